@@ -1,0 +1,1 @@
+"""The window. Widgets draw and ask; `app.jobs` does the work."""

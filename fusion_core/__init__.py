@@ -1,0 +1,1 @@
+"""Focus stacks in; sharp pictures and height maps out."""

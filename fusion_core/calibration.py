@@ -1,0 +1,33 @@
+import math
+from dataclasses import dataclass
+
+from fusion_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What is known of a stack's scale. What is unknown stays None."""
+
+    pixel_um: float | None = None
+    step_um: float | None = None
+    bottom_up: bool | None = None  # with None, frames are taken as top-down
+    objective: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in (("pixel size", self.pixel_um), ("Z step", self.step_um)):
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"The {name} must be more than 0 µm, not {value:g}.")
+
+    @property
+    def rise_per_step(self) -> float:
+        """Height gained from one frame to the next, in `height_unit`."""
+        return (self.step_um or 1.0) * (1 if self.bottom_up else -1)
+
+    @property
+    def height_unit(self) -> str:
+        return "µm" if self.step_um else "frames"
+
+    def overridden_by(self, other: "Calibration") -> "Calibration":
+        """This calibration, with whatever `other` knows in place of its own."""
+        known = {name: value for name, value in vars(other).items() if value is not None}
+        return Calibration(**(vars(self) | known))

@@ -1,0 +1,1 @@
+"""Reading stacks, and the formats that MetalFocus stores."""

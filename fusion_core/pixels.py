@@ -1,0 +1,49 @@
+"""Grey levels: between a file's own values, the methods' 0..1 and the screen's 8 bits."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+
+class Levels(NamedTuple):
+    """The stored values that stand for 0 and 1."""
+
+    black: float
+    white: float
+
+    @classmethod
+    def of(cls, image: np.ndarray) -> "Levels":
+        """The range that the data uses, which for 12 bits in a 16-bit file is 0..4095."""
+        if image.dtype == np.uint8:
+            return cls(0.0, 255.0)
+        low, high = float(image.min()), float(image.max())
+        if low < 0 or high - low < high / 8:  # faint texture on a pedestal
+            return cls(low, high if high > low else low + 1)
+        if image.dtype.kind == "f" and high < 2:
+            return cls(0.0, 2.0 ** math.ceil(math.log2(high)) if high else 1.0)
+        return cls(0.0, 2.0 ** max(int(high).bit_length(), 8) - 1)
+
+    def to_unit(self, image: np.ndarray) -> np.ndarray:
+        unit = np.subtract(image, np.float32(self.black), dtype=np.float32)
+        unit *= np.float32(1 / (self.white - self.black))
+        return unit
+
+    def from_unit(self, unit: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        image = unit * np.float32(self.white - self.black) + np.float32(self.black)
+        if dtype.kind != "f":
+            np.clip(np.rint(image, out=image), np.iinfo(dtype).min, np.iinfo(dtype).max, out=image)
+        return image.astype(dtype, copy=False)
+
+
+def luminance(image: np.ndarray) -> np.ndarray:
+    """The grey version of a uint8, uint16 or float32 picture; a grey one is returned as it is."""
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
+
+
+def to_display(image: np.ndarray, levels: Levels | None = None) -> np.ndarray:
+    """8 bits for a screen or a PNG. Pass `levels` to show several pictures alike."""
+    if image.dtype == np.uint8:
+        return image
+    return Levels(0, 255).from_unit((levels or Levels.of(image)).to_unit(image), np.dtype(np.uint8))

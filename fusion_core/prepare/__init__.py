@@ -1,0 +1,1 @@
+"""Undoing what the station did to the frames: hot pixels, shading, flicker and drift."""

@@ -1,0 +1,20 @@
+"""The one hook through which long calls report progress and are cancelled."""
+
+from collections.abc import Callable
+
+# Called with the share done (0..1) and a few words on the step. It cancels the call by raising,
+# usually `Cancelled`. Call it at least five times a second; any thread may.
+Progress = Callable[[float, str], None]
+
+
+class Cancelled(Exception):
+    """The user no longer wants the result."""
+
+
+def silent(done: float, step: str) -> None:
+    """The hook for callers that neither watch nor cancel."""
+
+
+def part(progress: Progress, start: float, end: float) -> Progress:
+    """A hook for one stage, whose 0..1 is `start`..`end` of the whole."""
+    return lambda done, step: progress(start + (end - start) * done, step)

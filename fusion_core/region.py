@@ -1,0 +1,46 @@
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+
+class Region(NamedTuple):
+    """A rectangle of pixels. `bottom` and `right` lie just outside it."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def whole(cls, shape: Sequence[int]) -> "Region":
+        return cls(0, 0, shape[0], shape[1])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bottom - self.top, self.right - self.left
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def grown(self, margin: int, shape: Sequence[int]) -> "Region":
+        """This region with a margin, as far as a picture of `shape` reaches."""
+        return Region(
+            max(self.top - margin, 0),
+            max(self.left - margin, 0),
+            min(self.bottom + margin, shape[0]),
+            min(self.right + margin, shape[1]),
+        )
+
+    def shifted(self, rows: int, columns: int) -> "Region":
+        return Region(
+            self.top + rows, self.left + columns, self.bottom + rows, self.right + columns
+        )
+
+    def within(self, outer: "Region") -> "Region":
+        """This region, counted from the corner of `outer`."""
+        return self.shifted(-outer.top, -outer.left)
+
+    def tiles(self, size: int) -> Iterator["Region"]:
+        for top in range(self.top, self.bottom, size):
+            for left in range(self.left, self.right, size):
+                yield Region(top, left, min(top + size, self.bottom), min(left + size, self.right))

@@ -1,0 +1,1 @@
+"""Icons, the default station and small trained models."""
