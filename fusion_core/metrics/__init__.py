@@ -1,0 +1,86 @@
+"""Scores of a fused picture against its sources. They measure likeness, not truth.
+
+A score that is undefined, such as Q_P of a picture without features, is NaN.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fusion_core.errors import InputError
+from fusion_core.metrics import contrast, gradient, information, phase, structure
+from fusion_core.metrics.contract import Metric
+from fusion_core.parallel import in_parallel
+from fusion_core.pixels import Levels, to_display
+from fusion_core.progress import Progress, part, silent
+
+METRICS = {
+    "q_nmi": information.Q_NMI,
+    "q_g": gradient.Q_G,
+    "q_p": phase.Q_P,
+    "q_s": structure.Q_S,
+    "q_e": structure.Q_E,
+    "q_cb": contrast.Q_CB,
+    "ssim": structure.SSIM,
+}
+CAUTION = "Metrics measure likeness to the source frames, not truth. Higher is better."
+
+Scores = dict[str, float]
+
+
+def score(fused: np.ndarray, sources: Sequence[np.ndarray], progress: Progress = silent) -> Scores:
+    """Every metric of one picture. The sources have its size and its scale of grey levels."""
+    return score_several([fused], sources.__getitem__, len(sources), progress)[0]
+
+
+def score_several(
+    pictures: Sequence[np.ndarray],
+    read_source: Callable[[int], np.ndarray],
+    source_count: int,
+    progress: Progress = silent,
+    levels: Levels | None = None,
+) -> list[Scores]:
+    """Score several fusions of one stack, which is far cheaper than scoring each alone."""
+    levels = levels or Levels.of(pictures[0])
+    greys = [_grey(picture, levels) for picture in pictures]
+
+    def read(index: int) -> np.ndarray:
+        source = _grey(read_source(index), levels)
+        if source.shape != greys[0].shape:
+            raise InputError(f"Source {index + 1} is not of the fused picture's size.")
+        return source
+
+    values = {}
+    for done, (name, metric) in enumerate(METRICS.items()):
+        hook = part(progress, done / len(METRICS), (done + 1) / len(METRICS))
+        values[name] = _values(metric, greys, read, source_count, hook)
+    return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+
+
+def _grey(image: np.ndarray, levels: Levels) -> np.ndarray:
+    """8-bit grey, on which the metrics are defined, by the published tables' weights."""
+    image = to_display(image, levels)
+    if image.ndim == 2:
+        return image
+    return (image @ [0.298936021293775, 0.587043074451121, 0.114020904255103] + 0.5).astype("u1")
+
+
+def _values(
+    metric: Metric,
+    pictures: Sequence[np.ndarray],
+    read: Callable[[int], np.ndarray],
+    count: int,
+    progress: Progress,
+) -> list[float]:
+    done = 0
+
+    def tick() -> None:
+        progress(done / count, f"Scoring {metric.label}")
+
+    tallies = list(in_parallel(lambda grey: metric.tally(metric.describe(grey, tick)), pictures))
+    for source in in_parallel(lambda index: metric.describe(read(index), tick), range(count)):
+        for tally in tallies:
+            tick()
+            tally.add(source)
+        done += 1
+    return [tally.value() for tally in tallies]

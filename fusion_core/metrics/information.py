@@ -1,0 +1,34 @@
+"""Q_NMI: normalised mutual information (Hossny, Nahavandi and Creighton 2008)."""
+
+import math
+
+import numpy as np
+
+from fusion_core.metrics.contract import Metric, stretch
+
+
+def _entropy(counts: np.ndarray) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-(shares * np.log2(shares)).sum())
+
+
+class _Tally:
+    def __init__(self, fused: np.ndarray) -> None:
+        self._rows = fused.astype(np.uint16) * 256
+        self._shares: list[float] = []
+
+    def add(self, source: np.ndarray) -> None:
+        joint = np.bincount((self._rows + source).ravel(), minlength=256**2).reshape(256, 256)
+        apart = _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1))
+        self._shares.append(1 - _entropy(joint) / apart if apart else math.nan)
+
+    def value(self) -> float:
+        return 4 * float(np.mean(self._shares))
+
+
+Q_NMI = Metric(
+    "Q_NMI",
+    "Grey levels copied unchanged from the sources. A plain copy of one frame scores high.",
+    lambda grey, tick: stretch(grey),
+    _Tally,
+)

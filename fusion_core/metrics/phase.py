@@ -1,0 +1,108 @@
+"""Q_P: edges and corners found by phase congruency (Zhao, Laganière and Liu 2007; Kovesi 1999).
+
+The published scores come from code with several quirks. They are marked, and kept so that scores
+can be set beside those.
+"""
+
+import math
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from fusion_core.metrics.contract import Metric, Tick, filtered
+
+EPSILON = 1e-4
+WAVELENGTHS_PX = 3 * 2.1 ** np.arange(4)
+DIRECTIONS = np.arange(6) * np.pi / 6
+FEATURE_THRESHOLD = 0.1
+NOISE_MARGIN = (math.sqrt(math.pi / 2) + 2 * math.sqrt(2 - math.pi / 2)) / 1.7
+BELL = cv2.getGaussianKernel(11, 1.5)
+
+
+@lru_cache(maxsize=1)
+def _filter_bank(shape: tuple[int, int]) -> tuple[np.ndarray, list[tuple[np.ndarray, float]]]:
+    """Log-Gabor rings, and for each direction a wedge and the gain of noise through it."""
+    # Quirks on an odd axis: frequencies run to exactly 0.5, and the low-pass is one bin off.
+    down, across = (fft.fftfreq(n).astype(np.float32) * (n / max(n - n % 2, 1)) for n in shape)
+    radius, angle = np.hypot(down[:, None], across), np.arctan2(-down[:, None], across)
+    down, across = (np.roll(fft.fftfreq(n), -(n % 2)).astype(np.float32) for n in shape)
+    low_pass = 1 / (1 + (np.hypot(down[:, None], across) / 0.45) ** 30)
+    radius[0, 0] = 1
+    octaves = np.log(radius * WAVELENGTHS_PX.astype(np.float32)[:, None, None])
+    rings = np.exp(-(octaves**2) / (2 * math.log(0.55) ** 2)) * low_pass
+    rings[:, 0, 0] = 0
+    all_rings, wedges = rings.sum(axis=0), []
+    for direction in DIRECTIONS.tolist():
+        turn = np.abs(angle - direction)
+        wedge = np.exp(-(np.minimum(turn, 2 * np.pi - turn) ** 2) / (2 * (np.pi / 6 / 1.2) ** 2))
+        band = all_rings * wedge
+        even = (band + np.roll(band[::-1, ::-1], 1, (0, 1))) / 2  # the real part's spectrum
+        gain = (even**2).sum() / (((rings[0] * wedge) ** 2).sum() + 1e-30) / math.log(2)
+        wedges.append((wedge, float(gain)))
+    return rings, wedges
+
+
+def _energy(responses: np.ndarray, noise_gain: float) -> tuple[np.ndarray, np.ndarray]:
+    """One direction's energy above the noise, and its summed amplitude."""
+    amplitudes = np.abs(responses)
+    amplitude, total = amplitudes.sum(axis=0), responses.sum(axis=0)
+    responses *= total.conj() * (1 / (np.abs(total) + EPSILON))
+    energy = (responses.real - np.abs(responses.imag)).sum(axis=0)
+    noise = NOISE_MARGIN * math.sqrt(noise_gain) * float(np.median(amplitudes[0]))
+    spread = amplitude / (len(responses) * (amplitudes.max(axis=0) + EPSILON))
+    return np.maximum(energy - noise, 0) / (1 + np.exp(10 * (0.5 - spread))), amplitude
+
+
+def _congruency(grey: np.ndarray, tick: Tick) -> np.ndarray:
+    """Three maps: phase congruency, and its largest and smallest moment over directions."""
+    rings, wedges = _filter_bank(grey.shape)
+    spectrum = fft.fft2(grey.astype(np.float32) - np.float32(grey.mean()))
+    energies, amplitudes, xx, yy, xy = np.zeros((5, *grey.shape), np.float32)
+    for direction, (wedge, noise_gain) in zip(DIRECTIONS, wedges, strict=True):
+        tick()
+        responses = fft.ifft2(rings * (spectrum * wedge), overwrite_x=True)
+        energy, amplitude = _energy(responses, noise_gain)
+        energies += energy
+        amplitudes += amplitude
+        square = (energy / (amplitude + 1e-30)) ** 2
+        cos, sin = math.cos(direction), math.sin(direction)
+        xx += square * (cos * cos / 3)
+        yy += square * (sin * sin / 3)
+        xy += square * (cos * sin / 6)  # quirk: a quarter of the true cross term
+    gap = np.sqrt(xy**2 + (xx - yy) ** 2) + EPSILON
+    return np.stack([energies / (amplitudes + EPSILON), (xx + yy + gap) / 2, (xx + yy - gap) / 2])
+
+
+def _local_mean(maps: np.ndarray) -> np.ndarray:
+    return np.stack([filtered(one, BELL, BELL) for one in maps])
+
+
+class _Tally:
+    def __init__(self, fused: np.ndarray) -> None:
+        self._fused = fused
+        self._mean = _local_mean(fused)
+        self._variance = _local_mean(fused**2) - self._mean**2
+        self._strongest = np.zeros_like(fused)  # at each pixel, the source of most congruency
+        self._best = np.full_like(fused, -np.inf)
+
+    def _correlation(self, source: np.ndarray) -> np.ndarray:
+        features = source[0] > FEATURE_THRESHOLD
+        source = source * features  # quirk: the fused maps are not masked
+        mean = _local_mean(source)
+        covariance = _local_mean(source * self._fused) - mean * self._mean
+        spread = np.sqrt(np.abs((_local_mean(source**2) - mean**2) * self._variance))
+        return (covariance + EPSILON) / (spread + EPSILON) * features
+
+    def add(self, source: np.ndarray) -> None:
+        np.maximum(self._best, self._correlation(source), out=self._best)
+        np.copyto(self._strongest, source, where=source[0] >= self._strongest[0])
+
+    def value(self) -> float:
+        count = int((self._strongest[0] > FEATURE_THRESHOLD).sum())
+        best = np.maximum(self._best, self._correlation(self._strongest))
+        return math.prod(float(one.sum()) / count for one in best) if count else math.nan
+
+
+Q_P = Metric("Q_P", "Edges and corners kept in place, however faint.", _congruency, _Tally)

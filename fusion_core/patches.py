@@ -1,0 +1,44 @@
+"""Sliding square patches: cut a picture into them, and average them back into a picture."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+
+def starts(length: int, size: int, stride: int) -> np.ndarray:
+    """Where patches begin along one axis. The last ends at the edge, so no pixel is missed."""
+    return np.unique(np.append(np.arange(0, length - size + 1, stride), length - size))
+
+
+def cut_at(image: np.ndarray, size: int, tops: np.ndarray, lefts: np.ndarray) -> np.ndarray:
+    """The patches with these corners, each flattened row by row along a new last axis."""
+    patches = sliding_window_view(image, (size, size))[tops, lefts]
+    return patches.reshape(*patches.shape[:-2], size * size)
+
+
+def cut(image: np.ndarray, size: int, stride: int) -> np.ndarray:
+    """Every sliding patch of a grey picture, as (patch row, patch column, size²)."""
+    tops, lefts = (starts(length, size, stride) for length in image.shape)
+    return cut_at(image, size, tops[:, None], lefts)
+
+
+def sample(image: np.ndarray, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` patches from random places of a grey picture, as (count, size²)."""
+    tops, lefts = (rng.integers(0, length - size + 1, count) for length in image.shape)
+    return cut_at(image, size, tops, lefts)
+
+
+def average(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarray:
+    """The inverse of `cut`: each pixel is the mean of the patches that cover it."""
+    size = round(patches.shape[2] ** 0.5)
+    tops, lefts = (starts(length, size, stride) for length in shape)
+    blocks = patches.reshape(len(tops), len(lefts), size, size)
+    # One axis at a time takes 2 x size passes, where both at once would take size².
+    strips = np.zeros((shape[0], len(lefts), size), patches.dtype)
+    for offset in range(size):
+        strips[tops + offset] += blocks[:, :, offset]
+    total = np.zeros(shape, patches.dtype)
+    for offset in range(size):
+        total[:, lefts + offset] += strips[:, :, offset]
+    cover = (np.bincount((at[:, None] + np.arange(size)).ravel()) for at in (tops, lefts))
+    total /= np.outer(*cover)
+    return total
