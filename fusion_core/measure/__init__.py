@@ -1,0 +1,1 @@
+"""From a height map to answers: levelling, pits and profiles."""
