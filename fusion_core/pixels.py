@@ -16,18 +16,23 @@ class Levels(NamedTuple):
     @classmethod
     def of(cls, image: np.ndarray) -> "Levels":
         """The range that the data uses, which for 12 bits in a 16-bit file is 0..4095."""
-        if image.dtype == np.uint8:
+        return cls.between(float(image.min()), float(image.max()), image.dtype)
+
+    @classmethod
+    def between(cls, low: float, high: float, dtype: np.dtype) -> "Levels":
+        if dtype == np.uint8:
             return cls(0.0, 255.0)
-        low, high = float(image.min()), float(image.max())
         if low < 0 or high - low < high / 8:  # faint texture on a pedestal
             return cls(low, high if high > low else low + 1)
-        if image.dtype.kind == "f" and high < 2:
+        if dtype.kind == "f" and high < 2:
             return cls(0.0, 2.0 ** math.ceil(math.log2(high)) if high else 1.0)
         return cls(0.0, 2.0 ** max(int(high).bit_length(), 8) - 1)
 
-    def to_unit(self, image: np.ndarray) -> np.ndarray:
-        unit = np.subtract(image, np.float32(self.black), dtype=np.float32)
-        unit *= np.float32(1 / (self.white - self.black))
+    def to_unit(self, image: np.ndarray, gain: float = 1.0) -> np.ndarray:
+        unit = image.astype(np.float32)
+        if self.black:
+            unit -= np.float32(self.black)
+        unit *= np.float32(gain / (self.white - self.black))
         return unit
 
     def from_unit(self, unit: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -47,3 +52,8 @@ def to_display(image: np.ndarray, levels: Levels | None = None) -> np.ndarray:
     if image.dtype == np.uint8:
         return image
     return Levels(0, 255).from_unit((levels or Levels.of(image)).to_unit(image), np.dtype(np.uint8))
+
+
+def workable(image: np.ndarray) -> np.ndarray:
+    """The same values in a type that OpenCV's filters take."""
+    return image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32, copy=False)

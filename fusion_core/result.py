@@ -30,6 +30,7 @@ class Result:
     span_steps: float  # from the first frame to the last
     frame_count: int
     sources: tuple[str, ...] = ()
+    choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
     warnings: tuple[str, ...] = ()
     sample: str = ""
     simulated: bool = False

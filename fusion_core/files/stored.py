@@ -21,12 +21,12 @@ def atomic(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".{os.getpid()}-{path.name}")
     try:
         yield draft
-        _rename(draft, path)
+        rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _rename(draft: Path, path: Path) -> None:
+def rename(draft: Path, path: Path) -> None:
     # On Windows, a virus scanner holds a new file for a moment.
     for pause_s in (0.02, 0.1, 0.5):
         try:

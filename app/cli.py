@@ -1,0 +1,66 @@
+"""The `metalfocus` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from app.failures import explain, start_logging
+from fusion_core.errors import InputError
+from fusion_core.version import VERSION
+from hardware.errors import Refused
+
+# Each is a module of app.commands, loaded only when it is called.
+COMMANDS = {
+    "demo": "watch a simulated capture and fusion in the window",
+    "capture": "capture a Z stack and fuse it",
+    "fuse": "fuse a stack into a sharp picture and a height map",
+    "batch": "fuse many stacks in one go",
+    "compare": "compare methods on a stack: a figure and a table of metrics",
+    "metrics": "score a fused picture against its sources",
+    "measure": "find the pits in a result and write its report",
+    "denoise": "denoise a picture by sparse-code shrinkage",
+    "classify": "name surface defects from a library of examples",
+    "check": "test the camera and the stage, and say what to fix",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"metalfocus: {message}; see `{self.prog} --help`.\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        parser = _Parser(prog=f"metalfocus {name}", description=COMMANDS[name])
+    else:
+        name, parser = "window", _top_parser()
+    start_logging()
+    try:
+        command = import_module(f"app.commands.{name}")
+        command.add_arguments(parser)
+        return command.run(parser.parse_args(words)) or 0
+    except SystemExit as leaving:  # argparse's, after --help or a wrong call
+        return int(leaving.code or 0)
+    except KeyboardInterrupt:
+        print("metalfocus: stopped.", file=sys.stderr)
+        return 1
+    except Exception as error:
+        print(f"metalfocus: {explain(error)}", file=sys.stderr)
+        return 2 if isinstance(error, InputError | Refused) else 1
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    listing = "".join(f"\n  {name:10}{summary}" for name, summary in COMMANDS.items())
+    parser = _Parser(
+        prog="metalfocus",
+        usage="metalfocus [PATH]\n       metalfocus COMMAND ...",
+        description="Focus stacking, heights and pit depths. With no command, the window opens.",
+        epilog=f"commands, each with its own --help:{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"MetalFocus {VERSION}")
+    return parser

@@ -1,0 +1,21 @@
+import argparse
+
+from app.commands import options
+from app.jobs.fusing import fuse_into, open_stack, summary
+from fusion_core.fusion import Fusion
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_stack(parser)
+    options.add_output(parser)
+    options.add_fusion(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    recipe = options.recipe_from(args)
+    stack = open_stack(args.inputs, options.stack_options_from(args))
+    with options.progress_bar() as progress:
+        result = fuse_into(args.output, Fusion(stack), recipe, args.overwrite, progress)
+    for warning in result.warnings:
+        options.say(f"Warning: {warning}")
+    options.say(f"{args.output}: {summary(result)}.")

@@ -1,0 +1,127 @@
+"""Options and terminal output that several commands share."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from app.jobs.fusing import StackOptions
+from app.presets import load_preset
+from fusion_core.calibration import Calibration
+from fusion_core.errors import InputError
+from fusion_core.fusion import complete
+from fusion_core.methods import METHODS
+from fusion_core.parameters import parse_number
+from fusion_core.progress import Progress, silent
+from fusion_core.result import Recipe
+
+_AXES = ("channel", "time", "position")
+
+
+def number(text: str) -> float:
+    """An argparse type that takes a decimal comma too."""
+    try:
+        return parse_number(text, "the value")
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
+
+
+def add_output(parser: argparse.ArgumentParser, help: str = "the result folder") -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help=help)
+
+
+def add_scale(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--step-um", type=number, metavar="S", help="Z step between frames")
+    parser.add_argument("--pixel-um", type=number, metavar="P", help="pixel size on the specimen")
+    direction = parser.add_mutually_exclusive_group()
+    for flag, value, where in (("--bottom-up", True, "lowest"), ("--top-down", False, "highest")):
+        direction.add_argument(
+            flag,
+            dest="bottom_up",
+            action="store_const",
+            const=value,
+            help=f"the first frame has the {where} focus",
+        )
+
+
+def scale_from(args: argparse.Namespace) -> Calibration:
+    return Calibration(args.pixel_um, args.step_um, args.bottom_up)
+
+
+def add_stack(
+    parser: argparse.ArgumentParser,
+    help: str = "a folder, a multi-page TIFF, or picture files",
+) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=help)
+    add_scale(parser)
+    parser.add_argument("--flat", type=Path, metavar="FILE", help="a flat-field picture")
+    for axis in _AXES:
+        parser.add_argument(
+            f"--{axis}", type=int, metavar="N", help=f"which {axis} of a TIFF, counted from 1"
+        )
+
+
+def stack_options_from(args: argparse.Namespace) -> StackOptions:
+    choice = {axis: getattr(args, axis) for axis in _AXES if getattr(args, axis) is not None}
+    return StackOptions(scale_from(args), choice, args.flat)
+
+
+def add_set(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a parameter"
+    )
+
+
+def pairs_from(settings: Sequence[str]) -> dict[str, str]:
+    """The values of `--set`."""
+    for setting in settings:
+        if "=" not in setting:
+            raise InputError(f"--set needs KEY=VALUE, not '{setting}'.")
+    pairs = (setting.split("=", 1) for setting in settings)
+    return {key.strip().replace("-", "_"): value for key, value in pairs}
+
+
+def add_fusion(parser: argparse.ArgumentParser) -> None:
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--method", metavar="NAME", help=f"{', '.join(METHODS)}; default: surface")
+    start.add_argument("--preset", metavar="NAME", help="a parameter set saved in the window")
+    add_set(parser)
+    parser.add_argument("--no-align", action="store_true", help="do not correct drift")
+    parser.add_argument("--denoise", action="store_true", help="apply sparse-code denoising")
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier result")
+
+
+def recipe_from(args: argparse.Namespace) -> Recipe:
+    start = load_preset(args.preset) if args.preset else Recipe(args.method or Recipe.method)
+    return complete(
+        Recipe(
+            start.method,
+            start.parameters | pairs_from(args.set),
+            align=start.align and not args.no_align,
+            denoise=start.denoise or args.denoise,
+        )
+    )
+
+
+def say(message: str) -> None:
+    """Messages go to standard error, so that standard output holds only data."""
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal; nothing in a pipe or a log."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from tqdm import tqdm
+
+    layout = "{desc:24} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
+    with tqdm(total=1000, bar_format=layout, leave=False) as bar:
+
+        def show(done: float, step: str) -> None:
+            bar.set_description_str(step, refresh=False)
+            bar.update(max(int(done * 1000) - bar.n, 0))
+
+        yield show

@@ -1,0 +1,92 @@
+"""Single pictures in any of the usual formats."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tifffile
+
+from fusion_core.errors import InputError
+from fusion_core.files import tiff
+from fusion_core.files.stored import atomic
+from fusion_core.stack import check_size
+
+SUFFIXES = tiff.SUFFIXES | {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".webp"}
+
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # we report failures ourselves
+
+
+def is_picture(path: Path) -> bool:
+    """By its name. Hidden files, such as the `._z1.tif` of macOS, are not."""
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+
+
+def read_image(path: Path) -> np.ndarray:
+    """The picture as a viewer shows it: grey or RGB, upright, at its own bit depth."""
+    return np.require(open_image(Path(path))(), requirements="OW")
+
+
+def open_image(path: Path) -> Callable[[], np.ndarray]:
+    """Check the file's header now, and return a function that reads its pixels."""
+    with tiff.decoding(path):
+        if path.stat().st_size == 0:
+            raise InputError(f"{path} is empty.")
+        return _open_tiff(path) if path.suffix.lower() in tiff.SUFFIXES else _open_other(path)
+
+
+def _open_tiff(path: Path) -> Callable[[], np.ndarray]:
+    with tifffile.TiffFile(path) as file:
+        page, *others = tiff.full_pages(file)
+        if any(other.shape == page.shape for other in others):
+            raise InputError(
+                f"{path} holds {len(others) + 1} pictures, not one; open it as a stack by itself."
+            )
+        tiff.check_page(str(path), page)
+        if tiff.is_plain(page):
+            return partial(tiff.mapped, path, page.dataoffsets[0], page.shape, page.dtype)
+    return partial(_decode_tiff, path)
+
+
+def _decode_tiff(path: Path) -> np.ndarray:
+    with tiff.decoding(path), tifffile.TiffFile(path) as file:
+        page = tiff.full_pages(file)[0]
+        return tiff.as_shown(page.asarray(maxworkers=1), page)
+
+
+def _open_other(path: Path) -> Callable[[], np.ndarray]:
+    from PIL import Image  # reads a header without the pixels, which OpenCV cannot
+
+    Image.MAX_IMAGE_PIXELS = None  # check_size is the limit
+    with Image.open(path) as header:
+        check_size(str(path), header.height, header.width)
+        if header.mode == "P" and header.palette:
+            colours = np.reshape(header.getpalette() or [], (-1, 3))
+            grey = not np.ptp(colours, axis=1).any()
+        else:
+            grey = Image.getmodebase(header.mode) == "L"
+    return partial(_decode_other, path, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR_RGB)
+
+
+def _decode_other(path: Path, colours: int) -> np.ndarray:
+    with tiff.decoding(path):
+        image = cv2.imdecode(np.fromfile(path, np.uint8), colours | cv2.IMREAD_ANYDEPTH)
+        if image is None:
+            raise ValueError("its pixels cannot be decoded")
+        return image
+
+
+def write_image(path: Path, image: np.ndarray, pixel_um: float | None = None) -> None:
+    """Write grey or RGB in the format that the suffix names, refusing one that loses depth."""
+    suffix = path.suffix.lower()
+    if suffix in tiff.SUFFIXES:
+        tiff.write_tiff(path, image, pixel_um)
+        return
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path} does not end in a picture's suffix, such as .tif or .png.")
+    if image.dtype != np.uint8 and (image.dtype, suffix) != (np.uint16, ".png"):
+        raise InputError(f"{path} cannot hold {image.dtype.name} pixels; save it as .tif.")
+    stored = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    with atomic(path) as draft:
+        draft.write_bytes(cv2.imencode(suffix, stored)[1])

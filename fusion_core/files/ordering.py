@@ -1,0 +1,120 @@
+"""From file names to the order and spacing of frames."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from fusion_core.errors import InputError
+
+_NUMBER = re.compile(r"([-+−]?\d+(?:[.,]\d+)?)")
+
+
+class Order(NamedTuple):
+    paths: list[Path]
+    steps: list[float]  # from the first frame; empty where the names do not tell
+    warnings: list[str]
+
+
+def pick_frames(pictures: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """Split a folder's pictures into its numbered series and the strays beside it."""
+    families = defaultdict(list)
+    for path in pictures:
+        families[_pattern(path)].append(path)
+    series = sorted((f for f in families.values() if len(f) > 1), key=len, reverse=True)
+    if not series or 2 * sum(map(len, series)) < len(pictures):
+        return list(pictures), []
+    if len(series) > 1 and 4 * len(series[1]) > len(series[0]):
+        raise _mixed(series[0][0], series[1][0])
+    frames = set(series[0])
+    return series[0], [path for path in pictures if path not in frames]
+
+
+def order_frames(paths: Sequence[Path]) -> Order:
+    if len({_pattern(path) for path in paths}) > 1 or len({p.parent for p in paths}) > 1:
+        return _natural(paths)
+    fields = zip(*(_NUMBER.findall(path.stem) for path in paths), strict=True)
+    columns = [_values(paths, texts) for texts in fields if len(set(texts)) > 1]
+    keys = [tuple(column[k] for column in columns) for k in range(len(paths))]
+    ranked = sorted(zip(keys, paths, strict=True))
+    for (key, path), (next_key, next_path) in pairwise(ranked):
+        if key == next_key:
+            raise InputError(
+                f"{path.name} and {next_path.name} in {path.parent} have the same number, "
+                "so their order is unclear; remove one."
+            )
+    ordered, leading = [path for _, path in ranked], [key[0] for key, _ in ranked]
+    if len(set(leading)) == len(paths):
+        return _spaced(ordered, leading)
+    if len(set(leading)) * len({key[1:] for key in keys}) < 1.25 * len(
+        paths
+    ):  # a grid, not a clock
+        raise _mixed(ordered[0], ordered[-1])
+    return Order(ordered, [], [])
+
+
+def _pattern(path: Path) -> str:
+    return _NUMBER.sub("#", path.stem.casefold())
+
+
+def _natural(paths: Sequence[Path]) -> Order:
+    from natsort import natsorted, ns
+
+    return Order(natsorted(paths, alg=ns.PATH | ns.IGNORECASE), [], [])
+
+
+def _mixed(one: Path, other: Path) -> InputError:
+    return InputError(
+        f"{one.parent} seems to hold more than one series of pictures ({one.name}, {other.name}); "
+        "give each stack a folder of its own, or select its files."
+    )
+
+
+def _values(paths: Sequence[Path], texts: Sequence[str]) -> list[Fraction]:
+    """The numbers that stand at one place in every name."""
+    texts = [text.replace("−", "-").replace(",", ".") for text in texts]
+    # The dash of `z-1, z-2` joins; that of `z-1, z0` or `z_-1, z_-2` is a minus sign.
+    if all(text.startswith("-") for text in texts) and not re.search(
+        r"(^|[-_ =(])-" + re.escape(texts[0][1:]), paths[0].stem.replace(",", ".")
+    ):
+        texts = [text[1:] for text in texts]
+    decimals = [Fraction(text) for text in texts]
+    wholes, _, tails = zip(*(text.partition(".") for text in texts), strict=True)
+    if len(set(wholes)) > 1 or not all(tails) or len({len(tail) for tail in tails}) == 1:
+        return decimals
+    # `a1.9, a1.10` counts; `z1.25, z1.5` measures. The reading that is evenly spaced is meant.
+    counts = [Fraction(tail) for tail in tails]
+    for reading in (decimals, counts):
+        if _stride(sorted(reading)):
+            return reading
+    raise InputError(
+        f"The names in {paths[0].parent}, such as {paths[0].name}, could be decimals or counts, "
+        "so their order is unclear; number them 1, 2, 3."
+    )
+
+
+def _stride(numbers: Sequence[Fraction]) -> Fraction | None:
+    """The spacing of sorted numbers, if they are even but for some that are missing."""
+    gaps = Counter(b - a for a, b in pairwise(numbers))
+    stride = min(gaps)
+    regular = stride > 0 and all(gap % stride == 0 for gap in gaps)
+    return stride if regular and 2 * gaps[stride] >= len(numbers) - 1 else None
+
+
+def _spaced(paths: list[Path], numbers: list[Fraction]) -> Order:
+    stride = _stride(numbers)
+    # Six digits and more are the time of day or the date, which skip from 59 to 100.
+    if stride is None or numbers[-1] >= 100_000:
+        uneven = "The frames' numbers are unevenly spaced; each frame was taken as one step."
+        return Order(paths, [], [] if stride else [uneven])
+    missing = [
+        f"{float(a + stride):g}" + (f" to {float(b - stride):g}" if b - a > 2 * stride else "")
+        for a, b in pairwise(numbers)
+        if b - a > stride
+    ]
+    warning = f"Missing from the numbered frames: {', '.join(missing)}. Heights allow for that."
+    steps = [float((number - numbers[0]) / stride) for number in numbers]
+    return Order(paths, steps, [warning] if missing else [])

@@ -1,0 +1,114 @@
+"""The result folder."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fusion_core.calibration import Calibration
+from fusion_core.errors import InputError
+from fusion_core.files.images import read_image
+from fusion_core.files.stored import read_json, reading, rename, write_json
+from fusion_core.files.tiff import write_tiff
+from fusion_core.result import Recipe, Result
+from fusion_core.version import VERSION
+
+FORMAT_VERSION = 1
+RECORD = "result.json"
+FUSED, HEIGHT, CONFIDENCE, BEYOND = "fused.tif", "height.tif", "confidence.tif", "beyond.tif"
+FILES = (FUSED, HEIGHT, CONFIDENCE, BEYOND, RECORD)  # the record last: it marks a whole result
+_PLAIN_FIELDS = ("span_steps", "frame_count", "choice", "sample", "simulated", "created")
+
+
+def holds_result(folder: Path) -> bool:
+    return (folder / RECORD).exists()
+
+
+def check_output(folder: Path, overwrite: bool) -> None:
+    """Refuse before the work is done, not after."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file; a result needs a folder.")
+    if not overwrite and any((folder / name).exists() for name in FILES):
+        raise InputError(f"{folder} already holds a result; choose another or add --overwrite.")
+
+
+def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
+    """Write beside the final names first, so that a full disk leaves an earlier result whole."""
+    check_output(folder, overwrite)
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder))
+    try:
+        _write_files(result, draft, folder)
+        for name in FILES:
+            rename(draft / name, folder / name)
+    finally:
+        shutil.rmtree(folder if is_new and not holds_result(folder) else draft, ignore_errors=True)
+
+
+def _write_files(result: Result, draft: Path, folder: Path) -> None:
+    pixel_um, unit = result.calibration.pixel_um, result.calibration.height_unit
+    notes = {"source": "simulated"} if result.simulated else {}
+    write_tiff(draft / FUSED, result.image, pixel_um, **notes)
+    write_tiff(draft / HEIGHT, result.height, pixel_um, vunit=unit.replace("µ", "u"), **notes)
+    write_tiff(draft / CONFIDENCE, result.confidence, pixel_um)
+    write_tiff(draft / BEYOND, result.beyond, pixel_um)
+    record = {
+        "program_version": VERSION,
+        **asdict(result.recipe),
+        "calibration": asdict(result.calibration),
+        "height_unit": unit,
+        "direction_assumed": result.calibration.bottom_up is None,
+        **{name: getattr(result, name) for name in _PLAIN_FIELDS},
+        "corrections": result.corrections,
+        "warnings": result.warnings,
+        "sources": result.sources,
+        "saved_in": str(folder.resolve()),
+    }
+    write_json(draft / RECORD, FORMAT_VERSION, record)
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    if not holds_result(folder):
+        raise InputError(f"{folder} holds no result: there is no {RECORD} in it.")
+    record = read_json(folder / RECORD, FORMAT_VERSION)
+    with reading(folder / RECORD):
+        record["calibration"] = Calibration(**record["calibration"])
+        record["sources"] = [_found(s, record["saved_in"], folder) for s in record["sources"]]
+    return record
+
+
+def _found(source: str, saved_in: str, folder: Path) -> str:
+    """Where a source is now: results are often moved together with their frames."""
+    try:
+        beside = (folder / os.path.relpath(source, saved_in)).resolve()
+    except ValueError:  # another Windows drive
+        return source
+    moved_along = beside.exists() and (source == saved_in or not Path(source).exists())
+    return str(beside) if moved_along else source
+
+
+def read_result(folder: Path) -> Result:
+    record = read_record(folder)
+    maps: list[np.ndarray] = [read_image(folder / name) for name in FILES[:-1]]
+    for name, picture in zip(FILES, maps, strict=False):
+        if picture.shape[:2] != maps[0].shape[:2]:
+            raise InputError(f"{folder / name} is not the size of {FUSED}.")
+    with reading(folder / RECORD):
+        return Result(
+            image=maps[0],
+            height=maps[1],
+            confidence=maps[2],
+            beyond=maps[3],
+            recipe=Recipe(**{name: record[name] for name in asdict(Recipe())}),
+            calibration=record["calibration"],
+            **{name: record[name] for name in _PLAIN_FIELDS},
+            sources=tuple(record["sources"]),
+            warnings=tuple(record["warnings"]),
+            corrections=tuple(record["corrections"]),
+        )

@@ -1,0 +1,99 @@
+"""TIFF pages as a viewer shows them, and TIFF files whose calibration opens in ImageJ."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from tifffile import PHOTOMETRIC
+
+from fusion_core.errors import InputError
+from fusion_core.files.stored import atomic
+from fusion_core.stack import check_size
+
+SUFFIXES = {".tif", ".tiff", ".btf", ".tf8"}
+
+
+@contextmanager
+def decoding(path: Path | str) -> Iterator[None]:
+    """Decoders raise errors of every type on a broken file; name the file instead."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except Exception as error:
+        cause = str(error).strip().splitlines()[0].rstrip(".") if str(error) else "no picture in it"
+        raise InputError(f"{path} is cut short, damaged or not a picture ({cause}).") from error
+
+
+def full_pages(file: tifffile.TiffFile) -> list[Any]:
+    """The pages that are pictures, not thumbnails."""
+    return [page for page in file.pages if not page.keyframe.is_reduced]
+
+
+def is_plain(page: Any) -> bool:
+    """Whether the bytes in the file are the picture itself, so that it can be memory-mapped."""
+    key = page.keyframe
+    return bool(
+        key.is_memmappable
+        and np.dtype(page.parent.byteorder + key.dtype.char).isnative
+        and (key.photometric, key.axes)
+        in {(PHOTOMETRIC.MINISBLACK, "YX"), (PHOTOMETRIC.RGB, "YXS")}
+        and key.samplesperpixel in (1, 3)
+        and key.tags.valueof("Orientation", 1) == 1
+    )
+
+
+def mapped(path: Path, offset: int, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    with decoding(path):
+        return np.asarray(np.memmap(path, dtype, "r", offset, shape))
+
+
+def check_page(name: str, page: Any) -> None:
+    check_size(name, page.keyframe.imagelength, page.keyframe.imagewidth)
+    ends = (start + size for start, size in zip(page.dataoffsets, page.databytecounts, strict=True))
+    if max(ends) > page.parent.filehandle.size:
+        raise InputError(f"{name} is cut short: part of the picture is missing.")
+
+
+def as_shown(pixels: np.ndarray, page: Any) -> np.ndarray:
+    """A page's stored values as grey or RGB, the right way up."""
+    key = page.keyframe
+    if key.axes[0] == "S":
+        pixels = np.moveaxis(pixels, 0, -1)
+    if key.photometric == PHOTOMETRIC.PALETTE:
+        colours = key.colormap.T
+        colours = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+        pixels = (colours[:, 0] if np.ptp(colours, axis=1).max() == 0 else colours)[pixels]
+    elif key.photometric not in (0, 1, PHOTOMETRIC.RGB) and key.compression not in (6, 7):
+        raise ValueError(f"its colours are {key.photometric.name}, not grey or RGB")
+    elif pixels.ndim == 3:
+        pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]  # without alpha
+    if key.photometric == PHOTOMETRIC.MINISWHITE:
+        top = 2**key.bitspersample - 1 if pixels.dtype.kind in "ub" else 0
+        pixels = (top - pixels).astype(pixels.dtype)
+    if pixels.dtype == bool:
+        pixels = pixels * np.uint8(255)
+    turn = key.tags.valueof("Orientation", 1)
+    pixels = pixels.swapaxes(0, 1) if turn >= 5 else pixels
+    pixels = pixels[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
+    return pixels.copy()
+
+
+def write_tiff(path: Path, image: np.ndarray, pixel_um: float | None = None, **notes: str) -> None:
+    """`notes` are further lines for ImageJ, such as `vunit`, the unit of the values."""
+    lines = {"ImageJ": "1.11a", "images": "1", **({"unit": "um"} if pixel_um else {}), **notes}
+    with atomic(path) as draft:
+        tifffile.imwrite(
+            draft,
+            image,
+            photometric="rgb" if image.ndim == 3 else "minisblack",
+            description="".join(f"{name}={value}\n" for name, value in lines.items()),
+            resolution=(1 / (pixel_um or 1),) * 2,
+            resolutionunit="none",
+            metadata=None,
+        )

@@ -1,0 +1,40 @@
+"""Pixel size and Z step from a TIFF's metadata. Plain dots per inch are no calibration."""
+
+import math
+from typing import Any
+
+import tifffile
+
+from fusion_core.calibration import Calibration
+
+_UM_PER = {"nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6, "pm": 1e-6}
+_UM_PER |= dict.fromkeys(["um", "µm", "μm", "\\u00b5m", "micron", "microns", "micrometer"], 1.0)
+
+
+def read_scale(file: tifffile.TiffFile) -> Calibration:
+    across = down = step = None
+    if file.is_ome:
+        image = tifffile.xml2dict(file.ome_metadata or "")["OME"].get("Image", {})
+        pixels = (image[0] if isinstance(image, list) else image).get("Pixels", {})
+        across, down, step = (
+            _um(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "µm"))
+            for axis in "XYZ"
+        )
+    elif notes := file.imagej_metadata:
+        unit = notes.get("unit")
+        across, down = (_um(n and 1 / n, unit) for n in file.pages.first.resolution)
+        step = _um(notes.get("spacing"), notes.get("zunit", unit))
+    elif file.is_micromanager:
+        summary = (file.micromanager_metadata or {}).get("Summary", {})
+        across, step = _um(summary.get("PixelSize_um"), "um"), _um(summary.get("z-step_um"), "um")
+    elif file.is_fei:
+        across = _um((file.fei_metadata or {}).get("Scan", {}).get("PixelWidth"), "m")
+    square = across and math.isclose(across, down or across, rel_tol=0.01)
+    return Calibration(pixel_um=across if square else None, step_um=step)
+
+
+def _um(length: Any, unit: object) -> float | None:
+    factor = _UM_PER.get(str(unit).lower())
+    if not (factor and isinstance(length, int | float) and 0 < abs(length) < math.inf):
+        return None
+    return float(f"{abs(length) * factor:.8g}")  # a TIFF keeps it as a rounded fraction

@@ -1,0 +1,1 @@
+"""Where in Z each pixel is sharp: the height map that every method shares."""

@@ -1,0 +1,80 @@
+"""The first pass: boil each frame down to small maps. A capture feeds it as frames arrive."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fusion_core.focus.planes import Planes
+from fusion_core.parallel import in_parallel
+from fusion_core.pixels import luminance, workable
+from fusion_core.prepare.hot_pixels import Spikes, mended
+from fusion_core.prepare.shading import shading_gain
+from fusion_core.progress import Progress
+from fusion_core.stack import Stack
+
+
+class _Digest(NamedTuple):
+    energy: np.ndarray
+    thumbnail: np.ndarray
+    spiking: np.ndarray
+    extremes: tuple[float, float]
+    brightness: float
+
+
+class Scan:
+    """For each frame and cell, the energy of fine detail and the mean grey."""
+
+    def __init__(self, flat: np.ndarray | None = None) -> None:
+        self.energy, self.thumbnails = Planes(), Planes()
+        self.brightness: list[float] = []
+        self.extremes = (np.inf, -np.inf)
+        self.gain: np.ndarray | None = None
+        self._flat = flat
+
+    @classmethod
+    def of(cls, stack: Stack, progress: Progress) -> "Scan":
+        scan = cls(stack.flat)
+        scan.add(stack[0])
+        for digest in in_parallel(lambda k: scan._digest(stack[k]), range(1, len(stack))):
+            scan._keep(digest)
+            progress(len(scan) / len(stack), "Reading frames")
+        return scan
+
+    def __len__(self) -> int:
+        return len(self.brightness)
+
+    def add(self, frame: np.ndarray) -> None:
+        if not len(self):
+            self._spikes = Spikes(luminance(workable(frame)))
+            self._spike_counts = np.zeros(len(self._spikes.points), int)
+            if self._flat is not None:
+                self.gain = shading_gain(self._flat, frame.shape)
+                self._half_gain = cv2.pyrDown(luminance(self.gain))
+        self._keep(self._digest(frame))
+
+    @property
+    def hot_pixels(self) -> np.ndarray:
+        """(row, column) pairs. In a few frames, a glint cannot be told from a faulty pixel."""
+        return self._spikes.points[self._spike_counts >= max(0.8 * len(self), 5)]
+
+    def _digest(self, frame: np.ndarray) -> _Digest:
+        grey = luminance(workable(frame))
+        spiking = self._spikes.standing_out(grey)
+        grey = mended(grey, self._spikes.points[spiking])
+        half = cv2.pyrDown(grey).astype(np.float32, copy=False)
+        if self.gain is not None:
+            half *= self._half_gain
+        detail = cv2.Laplacian(half, -1)
+        energy = cv2.pyrDown(np.square(detail, out=detail))
+        thumbnail = cv2.pyrDown(half)
+        extremes = (0, 255) if frame.dtype == np.uint8 else cv2.minMaxLoc(grey)[:2]
+        return _Digest(energy, thumbnail, spiking, extremes, cv2.mean(thumbnail)[0])
+
+    def _keep(self, digest: _Digest) -> None:
+        self.energy.append(digest.energy)
+        self.thumbnails.append(digest.thumbnail)
+        self.brightness.append(digest.brightness)
+        self._spike_counts += digest.spiking
+        low, high = digest.extremes
+        self.extremes = min(self.extremes[0], low), max(self.extremes[1], high)

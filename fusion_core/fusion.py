@@ -1,0 +1,124 @@
+"""An open stack, fused whole or in crops as often as its user likes."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fusion_core.focus.scan import Scan
+from fusion_core.focus.survey import Survey, make_survey
+from fusion_core.methods import get_method
+from fusion_core.methods.contract import Fused, Memo, Task
+from fusion_core.parameters import settle
+from fusion_core.progress import Progress, part, silent
+from fusion_core.region import Region
+from fusion_core.result import Recipe, Result
+from fusion_core.stack import Stack
+
+
+def complete(recipe: Recipe) -> Recipe:
+    """The recipe checked, and with every parameter filled in."""
+    parameters = settle(get_method(recipe.method).parameters, recipe.parameters)
+    return replace(recipe, parameters=parameters)
+
+
+class Fusion:
+    """Keeps the survey, and what each method has learned, for the next request."""
+
+    def __init__(self, stack: Stack, scan: Scan | None = None) -> None:
+        """Pass the `scan` that was fed the same frames during their capture, if there is one."""
+        self.stack = stack
+        self._scan = scan if scan and len(scan) == len(stack) else None
+        self._surveys: dict[bool, Survey] = {}
+        self._memos: dict[tuple[str, bool], Memo] = defaultdict(Memo)
+        self._surveying = threading.Lock()
+
+    def survey(self, align: bool = True, progress: Progress = silent) -> Survey:
+        with self._surveying:
+            if align not in self._surveys:
+                scan, self._scan = self._scan, None  # it is large, and seldom needed again
+                scan = scan or Scan.of(self.stack, part(progress, 0, 0.7))
+                self._surveys[align] = make_survey(self.stack, scan, align, part(progress, 0.7, 1))
+            return self._surveys[align]
+
+    def crop(
+        self,
+        recipe: Recipe,
+        region: Region,
+        progress: Progress = silent,
+        basis: np.ndarray | None = None,
+    ) -> Fused:
+        """Part of the picture, in the stack's own pixel type. `basis` is the denoiser's."""
+        recipe = complete(recipe)
+        surveyed = (
+            0.0 if recipe.align in self._surveys else 0.6 if recipe.method == "surface" else 0.1
+        )
+        fused_at = 0.7 if recipe.denoise else 1.0
+        survey = self.survey(recipe.align, part(progress, 0, surveyed))
+        memo = self._memos[recipe.method, recipe.align]
+        fusing = part(progress, surveyed, fused_at)
+        task = Task(survey.frames, region, survey, recipe.parameters, memo, fusing)
+        fused = get_method(recipe.method).fuse(task)
+        image = survey.frames.levels.from_unit(fused.image, self.stack.dtype)
+        if recipe.denoise:
+            from fusion_core.features.denoise import denoise
+
+            image = denoise(image, basis=basis, progress=part(progress, fused_at, 1))
+        return Fused(image, fused.extras)
+
+    def result(
+        self, recipe: Recipe, progress: Progress = silent, basis: np.ndarray | None = None
+    ) -> Result:
+        stack = self.stack
+        fused = self.crop(recipe, Region.whole(stack.shape), progress, basis)
+        survey, rise = self.survey(recipe.align), stack.calibration.rise_per_step
+        height = survey.position * np.float32(rise)
+        height[survey.confidence == 0] = np.nan
+        beyond = survey.outside if rise > 0 else -survey.outside
+        return Result(
+            image=fused.image,
+            height=height,
+            confidence=survey.confidence,
+            beyond=beyond,
+            recipe=complete(recipe),
+            calibration=stack.calibration,
+            span_steps=float(stack.steps[-1]),
+            frame_count=len(stack),
+            sources=stack.paths,
+            choice=stack.choice,
+            warnings=stack.warnings + _range_warnings(survey),
+            sample=stack.sample,
+            simulated=stack.simulated,
+            extras=fused.extras,
+        )
+
+    def source(self, index: int, align: bool = True, region: Region | None = None) -> np.ndarray:
+        """A frame as the methods see it, in the result's geometry and pixel type."""
+        frames = self.survey(align).frames
+        return frames.levels.from_unit(frames.read(index, region), self.stack.dtype)
+
+
+def _range_warnings(survey: Survey) -> tuple[str, ...]:
+    sample = survey.outside[::4, ::4]
+    shares = {"first": np.mean(sample < 0), "last": np.mean(sample > 0)}
+    return tuple(
+        f"{share:.0%} of the surface lies at or beyond the {end} frame, so it has no height."
+        for end, share in shares.items()
+        if share >= 0.01
+    )
+
+
+def fuse(
+    stack: Stack | np.ndarray | Sequence[np.ndarray],
+    method: str = "surface",
+    *,
+    align: bool = True,
+    denoise: bool = False,
+    progress: Progress = silent,
+    **parameters: object,
+) -> Result:
+    """Fuse a stack from `read_stack`, or an array of shape (frames, rows, columns[, 3])."""
+    stack = stack if isinstance(stack, Stack) else Stack.of(stack)
+    return Fusion(stack).result(Recipe(method, parameters, align, denoise), progress)

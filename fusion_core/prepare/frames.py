@@ -1,0 +1,77 @@
+"""A stack's frames with the station's faults taken out."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fusion_core.pixels import Levels, workable
+from fusion_core.prepare.hot_pixels import mended
+from fusion_core.region import Region
+from fusion_core.stack import Stack
+
+INTERPOLATION = cv2.INTER_CUBIC
+_RUN = 4096  # OpenCV's maps must be under 32,768 points wide
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedFrames:
+    stack: Stack
+    levels: Levels
+    hot_pixels: np.ndarray
+    shading: np.ndarray | None
+    gains: np.ndarray
+    motion: np.ndarray | None  # for each frame, a 2 x 3 matrix from the result's (x, y) to its own
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.stack.shape
+
+    def __len__(self) -> int:
+        return len(self.stack)
+
+    def read(self, index: int, region: Region | None = None) -> np.ndarray:
+        region = region or Region.whole(self.shape)
+        part, matrix = self._source(index, region)
+        part = self.levels.to_unit(part, self.gains[index])
+        if matrix is not None:
+            part = cv2.warpAffine(
+                part,
+                matrix,
+                region.shape[::-1],
+                flags=INTERPOLATION | cv2.WARP_INVERSE_MAP,
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+        return part
+
+    def sample(self, index: int, region: Region, pixels: np.ndarray) -> np.ndarray:
+        """What `read` gives at some pixels, which are counted row by row through the region."""
+        part, matrix = self._source(index, region)
+        if matrix is None:
+            values = part.reshape(-1, *part.shape[2:]).take(pixels, axis=0)
+        else:
+            points = np.zeros((-(-len(pixels) // _RUN), _RUN, 2), np.float32)
+            listed = points.reshape(-1, 2)[: len(pixels)]
+            listed[:, 1] = rows = pixels // region.shape[1]
+            listed[:, 0] = pixels - rows * region.shape[1]
+            values = cv2.remap(
+                part,
+                cv2.transform(points, matrix),
+                None,
+                INTERPOLATION,
+                borderMode=cv2.BORDER_REPLICATE,
+            ).reshape(-1, *part.shape[2:])[: len(pixels)]
+        return self.levels.to_unit(values, self.gains[index])
+
+    def _source(self, index: int, region: Region) -> tuple[np.ndarray, np.ndarray | None]:
+        """The part of the frame that shows `region`, and the matrix from the region to that part."""
+        matrix = None
+        if self.motion is not None:
+            matrix = self.motion[index].copy()
+            matrix[:, 2] = matrix @ (region.left, region.top, 1)
+            corners = matrix @ [(0, 0, *region.shape[1:] * 2), (0, region.shape[0]) * 2, (1,) * 4]
+            corners = corners[::-1].T.clip(0, np.array(self.shape[:2]) - 1).astype(int)
+            region = Region(*corners.min(axis=0), *corners.max(axis=0)).grown(4, self.shape)
+            matrix[:, 2] -= region.left, region.top
+        part = workable(mended(self.stack[index], self.hot_pixels, region))
+        return part if self.shading is None else part * self.shading[region.slices], matrix

@@ -1,0 +1,21 @@
+"""Flat-field correction: vignetting, uneven light and the shadows of dust."""
+
+import cv2
+import numpy as np
+
+from fusion_core.errors import InputError
+
+
+def shading_gain(flat: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """What to multiply frames by, so that `flat` would look even and keep its mean."""
+    if flat.shape != shape:
+        raise InputError(
+            f"The flat-field picture has the shape {flat.shape}, but the frames have {shape}; "
+            "take it again with the same camera settings."
+        )
+    # The median keeps hot pixels and most of the reference's own noise out of the results.
+    even = cv2.medianBlur(flat.astype(np.float32), 3)
+    mean = even.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
+    if np.any(mean <= 0) or np.mean(even < mean / 10) > 0.25:
+        raise InputError("The flat-field picture is too dark; take it of an evenly lit surface.")
+    return mean / np.maximum(even, mean / 10)

@@ -1,0 +1,107 @@
+"""A stack: a lazy sequence of frames, with what is known about them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fusion_core.calibration import Calibration
+from fusion_core.errors import InputError
+
+MAX_FRAMES = 5_000
+MAX_PIXELS = 64_000_000
+MIN_SIDE = 16
+_CACHE_BYTES = 400_000_000  # decoded frames kept for the second pass and for tuning
+
+
+class Source(NamedTuple):
+    """Where one frame comes from."""
+
+    name: str
+    load: Callable[[], np.ndarray]
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if rows * columns > MAX_PIXELS:
+        raise InputError(
+            f"{name} is {columns} x {rows} pixels; the limit is {MAX_PIXELS // 10**6} megapixels."
+        )
+
+
+def check_count(name: str, count: int) -> None:
+    if count < 2:
+        found = "only one frame" if count else "no frames"
+        raise InputError(f"{name} has {found}; a stack needs at least two.")
+    if count > MAX_FRAMES:
+        raise InputError(f"{name} has {count} frames; the limit is {MAX_FRAMES}.")
+
+
+@dataclass(eq=False)
+class Stack:
+    """Index or iterate it for frames, which are read-only and read on demand by any thread."""
+
+    frames: Sequence[Source]
+    calibration: Calibration = field(default_factory=Calibration)
+    steps: Sequence[float] = ()  # each frame's distance from the first; empty means 0, 1, 2 ...
+    paths: tuple[str, ...] = ()  # what `read_stack` needs to find the frames again
+    choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
+    flat: np.ndarray | None = None  # a picture of an even field, for flat-field correction
+    warnings: tuple[str, ...] = ()
+    sample: str = ""
+    simulated: bool = False
+
+    def __post_init__(self) -> None:
+        check_count("The stack", len(self))
+        self.steps = list(self.steps) or range(len(self))
+        first = self.frames[0].load()
+        self.shape, self.dtype = first.shape, first.dtype
+        if first.ndim != 2 and first.shape[2:] != (3,):
+            raise InputError(f"{self.frames[0].name} is neither grey nor RGB: {first.shape}.")
+        check_size(self.frames[0].name, *self.shape[:2])
+        if min(self.shape[:2]) < MIN_SIDE:
+            raise InputError(
+                f"{self.frames[0].name} is {_describe(first.shape, first.dtype)}; "
+                f"frames need at least {MIN_SIDE} pixels a side."
+            )
+
+    @classmethod
+    def of(cls, frames: Sequence[np.ndarray] | np.ndarray, **known: Any) -> "Stack":
+        """A stack of arrays in memory: (frames, rows, columns[, 3]) or a list of frames."""
+        if isinstance(frames, np.ndarray) and frames.ndim < 3:
+            raise InputError("The array is only one frame; a stack needs at least two.")
+        arrays = [np.ascontiguousarray(frame) for frame in frames]
+        return cls([Source(f"Frame {k}", a.view) for k, a in enumerate(arrays)], **known)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        source = self.frames[index]
+        frame = self._decoded(source)
+        if (frame.shape, frame.dtype) != (self.shape, self.dtype):
+            raise InputError(
+                f"{source.name} is {_describe(frame.shape, frame.dtype)}, but "
+                f"{self.frames[0].name} is {_describe(self.shape, self.dtype)}."
+            )
+        return frame
+
+    @cached_property
+    def _decoded(self) -> Callable[[Source], np.ndarray]:
+        if not self.frames[0].load().flags.owndata:  # mapped or borrowed: nothing was decoded
+            return _load
+        frame_bytes = int(np.prod(self.shape)) * self.dtype.itemsize
+        return lru_cache(max(_CACHE_BYTES // frame_bytes, 2))(_load)
+
+
+def _load(source: Source) -> np.ndarray:
+    frame = source.load()
+    if frame.dtype.kind == "f" and not np.isfinite(frame).all():
+        raise InputError(f"{source.name} has pixels that are NaN or infinite.")
+    frame.flags.writeable = False
+    return frame
+
+
+def _describe(shape: tuple[int, ...], dtype: np.dtype) -> str:
+    return f"{shape[1]} x {shape[0]} {'colour' if len(shape) == 3 else 'grey'} {dtype.name}"
