@@ -1,0 +1,79 @@
+"""Robust PCA: a picture as the sum of a low-rank and a sparse matrix (Wright et al. 2009)."""
+
+from collections.abc import Callable
+from itertools import pairwise, product
+
+import numpy as np
+
+from fusion_core.parallel import in_parallel
+from fusion_core.progress import Progress
+from fusion_core.region import Region
+
+MAX_ROUNDS = 60
+GROWTH = 1.6  # of the penalty, each round
+
+
+def low_rank_parts(
+    images: list[np.ndarray], tile_px: int, sparsity: float, progress: Progress
+) -> list[np.ndarray]:
+    """The low-rank part of each picture, in even tiles, since the cost grows as the side cubed."""
+    rows, columns = (
+        pairwise(np.linspace(0, side, -(-side // tile_px) + 1).astype(int))
+        for side in images[0].shape
+    )
+    tiles = [Region(t, left, b, right) for (t, b), (left, right) in product(rows, columns)]
+    jobs = list(product(range(len(images)), tiles))
+    done = 0.0
+
+    def split(job: tuple[int, Region]) -> np.ndarray:
+        image = images[job[0]][job[1].slices]
+        return low_rank_part(image, sparsity, each_round=lambda: progress(done, "Robust PCA"))
+
+    parts = [np.empty_like(image) for image in images]
+    for (index, tile), low_rank in zip(jobs, in_parallel(split, jobs), strict=True):
+        parts[index][tile.slices] = low_rank
+        done += 1 / (len(jobs) + 1)
+    return parts
+
+
+def low_rank_part(
+    image: np.ndarray,
+    sparsity: float = 1.0,
+    tolerance: float = 1e-3,
+    each_round: Callable[[], None] = lambda: None,
+) -> np.ndarray:
+    """L of min ‖L‖_* + λ‖S‖_1 with L + S = image, where λ = sparsity / √(the longer side).
+
+    Solved by the inexact augmented Lagrangian method, until the sum is right to `tolerance`.
+    """
+    if image.shape[0] > image.shape[1]:
+        return low_rank_part(image.T, sparsity, tolerance, each_round).T
+    data = image.astype(np.float64)
+    size = np.linalg.norm(data)
+    if size == 0:
+        return np.zeros(image.shape, np.float32)
+    weight = sparsity / np.sqrt(max(data.shape))
+    # A picture is mostly its mean, so `size` stands in well for its largest singular value.
+    dual = data / max(size, np.abs(data).max() / weight)
+    penalty = 1.25 / size
+    low_rank = np.zeros_like(data)
+    for _ in range(MAX_ROUNDS):
+        each_round()
+        target = data + dual / penalty
+        sparse = target - low_rank
+        sparse -= np.clip(sparse, -weight / penalty, weight / penalty)
+        low_rank = _shrink_singular_values(target - sparse, 1 / penalty)
+        miss = data - low_rank - sparse
+        if np.linalg.norm(miss) < tolerance * size:
+            break
+        dual += penalty * miss
+        penalty *= GROWTH
+    return low_rank.astype(np.float32)
+
+
+def _shrink_singular_values(matrix: np.ndarray, amount: float) -> np.ndarray:
+    """Through the Gram matrix, whose eigenvectors cost a fraction of an SVD."""
+    squares, vectors = np.linalg.eigh(matrix @ matrix.T)
+    kept = squares > amount**2
+    vectors = vectors[:, kept]
+    return (vectors * (1 - amount / np.sqrt(squares[kept]))) @ (vectors.T @ matrix)
