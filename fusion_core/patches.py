@@ -27,8 +27,8 @@ def sample(image: np.ndarray, size: int, count: int, rng: np.random.Generator) -
     return cut_at(image, size, tops, lefts)
 
 
-def average(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarray:
-    """The inverse of `cut`: each pixel is the mean of the patches that cover it."""
+def add_up(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarray:
+    """For each pixel, the sum of the patches that cover it. They are laid out as by `cut`."""
     size = round(patches.shape[2] ** 0.5)
     tops, lefts = (starts(length, size, stride) for length in shape)
     blocks = patches.reshape(len(tops), len(lefts), size, size)
@@ -39,6 +39,23 @@ def average(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndar
     total = np.zeros(shape, patches.dtype)
     for offset in range(size):
         total[:, lefts + offset] += strips[:, :, offset]
-    cover = (np.bincount((at[:, None] + np.arange(size)).ravel()) for at in (tops, lefts))
-    total /= np.outer(*cover)
     return total
+
+
+def cover(shape: tuple[int, ...], size: int, stride: int) -> np.ndarray:
+    """How many patches cover each pixel."""
+    down, across = (
+        np.bincount((starts(length, size, stride)[:, None] + np.arange(size)).ravel())
+        for length in shape
+    )
+    return np.outer(down.astype(np.float32), across.astype(np.float32))
+
+
+def average(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarray:
+    """The inverse of `cut`: each pixel is the mean of the patches that cover it."""
+    return add_up(patches, shape, stride) / cover(shape, round(patches.shape[2] ** 0.5), stride)
+
+
+def centred(patches: np.ndarray) -> np.ndarray:
+    """Flattened patches, each less its own mean."""
+    return patches - patches.mean(axis=-1, keepdims=True)

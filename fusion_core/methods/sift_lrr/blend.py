@@ -1,0 +1,117 @@
+"""Steps 6 and 7: weights from the guided filter, and the fused patches."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import cv2
+import numpy as np
+
+from fusion_core.guided import guided_filter
+from fusion_core.methods.contract import Frames
+from fusion_core.methods.sift_lrr.codes import Codes
+from fusion_core.methods.sliding.grid import Grid
+from fusion_core.parameters import Settings
+from fusion_core.region import Region
+
+NOBODY = -1
+
+
+def reach(settings: Settings) -> int:
+    """How many patches along its row a winner's weight spreads: two passes of the window."""
+    return max(settings["small_window"], settings["large_window"]) - 1
+
+
+def voted(winner: np.ndarray, window: int) -> np.ndarray:
+    """Each patch goes to the frame that won most of the window around it."""
+    most, choice = np.zeros(winner.shape, np.uint16), winner.copy()
+    for index in np.flatnonzero(np.bincount(winner.ravel())).tolist():
+        won = (winner == index).view(np.uint8)
+        left, top, width, height = cv2.boundingRect(won)
+        near = Region(top, left, top + height, left + width).grown(window, winner.shape).slices
+        votes = cv2.boxFilter(
+            won[near], cv2.CV_16U, (window, window), normalize=False, borderType=cv2.BORDER_CONSTANT
+        )
+        votes = 2 * votes + won[near]  # a tie leaves the patch with its own winner
+        choice[near][votes > most[near]] = index
+        np.maximum(most[near], votes, out=most[near])
+    return choice
+
+
+@dataclass(frozen=True)
+class Blend:
+    frames: Frames
+    grid: Grid
+    codes: Codes
+    settings: Settings
+    cells: Region  # of the two maps; it includes `reach` cells around what is blended
+    winner: np.ndarray
+    featureless: np.ndarray  # where the large window applies
+
+    def sum_of(self, tile: Region) -> np.ndarray:
+        """The sum of a tile's fused patches, D Σ rᵢ ⊙ Wᵢ + Σ sᵢ Eᵢ, with sᵢ the mean of rᵢ.
+
+        As Eᵢ = Vᵢ - D Wᵢ, that is the frames' own pixels weighted by s, in colour if they have
+        it, plus the grey correction D (Σ rᵢ ⊙ Wᵢ - Σ sᵢ Wᵢ).
+        """
+        atoms, keep_residual = self.codes.dictionary.atoms, self.settings["residual"]
+        count = tile.shape[0] * tile.shape[1]
+        fused, weight_sum = np.zeros((2, count, len(atoms)), np.float32)
+        counted = np.zeros((count, len(atoms) if keep_residual else atoms.shape[1]), np.float32)
+        shares = {}
+        columns, winner = self._with_margins(tile)
+        for index in np.unique(winner[winner != NOBODY]).tolist():
+            places, cut, codes, weights = self._weigh(index, tile, columns, winner == index)
+            share = weights.mean(axis=1, keepdims=True)
+            shares[index] = np.bincount(places, share[:, 0], count).astype(np.float32)
+            weight_sum[places] += weights
+            fused[places] += weights * codes
+            counted[places] += share * (
+                codes if keep_residual else self.codes.dictionary.signals(cut)
+            )
+        share_sum = reduce(np.add, shares.values())
+        fused /= weight_sum
+        counted /= share_sum[:, None]
+        correction = (fused - counted) @ atoms if keep_residual else fused @ atoms - counted
+        pixels = (
+            self.grid.weighted(self.frames, index, tile, (share / share_sum).reshape(tile.shape))
+            for index, share in shares.items()
+        )
+        return reduce(np.add, pixels, self.grid.add_up(tile, correction))
+
+    def _with_margins(self, tile: Region) -> tuple[np.ndarray, np.ndarray]:
+        """The tile's columns with a margin, mirrored at the picture's edge, and their winners.
+
+        A second margin that nobody wins keeps the end of one row from the start of the next.
+        """
+        margin = reach(self.settings)
+        mirrored = np.pad(np.arange(self.grid.shape[1]), margin, "symmetric")
+        columns = mirrored[tile.left : tile.right + 2 * margin]
+        winner = self.winner[tile.within(self.cells).slices[0], columns - self.cells.left]
+        padding = ((0, 0), (margin, margin))
+        return np.pad(columns, margin, "edge"), np.pad(winner, padding, constant_values=NOBODY)
+
+    def _weigh(
+        self, index: int, tile: Region, columns: np.ndarray, won: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """Where in the tile a frame has weight, and there its patches, Wᵢ and rᵢ.
+
+        Beyond `reach` of its wins rᵢ is exactly 0, so those columns are left out of the matrix.
+        """
+        margin = reach(self.settings)
+        near = cv2.dilate(won.view(np.uint8), np.ones((1, 2 * margin + 1), np.uint8))
+        rows, along = np.nonzero(near)
+        cut = self.grid.read(self.frames, index, rows + tile.top, columns[along])(slice(None))
+        codes = self.codes.of(index, cut)
+        chosen = np.repeat(won[rows, along, None].astype(np.float32), codes.shape[1], axis=1)
+        large = self.featureless[rows + tile.top - self.cells.top, columns[along] - self.cells.left]
+        weights = np.empty_like(codes)
+        for name, where in (("small_window", ~large), ("large_window", large)):
+            if where.any():
+                radius = self.settings[name] // 2
+                smooth = guided_filter(codes, chosen, radius, self.settings["epsilon"])
+                np.copyto(weights, smooth, where=where[:, None])
+        np.maximum(weights, 1e-6 * chosen[:, :1], out=weights)  # so that no sum of weights is 0
+        along -= 2 * margin
+        inside = (along >= 0) & (along < tile.shape[1])
+        places = (rows * tile.shape[1] + along)[inside]
+        return places, cut[inside], codes[inside], weights[inside]

@@ -1,0 +1,59 @@
+"""Step 4 for a stack: every frame's low-rank problem, solved on the whole picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.methods.contract import Frames
+from fusion_core.methods.sift_lrr import lowrank
+from fusion_core.methods.sift_lrr.dictionary import Dictionary
+from fusion_core.methods.sliding.contest import Entropy
+from fusion_core.methods.sliding.grid import Grid
+from fusion_core.parallel import in_parallel
+from fusion_core.parameters import Settings
+from fusion_core.progress import Progress
+
+
+@dataclass(frozen=True)
+class Codes:
+    """W is never held whole: any patch's column is worked out when it is wanted."""
+
+    dictionary: Dictionary
+    coders: list[lowrank.Coder]
+    largest_entropy: float
+
+    def of(self, index: int, cut: np.ndarray) -> np.ndarray:
+        return self.coders[index](self.dictionary.compact(self.dictionary.signals(cut)))
+
+    def norms(self, index: int, cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The L1 norms, which pick the winner, and the L2 norms, which give the entropy."""
+        codes = self.of(index, cut)
+        return np.abs(codes).sum(axis=1), np.sqrt(np.vecdot(codes, codes))
+
+
+def solve_frames(
+    frames: Frames, grid: Grid, dictionary: Dictionary, settings: Settings, progress: Progress
+) -> Codes:
+    # The same places in every frame, so that the luck of the draw favours none.
+    total = grid.shape[0] * grid.shape[1]
+    rng = np.random.default_rng(settings["seed"])
+    drawn = np.sort(rng.choice(total, min(settings["solver_patches"], total), replace=False))
+    rows, columns = np.unravel_index(drawn, grid.shape)
+    atoms, entropy = dictionary.compact(dictionary.atoms), Entropy(len(drawn))
+    coders: list[lowrank.Coder] = []
+
+    def tick() -> None:
+        progress(len(coders) / len(frames), "Solving the low-rank problem")
+
+    def solve(index: int) -> tuple[lowrank.Coder, np.ndarray]:
+        cut = grid.read(frames, index, rows, columns)(slice(None))
+        signals = dictionary.compact(dictionary.signals(cut))
+        coder = lowrank.solve(
+            signals, atoms, settings["lambda"], total, settings["solver_rounds"], tick
+        )
+        return coder, np.linalg.norm(coder(signals), axis=1)
+
+    for coder, sizes in in_parallel(solve, range(len(frames))):
+        coders.append(coder)
+        entropy.add(sizes)
+    return Codes(dictionary, coders, float(entropy.value().max()))

@@ -1,0 +1,1 @@
+"""What `sift-lrr` and `sr` share: frames compete for sliding patches, which are then averaged."""

@@ -1,0 +1,76 @@
+"""Sparse representation (Yang and Li 2010): the patch whose OMP code has most L1 norm wins."""
+
+from functools import reduce
+
+import numpy as np
+
+from fusion_core import patches
+from fusion_core.methods.contract import Fused, Method, Task
+from fusion_core.methods.sliding.contest import SHORTLIST, Contest
+from fusion_core.methods.sliding.grid import Grid
+from fusion_core.methods.sliding.pursuit import pursue
+from fusion_core.parameters import Parameter
+from fusion_core.progress import part
+from fusion_core.region import Region
+
+
+def cosine_atoms(size: int) -> np.ndarray:
+    """The overcomplete DCT: twice as many waves along each axis as a patch has pixels."""
+    waves = np.cos(np.outer(np.arange(2 * size), np.arange(size)) * np.pi / (2 * size))
+    if size > 1:
+        waves[1:] = patches.centred(waves[1:])
+    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
+    return np.kron(waves, waves).astype(np.float32)
+
+
+def _fuse(task: Task) -> Fused:
+    settings, frames = task.settings, task.frames
+    grid = Grid(frames.shape, settings["patch"], settings["stride"])
+    atoms, cells = cosine_atoms(grid.size), grid.cells(task.region)
+
+    def code(signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return pursue(signals, atoms, settings["sparsity"], settings["tolerance"] / 255)
+
+    def judge(index: int, cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        norm = np.abs(code(patches.centred(cut))[1]).sum(axis=1)
+        return norm, norm
+
+    inputs = [value for name, value in settings.items() if name != "residual"]
+    contest = Contest(frames, grid, judge, settings["shortlist"])
+    winner = contest.outcome(cells, task.memo, tuple(inputs), part(task.progress, 0, 0.9)).winner
+
+    def sum_of(tile: Region) -> np.ndarray:
+        won = winner[tile.within(cells).slices]
+        entrants = np.unique(won).tolist()
+        total = reduce(np.add, (grid.weighted(frames, i, tile, won == i) for i in entrants))
+        if settings["residual"]:  # code plus residual is the patch itself
+            return total
+        residuals = np.empty((*tile.shape, grid.size**2), np.float32)
+        for index in entrants:
+            rows, columns = np.nonzero(won == index)
+            cut = grid.read(frames, index, rows + tile.top, columns + tile.left)
+            signals = patches.centred(cut(slice(None)))
+            chosen, coefficients = code(signals)
+            residuals[rows, columns] = signals - np.einsum(
+                "nk,nkd->nd", coefficients, atoms[chosen]
+            )
+        return total - grid.add_up(tile, residuals)
+
+    return Fused(grid.assemble(frames, task.region, sum_of, part(task.progress, 0.9, 1)))
+
+
+METHOD = Method(
+    "Sparse representation: each small patch comes from the frame with the largest sparse code.",
+    (
+        Parameter("patch", 8, "Side of the sliding patches.", 4, 16, "px"),
+        Parameter("stride", 2, "Distance from one patch to the next.", 1, 16, "px"),
+        Parameter("sparsity", 8, "The most atoms in a patch's code.", 1, 64),
+        Parameter(
+            "tolerance", 0.1, "Coding stops once the residual is this short.", 0, 100, "grey levels"
+        ),
+        Parameter("residual", True, "Keep the detail that the code leaves out."),
+        SHORTLIST,
+    ),
+    _fuse,
+    exact_crops=True,
+)

@@ -1,0 +1,34 @@
+"""Fuse a large picture a tile at a time, so that memory does not grow with its size."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from fusion_core.methods.contract import Fused, Task
+from fusion_core.progress import Progress, part
+from fusion_core.region import Region
+
+
+def by_tiles(
+    task: Task,
+    fuse_box: Callable[[Region, Progress], np.ndarray],
+    tile_px: int,
+    margin_px: int,
+    multiple: int = 1,
+) -> Fused:
+    """`fuse_box` gets each tile with a margin, its corner at a `multiple` of pixels."""
+    spans = [
+        np.linspace(span.start, span.stop, math.ceil((span.stop - span.start) / tile_px) + 1)
+        for span in task.region.slices
+    ]
+    rows, columns = (list(pairwise(span.astype(int).tolist())) for span in spans)
+    tiles = [Region(top, left, bottom, right) for top, bottom in rows for left, right in columns]
+    image = np.empty(task.region.shape + task.frames.shape[2:], np.float32)
+    for done, tile in enumerate(tiles):
+        box = tile.grown(margin_px, task.frames.shape)
+        box = box._replace(top=box.top // multiple * multiple, left=box.left // multiple * multiple)
+        fused = fuse_box(box, part(task.progress, done / len(tiles), (done + 1) / len(tiles)))
+        image[tile.within(task.region).slices] = fused[tile.within(box).slices]
+    return Fused(image)
