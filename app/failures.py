@@ -5,7 +5,7 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from app.folders import settings_folder
+from app.folders import log_folder
 from fusion_core.errors import InputError
 from hardware.errors import DeviceError, Refused
 
@@ -13,7 +13,7 @@ log = logging.getLogger("metalfocus")
 
 
 def log_path() -> Path:
-    return settings_folder() / "metalfocus.log"
+    return log_folder() / "metalfocus.log"
 
 
 def start_logging() -> None:

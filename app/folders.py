@@ -1,13 +1,16 @@
 """Where the program keeps things for its user."""
 
+import itertools
 import os
+import re
+from datetime import date
 from pathlib import Path
 
 import platformdirs
 
 
 def settings_folder() -> Path:
-    """Settings, the station file, presets and the log. `METALFOCUS_HOME` moves them."""
+    """Settings, the station file and presets. `METALFOCUS_HOME` moves them."""
     home = os.environ.get("METALFOCUS_HOME")
     return Path(home) if home else platformdirs.user_config_path("MetalFocus", appauthor=False)
 
@@ -16,3 +19,19 @@ def captures_folder() -> Path:
     """Where captures and results go unless the user sets another place."""
     home = os.environ.get("METALFOCUS_HOME")
     return Path(home, "captures") if home else platformdirs.user_documents_path() / "MetalFocus"
+
+
+def log_folder() -> Path:
+    home = os.environ.get("METALFOCUS_HOME")
+    return Path(home) if home else platformdirs.user_log_path("MetalFocus", appauthor=False)
+
+
+def safe_name(text: str) -> str:
+    """The user's text, less what a file name cannot hold on any system."""
+    return re.sub(r'[<>:"/\\|?*\x00-\x1f]+', "-", text)[:60].strip(" .-") or "sample"
+
+
+def new_folder(root: Path, sample: str) -> Path:
+    """A path under `root` that nothing has yet: `<date>_<sample>_<n>`."""
+    paths = (root / f"{date.today()}_{safe_name(sample)}_{n}" for n in itertools.count(1))
+    return next(path for path in paths if not path.exists())

@@ -24,6 +24,14 @@ class Parameter:
     unit: str = ""
     choices: tuple[str, ...] = ()
 
+    def describe(self) -> str:
+        """For a tooltip or `--help`."""
+        allowed = ", ".join(self.choices)
+        if not isinstance(self.default, bool | str):
+            allowed = f"{self.low:g} to {self.high:g} {self.unit}".strip()
+        default = f"{self.name}={str(self.default).lower()}"
+        return f"{self.help.rstrip('.')}. Default: {default}{f' ({allowed})' * bool(allowed)}."
+
     def parse(self, value: object) -> bool | int | float | str:
         """The value as typed or as stored, in this parameter's type."""
         text = str(value).strip().lower()

@@ -1,0 +1,5 @@
+from app.gui.page import Page
+
+
+class DefectsPage(Page):
+    title = "Defects"

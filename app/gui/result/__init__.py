@@ -1,0 +1,1 @@
+"""The Result page: the fused picture beside its crops."""

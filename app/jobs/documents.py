@@ -1,0 +1,117 @@
+"""What the window has open: a result, its folder, and its stack if that can still be read."""
+
+import itertools
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from app.folders import new_folder
+from app.jobs.fusing import StackOptions, fuse_whole, open_stack
+from app.recent import remember
+from fusion_core.calibration import Calibration
+from fusion_core.crops import Crop, suggest_crops
+from fusion_core.errors import InputError
+from fusion_core.files import captures, results
+from fusion_core.files.images import write_image
+from fusion_core.files.stacks import read_stack
+from fusion_core.fusion import Fusion
+from fusion_core.pixels import Levels, to_display
+from fusion_core.progress import Progress
+from fusion_core.result import Recipe, Result
+from fusion_core.scale_bar import with_scale_bar
+
+EARLIER = "earlier"
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    result: Result
+    folder: Path
+    fusion: Fusion | None  # None if the frames are gone; `no_frames` then says why
+    levels: Levels  # for showing crops and source frames like `picture`
+    picture: np.ndarray  # the fused picture in 8 bits
+    crops: list[Crop]
+    no_frames: str = ""
+
+    @classmethod
+    def of(cls, result: Result, folder: Path, fusion: Fusion | None) -> "Document":
+        """For a result that is saved in `folder`. Call it in a worker."""
+        with suppress(OSError):
+            remember(folder, result)
+        levels = Levels.of(result.image)
+        picture = to_display(result.image, levels)
+        return cls(result, folder, fusion, levels, picture, suggest_crops(result))
+
+
+def fuse_document(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progress) -> Document:
+    """Fuse and save. An earlier result in the folder is kept under `earlier/`."""
+    result = fuse_whole(fusion, recipe, progress)
+    progress(1, "Saving")
+    if results.holds_result(folder):
+        result = replace(result, corrections=tuple(results.read_record(folder)["corrections"]))
+        numbered = (folder / EARLIER / str(n) for n in itertools.count(1))
+        _copy_files(folder, next(path for path in numbered if not path.exists()))
+    results.write_result(result, folder, overwrite=True)
+    return Document.of(result, folder, fusion)
+
+
+def open_document(
+    paths: Sequence[Path], options: StackOptions, recipe: Recipe, root: Path, progress: Progress
+) -> Document:
+    """Reopen a result, or fuse a stack into a new folder under `root`."""
+    progress(0, "Opening")
+    one = paths[0] if len(paths) == 1 else None
+    if one and one.name in (*results.FILES, captures.MANIFEST):
+        one = one.parent
+    if one and results.holds_result(one):
+        return _reopen(one)
+    fusion = Fusion(open_stack(paths, options))
+    is_capture = one and (one / captures.MANIFEST).exists()
+    folder = one if one and is_capture else new_folder(root, fusion.stack.sample)
+    return fuse_document(fusion, recipe, folder, progress)
+
+
+def _reopen(folder: Path) -> Document:
+    result = results.read_result(folder)
+    try:
+        stack = read_stack(folder)
+        if (len(stack), stack.shape) != (result.frame_count, result.image.shape):
+            raise InputError(f"The frames of {folder} have changed since they were fused.")
+    except InputError as error:
+        return replace(Document.of(result, folder, None), no_frames=str(error))
+    return Document.of(result, folder, Fusion(stack))
+
+
+def recalibrate(document: Document, change: Calibration) -> Document:
+    result = document.result.recalibrated(change)
+    results.write_result(result, document.folder, overwrite=True)
+    if document.fusion:
+        document.fusion.stack.calibration = result.calibration
+    return replace(document, result=result, crops=suggest_crops(result))
+
+
+def save_picture(document: Document, path: Path) -> Path:
+    """A PNG is for showing, with a scale bar; a TIFF keeps every value."""
+    image, pixel_um = document.result.image, document.result.calibration.pixel_um
+    if path.suffix.lower() == ".png":
+        image = with_scale_bar(document.picture, pixel_um) if pixel_um else document.picture
+    write_image(path, image, pixel_um)
+    return path
+
+
+def save_copy(document: Document, folder: Path) -> Path:
+    """The result with its table and report; the frames stay where they are."""
+    results.check_output(folder, overwrite=False)
+    _copy_files(document.folder, folder)
+    return folder
+
+
+def _copy_files(folder: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for path in sorted(folder.iterdir(), key=lambda path: path.name == results.RECORD):
+        if path.is_file() and path.name not in (captures.MANIFEST, captures.FLAT):
+            shutil.copy2(path, target)

@@ -1,0 +1,26 @@
+"""Maps of numbers as colour pictures."""
+
+import cv2
+import numpy as np
+
+UNMEASURED = (96, 96, 96)
+_RAMP = np.arange(256, dtype=np.uint8)[:, None]
+PALETTE = cv2.applyColorMap(_RAMP, cv2.COLORMAP_VIRIDIS)[:, 0, ::-1].copy()  # 256 x RGB
+
+
+def colour_limits(values: np.ndarray) -> tuple[float, float]:
+    """The range to colour, leaving out the odd stray value."""
+    stride = max(max(values.shape) // 400, 1)
+    sample = values[::stride, ::stride]
+    sample = sample[np.isfinite(sample)]
+    low, high = np.quantile(sample, [0.001, 0.999]) if sample.size else (0, 0)
+    return float(low), float(high if high > low else low + 1)
+
+
+def coloured(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
+    """8-bit RGB, grey where a value is NaN."""
+    low, high = limits
+    scaled = np.nan_to_num((values - low) * (255 / (high - low)), copy=False).clip(0, 255)
+    picture = cv2.applyColorMap(scaled.astype(np.uint8), PALETTE[:, None])
+    picture[np.isnan(values)] = UNMEASURED
+    return picture
