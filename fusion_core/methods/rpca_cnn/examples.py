@@ -22,7 +22,10 @@ def training_pair(rng: np.random.Generator) -> np.ndarray:
     mask = (outline > np.median(outline)).astype(np.float32)
     if rng.random() < 0.3:  # one sloping surface, with no edge where the focus changes
         far = near
-    level = rng.choice(len(BLURS), p=(0.2, 0.3, 0.25, 0.1, 0.05, 0.05, 0.05))
+    if rng.random() < 0.35:  # soft even at best focus, as behind a lens of high magnification
+        softness = rng.uniform(0.5, 3)
+        near, far = blurred(near, softness), blurred(far, softness)
+    level = rng.choice(len(BLURS), p=(0.15, 0.25, 0.25, 0.15, 0.1, 0.05, 0.05))
     first = mask * near + (1 - mask) * _defocused(far, level)
     second = _defocused(mask * near, level) + (1 - _defocused(mask, level)) * far
     # Real pairs never quite align. Whole pixels, since interpolation would blur one view.

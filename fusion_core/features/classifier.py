@@ -1,0 +1,180 @@
+"""Name a crop by its nearest examples in NF-2DPCA's projection. See docs/defects.md."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fusion_core.errors import InputError
+from fusion_core.features import nf2dpca
+from fusion_core.features.descriptors import BANDS, DESCRIPTORS, PIXELS_SIDE, check_crop
+from fusion_core.features.library import Example, list_examples
+from fusion_core.files.images import read_image
+from fusion_core.parallel import in_parallel
+from fusion_core.parameters import Parameter, Settings, settle
+from fusion_core.progress import Progress, part, silent
+
+NOTHING_SIMILAR = "nothing similar"
+FOLDS = 5
+PARAMETERS = (
+    Parameter(
+        "features",
+        "spectrum",
+        "spectrum: the texture, wherever it lies; pixels: the picture itself, as in the paper",
+        choices=tuple(DESCRIPTORS),
+    ),
+    Parameter("k", 10, f"Axes kept; a spectrum has no more than {BANDS}", 1, PIXELS_SIDE),
+    Parameter("alpha", 0.1, "Weight of the nuclear norm; 0 is plain 2DPCA", 0, 1),
+    Parameter(
+        "tolerance",
+        1.5,
+        "Beyond this many times the distance between like examples, nothing is similar",
+        0.1,
+        1000,
+    ),
+)
+
+
+class Match(NamedTuple):
+    example: Example
+    distance: float
+
+
+class Verdict(NamedTuple):
+    label: str | None  # None if nothing is similar
+    nearest: list[Match]
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    labels: list[str]
+    confusion: np.ndarray  # true class by given name; the last column is "nothing similar"
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def summary(self) -> str:
+        right, tested = self.confusion.trace(), self.confusion.sum()
+        return f"Cross-validated accuracy: {100 * self.accuracy:.1f} % ({right} of {tested})"
+
+
+class Classifier:
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        matrices: np.ndarray,
+        settings: Settings,
+        progress: Progress = silent,
+    ) -> None:
+        """`matrices` are the examples' descriptors. `from_library` is the usual way in."""
+        self.examples, self.matrices, self.settings = list(examples), matrices, settings
+        self.projection = nf2dpca.fit(matrices, settings["k"], settings["alpha"], progress)
+        self._points = self.projection.project(matrices).reshape(len(matrices), -1)
+        self._labels = np.array([example.label for example in examples])
+        self.limit = settings["tolerance"] * self._usual_distance()
+
+    @classmethod
+    def from_library(
+        cls, library: Path | str, progress: Progress = silent, **parameters: object
+    ) -> "Classifier":
+        settings, library = settle(PARAMETERS, parameters), Path(library)
+        if not library.is_dir():
+            raise InputError(f"There is no library folder {library}.")
+        examples = list_examples(library)
+        if not examples:
+            raise InputError(
+                f"The library {library} is empty; give each class a subfolder of example crops."
+            )
+        if len({example.label for example in examples}) == len(examples):
+            raise InputError(
+                f"Each class, such as '{examples[0].label}', has only one example; "
+                "add a second to one of them, to show how far like crops differ."
+            )
+        paths = [example.path for example in examples]
+        matrices = list(describe_files(paths, settings["features"], part(progress, 0, 0.7)))
+        return cls(examples, np.array(matrices), settings, part(progress, 0.7, 1))
+
+    def describe(self, crop: np.ndarray) -> np.ndarray:
+        check_crop(crop, "The crop")
+        return DESCRIPTORS[self.settings["features"]](crop)
+
+    def classify(self, crop: np.ndarray, count: int = 5) -> Verdict:
+        """The crop's name, and its `count` nearest examples."""
+        return self.judge(self.describe(crop), count)
+
+    def judge(self, matrix: np.ndarray, count: int = 1) -> Verdict:
+        """As `classify`, for a descriptor."""
+        distances = np.linalg.norm(self._points - self.projection.project(matrix).ravel(), axis=1)
+        order = np.argsort(distances, kind="stable")[:count]
+        nearest = [Match(self.examples[index], float(distances[index])) for index in order]
+        similar = nearest[0].distance <= self.limit
+        return Verdict(nearest[0].example.label if similar else None, nearest)
+
+    def trained_on(self, chosen: np.ndarray, progress: Progress = silent) -> "Classifier":
+        """A classifier that has seen only the examples with these indices."""
+        examples = [self.examples[index] for index in chosen]
+        return Classifier(examples, self.matrices[chosen], self.settings, progress)
+
+    def cross_validate(self, progress: Progress = silent) -> Validation | None:
+        """Name each fifth of every class from the rest. None unless two classes can be tested."""
+        counts = Counter(example.label for example in self.examples)
+        tested = np.flatnonzero([counts[label] > 1 for label in self._labels])
+        if len(set(self._labels[tested])) < 2:
+            return None
+        labels = list(counts)
+        shuffled = np.random.default_rng(0).permutation(tested)
+        dealt = shuffled[np.argsort(self._labels[shuffled], kind="stable")]
+        confusion = np.zeros((len(labels), len(labels) + 1), int)
+        for fold in range(FOLDS):
+            held, hook = dealt[fold::FOLDS], part(progress, fold / FOLDS, (fold + 1) / FOLDS)
+            trained = self.trained_on(np.setdiff1d(range(len(self.examples)), held), hook)
+            for index in held:
+                hook(1, "Cross-validating")
+                given = trained.judge(self.matrices[index]).label
+                column = -1 if given is None else labels.index(given)
+                confusion[labels.index(self._labels[index]), column] += 1
+        return Validation(labels, confusion)
+
+    def reconstructions(
+        self, matrix: np.ndarray, ks: Sequence[int], progress: Progress = silent
+    ) -> Mapping[int, np.ndarray]:
+        """A descriptor rebuilt from k axes. Each k has its own fit: the optima are not nested."""
+        return {
+            k: nf2dpca.fit(
+                self.matrices,
+                k,
+                self.settings["alpha"],
+                part(progress, done / len(ks), (done + 1) / len(ks)),
+            ).reconstruct(matrix)
+            for done, k in enumerate(ks)
+        }
+
+    def _usual_distance(self) -> float:
+        """19 examples in 20 have one of their own class this near. Copies do not count."""
+        nearest: list[float] = []
+        for label in set(self._labels):
+            points = self._points[self._labels == label]
+            lengths = np.sum(points**2, axis=1)
+            squares = lengths[:, None] + lengths - 2 * points @ points.T
+            squares[squares < 1e-9] = np.inf
+            nearest += [math.sqrt(least) for least in squares.min(axis=1) if least < np.inf]
+        return float(np.quantile(nearest, 0.95)) if nearest else math.inf
+
+
+def describe_files(
+    paths: Sequence[Path], features: str, progress: Progress
+) -> Iterator[np.ndarray]:
+    def describe(path: Path) -> np.ndarray:
+        image = read_image(path)
+        check_crop(image, str(path))
+        return DESCRIPTORS[features](image)
+
+    for done, matrix in enumerate(in_parallel(describe, paths)):
+        progress(done / len(paths), "Reading crops")
+        yield matrix
