@@ -1,0 +1,234 @@
+"""The one place where moves are checked, sent and confirmed."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from threading import Event
+from typing import TypeVar
+
+from hardware.description import StageSetup
+from hardware.errors import DeviceError, Refused
+from hardware.plan import on_grid
+from hardware.stage import Stage, Status
+from hardware.waiting import pause, wait_until
+
+Picture = TypeVar("Picture")
+
+UNKNOWN_WORKING_DISTANCE_UM = 500.0
+LARGEST_JOG_UM = 100.0
+FASTEST_JOG_UM_S = 500.0
+RETRACT_UM = 1000.0
+
+POLL_S = 0.001
+START_DELAY_S = 0.3  # a controller may say "still" for a moment before it starts
+POSITION_TRUSTED_S = 0.5  # no controller restarts faster than this
+HOMING_TIMEOUT_S = 180.0
+
+
+class Axis:
+    """A stage that keeps the objective off the specimen.
+
+    Hand moves (`jog`, `retract`) stay within the travel limits. Automatic moves (`go_to`,
+    `sweep`) also stay near `focused_um`. A move that would not is refused, never clipped.
+    """
+
+    def __init__(self, stage: Stage, setup: StageSetup, stop: Event) -> None:
+        self.stage, self.setup, self._stop = stage, setup, stop
+        self.confirmed = False  # whether a person has vouched for position and limits
+        self.focused_um: float | None = None  # where this specimen was last focused by hand
+        self.working_distance_um: float | None = None
+        self._play_um = setup.backlash_um  # how far down to go before the focus surely follows
+        self._read_position()
+
+    def mark_focused(self) -> float:
+        """Take the present position as one where a person sees the specimen in focus."""
+        self._verify()
+        self.focused_um = self.position_um
+        return self.position_um
+
+    def automatic_range(self) -> tuple[float, float]:
+        if self.focused_um is None:
+            raise Refused("Focus on this specimen by hand first: jog until part of it is sharp.")
+        return (
+            max(self.focused_um - self._reach_um, self.setup.min_um),
+            min(self.focused_um + self._reach_um, self.setup.max_um),
+        )
+
+    def check(self, z_um: float, by_hand: bool = False) -> None:
+        """Raise `Refused` unless the stage may go to `z_um`."""
+        if not self.confirmed:
+            raise Refused("The stage does not move until its position and limits are confirmed.")
+        low, high = self.setup.min_um, self.setup.max_um
+        if by_hand:  # from outside the limits, the way back is open
+            low, high = min(low, self.position_um), max(high, self.position_um)
+        for z in (z_um, self.position_um):
+            if not low <= z <= high:
+                raise Refused(
+                    f"Z = {z:g} µm lies outside the travel limits, "
+                    f"{self.setup.min_um:g} to {self.setup.max_um:g} µm."
+                )
+        if not by_hand:
+            low, high = self.automatic_range()
+            if not low <= z_um <= high:
+                taken = "" if self.working_distance_um else ", which is unknown and taken as 500 µm"
+                raise Refused(
+                    f"Z = {z_um:g} µm is too far from {self.focused_um:g} µm, where the specimen "
+                    f"was focused by hand: automatic moves stay within {self._reach_um:g} µm, "
+                    f"a quarter of the objective's working distance{taken}."
+                )
+
+    def run_up_um(self, z_um: float, by_hand: bool = False) -> float:
+        """How far above `z_um` its approach starts: the backlash, or as much as there is room."""
+        ceiling = self.setup.max_um if by_hand else self.automatic_range()[1]
+        step = self.stage.resolution_um
+        wanted = -(-self.setup.backlash_um // step)
+        return round(max(min(wanted, (ceiling - z_um + 1e-9) // step), 0) * step, 6)
+
+    def jog(self, distance_um: float) -> None:
+        if not abs(distance_um) <= LARGEST_JOG_UM:
+            raise Refused(f"A jog is at most {LARGEST_JOG_UM:g} µm.")
+        if not on_grid(distance_um, self.stage.resolution_um):
+            raise Refused(f"The motor's smallest step is {self.stage.resolution_um:g} µm.")
+        self._verify()
+        self._approach(self.position_um + distance_um, by_hand=True)
+        self.focused_um = self.position_um
+
+    def retract(self) -> None:
+        """Move away from the specimen, which may then be changed and must be focused anew."""
+        self._verify()
+        step = self.stage.resolution_um
+        room_um = min(self.setup.max_um - self.position_um, RETRACT_UM) + 1e-9
+        self.focused_um = None
+        if room_um < step:
+            raise Refused("The stage is at its upper limit already.")
+        self._move(on_grid(self.position_um + room_um // step * step, step), by_hand=True)
+
+    def home(self) -> None:
+        """Let the controller find its home sensor. No limit applies: the specimen must be off."""
+        self.focused_um, self._play_um = None, self.setup.backlash_um
+        pause(0, self._stop)
+        with self._halting():
+            self.stage.start_homing()
+            pause(START_DELAY_S, self._stop)
+            self._wait_for_rest(time.perf_counter() + HOMING_TIMEOUT_S)
+            self._read_position()
+
+    def go_to(self, z_um: float) -> None:
+        self._verify()
+        self._approach(z_um)
+
+    def sweep(
+        self, positions_um: Sequence[float], expose: Callable[[], Picture]
+    ) -> Iterator[tuple[float, Picture]]:
+        """Yield the Z really reached at each position, with what `expose` took there."""
+        self._verify()
+        for z_um in (max(positions_um), min(positions_um)):
+            self.check(on_grid(z_um, self.stage.resolution_um))
+        for z_um in positions_um:
+            self._approach(z_um)
+            picture = expose()
+            with self._halting():
+                if self._status().moving:
+                    raise DeviceError("The stage moved during an exposure.")
+            yield self.position_um, picture
+
+    @property
+    def _reach_um(self) -> float:
+        return (self.working_distance_um or UNKNOWN_WORKING_DISTANCE_UM) / 4
+
+    def _approach(self, z_um: float, by_hand: bool = False) -> None:
+        """Arrive from above, so that backlash is always the same, and let the stage settle."""
+        z_um = on_grid(z_um, self.stage.resolution_um)
+        self.check(z_um, by_hand)
+        if self.position_um - z_um < self._play_um and z_um >= self.setup.min_um:
+            run_up_um = self.run_up_um(z_um, by_hand)
+            self._move(on_grid(z_um + run_up_um, self.stage.resolution_um), by_hand)
+            self._play_um = min(self._play_um, run_up_um)  # a shortened run-up is not repeated
+        wait_until(self._move(z_um, by_hand) + self.setup.settle_s, self._stop)
+
+    def _move(self, z_um: float, by_hand: bool) -> float:
+        """Make one checked move, and return the moment at which the motor came to rest."""
+        if time.perf_counter() - self._position_read_at > POSITION_TRUSTED_S:
+            self._verify()
+        self.check(z_um, by_hand)
+        pause(0, self._stop)
+        if self._is_at(z_um):
+            return time.perf_counter()
+        speed_um_s = self.setup.speed_um_s
+        if by_hand:
+            speed_um_s = min(speed_um_s, FASTEST_JOG_UM_S)
+        fall_um, play_um = self.position_um - z_um, self._play_um
+        self._play_um = self.setup.backlash_um  # in case the move is cut short
+        with self._halting():
+            self.stage.start_move(z_um, speed_um_s)
+            rested_at = self._wait_for_arrival(z_um, timeout_s=2 * abs(fall_um) / speed_um_s + 3)
+        if fall_um > 0:
+            self._play_um = max(round(play_um - fall_um, 6), 0)
+        return rested_at
+
+    def _wait_for_arrival(self, z_um: float, timeout_s: float) -> float:
+        started = time.perf_counter()
+        progressed_at = started
+        while True:
+            self._wait_for_rest(started + timeout_s)
+            rested_at, before_um = time.perf_counter(), self.position_um
+            self._read_position()
+            if self._is_at(z_um):
+                return rested_at
+            if self.position_um != before_um and rested_at < started + timeout_s:
+                progressed_at = rested_at
+            if rested_at - progressed_at > START_DELAY_S:
+                raise DeviceError(
+                    f"The stage was sent to {z_um:g} µm but stands at {self.position_um:g} µm; "
+                    "check its limit switches, its motor current and resolution_um."
+                )
+            pause(POLL_S, self._stop)
+
+    def _wait_for_rest(self, deadline: float) -> None:
+        while self._status().moving:
+            if time.perf_counter() > deadline:
+                raise DeviceError("The stage did not finish its move in time.")
+            pause(POLL_S, self._stop)
+
+    def _status(self) -> Status:
+        status = self.stage.status()
+        if status.alarm:
+            raise DeviceError(f"The stage controller reports {status.alarm}.")
+        return status
+
+    def _verify(self) -> None:
+        """Make sure that the controller is well, and still counts from the same zero."""
+        with self._halting():
+            self._status()
+            known_um = self.position_um
+            self._read_position()
+            if not self._is_at(known_um):
+                self.focused_um = None
+                raise DeviceError(
+                    f"The stage's position changed by itself from {known_um:g} to "
+                    f"{self.position_um:g} µm; the controller may have been switched off."
+                )
+
+    def _read_position(self) -> None:
+        self.position_um = round(self.stage.position_um(), 6) + 0.0
+        self._position_read_at = time.perf_counter()
+
+    def _is_at(self, z_um: float) -> bool:
+        return abs(self.position_um - z_um) <= 0.51 * self.stage.resolution_um
+
+    @contextmanager
+    def _halting(self) -> Iterator[None]:
+        """Whatever interrupts the block halts the motor. A fault also voids the confirmation."""
+        try:
+            yield
+        except BaseException as cause:
+            was_confirmed, self.confirmed = self.confirmed, False
+            with suppress(DeviceError):
+                self.stage.halt()
+                if not isinstance(cause, DeviceError):
+                    deadline = time.perf_counter() + 2
+                    while self._status().moving and time.perf_counter() < deadline:
+                        time.sleep(POLL_S)
+                    self._read_position()
+                    self.confirmed = was_confirmed
+            raise

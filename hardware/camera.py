@@ -1,0 +1,80 @@
+"""What the program needs of a camera."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    exposure_us: float | None  # None where the camera has no such setting
+    gain: float | None
+    bits: int
+    width: int
+    height: int
+    left: int = 0
+    top: int = 0
+
+    @property
+    def white(self) -> int:
+        return 2**self.bits - 1
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.width * self.height * (1 if self.bits == 8 else 2)
+
+    @property
+    def exposure_s(self) -> float:
+        return (self.exposure_us or 0) / 1e6
+
+
+class Span(NamedTuple):
+    """The values that a setting can take. An increment of 0 allows any."""
+
+    low: float
+    high: float
+    increment: float = 0
+
+    def nearest(self, value: float) -> float:
+        value = min(max(value, self.low), self.high)
+        if not self.increment:
+            return value
+        most = (self.high - self.low) // self.increment
+        return self.low + min(round((value - self.low) / self.increment), most) * self.increment
+
+
+@dataclass(frozen=True)
+class CameraLimits:
+    exposure_us: Span | None
+    gain: Span | None
+    bits: tuple[int, ...]
+    width: Span
+    height: Span
+
+
+class Camera(ABC):
+    """A mono camera, used from one thread. Every picture is a new uint8 or uint16 array."""
+
+    name: str
+    simulated: bool
+    settings: CameraSettings  # as the camera really took them
+    limits: CameraLimits
+
+    @abstractmethod
+    def apply(self, wanted: CameraSettings) -> None:
+        """Come as near to `wanted` as the camera allows, and update `settings` and `limits`."""
+
+    @abstractmethod
+    def live(self, timeout_s: float) -> np.ndarray | None:
+        """The newest picture of the free-running camera, or None if none came in time."""
+
+    @abstractmethod
+    def snap(self, stop: Event) -> np.ndarray:
+        """A picture whose exposure began after this call. Raises `Stopped` if `stop` is set."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the camera. Safe to repeat."""

@@ -1,0 +1,186 @@
+"""The station file: which devices there are, and how far the stage may go."""
+
+import math
+import tomllib
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import tomli_w
+
+from hardware.errors import Refused
+
+FORMAT_VERSION = 1
+STAGE_DRIVERS = ("oriental-ascii", "oriental-modbus", "simulator")
+MODBUS_MODELS = ("az", "cvd")
+SPECIMENS = ("pit", "pits", "fracture", "step")
+
+
+def _one_of(key: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise Refused(f"{key} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+
+
+def _positive(table: object, *keys: str) -> None:
+    for key in keys:
+        value = getattr(table, key)
+        if value is not None and value <= 0:
+            raise Refused(f"{key} must be more than 0, not {value:g}.")
+
+
+@dataclass(frozen=True)
+class CameraSetup:
+    driver: str
+    producer: str | None = None
+    serial: str | None = None
+    xml_file: str | None = None  # replaces the feature description that the camera holds
+    specimen: str = "pit"  # what the simulator shows
+    exposure_us: float | None = None  # this and the rest: None leaves the camera as it is
+    gain: float | None = None
+    bits: int | None = None
+    width: int | None = None
+    height: int | None = None
+
+    def __post_init__(self) -> None:
+        _one_of("driver", self.driver, ("genicam", "simulator"))
+        _one_of("specimen", self.specimen, SPECIMENS)
+        _one_of("bits", self.bits or 8, (8, 10, 12))
+        _positive(self, "exposure_us", "width", "height")
+        if self.driver == "genicam" and not self.producer:
+            raise Refused("producer is missing: the path of a GenTL producer (.cti).")
+
+
+@dataclass(frozen=True)
+class StageSetup:
+    driver: str
+    um_per_unit: float
+    min_um: float
+    max_um: float
+    port: str | None = None
+    model: str | None = None  # this and the next three: None is the driver's usual value
+    baud: int | None = None
+    parity: str | None = None
+    address: int | None = None
+    speed_um_s: float = 200.0
+    settle_s: float = 0.1
+    backlash_um: float = 10.0
+    resolution_um: float | None = None
+
+    def __post_init__(self) -> None:
+        _one_of("driver", self.driver, STAGE_DRIVERS)
+        _one_of("parity", self.parity or "N", ("N", "E", "O"))
+        _positive(self, "baud", "speed_um_s", "resolution_um")
+        if self.driver == "oriental-modbus":
+            _one_of("model", self.model or "az", MODBUS_MODELS)
+            if self.address is not None and not 1 <= self.address <= 247:
+                raise Refused("address must be from 1 to 247; 0 would move every motor on the bus.")
+        if self.driver != "simulator" and not self.port:
+            raise Refused("port is missing: the controller's serial port, such as COM3.")
+        if not self.um_per_unit:
+            raise Refused("um_per_unit must not be 0.")
+        if self.min_um >= self.max_um:
+            raise Refused(f"min_um ({self.min_um:g}) must be less than max_um ({self.max_um:g}).")
+        if min(self.settle_s, self.backlash_um) < 0:
+            raise Refused("settle_s and backlash_um must not be negative.")
+
+
+@dataclass(frozen=True)
+class Optics:
+    """The objective in use, as far as it is known."""
+
+    name: str | None = None
+    pixel_um: float | None = None
+    depth_of_field_um: float | None = None
+    working_distance_um: float | None = None
+
+    def __post_init__(self) -> None:
+        _positive(self, "pixel_um", "depth_of_field_um", "working_distance_um")
+
+
+@dataclass(frozen=True)
+class Description:
+    camera: CameraSetup
+    stage: StageSetup
+    objectives: tuple[Optics, ...] = ()
+
+    def to_toml(self) -> str:
+        def known(table: object) -> dict[str, Any]:
+            return {key: value for key, value in vars(table).items() if value is not None}
+
+        content = {"camera": known(self.camera), "stage": known(self.stage)}
+        if self.camera.driver != "simulator":
+            del content["camera"]["specimen"]
+        objectives = {"objectives": list(map(known, self.objectives))} if self.objectives else {}
+        return tomli_w.dumps({"format_version": FORMAT_VERSION, **content, **objectives})
+
+
+def default_description() -> Description:
+    """The simulated station."""
+    from importlib.resources import files
+
+    return _parse(files("resources").joinpath("station.toml").read_text(encoding="utf-8"))
+
+
+def read_description(path: Path) -> Description:
+    try:
+        return _parse(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError:
+        raise Refused(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise Refused(
+            f"{path}: {error}; write numbers with a decimal point, and paths with / in quotes."
+        ) from None
+    except Refused as error:
+        raise Refused(f"{path}: {error}") from None
+
+
+def _parse(text: str) -> Description:
+    content = tomllib.loads(text)
+    version = content.pop("format_version", FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise Refused(f"format_version {version!r} needs a newer MetalFocus.")
+    for name in content:
+        _one_of("a section", name, ("camera", "stage", "objectives"))
+    stage, objectives = content.get("stage"), content.get("objectives", [])
+    if isinstance(stage, dict) and stage.get("driver") == "simulator":
+        stage = {"um_per_unit": 1.0, "min_um": -1000.0, "max_um": 2000.0, "settle_s": 0.005} | stage
+    if not isinstance(objectives, list):
+        raise Refused("write each objective under its own [[objectives]].")
+    return Description(
+        _table(CameraSetup, "[camera]", content.get("camera")),
+        _table(StageSetup, "[stage]", stage),
+        tuple(_table(Optics, "[[objectives]]", table) for table in objectives),
+    )
+
+
+Table = TypeVar("Table", CameraSetup, StageSetup, Optics)
+
+
+def _table(kind: type[Table], title: str, given: object) -> Table:
+    if not isinstance(given, dict):
+        raise Refused(f"{title} is missing.")
+    keys = {field.name: field for field in fields(kind)}
+    try:
+        for key in given:
+            if key not in keys:
+                raise Refused(f"there is no key {key}; there are: {', '.join(keys)}.")
+        for key, field in keys.items():
+            if field.default is MISSING and key not in given:
+                raise Refused(f"{key} is missing, and has no default.")
+        return kind(**{key: _value(key, value, keys[key].type) for key, value in given.items()})
+    except Refused as error:
+        raise Refused(f"in {title}, {error}") from None
+
+
+def _value(key: str, value: Any, annotation: Any) -> Any:
+    wanted = (get_args(annotation) or [annotation])[0]
+    if wanted is str and type(value) in (str, int):  # a serial number is often left unquoted
+        if not str(value).isprintable():
+            raise Refused(f"{key} has a backslash that TOML reads as an escape; write / instead.")
+        return str(value).lower() if key in ("driver", "model") else str(value)
+    if type(value) in (int, wanted) and math.isfinite(value):
+        return wanted(value)
+    words = {str: "text in quotes", int: "a whole number", float: "a number without quotes"}
+    raise Refused(f"{key} must be {words[wanted]}, not {value!r}.")

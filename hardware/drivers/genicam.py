@@ -1,0 +1,234 @@
+"""A GenICam camera, such as the Genie Nano, through Harvesters and a GenTL producer."""
+
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from genicam import genapi, gentl
+from harvesters.core import Callback, Harvester, ParameterKey, ParameterSet
+
+from hardware.camera import Camera, CameraSettings
+from hardware.description import CameraSetup
+from hardware.drivers.features import BITS, Features
+from hardware.drivers.producers import is_simulator
+from hardware.errors import DeviceError
+from hardware.waiting import pause, wait_until
+
+TRIGGERS_A_FRAME = 4
+DELIVERY_S = 1.0  # beyond the exposure, before a frame counts as lost
+READOUT_S = 0.05
+POLL_S = 0.02  # never 0, which in Harvesters means for ever
+
+_FAULTS = (genapi.GenericException, gentl.GenericException)
+
+
+class Producer:
+    """A loaded producer and its cameras. Only one may be open at a time."""
+
+    def __init__(self, path: str) -> None:
+        if not Path(path).is_file():
+            raise DeviceError(f"There is no producer at {path}; install it, or correct the path.")
+        self.harvester = Harvester()
+        try:
+            self.harvester.add_file(path, check_existence=True, check_validity=True)
+            self.harvester.update()
+        except (OSError, *_FAULTS) as error:
+            self.close()
+            raise DeviceError(
+                f"Cannot load the producer {path} ({error}); it must be a 64-bit .cti, "
+                "in the folder where its maker installed it."
+            ) from error
+        self.cameras: dict[str, str] = {  # each serial number's model
+            info.serial_number: info.model for info in self.harvester.device_info_list
+        }
+
+    def choose(self, serial: str | None) -> str:
+        if not self.cameras:
+            raise DeviceError(
+                "The producer finds no camera; check its power and cable, that it is on the "
+                "network card's subnet, and that the firewall lets it through."
+            )
+        if serial is None and len(self.cameras) == 1:
+            return next(iter(self.cameras))
+        if serial is None or serial not in self.cameras:
+            problem = f"There is no camera {serial}" if serial else "There are several cameras"
+            raise DeviceError(f"{problem}; set serial to one of: {', '.join(self.cameras)}.")
+        return serial
+
+    def close(self) -> None:
+        with suppress(*_FAULTS):
+            self.harvester.reset()
+
+
+def list_cameras(producer: str) -> dict[str, str]:
+    """With a GigE producer, this searches the network. No camera may be connected meanwhile."""
+    with closing(Producer(producer)) as loaded:
+        return loaded.cameras
+
+
+class _Counter(Callback):
+    count = 0
+
+    def emit(self, context: object = None) -> None:
+        self.count += 1
+
+
+class GenicamCamera(Camera):
+    def __init__(self, setup: CameraSetup) -> None:
+        assert setup.producer
+        self.simulated = is_simulator(setup.producer)
+        self.has_trigger = False  # known after the first `snap`
+        self._mode: Literal["idle", "live", "stack"] = "idle"
+        self._quiet_at = 0.0  # when no frame from before the last stop can still arrive
+        self._last_live = 0.0
+        self._incomplete = _Counter()
+        with ExitStack() as opened, _talking():
+            producer = opened.enter_context(closing(Producer(setup.producer)))
+            serial = producer.choose(setup.serial)
+            self.name = f"{producer.cameras[serial]} {serial}"
+            self._acquirer = _acquire(producer.harvester, serial, setup.xml_file)
+            opened.callback(self._acquirer.destroy)
+            self._acquirer.add_callback(self._acquirer.Events.INCOMPLETE_BUFFER, self._incomplete)
+            self.features = Features(self._acquirer.remote_device.node_map)
+            self.features.take_control()
+            self.apply(self.features.settings())
+            opened.callback(self.features.use_trigger, False)  # as other programs expect it
+            opened.callback(self._stop_stream)
+            self._opened = opened.pop_all()
+
+    @property
+    def incomplete_frames(self) -> int:
+        return self._incomplete.count
+
+    def apply(self, wanted: CameraSettings) -> None:
+        with _talking():
+            self._stop_stream()  # a streaming camera locks its size, and caps its exposure
+            self.features.write_settings(wanted)
+            self.settings, self.limits = self.features.settings(), self.features.limits()
+
+    def live(self, timeout_s: float) -> np.ndarray | None:
+        with _talking():
+            if self._mode != "live":
+                self._stop_stream()
+                self.features.use_trigger(False)
+                self._acquirer.start()
+                self._mode, self._last_live = "live", time.perf_counter()
+            for _ in range(self._waiting() - 1):  # all but the newest
+                if buffer := self._acquirer.try_fetch(timeout=POLL_S):
+                    buffer.queue()
+            image, now = self._fetch(max(timeout_s, 0.001)), time.perf_counter()
+        if image is not None:
+            self._last_live = now
+        elif now - self._last_live > 2 * self.settings.exposure_s + 5 * DELIVERY_S:
+            raise self._no_picture()
+        return image
+
+    def snap(self, stop: threading.Event) -> np.ndarray:
+        with _talking():
+            for _ in range(TRIGGERS_A_FRAME):
+                pause(0, stop)
+                if self._mode != "stack" or not self.has_trigger or self._waiting():
+                    self._start_afresh(stop)
+                image = None
+                try:
+                    image = self._expose(stop)
+                finally:
+                    if image is None:  # it may yet arrive, and must not pass for a later frame
+                        self._stop_stream()
+                if image is not None:
+                    return image
+        raise self._no_picture()
+
+    def close(self) -> None:
+        with suppress(*_FAULTS):  # the camera may be gone
+            self._opened.close()
+
+    def _start_afresh(self, stop: threading.Event) -> None:
+        """A new stream holds no old frame. A camera without a trigger needs one for each frame."""
+        self._stop_stream()
+        wait_until(self._quiet_at, stop)
+        self.features.take_control()
+        self.has_trigger = self.features.use_trigger(True)
+        self._acquirer.start()
+        self._mode = "stack"
+
+    def _stop_stream(self) -> None:
+        if self._mode != "idle":
+            self._mode = "idle"
+            self._quiet_at = time.perf_counter() + self.settings.exposure_s + READOUT_S
+            self._acquirer.stop()
+
+    def _expose(self, stop: threading.Event) -> np.ndarray | None:
+        """None if the frame is lost or incomplete."""
+        incomplete = self.incomplete_frames
+        deadline = time.perf_counter() + self.settings.exposure_s + DELIVERY_S
+        if self.has_trigger:
+            self.features.node("TriggerSoftware").execute()
+        while time.perf_counter() < deadline and self.incomplete_frames == incomplete:
+            image = self._fetch(POLL_S)
+            if image is not None:
+                return image
+            pause(0, stop)
+        return None
+
+    def _waiting(self) -> int:
+        return self._acquirer.data_streams[0].num_awaiting_delivery
+
+    def _fetch(self, timeout_s: float) -> np.ndarray | None:
+        buffer = self._acquirer.try_fetch(timeout=timeout_s)
+        if buffer is None:
+            return None
+        with buffer:
+            components = buffer.payload.components
+            if not components or not components[0].width * components[0].height:
+                self._incomplete.emit()
+                return None
+            image = decode(components[0])
+            # What was delivered counts: a producer may ignore the format that it was set to.
+            self.settings = replace(self.settings, bits=BITS[components[0].data_format])
+        return image
+
+    def _no_picture(self) -> DeviceError:
+        if self.incomplete_frames:
+            return DeviceError(
+                "The camera's frames arrive incomplete; check the cable, give the camera a network "
+                "card of its own, and keep its packet size at 1500 unless jumbo frames are on."
+            )
+        return DeviceError("The camera sends no picture; check its cable, power and the firewall.")
+
+
+def decode(component: Any) -> np.ndarray:
+    """A copy of the picture without row padding. The buffer itself will be overwritten."""
+    if component.data_format not in BITS:
+        raise DeviceError(f"The camera sends {component.data_format}, not a mono format.")
+    return component.data.reshape(component.height, -1)[:, : component.width].copy()
+
+
+def _acquire(harvester: Harvester, serial: str, xml_file: str | None) -> Any:
+    if xml_file and not Path(xml_file).is_file():
+        raise DeviceError(f"There is no feature description at {xml_file}.")
+    config = ParameterSet({ParameterKey.REMOTE_DEVICE_SOURCE_XML_FILE_PATH: xml_file})
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    try:
+        return harvester.create({"serial_number": serial}, config=config if xml_file else None)
+    except (gentl.ResourceInUseException, gentl.AccessDeniedException) as error:
+        raise DeviceError(f"Camera {serial} is in use; close the program that has it.") from error
+    finally:
+        # Harvesters takes over Ctrl-C, which has to halt the stage.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, on_ctrl_c)
+
+
+@contextmanager
+def _talking() -> Iterator[None]:
+    try:
+        yield
+    except _FAULTS as error:
+        cause = " ".join(str(error).split())
+        raise DeviceError(f"The camera failed ({cause}); check its cable and power.") from error

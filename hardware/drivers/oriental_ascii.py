@@ -1,0 +1,111 @@
+"""Oriental Motor's SCX11 family: commands in text, and a prompt after each reply.
+
+What is sent is always the same. Replies may come with or without echo, device id, name and unit.
+"""
+
+import re
+from contextlib import ExitStack, suppress
+from typing import TextIO
+
+from hardware.description import StageSetup
+from hardware.drivers.port import Port
+from hardware.errors import DeviceError
+from hardware.stage import Stage, Status
+
+FINEST_UNITS = 0.001  # three decimals, unless the station file knows better
+STARTING_SPEED_UM_S = 50.0
+
+_NUMBER = r"[+-]?\s*(?:\d+\.?\d*|\.\d+)"
+_ALARM = re.compile(r"(?:AL(?:AR)?M\s*=\s*|^)([0-9A-F]{1,2})h?(?:[\s,]|$)", re.IGNORECASE)
+
+
+class AsciiStage(Stage):
+    def __init__(self, setup: StageSetup, transcript: TextIO | None = None) -> None:
+        self._um_per_unit = setup.um_per_unit
+        self.resolution_um = setup.resolution_um or abs(setup.um_per_unit) * FINEST_UNITS
+        self._speed_um_s: float | None = None
+        self._port = Port(setup, 9600, "N", transcript)
+        with ExitStack() as opened:
+            opened.callback(self.close)
+            # The first command may be spoilt by half a line that waits in the controller.
+            greeting = "VER" if setup.address is None else f"@{setup.address}"
+            with suppress(DeviceError):
+                self._exchange(greeting)
+            if setup.address is not None:
+                self._exchange(greeting)
+            self.name = f"Oriental Motor {self._exchange('VER').partition(chr(10))[0]}".strip()
+            opened.pop_all()
+
+    def position_um(self) -> float:
+        return self._number("PC") * self._um_per_unit
+
+    def status(self) -> Status:
+        if self._number("SIGMOVE"):
+            return Status(moving=True)
+        reply = self._exchange("ALM")
+        code = _ALARM.search(reply)
+        if not code:
+            raise _not_understood("ALM", reply)
+        return Status(False, f"alarm {code[1]}" if int(code[1], 16) else None)
+
+    def start_move(self, z_um: float, speed_um_s: float) -> None:
+        if speed_um_s != self._speed_um_s:
+            scale = abs(self._um_per_unit)
+            for name, speed in (("VS", min(speed_um_s, STARTING_SPEED_UM_S)), ("VR", speed_um_s)):
+                self._command(f"{name}={_text(max(round(speed / scale, 3), FINEST_UNITS))}")
+            self._speed_um_s = speed_um_s
+        self._command(f"MA {_text(z_um / self._um_per_unit)}")
+
+    def start_homing(self) -> None:
+        self._command("MGHP" if self._um_per_unit > 0 else "MGHN")  # away from the specimen first
+
+    def halt(self) -> None:
+        self._speed_um_s = None  # the controller may have restarted
+        try:
+            self._command("HSTOP")
+        except DeviceError:  # half a line, or a late reply, may have got in the way
+            self._command("HSTOP")
+
+    def clear_alarm(self) -> None:
+        self._command("ALMCLR")
+
+    def close(self) -> None:
+        self._port.close()
+
+    def _number(self, name: str) -> float:
+        reply = self._exchange(name)
+        found = re.fullmatch(rf"(?:{name}\s*=\s*)?({_NUMBER})\s*[a-z/ ]*", reply, re.IGNORECASE)
+        if not found:
+            raise _not_understood(name, reply)
+        return float("".join(found[1].split()))
+
+    def _command(self, command: str) -> None:
+        """An accepted command is answered with nothing, or with the value that it set."""
+        reply, name = self._exchange(command), re.split("[ =]", command)[0]
+        if reply and not re.match(rf"{name}\s*=|{_NUMBER}$|OK$", reply, re.IGNORECASE):
+            raise _not_understood(command, reply)
+
+    def _exchange(self, command: str) -> str:
+        """The reply, without echo and prompt."""
+        self._port.reset_input_buffer()
+        self._port.write(command.encode("ascii") + b"\r")
+        raw = self._port.read_until(b">").decode("latin-1")
+        if not raw.endswith(">"):
+            heard = f"only {raw[:80]!r}" if raw else "nothing"
+            raise DeviceError(
+                f"The stage controller on {self._port.label} answered {heard} to {command}; "
+                "check its power, the cable and the baud rate."
+            )
+        *lines, before_prompt = re.split(r"[\r\n]", raw[:-1])
+        if len(before_prompt.strip()) > 1:  # one character is the device id
+            lines.append(before_prompt)
+        lines = [line.strip() for line in lines if line.strip()]
+        return "\n".join(line for line in lines if line.upper() != command)
+
+
+def _text(units: float) -> str:
+    return f"{round(units, 6) + 0.0:.6f}".rstrip("0").rstrip(".")
+
+
+def _not_understood(command: str, reply: str) -> DeviceError:
+    return DeviceError(f"The stage controller answered {command} with {reply!r}.")

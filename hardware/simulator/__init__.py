@@ -1,0 +1,1 @@
+"""A camera that renders a known surface at the Z of a stage that is not there."""

@@ -1,0 +1,84 @@
+import math
+import time
+from collections.abc import Callable
+from threading import Event
+
+import cv2
+import numpy as np
+
+from hardware.camera import Camera, CameraLimits, CameraSettings, Span
+from hardware.simulator.lens import Lens
+from hardware.simulator.specimens import Specimen
+from hardware.waiting import wait_until
+
+NORMAL_EXPOSURE_US = 10_000.0  # at which a perfect mirror is just white
+NOISE = 1.5  # grey levels of 255, at the normal exposure and a gain of 1
+FRAME_PERIOD_S = 1 / 30
+
+
+class SimulatedCamera(Camera):
+    """Shows `specimen` as focused at `focus_um()`. `lens.sharp` is what a perfect fusion gives."""
+
+    name = "Simulated camera"
+    simulated = True
+
+    def __init__(self, specimen: Specimen, focus_um: Callable[[], float]) -> None:
+        self.specimen, self.lens, self._focus_um = specimen, Lens(specimen), focus_um
+        rows, columns = specimen.height_um.shape
+        self.settings = CameraSettings(NORMAL_EXPOSURE_US, 1.0, 8, columns, rows)
+        self.limits = CameraLimits(
+            Span(20, 16e6), Span(1, 8), (8, 10, 12), Span(16, columns, 1), Span(16, rows, 1)
+        )
+        # Fresh noise would cost more than the picture, so each frame takes a stretch of this.
+        self._random = np.random.default_rng()
+        noise = self._random.standard_normal(rows * columns + 500_000, np.float32)
+        self._noise = np.clip(noise * 25 + 128.5, 0, 255).astype(np.uint8)
+        self._shown_um, self._shown = math.nan, self.lens.sharp
+        self._last_live = 0.0
+
+    def apply(self, wanted: CameraSettings) -> None:
+        limits = self.limits
+        assert limits.exposure_us and limits.gain
+        width = int(limits.width.nearest(wanted.width))
+        height = int(limits.height.nearest(wanted.height))
+        self.settings = CameraSettings(
+            limits.exposure_us.nearest(wanted.exposure_us or 0),
+            limits.gain.nearest(wanted.gain or 0),
+            wanted.bits if wanted.bits in limits.bits else self.settings.bits,
+            width,
+            height,
+            left=int(Span(0, limits.width.high - width).nearest(wanted.left)),
+            top=int(Span(0, limits.height.high - height).nearest(wanted.top)),
+        )
+
+    def live(self, timeout_s: float) -> np.ndarray | None:
+        due = self._last_live + max(FRAME_PERIOD_S, self.settings.exposure_s)
+        now = time.perf_counter()
+        time.sleep(min(max(due - now, 0), timeout_s))
+        if due > now + timeout_s:
+            return None
+        self._last_live = max(due, now)
+        return self._render()
+
+    def snap(self, stop: Event) -> np.ndarray:
+        exposed_at = time.perf_counter() + self.settings.exposure_s
+        image = self._render()
+        wait_until(exposed_at, stop)
+        return image
+
+    def close(self) -> None:
+        """It holds nothing."""
+
+    def _render(self) -> np.ndarray:
+        focus_um, now = self._focus_um(), self.settings
+        if focus_um != self._shown_um:
+            self._shown_um, self._shown = focus_um, self.lens.picture(focus_um)
+        clean = self._shown[now.top : now.top + now.height, now.left : now.left + now.width]
+        start = self._random.integers(len(self._noise) - clean.size)
+        noise = self._noise[start : start + clean.size].reshape(clean.shape)
+        light = now.exposure_s * 1e6 / NORMAL_EXPOSURE_US
+        gain = (now.gain or 1) * now.white / 255
+        spread = gain * NOISE * math.sqrt(0.1 + 0.9 * light) / 25
+        depth = cv2.CV_8U if now.bits == 8 else cv2.CV_16U
+        image = cv2.addWeighted(clean, gain * light, noise, spread, -128 * spread, dtype=depth)
+        return image if now.bits == 8 else np.minimum(image, now.white)

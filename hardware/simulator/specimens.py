@@ -1,0 +1,149 @@
+"""Steel surfaces whose shape and sharp picture are known."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hardware.description import Optics
+from hardware.plan import ZPlan
+
+SIZE_PX = 1472
+OPTICS = Optics("Simulated 20x", pixel_um=0.275, depth_of_field_um=1.8, working_distance_um=3100.0)
+RANGE = ZPlan(top_um=0.0, bottom_um=-99.0, step_um=1.0)  # holds every specimen
+SURFACE_UM = -12.0  # where the ground face lies, and the stage starts
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    reflectance: np.ndarray  # float32, 0..1
+    height_um: np.ndarray  # float32: the Z at which each pixel is in focus
+
+
+def make_specimen(name: str, shape: tuple[int, int] = (SIZE_PX, SIZE_PX)) -> Specimen:
+    """The same specimen every time. A smaller one has smaller features of the same depth."""
+    workshop = _Workshop(shape)
+    makers = {
+        "pit": workshop.one_pit,
+        "pits": workshop.many_pits,
+        "fracture": workshop.fracture,
+        "step": workshop.step,
+    }
+    reflectance, height_um = makers[name]()
+    return Specimen(np.clip(reflectance, 0.02, 1), height_um.astype(np.float32, copy=False))
+
+
+class _Workshop:
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.shape, self.size = shape, min(shape)
+        self.random = np.random.default_rng(7)
+        self.y = np.linspace(-0.5, 0.5, shape[0], dtype=np.float32)[:, None]
+        self.x = np.linspace(-0.5, 0.5, shape[1], dtype=np.float32)[None, :]
+
+    def one_pit(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.pitted([(0.53, 0.47, 0.27, 74.0)])
+
+    def many_pits(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.pitted(
+            [
+                (0.30, 0.28, 0.17, 66.0),
+                (0.68, 0.70, 0.14, 48.0),
+                (0.22, 0.76, 0.10, 35.0),
+                (0.76, 0.22, 0.09, 27.0),
+                (0.47, 0.56, 0.05, 16.0),
+                (0.89, 0.45, 0.04, 11.0),
+                (0.49, 0.89, 0.035, 8.0),
+            ]
+        )
+
+    def pitted(
+        self, pits: list[tuple[float, float, float, float]]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each pit is its row, column and radius as shares of the picture, and its depth in µm."""
+        ragged = (
+            1 + 0.06 * self.field(self.size / 9) + 0.015 * self.field(self.size / 45)
+        ) + 0.004 * self.field(self.size / 200)
+        nearness = np.zeros(self.shape, np.float32)  # 1 at a rim, and more inside it
+        depth_um = np.zeros(self.shape, np.float32)
+        for row, column, radius, deepest_um in pits:
+            rows = (self.y + 0.5 - row) * (self.shape[0] / self.size / radius)
+            columns = (self.x + 0.5 - column) * (self.shape[1] / self.size / radius)
+            bowl = 1 - (rows**2 + columns**2) * ragged**2
+            nearness = np.maximum(nearness, 1 + bowl)
+            depth_um = np.maximum(depth_um, deepest_um * bowl)
+        inside = np.clip(depth_um / 1.5, 0, 1)
+        lumps = self.field(self.size / 28) + 0.3 * self.field(self.size / 90)
+        corroded = self.grains(0.40) * self.lit(lumps, self.size / 190) * (1 - depth_um / 260)
+        tarnish = np.clip(nearness - 0.45, 0, 0.55) ** 2 * (1 + 0.3 * lumps)
+        reflectance = self.ground() * (1 - tarnish) * (1 - inside) + corroded * inside
+        return reflectance, self.face_um() - depth_um + np.minimum(depth_um / 12, 0.9) * lumps
+
+    def fracture(self) -> tuple[np.ndarray, np.ndarray]:
+        relief = self.field(self.size / 2.5) - 0.45 * np.abs(self.field(self.size / 7))
+        relief -= 0.1 * np.abs(self.field(self.size / 25))
+        height_um = cv2.normalize(relief, None, -90, -9, cv2.NORM_MINMAX)
+        dimples = np.abs(self.field(22)) + 0.08 * height_um
+        return self.grains(0.46) * self.lit(dimples, 3) * self.lit(height_um, 1.5), height_um
+
+    def step(self) -> tuple[np.ndarray, np.ndarray]:
+        """Two ground faces, the right one exactly 50 µm below the left."""
+        lower = np.broadcast_to(self.x > 0.04 + 0.1 * self.y, self.shape)
+        ground = self.ground()
+        return np.where(lower, 0.8 * ground[::-1], ground), SURFACE_UM - np.float32(50) * lower
+
+    def face_um(self) -> np.ndarray:
+        """No specimen lies quite level."""
+        return SURFACE_UM + 1.6 * self.x + 0.8 * self.y
+
+    def ground(self) -> np.ndarray:
+        """Steel from the grinding paper: fine grooves, some deep scratches, a few inclusions."""
+        rows, columns = self.shape
+        side = int(1.25 * max(self.shape))
+        sheet = 0.055 * self.field(2, 160, (side, side)) + 0.025 * self.field(9, 500, (side, side))
+        turn = cv2.getRotationMatrix2D((side / 2, side / 2), 14, 1)
+        turn[:, 2] -= (side - columns) / 2, (side - rows) / 2
+        grooves = cv2.warpAffine(sheet, turn, (columns, rows))
+        marks = np.full(self.shape, 128, np.uint8)
+        for _ in range(self.size // 14):
+            middle = self.random.uniform(0, (columns, rows))
+            angle = np.radians(self.random.normal(-14, 25 if self.random.random() < 0.15 else 1.5))
+            half = (
+                self.random.uniform(0.05, 0.5)
+                * self.size
+                * np.array([np.cos(angle), np.sin(angle)])
+            )
+            ends = np.array([middle - half, middle + half], np.int32)
+            strength = self.random.uniform(15, 60)
+            cv2.polylines(
+                marks,
+                [ends + np.array([0, 2], np.int32)],
+                False,
+                128 + strength / 2,
+                1,
+                cv2.LINE_AA,
+            )
+            cv2.polylines(marks, [ends], False, 128 - strength, 1 + int(strength > 50), cv2.LINE_AA)
+        for _ in range(rows * columns // 16_000):
+            centre = self.random.integers(0, (columns, rows)).tolist()
+            axes = (1 + self.random.exponential((2.0, 1.2))).astype(int).tolist()
+            cv2.ellipse(
+                marks, centre, axes, -14, 0, 360, self.random.uniform(30, 80), -1, cv2.LINE_AA
+            )
+        return (0.66 + grooves + 0.03 * self.field(2)) * marks * np.float32(1 / 128)
+
+    def grains(self, brightness: float) -> np.ndarray:
+        return brightness * np.exp(0.2 * self.field(2.5) + 0.13 * self.field(8))
+
+    def lit(self, relief: np.ndarray, strength: float) -> np.ndarray:
+        """Shading under a lamp that is a little off the axis."""
+        slope = cv2.Sobel(relief, cv2.CV_32F, 1, 0) + cv2.Sobel(relief, cv2.CV_32F, 0, 1)
+        return 1 + 0.5 * np.tanh(slope * np.float32(strength / 8))
+
+    def field(
+        self, down_px: float, across_px: float | None = None, shape: tuple[int, int] | None = None
+    ) -> np.ndarray:
+        """Smooth noise of about unit variance, with features of the given size."""
+        rows, columns = shape or self.shape
+        cells = int(rows / max(down_px, 2)) + 2, int(columns / max(across_px or down_px, 2)) + 2
+        coarse = self.random.standard_normal(cells, np.float32)
+        return cv2.resize(coarse, (columns, rows), interpolation=cv2.INTER_CUBIC)

@@ -1,0 +1,44 @@
+"""What the program needs of a Z stage."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+
+class Status(NamedTuple):
+    moving: bool
+    alarm: str | None = None  # in the controller's own words
+
+
+class Stage(ABC):
+    """A controller's bare commands. They know no limits, so only `Axis` may start a move.
+
+    Opening a stage moves nothing and changes nothing in the controller.
+    """
+
+    name: str
+    simulated = False
+    resolution_um: float  # the smallest move
+
+    @abstractmethod
+    def position_um(self) -> float: ...
+
+    @abstractmethod
+    def status(self) -> Status: ...
+
+    @abstractmethod
+    def start_move(self, z_um: float, speed_um_s: float) -> None:
+        """Start an absolute move and return at once."""
+
+    @abstractmethod
+    def start_homing(self) -> None:
+        """Start the controller's own search for its home sensor and return at once."""
+
+    @abstractmethod
+    def halt(self) -> None: ...
+
+    @abstractmethod
+    def clear_alarm(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the port. Safe to repeat."""
