@@ -20,6 +20,7 @@ COMMANDS = {
     "compare": "compare methods on a stack: a figure and a table of metrics",
     "metrics": "score a fused picture against its sources",
     "measure": "find the pits in a result and write its report",
+    "export": "write a result as PNG, X3P, OME-TIFF or CSV",
     "denoise": "denoise a picture by sparse-code shrinkage",
     "classify": "name surface defects from a library of examples",
     "check": "test the camera and the stage, and say what to fix",
