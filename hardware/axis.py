@@ -55,9 +55,7 @@ class Axis:
         )
 
     def check(self, z_um: float, by_hand: bool = False) -> None:
-        """Raise `Refused` unless the stage may go to `z_um`."""
-        if not self.confirmed:
-            raise Refused("The stage does not move until its position and limits are confirmed.")
+        """Raise `Refused` unless `z_um` is within the limits that apply."""
         low, high = self.setup.min_um, self.setup.max_um
         if by_hand:  # from outside the limits, the way back is open
             low, high = min(low, self.position_um), max(high, self.position_um)
@@ -150,6 +148,8 @@ class Axis:
         """Make one checked move, and return the moment at which the motor came to rest."""
         if time.perf_counter() - self._position_read_at > POSITION_TRUSTED_S:
             self._verify()
+        if not self.confirmed:
+            raise Refused("The stage does not move until its position and limits are confirmed.")
         self.check(z_um, by_hand)
         pause(0, self._stop)
         if self._is_at(z_um):

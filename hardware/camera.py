@@ -62,6 +62,8 @@ class Camera(ABC):
     simulated: bool
     settings: CameraSettings  # as the camera really took them
     limits: CameraLimits
+    has_trigger = True  # known after the first `snap`
+    incomplete_frames = 0
 
     @abstractmethod
     def apply(self, wanted: CameraSettings) -> None:

@@ -148,6 +148,8 @@ def _parse(text: str) -> Description:
         stage = {"um_per_unit": 1.0, "min_um": -1000.0, "max_um": 2000.0, "settle_s": 0.005} | stage
     if not isinstance(objectives, list):
         raise Refused("write each objective under its own [[objectives]].")
+    if not all(isinstance(table, dict) and table.get("name") for table in objectives):
+        raise Refused("each of the [[objectives]] needs a name.")
     return Description(
         _table(CameraSetup, "[camera]", content.get("camera")),
         _table(StageSetup, "[stage]", stage),

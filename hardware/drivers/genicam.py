@@ -72,39 +72,36 @@ def list_cameras(producer: str) -> dict[str, str]:
         return loaded.cameras
 
 
-class _Counter(Callback):
-    count = 0
+class _OnIncomplete(Callback):
+    def __init__(self, camera: Camera) -> None:
+        self._camera = camera
 
     def emit(self, context: object = None) -> None:
-        self.count += 1
+        self._camera.incomplete_frames += 1
 
 
 class GenicamCamera(Camera):
     def __init__(self, setup: CameraSetup) -> None:
         assert setup.producer
         self.simulated = is_simulator(setup.producer)
-        self.has_trigger = False  # known after the first `snap`
         self._mode: Literal["idle", "live", "stack"] = "idle"
         self._quiet_at = 0.0  # when no frame from before the last stop can still arrive
         self._last_live = 0.0
-        self._incomplete = _Counter()
         with ExitStack() as opened, _talking():
             producer = opened.enter_context(closing(Producer(setup.producer)))
             serial = producer.choose(setup.serial)
             self.name = f"{producer.cameras[serial]} {serial}"
             self._acquirer = _acquire(producer.harvester, serial, setup.xml_file)
             opened.callback(self._acquirer.destroy)
-            self._acquirer.add_callback(self._acquirer.Events.INCOMPLETE_BUFFER, self._incomplete)
+            self._acquirer.add_callback(
+                self._acquirer.Events.INCOMPLETE_BUFFER, _OnIncomplete(self)
+            )
             self.features = Features(self._acquirer.remote_device.node_map)
             self.features.take_control()
             self.apply(self.features.settings())
             opened.callback(self.features.use_trigger, False)  # as other programs expect it
             opened.callback(self._stop_stream)
             self._opened = opened.pop_all()
-
-    @property
-    def incomplete_frames(self) -> int:
-        return self._incomplete.count
 
     def apply(self, wanted: CameraSettings) -> None:
         with _talking():
@@ -187,7 +184,7 @@ class GenicamCamera(Camera):
         with buffer:
             components = buffer.payload.components
             if not components or not components[0].width * components[0].height:
-                self._incomplete.emit()
+                self.incomplete_frames += 1
                 return None
             image = decode(components[0])
             # What was delivered counts: a producer may ignore the format that it was set to.

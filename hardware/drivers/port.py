@@ -14,6 +14,10 @@ from hardware.errors import DeviceError
 REPLY_TIMEOUT_S = 0.4  # short enough for Stop to act even when the controller is silent
 
 
+class PortError(DeviceError):
+    """The port itself does not open."""
+
+
 def list_ports() -> dict[str, str]:
     """Each serial port of this computer, with its description."""
     return {port.device: port.description for port in sorted(comports())}
@@ -45,7 +49,7 @@ class Port:
                 exclusive=True,
             )
         except Exception as error:  # each system has its own: termios.error is not an OSError
-            raise DeviceError(
+            raise PortError(
                 f"Cannot open {setup.port} ({error}); check the cable and the port's name, "
                 "and close any other program that uses it."
             ) from error

@@ -98,8 +98,9 @@ def test_a_garbled_modbus_reply_is_not_believed_and_the_move_not_repeated():
 def test_the_wrong_model_or_address_is_named():
     for changes, advice in (({"model": "cvd"}, "check the model"), ({"address": 2}, "address 2")):
         with Az() as controller, closing(open_stage(controller.setup(**changes))) as stage:
-            with pytest.raises(DeviceError, match=advice):
+            with pytest.raises(DeviceError) as raised:
                 stage.status()
+            assert advice in str(raised.value)
 
 
 def test_a_missing_port_is_named(tmp_path):

@@ -1,0 +1,126 @@
+import argparse
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+
+from app.commands import options
+from app.commands.confirming import confirm
+from app.jobs.capturing import Captured, Order, capture, check_folder, return_to_top
+from app.jobs.fusing import fuse_into, summary
+from app.jobs.station import all_objectives, objective_of, optics_of
+from app.jobs.unfinished import unfinished_captures
+from fusion_core.errors import InputError
+from fusion_core.files.results import check_output
+from hardware.capture import fit_plan
+from hardware.description import Description, Optics, default_description, read_description
+from hardware.drivers.producers import TRIAL_STAMP, may_stamp
+from hardware.errors import DeviceError
+from hardware.plan import ZPlan
+from hardware.simulator.specimens import RANGE
+from hardware.station import Station, connect
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_output(parser, "the folder for the frames and the result")
+    add = parser.add_argument
+    add("--station", type=Path, metavar="FILE", help="a station file; without it, the simulator")
+    add("--objective", metavar="NAME", help="one from the station file or the window")
+    for flag, letter, help in (
+        ("--top-um", "Z", "where the stack starts; up is away from the specimen"),
+        ("--bottom-um", "Z", "where it ends"),
+        ("--step-um", "S", "default: the objective's proposed step, or 1"),
+        ("--pixel-um", "P", "pixel size on the specimen, in place of the objective's"),
+        ("--working-distance-um", "D", "in place of the objective's"),
+    ):
+        add(flag, type=options.number, metavar=letter, help=help)
+    add("--sample", default="", metavar="NAME", help="the specimen's name")
+    add("--yes", action="store_true", help="do not ask before a real stage moves")
+    options.add_fusion(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    recipe = options.recipe_from(args)
+    check_output(args.output, args.overwrite)
+    description = read_description(args.station) if args.station else default_description()
+    top_um, bottom_um = _range(args, description)
+    if args.station:
+        for folder in unfinished_captures():
+            options.say(f"An earlier capture has no result yet. {_how_to_fuse(folder)}")
+    if may_stamp(description.camera.producer or ""):
+        options.say(f"Warning: {TRIAL_STAMP}")
+    with connect(description) as station:
+        station.mount(_optics(args, description, station.optics))
+        step_um = objective_of(station.optics).step_um if station.optics.name else 1.0
+        wanted = ZPlan(top_um, bottom_um, step_um if args.step_um is None else args.step_um)
+        captured = _capture(station, wanted, args)
+    with options.progress_bar() as progress:
+        result = fuse_into(args.output, captured.fusion(), recipe, args.overwrite, progress)
+    for warning in result.warnings:
+        options.say(f"Warning: {warning}")
+    options.say(f"{args.output}: {summary(result)}.")
+
+
+def _range(args: argparse.Namespace, description: Description) -> tuple[float, float]:
+    given = args.top_um, args.bottom_um
+    if given == (None, None) and description.stage.driver == "simulator":
+        return RANGE.top_um, RANGE.bottom_um
+    if None in given:
+        raise InputError("Give the range with both --top-um and --bottom-um.")
+    return given
+
+
+def _optics(args: argparse.Namespace, description: Description, optics: Optics) -> Optics:
+    """The window's objective is not assumed: another may have been turned in since."""
+    listed = {each.name: each for each in description.objectives}
+    if args.objective:
+        known = all_objectives(description)
+        optics = listed.get(args.objective) or optics_of(known.named(args.objective))
+    elif len(listed) == 1:
+        optics = description.objectives[0]
+    given = {"pixel_um": args.pixel_um, "working_distance_um": args.working_distance_um}
+    return replace(optics, **{key: value for key, value in given.items() if value is not None})
+
+
+def _capture(station: Station, wanted: ZPlan, args: argparse.Namespace) -> Captured:
+    axis = station.axis
+    axis.mark_focused()  # the question below has the user vouch for this
+    plan, notes = fit_plan(station, wanted)
+    check_folder(station, plan, args.output)
+    intent = f"Capturing {plan}, with {station.camera.name} and {axis.stage.name}."
+    if not axis.stage.simulated:
+        intent += " The specimen must be in focus now."
+    confirm(axis, "\n".join([intent, *(f"Warning: {note}" for note in notes)]), args.yes)
+    order = Order(plan, args.output, args.sample, use_settings=bool(args.station))
+    with _signals_set(station.stop):
+        with options.progress_bar() as progress:
+            captured = capture(
+                station, order, lambda frame: progress((frame.number + 1) / len(plan), "Capturing")
+            )
+        kept = f"{captured.outcome.frames} of {len(plan)} frames are kept."
+        if captured.outcome.frames >= 2:
+            kept += f" {_how_to_fuse(args.output)}"
+        try:
+            return_to_top(station, plan, captured.outcome)
+        except DeviceError as error:
+            raise DeviceError(f"{error} {kept}") from error
+    if captured.outcome.ended != "completed" or station.stop.is_set():
+        raise DeviceError(f"{captured.cause or 'Stopped.'} {kept}")
+    return captured
+
+
+def _how_to_fuse(folder: Path) -> str:
+    return f'To fuse it: metalfocus fuse "{folder}" -o "{folder}"'
+
+
+@contextmanager
+def _signals_set(stop: Event) -> Iterator[None]:
+    """Ctrl-C acts as Stop, so that it never cuts a serial command or a file in half."""
+    before = {n: signal.signal(n, lambda *_: stop.set()) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
