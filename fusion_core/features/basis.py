@@ -18,7 +18,7 @@ from fusion_core import patches
 from fusion_core.errors import InputError
 from fusion_core.features.scenes import scene
 from fusion_core.files.stored import read_arrays, reading, write_arrays
-from fusion_core.pixels import luminance
+from fusion_core.pixels import luminance, workable
 from fusion_core.progress import Progress, silent
 
 FORMAT_VERSION = 1
@@ -86,7 +86,7 @@ def _standard_patches(image: np.ndarray, count: int, rng: np.random.Generator) -
     if min(image.shape[:2]) < PATCH:
         return np.empty((0, PATCH**2), np.float32)
     count = min(count, (image.shape[0] - PATCH + 1) * (image.shape[1] - PATCH + 1))
-    sample = patches.sample(luminance(image), PATCH, count, rng).astype(np.float32)
+    sample = patches.sample(luminance(workable(image)), PATCH, count, rng).astype(np.float32)
     sample = sample[np.ptp(sample, axis=1) > 0]
     sample -= sample.mean(axis=1, keepdims=True)
     return sample / sample.std(axis=1, keepdims=True)

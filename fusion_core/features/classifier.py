@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.features import nf2dpca
-from fusion_core.features.descriptors import BANDS, DESCRIPTORS, PIXELS_SIDE, check_crop
+from fusion_core.features.descriptors import BANDS, DESCRIPTORS, PIXELS_SIDE, describe
 from fusion_core.features.library import Example, list_examples
 from fusion_core.files.images import read_image
 from fusion_core.parallel import in_parallel
@@ -20,6 +20,7 @@ from fusion_core.progress import Progress, part, silent
 
 NOTHING_SIMILAR = "nothing similar"
 FOLDS = 5
+NEAREST = 5
 PARAMETERS = (
     Parameter(
         "features",
@@ -100,13 +101,9 @@ class Classifier:
         matrices = list(describe_files(paths, settings["features"], part(progress, 0, 0.7)))
         return cls(examples, np.array(matrices), settings, part(progress, 0.7, 1))
 
-    def describe(self, crop: np.ndarray) -> np.ndarray:
-        check_crop(crop, "The crop")
-        return DESCRIPTORS[self.settings["features"]](crop)
-
-    def classify(self, crop: np.ndarray, count: int = 5) -> Verdict:
+    def classify(self, crop: np.ndarray, count: int = NEAREST) -> Verdict:
         """The crop's name, and its `count` nearest examples."""
-        return self.judge(self.describe(crop), count)
+        return self.judge(describe(crop, self.settings["features"]), count)
 
     def judge(self, matrix: np.ndarray, count: int = 1) -> Verdict:
         """As `classify`, for a descriptor."""
@@ -141,20 +138,6 @@ class Classifier:
                 confusion[labels.index(self._labels[index]), column] += 1
         return Validation(labels, confusion)
 
-    def reconstructions(
-        self, matrix: np.ndarray, ks: Sequence[int], progress: Progress = silent
-    ) -> Mapping[int, np.ndarray]:
-        """A descriptor rebuilt from k axes. Each k has its own fit: the optima are not nested."""
-        return {
-            k: nf2dpca.fit(
-                self.matrices,
-                k,
-                self.settings["alpha"],
-                part(progress, done / len(ks), (done + 1) / len(ks)),
-            ).reconstruct(matrix)
-            for done, k in enumerate(ks)
-        }
-
     def _usual_distance(self) -> float:
         """19 examples in 20 have one of their own class this near. Copies do not count."""
         nearest: list[float] = []
@@ -170,11 +153,7 @@ class Classifier:
 def describe_files(
     paths: Sequence[Path], features: str, progress: Progress
 ) -> Iterator[np.ndarray]:
-    def describe(path: Path) -> np.ndarray:
-        image = read_image(path)
-        check_crop(image, str(path))
-        return DESCRIPTORS[features](image)
-
-    for done, matrix in enumerate(in_parallel(describe, paths)):
+    matrices = in_parallel(lambda path: describe(read_image(path), features, str(path)), paths)
+    for done, matrix in enumerate(matrices):
         progress(done / len(paths), "Reading crops")
         yield matrix

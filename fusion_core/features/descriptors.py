@@ -43,6 +43,11 @@ def spectrum(image: np.ndarray) -> np.ndarray:
 DESCRIPTORS = {"spectrum": spectrum, "pixels": pixels}
 
 
+def describe(image: np.ndarray, features: str, name: str = "The crop") -> np.ndarray:
+    check_crop(image, name)
+    return DESCRIPTORS[features](image)
+
+
 def _window(length: int) -> np.ndarray:
     to_edge = 0.5 - np.abs((np.arange(length, dtype=np.float32) + 0.5) / length - 0.5)
     return np.sin(np.pi / 2 * np.minimum(to_edge / TAPER, 1)) ** 2

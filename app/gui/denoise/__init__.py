@@ -1,0 +1,1 @@
+"""The dialog that shows and learns the denoiser's basis."""
