@@ -37,7 +37,7 @@ def with_scale_bar(picture: np.ndarray, pixel_um: float | None) -> np.ndarray:
     out = np.array(picture, order="C")
     rows, columns = out.shape[:2]
     bar = choose_bar(columns, pixel_um)
-    length, size = round(bar.length_px), max(round(columns / 36), 11)
+    length, size = round(bar.length_px), max(round(columns / 30), 11)
     pad, thickness = size // 3, max(size // 4, 2)
     font, white = cv2.FontFace("sans"), (255, 255, 255)
     text_width = cv2.getTextSize((columns, rows), bar.label, (0, size), font, size)[2]

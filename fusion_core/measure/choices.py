@@ -1,12 +1,12 @@
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fusion_core.errors import InputError
 
 Point = tuple[float, float]  # (row, column), where (0, 0) is the middle of the first pixel
 Line = tuple[Point, Point]
 
-FORMS = ("auto", "plane", "curved", "points")
+FORMS = ("auto", "plane", "curved", "points", "none")
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,12 @@ class Choices:
     threshold: float | None = None  # a pit is at least this deep
     outline_depth: float | None = None  # its outline runs this far below the surface
     min_diameter: float | None = None
-    struck: tuple[Point, ...] = ()  # a pit that holds one of these is false
+    struck: tuple[Point, ...] = ()  # the deepest points of false pits
     line: Line | None = None  # of the profile
     cursors: tuple[float, float] | None = None  # as shares of the line's length
     ruler: Line | None = None
     operator: str = ""
+    sample: str = ""  # for the report, in place of the result's
 
     def __post_init__(self) -> None:
         if self.form not in FORMS:
@@ -39,3 +40,12 @@ class Choices:
         ):
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"The {name} must be more than 0, not {value:g}.")
+
+    def with_marks_of(self, other: "Choices") -> "Choices":
+        """These with the other's strikes, lines and names, none of which needs new measuring."""
+        marks = ("struck", "line", "cursors", "ruler", "operator", "sample")
+        return replace(self, **{name: getattr(other, name) for name in marks})
+
+    def without_scale(self) -> "Choices":
+        """What still holds once the calibration has changed: places, but not sizes."""
+        return replace(self, threshold=None, outline_depth=None, min_diameter=None)

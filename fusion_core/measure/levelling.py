@@ -64,6 +64,8 @@ class _Samples(NamedTuple):
 
 def find_form(surface: Surface, choices: Choices, progress: Progress = silent) -> Form:
     samples = _Samples.of(surface)
+    if choices.form == "none":
+        return Form(np.zeros(PLANE), roughness=0, support=0, raised=0)
     if choices.form == "points":
         return samples.form(*_through_points(surface, choices.points))
     plane = curved = None

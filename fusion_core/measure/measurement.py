@@ -19,7 +19,7 @@ from fusion_core.result import Result
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """`replace(m, choices=...)` is enough after a change of strikes, line, ruler or operator."""
+    """Sizes are in `units`."""
 
     result: Result
     choices: Choices
@@ -33,11 +33,16 @@ class Measurement:
     def units(self) -> Units:
         return Units.of(self.result.calibration)
 
+    @property
+    def levelled(self) -> bool:
+        """Without a level there is no depth, so no pit is looked for."""
+        return self.choices.form != "none"
+
     @cached_property
     def struck(self) -> frozenset[int]:
         """The ids of the pits that the user has struck out."""
         points = self.choices.struck
-        return frozenset(pit.id for pit in self.found if any(map(pit.holds, points)))
+        return frozenset(pit.id for pit in self.found if any(map(pit.is_at, points)))
 
     @property
     def pits(self) -> tuple[Pit, ...]:
@@ -77,7 +82,7 @@ class Measurement:
 
     def toggling(self, pit: Pit) -> Choices:
         """The choices with this pit struck out, or counted again if it was."""
-        others = tuple(point for point in self.choices.struck if not pit.holds(point))
+        others = tuple(point for point in self.choices.struck if not pit.is_at(point))
         struck = others if pit.id in self.struck else (*others, pit.deepest)
         return replace(self.choices, struck=struck)
 
@@ -92,6 +97,8 @@ def measure(
     form = find_form(surface, choices, part(progress, 0.2, 0.7))
     level = form.heights(result.height.shape)
     limits = Limits.of(choices, form.roughness, surface.step, pixel)
-    pits = find_pits(surface, level - surface.filled, limits, pixel, part(progress, 0.7, 1))
+    pits: tuple[Pit, ...] = ()
+    if choices.form != "none":
+        pits = find_pits(surface, level - surface.filled, limits, pixel, part(progress, 0.7, 1))
     blind_spots = count_blind_spots(surface, pits, limits.min_diameter / pixel)
     return Measurement(result, choices, form, limits, surface.height - level, pits, blind_spots)

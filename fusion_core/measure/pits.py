@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -56,11 +57,15 @@ class Pit:
     def diameter(self) -> float:
         return 2 * math.sqrt(self.area / math.pi)
 
-    @property
+    @cached_property
     def outline(self) -> list[np.ndarray]:
         """Loops of (row, column) points: the rim, and any islands."""
         loops = cv2.findContours(self.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         return [loop[:, 0, ::-1] + self.region[:2] for loop in loops[0]]
+
+    def is_at(self, point: Point) -> bool:
+        """By its deepest point, so that a deeper pit which merges with it is not taken for it."""
+        return math.dist(point, self.deepest) <= WINDOW_PX
 
     def holds(self, point: Point) -> bool:
         row, column = round(point[0]) - self.region.top, round(point[1]) - self.region.left

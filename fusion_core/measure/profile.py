@@ -31,6 +31,10 @@ class Profile:
         return cls(line, np.linspace(0, length_px * pixel, count), heights, (first, second))
 
     @property
+    def cursor_shares(self) -> list[float]:
+        return [index / (len(self.distance) - 1) for index in self.cursors]
+
+    @property
     def cursor_distance(self) -> float:
         return float(np.ptp(self.distance[list(self.cursors)]))
 

@@ -1,0 +1,93 @@
+"""Files for other programs. The Export menu and `metalfocus export` both list `EXPORTS`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from app.jobs.measuring import missing_scale
+from fusion_core.colours import coloured
+from fusion_core.crops import Crop
+from fusion_core.errors import InputError
+from fusion_core.files.images import write_image
+from fusion_core.files.measurements import write_pits, write_profile
+from fusion_core.files.ome import write_ome_tiff
+from fusion_core.files.stacks import read_stack
+from fusion_core.measure.measurement import Measurement
+from fusion_core.measure.pictures import height_span, with_legend
+from fusion_core.pixels import Levels, to_display
+from fusion_core.progress import Progress
+from fusion_core.scale_bar import with_scale_bar
+
+FOLDER = "exports"  # inside the result's, where no picture is mistaken for a frame
+
+
+class Subject(NamedTuple):
+    measurement: Measurement
+    crops: Sequence[Crop]
+
+
+class Export(NamedTuple):
+    title: str
+    file_name: str
+    write: Callable[[Path, Subject, Progress], None]
+
+
+def _picture(path: Path, subject: Subject, progress: Progress) -> None:
+    result = subject.measurement.result
+    write_image(path, with_scale_bar(to_display(result.image), result.calibration.pixel_um))
+
+
+def _crops(path: Path, subject: Subject, progress: Progress) -> None:
+    result = subject.measurement.result
+    levels = Levels.of(result.image)
+    for number, crop in enumerate(subject.crops, 1):
+        picture = to_display(result.image[crop.region.slices], levels)
+        marked = with_scale_bar(picture, result.calibration.pixel_um)
+        write_image(path.with_stem(f"{path.stem}_{number}"), marked)
+
+
+def _height_map(path: Path, subject: Subject, progress: Progress) -> None:
+    m = subject.measurement
+    span = height_span(m.height)
+    marked = with_scale_bar(coloured(m.height, span), m.result.calibration.pixel_um)
+    write_image(path, with_legend(marked, span, m.units.height))
+
+
+def _stack(path: Path, subject: Subject, progress: Progress) -> None:
+    result = subject.measurement.result
+    if not result.sources:
+        raise InputError("This result does not record where its frames are.")
+    if any(path.resolve() == Path(source) for source in result.sources):
+        raise InputError(f"{path} holds this result's raw frames; choose another name.")
+    stack = read_stack(result.sources, result.choice)
+    stack.calibration, stack.sample = result.calibration, result.sample
+    write_ome_tiff(path, stack, progress)
+
+
+def _x3p(path: Path, subject: Subject, progress: Progress) -> None:
+    from fusion_core.files.x3p import write_x3p
+
+    write_x3p(path, subject.measurement.result)
+
+
+def _pits(path: Path, subject: Subject, progress: Progress) -> None:
+    if missing := missing_scale(subject.measurement.result.calibration):
+        raise InputError(f"The pit table is in µm, so it needs the {' and the '.join(missing)}.")
+    if not subject.measurement.levelled:
+        raise InputError("There is no pit table until the surface is levelled.")
+    write_pits(path, subject.measurement)
+
+
+def _profile(path: Path, subject: Subject, progress: Progress) -> None:
+    write_profile(path, subject.measurement)
+
+
+EXPORTS = {
+    "picture": Export("Fused picture with scale bar (PNG)", "picture.png", _picture),
+    "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops),
+    "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),
+    "x3p": Export("Heights for metrology software (X3P)", "height.x3p", _x3p),
+    "stack": Export("Calibrated stack (OME-TIFF)", "stack.ome.tif", _stack),
+    "pits": Export("Pit table (CSV)", "pits.csv", _pits),
+    "profile": Export("Profile (CSV)", "profile.csv", _profile),
+}

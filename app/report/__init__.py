@@ -1,0 +1,1 @@
+"""The PDF report, and the wording that it shares with the window."""
