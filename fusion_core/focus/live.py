@@ -14,7 +14,7 @@ class LiveFusion:
 
     def add(self, frame: np.ndarray) -> None:
         self.scan.add(frame)
-        energy = cv2.GaussianBlur(self.scan.energy[len(self.scan) - 1], (0, 0), 2)
+        energy = cv2.GaussianBlur(self.scan.energy[len(self.scan) - 1], (0, 0), 1.5)
         if len(self.scan) == 1:
             self._picture, self._best = frame.copy(), energy
             return

@@ -1,52 +1,73 @@
 """The peak of each cell's focus curve, found one frame at a time."""
 
+from collections import deque
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from fusion_core.focus.curves import Curves
+from fusion_core.progress import Progress
+
+_SHOULDER = 3  # widths from a peak, where a real one has clearly fallen
+
 
 class Peaks(NamedTuple):
-    index: np.ndarray  # of the sharpest frame
     position: np.ndarray  # in steps, between frames
     top: np.ndarray  # log energy there
-    prominence: np.ndarray  # above the curve's mean
-    width: np.ndarray  # standard deviation of a Gaussian through the peak, in steps
+    prominence: np.ndarray  # above the higher shoulder. The glow of a blurred edge has little.
 
 
 class PeakTracker:
-    """Takes the log energy of successive frames."""
-
-    def __init__(self, first: np.ndarray) -> None:
-        self._top, self._before, self._after, self._sum = (first.copy() for _ in range(4))
-        self._index = np.zeros(first.shape, np.uint16)
-        self._previous, self._rose = first, np.ones(first.shape, np.uint8)
-        self._count = 1
+    def __init__(self, curves: Curves, shape: tuple[int, ...]) -> None:
+        self._steps = curves.steps.astype(np.float32)
+        self._reach = int(np.clip(round(_SHOULDER * curves.width), 1, 30))
+        self._top, self._before, self._after, self._early, self._late = (
+            np.full(shape, -np.inf, np.float32) for _ in range(5)
+        )
+        self._index = np.zeros(shape, np.uint16)
+        self._recent: deque[np.ndarray] = deque(maxlen=self._reach)
+        self._count = 0
 
     def add(self, plane: np.ndarray) -> None:
-        cv2.copyTo(plane, self._rose, self._after)
-        self._rose = (plane > self._top).view(np.uint8)
-        cv2.copyTo(self._previous, self._rose, self._before)
+        count, recent = self._count, self._recent
+        if count:
+            cv2.copyTo(plane, self._rose, self._after)
+        if count >= self._reach:
+            cv2.copyTo(plane, (self._index == count - self._reach).view(np.uint8), self._late)
+        self._rose: np.ndarray = (plane > self._top).view(np.uint8)
+        if count:
+            cv2.copyTo(recent[-1], self._rose, self._before)
+            cv2.copyTo(recent[0], self._rose, self._early)
         np.maximum(self._top, plane, out=self._top)
-        np.maximum(self._index, self._rose * np.uint16(self._count), out=self._index)
-        self._sum += plane
-        self._previous = plane
+        np.maximum(self._index, self._rose * np.uint16(count), out=self._index)
+        recent.append(plane)
         self._count += 1
 
-    def peaks(self, steps: np.ndarray) -> Peaks:
-        """A parabola through the three highest logs. At either end there is none."""
-        index, last = self._index.astype(np.intp), self._count - 1
-        inner = (index > 0) & (index < last)
-        gaps = np.diff(steps, prepend=steps[0] - 1, append=steps[-1] + 1).astype(np.float32)
-        gap_before, gap_after = gaps[index], gaps[index + 1]
-        rise = (self._top - self._before) / gap_before
-        fall = (self._top - self._after) / gap_after
-        bend = np.where(inner, np.maximum(rise + fall, 1e-6), np.nan)
-        offset = np.nan_to_num((rise * gap_after - fall * gap_before) / (2 * bend))
-        return Peaks(
-            index,
-            steps.astype(np.float32)[index] + offset,
-            self._top,
-            self._top - self._sum / self._count,
-            np.sqrt((gap_before + gap_after) / (2 * bend)),
+    def peaks(self) -> Peaks:
+        index, last, top = self._index.astype(np.intp), self._count - 1, self._top
+        # Near an end of the stack, only the shoulder that is further from it can be trusted.
+        early_room, late_room = (
+            np.minimum(index, self._reach),
+            np.minimum(last - index, self._reach),
         )
+        late = np.where(late_room < self._reach, self._recent[-1], self._late)
+        shoulder = np.maximum(
+            np.where(early_room >= late_room, self._early, -np.inf),
+            np.where(late_room >= early_room, late, -np.inf),
+        )
+        # A parabola through the three highest logs; at either end there is none.
+        inner = (index > 0) & (index < last)
+        gaps = np.pad(np.maximum(np.diff(self._steps), 1e-3), 1, "edge")
+        gap_before, gap_after = gaps[index], gaps[index + 1]
+        rise = np.where(inner, top - self._before, 0) / gap_before
+        fall = np.where(inner, top - self._after, 0) / gap_after
+        offset = (rise * gap_after - fall * gap_before) / (2 * (rise + fall) + 1e-9)
+        return Peaks(self._steps[index] + offset, top, top - shoulder)
+
+
+def find_peaks(curves: Curves, progress: Progress) -> Peaks:
+    tracker = PeakTracker(curves, curves.energy[0].shape)
+    for plane in curves.planes(progress):
+        tracker.add(plane)
+    return tracker.peaks()

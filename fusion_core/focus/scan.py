@@ -13,6 +13,8 @@ from fusion_core.prepare.shading import shading_gain
 from fusion_core.progress import Progress
 from fusion_core.stack import Stack
 
+_DETAIL = np.array([[1, 0, 1], [0, -4, 0], [1, 0, 1]], np.float32)  # a Laplacian
+
 
 class _Digest(NamedTuple):
     energy: np.ndarray
@@ -23,7 +25,7 @@ class _Digest(NamedTuple):
 
 
 class Scan:
-    """For each frame and cell, the energy of fine detail and the mean grey."""
+    """For each frame and cell, the log energy of fine detail and the mean grey."""
 
     def __init__(self, flat: np.ndarray | None = None) -> None:
         self.energy, self.thumbnails = Planes(), Planes()
@@ -46,7 +48,10 @@ class Scan:
 
     def add(self, frame: np.ndarray) -> None:
         if not len(self):
-            self._spikes = Spikes(luminance(workable(frame)))
+            grey = luminance(workable(frame))
+            self._spikes = Spikes(grey)
+            grain = max(float(grey.max() - grey.min()) / 1000, frame.dtype.kind != "f" or 1e-15)
+            self._least_energy = np.float32(grain**2 / 12 * np.sum(_DETAIL**2))  # of rounding
             self._spike_counts = np.zeros(len(self._spikes.points), int)
             if self._flat is not None:
                 self.gain = shading_gain(self._flat, frame.shape)
@@ -65,8 +70,11 @@ class Scan:
         half = cv2.pyrDown(grey).astype(np.float32, copy=False)
         if self.gain is not None:
             half *= self._half_gain
-        detail = cv2.Laplacian(half, -1)
+        detail = cv2.filter2D(half, -1, _DETAIL)
         energy = cv2.pyrDown(np.square(detail, out=detail))
+        energy += self._least_energy
+        # Pooled as logs, so that one bright speck does not outvote the cells around it.
+        energy = cv2.GaussianBlur(np.log(energy, out=energy), (5, 5), 1)
         thumbnail = cv2.pyrDown(half)
         extremes = (0, 255) if frame.dtype == np.uint8 else cv2.minMaxLoc(grey)[:2]
         return _Digest(energy, thumbnail, spiking, extremes, cv2.mean(thumbnail)[0])

@@ -1,17 +1,21 @@
 """From a scan to the height map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import fill, to_pixels
-from fusion_core.focus.peaks import PeakTracker
+from fusion_core.focus.cells import to_pixels
+from fusion_core.focus.cliffs import complete, find_cliffs, position_at_pixels
+from fusion_core.focus.curves import Curves
+from fusion_core.focus.heights import believed, widen
+from fusion_core.focus.peaks import find_peaks
 from fusion_core.focus.scan import Scan
 from fusion_core.pixels import Levels
+from fusion_core.prepare.alignment import find_motion
 from fusion_core.prepare.flicker import flicker_gains
 from fusion_core.prepare.frames import PreparedFrames
-from fusion_core.progress import Progress
+from fusion_core.progress import Progress, part
 from fusion_core.region import Region
 from fusion_core.stack import Stack
 
@@ -24,35 +28,62 @@ class Survey:
     position: np.ndarray  # of best focus, in steps from the first frame; filled everywhere
     confidence: np.ndarray  # uint8; 0 where `position` is only a guess
     outside: np.ndarray  # int8: -1 where best focus lies before the first frame, 1 after the last
-    width: float  # of a typical focus curve, as a standard deviation in steps
+    width: float  # of a typical focus curve, as a standard deviation in frames
 
     def sharpest(self, region: Region) -> np.ndarray:
         """Each pixel's best focus as a frame index, between frames too."""
-        position, steps = self.position[region.slices], self.frames.stack.steps
-        if np.array_equal(steps, range(len(steps))):
-            return position
-        return np.interp(position, steps, range(len(steps))).astype(np.float32)
+        return _as_index(self.position[region.slices], self.frames.stack)
 
 
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
     levels = Levels.between(*scan.extremes, stack.dtype)
     gains = flicker_gains(np.array(scan.brightness) - levels.black)
-    frames = PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, None)
-    planes = (
-        cv2.log(cv2.GaussianBlur(scan.energy[k], (0, 0), 1.5) * gains[k] ** 2 + 1e-3)
-        for k in range(len(scan))
-    )
-    tracker = PeakTracker(next(planes))
-    for plane in planes:
-        tracker.add(plane)
-    peaks = tracker.peaks(np.array(stack.steps, float))
-    known = peaks.prominence > (0.9 if len(scan) > 8 else 0)
+    curves = Curves(scan.energy, np.array(stack.steps, float), gains)
+    peaks = find_peaks(curves, part(progress, 0, 0.3))
+    known = believed(peaks, curves)
+    if align:
+        sharpest = _as_index(peaks.position, stack)
+        checking = part(progress, 0.3, 0.6)
+        motion = find_motion(scan.thumbnails, curves.steps, sharpest, known, curves.width, checking)
+        if motion is not None:
+            curves = replace(curves, motion=motion)
+            peaks = find_peaks(curves, part(progress, 0.6, 0.8))
+            known = believed(peaks, curves)
+    position, strength = widen(curves, peaks, known, part(progress, 0.8, 1))
+
+    found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
+    outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))
+    position = complete(position, found)
+    seen = position.clip(*_in_view(curves)) if curves.motion is not None else position
+    cliff = find_cliffs(seen, curves.tolerance)
+    # At a cliff, a cell's window takes in both levels.
+    measured = found & (outside == 0) & (seen == position) & ~cliff
+    confidence = measured * np.clip(strength * 100, 1, 255).astype(np.uint8)
+
     whole = Region.whole(stack.shape)
-    progress(1, "Finding heights")
     return Survey(
-        frames,
-        to_pixels(fill(peaks.position, known), whole),
-        to_pixels(known * np.uint8(255), whole, cv2.INTER_NEAREST),
-        np.zeros(whole.shape, np.int8),
-        1.3,
+        PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, curves.motion),
+        position_at_pixels(seen, cliff, whole),
+        to_pixels(confidence, whole, cv2.INTER_NEAREST),
+        to_pixels(outside.view(np.uint8), whole, cv2.INTER_NEAREST).view(np.int8),
+        curves.width,
     )
+
+
+def _in_view(curves: Curves) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, the first and last position at which it had not drifted out of the frame."""
+    middle, everything = len(curves) // 2, np.ones(curves.energy[0].shape, np.uint8)
+    limits = []
+    for outwards in (range(middle, -1, -1), range(middle, len(curves))):
+        limit, inside = np.empty(everything.shape, np.float32), everything.copy()
+        for index in outwards:
+            inside &= curves.warped(everything, index, cv2.BORDER_CONSTANT)
+            np.copyto(limit, curves.steps[index], "unsafe", inside.view(bool))
+        limits.append(limit)
+    return limits[0], limits[1]
+
+
+def _as_index(position: np.ndarray, stack: Stack) -> np.ndarray:
+    if np.array_equal(stack.steps, range(len(stack))):
+        return position
+    return np.interp(position, stack.steps, range(len(stack))).astype(np.float32)

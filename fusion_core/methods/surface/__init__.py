@@ -3,22 +3,94 @@
 import numpy as np
 
 from fusion_core.methods.contract import Fused, Method, Task
-from fusion_core.methods.surface.blend import PHASES, blend, phase_of
+from fusion_core.methods.surface.blend import blend
+from fusion_core.methods.surface.noise import Noise, measure_noise
+from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
+from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
+from fusion_core.parallel import in_parallel
 from fusion_core.parameters import Parameter
+from fusion_core.progress import part
+from fusion_core.region import Region
+
+_TILE_PX = 256
+_SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64
 
 
 def fuse(task: Task) -> Fused:
-    count = len(task.frames)
-    phase = phase_of(task.survey.sharpest(task.region), count)
-    part = np.arange((count - 1) * PHASES + 1) % PHASES / PHASES
-    weights = np.stack([1 - part, part], axis=1)[None].astype(np.float32)
-    return Fused(blend(task.survey.frames, task.region, phase, weights, task.progress)[0])
+    frames, count, strength = task.survey.frames, len(task.frames), task.settings["noise_reduction"]
+    region = task.region.grown(MARGIN, frames.shape)
+    phase = phase_of(task.survey.sharpest(region), count)
+    weights = nearest_weights(count)
+    if strength:
+        weights = blend_weights(count, task.survey.width, task.settings["reach"])
+    pictures = blend(frames, region, phase, weights, part(task.progress, 0, 0.7))
+    image = pictures[:, 0]
+    if strength:
+        whole = pictures if region == Region.whole(frames.shape) else None
+        filters = task.memo.get("filters", weights.shape, lambda: _learn(task, weights, whole))
+        image = _filtered(task, pictures, filters, strength)
+    image = np.moveaxis(image, 0, -1)[task.region.within(region).slices]
+    return Fused(np.ascontiguousarray(image).reshape(*task.region.shape, *frames.shape[2:]))
+
+
+def _learn(
+    task: Task, weights: np.ndarray, whole: np.ndarray | None
+) -> list[tuple[np.ndarray, Noise]]:
+    """Each channel's filter, from the same patches whichever crop is asked for."""
+    frames, everything = task.survey.frames, Region.whole(task.frames.shape)
+    (rows, inner_rows), (columns, inner_columns) = map(_sample_lines, everything.shape)
+    phase = phase_of(task.survey.sharpest(everything)[np.ix_(rows, columns)], len(frames))
+    if whole is None:
+        pixels = rows[:, None] * everything.right + columns
+        sample = blend(frames, everything, phase, weights, part(task.progress, 0.7, 0.7), pixels)
+    else:
+        sample = whole[:, :, rows[:, None], columns]
+    where = inner_rows[:, None] & inner_columns
+    shared = (weights * weights[0]).sum(axis=2)[:, phase[where]]
+    return [
+        (fit_mix(channel, shared, where, noise, frames.motion is not None), noise)
+        for channel, noise in zip(sample, measure_noise(frames), strict=True)
+    ]
+
+
+def _sample_lines(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Runs of rows or columns across the picture, and which of them lie clear of a seam."""
+    if size <= _SAMPLES_A_SIDE * _SAMPLE_PX:
+        return np.arange(size), np.ones(size, bool)
+    starts = np.linspace(0, size - _SAMPLE_PX, _SAMPLES_A_SIDE).astype(int)
+    along = np.arange(_SAMPLE_PX)
+    inner = (along >= 8) & (along < _SAMPLE_PX - 8)
+    return (starts[:, None] + along).ravel(), np.tile(inner, _SAMPLES_A_SIDE)
+
+
+def _filtered(
+    task: Task, pictures: np.ndarray, filters: list[tuple[np.ndarray, Noise]], strength: float
+) -> np.ndarray:
+    image = np.empty_like(pictures[:, 0])
+
+    def filter_tile(tile: Region) -> None:
+        around = tile.grown(MARGIN, image.shape[1:])
+        for out, channel, (mix, noise) in zip(image, pictures, filters, strict=True):
+            change = correction(channel[:, *around.slices], mix, noise)[tile.within(around).slices]
+            out[tile.slices] = channel[0][tile.slices] + np.float32(strength) * change
+
+    tiles = list(Region.whole(image.shape[1:]).tiles(_TILE_PX))
+    for done, _ in enumerate(in_parallel(filter_tile, tiles), 1):
+        task.progress(0.7 + 0.3 * done / len(tiles), "Reducing noise")
+    return image
 
 
 METHOD = Method(
     summary="Finds each pixel's height, then blends the frames around it. Fastest and truest.",
     parameters=(
-        Parameter("noise_reduction", 1.0, "0 keeps the camera's own pixels; 1 is truest", 0, 1),
+        Parameter(
+            "noise_reduction",
+            1.0,
+            "1 comes closest to the noise-free picture; 0 takes the sharpest frame's own pixels",
+            0,
+            1,
+        ),
+        Parameter("reach", 4, "Most frames to blend on either side of best focus", 1, 12, "frames"),
     ),
     fuse=fuse,
     exact_crops=True,

@@ -1,0 +1,45 @@
+"""From cells to pixels, without passing through the frames between the two sides of a cliff."""
+
+import cv2
+import numpy as np
+
+from fusion_core.focus.cells import CELL_PX, fill, square, to_pixels
+from fusion_core.region import Region
+
+_JUMP = 3  # focus widths between neighbouring cells; anything steeper is a cliff
+
+
+def complete(position: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A position for every cell: its neighbour's beside a known cell, and smooth further away."""
+    if known.all() or not known.any():
+        return position if known.any() else np.full_like(position, np.median(position))
+    distance, nearest = cv2.distanceTransformWithLabels(
+        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return fill(position[known][nearest - 1], distance < 2.5)
+
+
+def find_cliffs(position: np.ndarray, tolerance: float) -> np.ndarray:
+    """The cells on both sides of each cliff."""
+    cliff = np.zeros(position.shape, bool)
+    for marks, values in ((cliff, position), (cliff.T, position.T)):
+        jump = np.abs(np.diff(values, axis=0)) > _JUMP * tolerance
+        marks[1:] |= jump
+        marks[:-1] |= jump
+    return cliff
+
+
+def position_at_pixels(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.ndarray:
+    pixels = to_pixels(position, region)
+    if cliff.any():
+        rows, columns = np.nonzero(to_pixels(cliff * np.uint8(255), region))
+        cell = tuple(
+            np.minimum((at + CELL_PX // 2) // CELL_PX, size - 1)
+            for at, size in zip((rows, columns), position.shape, strict=True)
+        )
+        low, high = cv2.erode(position, square(1))[cell], cv2.dilate(position, square(1))[cell]
+        # Deciding on a smoothed map rounds off the cells' staircase.
+        side = to_pixels(cv2.GaussianBlur(position, (3, 3), 0.6), region)[rows, columns]
+        snapped = np.where(side > (low + high) / 2, high, low)
+        pixels[rows, columns] = np.where(cliff[cell], snapped, position[cell])
+    return pixels

@@ -1,0 +1,95 @@
+"""Drift, vibration and focus breathing, from frame to frame.
+
+Neighbouring frames are compared only where the surface is nearly sharp in both. Elsewhere a change
+of blur looks like motion, and would spoil a stack that never moved.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from fusion_core.focus.cells import CELL_PX, spread
+from fusion_core.focus.planes import Planes
+from fusion_core.prepare.motion import BORDER, Cells, Step, measure_step, to_matrix
+from fusion_core.progress import Progress
+
+_ENOUGH_CELLS, _MOST_CELLS = 500, 5000  # for a pair of frames
+_ILLUSION_DOUBT = 0.3  # how far off the correction for slopes may be
+_SURE = 3.5  # standard deviations
+_NOTICEABLE_PX = 0.15  # less motion harms the picture less than resampling does
+
+
+def find_motion(
+    thumbnails: Planes,
+    steps: np.ndarray,
+    sharpest: np.ndarray,
+    known: np.ndarray,
+    width: float,
+    progress: Progress,
+) -> np.ndarray | None:
+    """For each frame, the 2 x 3 matrix from the middle frame's pixels to its own; None if still.
+
+    `sharpest` is each cell's best focus as a frame index, where `known`.
+    """
+    count, shape = len(thumbnails), sharpest.shape
+    smooth = cv2.GaussianBlur(sharpest, (0, 0), 1.5)
+    slope = np.array(np.gradient(smooth)[::-1])
+    rough = ~known | (np.abs(sharpest - smooth) > max(width, 1))
+    usable = np.zeros(shape, bool)
+    inner = np.s_[BORDER:-BORDER, BORDER:-BORDER]
+    usable[inner] = ~spread(rough, 1)[inner]
+    found = np.flatnonzero(usable)
+    found = found[np.argsort(smooth.ravel()[found])]
+    focus = smooth.ravel()[found]
+
+    reach = max(0.8 * width, 1.0)
+    measured = []
+    for k in range(count - 1):
+        progress(k / count, "Checking for drift")
+        start, stop = np.searchsorted(focus, [k + 0.5 - reach, k + 0.5 + reach])
+        most = int(np.clip((stop - start) // 5, _ENOUGH_CELLS, _MOST_CELLS))
+        near = np.sort(found[start : stop : (stop - start) // most + 1])
+        rows, columns = np.divmod(near, shape[1])
+        cells = Cells(rows, columns, smooth[rows, columns] - (k + 0.5), slope[:, rows, columns])
+        measured.append(measure_step(thumbnails[k], thumbnails[k + 1], cells))
+
+    motions = _believable(measured, np.maximum(np.diff(steps), 1e-3))
+    if not motions.any():
+        return None
+    chain = [np.eye(3)]
+    for motion in motions:
+        chain.append(to_matrix(motion, shape) @ chain[-1])
+    return (np.array(chain) @ np.linalg.inv(chain[count // 2]))[:, :2] * (1, 1, CELL_PX)
+
+
+def _believable(measured: Sequence[Step], gaps: np.ndarray) -> np.ndarray:
+    """Each step's motion, as far as the evidence carries. Unmeasured steps get the steady rate."""
+    motion, variance, illusion = (np.array([step[n] for step in measured]) for n in range(3))
+    seen = np.isfinite(variance[:, 0])
+    believed = np.zeros_like(motion)
+    for n in range(4) if seen.any() else ():
+        doubt = _ILLUSION_DOUBT * illusion[seen, n] / gaps[seen]
+        steady, own = _pool(motion[seen, n] / gaps[seen], variance[seen, n] + doubt**2, doubt)
+        believed[:, n] = steady * gaps
+        believed[seen, n] += own * gaps[seen]
+    path = np.vstack([np.zeros(4), believed.cumsum(axis=0)])
+    furthest_px = np.abs(path - path[len(path) // 2]).max(axis=0) * CELL_PX
+    return believed * (furthest_px > _NOTICEABLE_PX)
+
+
+def _pool(rates: np.ndarray, variance: np.ndarray, doubt: np.ndarray) -> tuple[float, np.ndarray]:
+    """Split the measurements of one kind of motion into a steady rate and each step's own."""
+    typical = np.quantile(rates, 0.5, weights=1 / variance, method="inverted_cdf")
+    surprise = (rates - typical) ** 2 / variance
+    unsteady = 0.0
+    if np.median(surprise) > 2:  # for a steady rate it is about 0.45
+        unsteady = float(np.median((rates - typical) ** 2)) / 0.45
+    bump = (surprise > 50) & (np.abs(rates - typical) * CELL_PX > 2 * _NOTICEABLE_PX)
+    own = unsteady + bump * (rates - typical) ** 2
+    # The doubt about slopes is much the same from frame to frame, so averaging does not lessen it.
+    weight = 1 / (variance + own + len(rates) * doubt**2)
+    steady = float(np.average(rates, weights=weight))
+    if steady**2 < _SURE**2 / weight.sum():
+        steady = 0.0
+    return steady, (rates - steady) * own / (own + variance)
