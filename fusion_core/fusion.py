@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -88,7 +89,7 @@ class Fusion:
             frame_count=len(stack),
             sources=stack.paths,
             choice=stack.choice,
-            warnings=stack.warnings + _range_warnings(survey),
+            warnings=stack.warnings + _stray_warnings(stack, survey) + _range_warnings(survey),
             sample=stack.sample,
             simulated=stack.simulated,
             extras=fused.extras,
@@ -96,8 +97,16 @@ class Fusion:
 
     def source(self, index: int, align: bool = True, region: Region | None = None) -> np.ndarray:
         """A frame as the methods see it, in the result's geometry and pixel type."""
-        frames = self.survey(align).frames
-        return frames.levels.from_unit(frames.read(index, region), self.stack.dtype)
+        survey = self.survey(align)
+        if index in survey.strays:
+            return self.stack[index][(region or Region.whole(self.stack.shape)).slices]
+        frame = survey.frames.read(index - sum(stray < index for stray in survey.strays), region)
+        return survey.frames.levels.from_unit(frame, self.stack.dtype)
+
+
+def _stray_warnings(stack: Stack, survey: Survey) -> tuple[str, ...]:
+    names = ", ".join(Path(stack.frames[index].name).name for index in survey.strays)
+    return (f"Left out, as dark or out of sequence: {names}.",) if names else ()
 
 
 def _range_warnings(survey: Survey) -> tuple[str, ...]:

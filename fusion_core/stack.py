@@ -1,8 +1,8 @@
 """A stack: a lazy sequence of frames, with what is known about them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,6 +86,11 @@ class Stack:
                 f"{self.frames[0].name} is {_describe(self.shape, self.dtype)}."
             )
         return frame
+
+    def only(self, indices: Sequence[int]) -> "Stack":
+        """Some of the frames, each at its own height."""
+        frames = [Source(self.frames[k].name, partial(self.__getitem__, k)) for k in indices]
+        return replace(self, frames=frames, steps=[self.steps[k] for k in indices])
 
     @cached_property
     def _decoded(self) -> Callable[[Source], np.ndarray]:

@@ -1,7 +1,9 @@
+import os
 import tempfile
 import threading
 import weakref
-from typing import IO
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,35 +14,36 @@ class Planes:
     """A growing list of equal float32 maps. Past a memory budget, it continues in a file."""
 
     def __init__(self) -> None:
-        self._kept: list[np.ndarray] = []
-        self._count = 0
-        self._file: IO[bytes] | None = None
+        self._planes: list[np.ndarray | int] = []  # a map, or its offset in the file
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._planes)
 
     def append(self, plane: np.ndarray) -> None:
-        if self._count * plane.nbytes < _MEMORY_BYTES:
-            self._kept.append(plane)
-        else:
-            with self._lock:
-                self._seek(self._count).write(plane.data)
-        self._count += 1
+        self._shape = plane.shape
+        if len(self) * plane.nbytes < _MEMORY_BYTES:
+            self._planes.append(plane)
+            return
+        with self._lock:
+            self._planes.append(self._file.seek(0, os.SEEK_END))
+            self._file.write(plane.data)
 
     def __getitem__(self, index: int) -> np.ndarray:
-        if index < len(self._kept):
-            return self._kept[index]
-        if index >= self._count:
-            raise IndexError(index)
-        plane = np.empty_like(self._kept[0])
+        kept = self._planes[index]
+        if not isinstance(kept, int):
+            return kept
+        plane = np.empty(self._shape, np.float32)
         with self._lock:
-            self._seek(index).readinto(plane.data)  # type: ignore[attr-defined]
+            self._file.seek(kept)
+            self._file.readinto(plane.data)
         return plane
 
-    def _seek(self, index: int) -> IO[bytes]:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
-        self._file.seek((index - len(self._kept)) * self._kept[0].nbytes)
-        return self._file
+    def __delitem__(self, index: int) -> None:
+        del self._planes[index]
+
+    @cached_property
+    def _file(self) -> Any:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file

@@ -14,6 +14,7 @@ from fusion_core.progress import Progress
 from fusion_core.stack import Stack
 
 _DETAIL = np.array([[1, 0, 1], [0, -4, 0], [1, 0, 1]], np.float32)  # a Laplacian
+_FINEST_SHARE = 0.4  # more would add noise; less would miss textures of 2 or 3 pixels
 
 
 class _Digest(NamedTuple):
@@ -21,7 +22,7 @@ class _Digest(NamedTuple):
     thumbnail: np.ndarray
     spiking: np.ndarray
     extremes: tuple[float, float]
-    brightness: float
+    signature: np.ndarray
 
 
 class Scan:
@@ -29,7 +30,7 @@ class Scan:
 
     def __init__(self, flat: np.ndarray | None = None) -> None:
         self.energy, self.thumbnails = Planes(), Planes()
-        self.brightness: list[float] = []
+        self.signatures: list[np.ndarray] = []
         self.extremes = (np.inf, -np.inf)
         self.gain: np.ndarray | None = None
         self._flat = flat
@@ -44,7 +45,7 @@ class Scan:
         return scan
 
     def __len__(self) -> int:
-        return len(self.brightness)
+        return len(self.signatures)
 
     def add(self, frame: np.ndarray) -> None:
         if not len(self):
@@ -58,6 +59,10 @@ class Scan:
                 self._half_gain = cv2.pyrDown(luminance(self.gain))
         self._keep(self._digest(frame))
 
+    def leave_out(self, index: int) -> None:
+        for maps in (self.energy, self.thumbnails, self.signatures):
+            del maps[index]
+
     @property
     def hot_pixels(self) -> np.ndarray:
         """(row, column) pairs. In a few frames, a glint cannot be told from a faulty pixel."""
@@ -68,21 +73,26 @@ class Scan:
         spiking = self._spikes.standing_out(grey)
         grey = mended(grey, self._spikes.points[spiking])
         half = cv2.pyrDown(grey).astype(np.float32, copy=False)
+        finest = grey[::2, ::2] - half  # what halving took away
         if self.gain is not None:
             half *= self._half_gain
         detail = cv2.filter2D(half, -1, _DETAIL)
-        energy = cv2.pyrDown(np.square(detail, out=detail))
+        np.square(detail, out=detail)
+        energy = cv2.pyrDown(
+            cv2.scaleAdd(np.square(finest, out=finest), _FINEST_SHARE, detail, detail)
+        )
         energy += self._least_energy
         # Pooled as logs, so that one bright speck does not outvote the cells around it.
         energy = cv2.GaussianBlur(np.log(energy, out=energy), (5, 5), 1)
         thumbnail = cv2.pyrDown(half)
         extremes = (0, 255) if frame.dtype == np.uint8 else cv2.minMaxLoc(grey)[:2]
-        return _Digest(energy, thumbnail, spiking, extremes, cv2.mean(thumbnail)[0])
+        signature = cv2.resize(thumbnail, (32, 32), interpolation=cv2.INTER_AREA)
+        return _Digest(energy, thumbnail, spiking, extremes, signature)
 
     def _keep(self, digest: _Digest) -> None:
         self.energy.append(digest.energy)
         self.thumbnails.append(digest.thumbnail)
-        self.brightness.append(digest.brightness)
+        self.signatures.append(digest.signature)
         self._spike_counts += digest.spiking
         low, high = digest.extremes
         self.extremes = min(self.extremes[0], low), max(self.extremes[1], high)

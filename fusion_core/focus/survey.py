@@ -12,9 +12,10 @@ from fusion_core.focus.heights import believed, widen
 from fusion_core.focus.peaks import find_peaks
 from fusion_core.focus.scan import Scan
 from fusion_core.pixels import Levels
-from fusion_core.prepare.alignment import find_motion
+from fusion_core.prepare.alignment import find_motion, relative_to
 from fusion_core.prepare.flicker import flicker_gains
 from fusion_core.prepare.frames import PreparedFrames
+from fusion_core.prepare.strays import find_strays
 from fusion_core.progress import Progress, part
 from fusion_core.region import Region
 from fusion_core.stack import Stack
@@ -29,6 +30,7 @@ class Survey:
     confidence: np.ndarray  # uint8; 0 where `position` is only a guess
     outside: np.ndarray  # int8: -1 where best focus lies before the first frame, 1 after the last
     width: float  # of a typical focus curve, as a standard deviation in frames
+    strays: list[int]  # the frames of the original stack that `frames` leaves out
 
     def sharpest(self, region: Region) -> np.ndarray:
         """Each pixel's best focus as a frame index, between frames too."""
@@ -37,7 +39,13 @@ class Survey:
 
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
     levels = Levels.between(*scan.extremes, stack.dtype)
-    gains = flicker_gains(np.array(scan.brightness) - levels.black)
+    strays = find_strays(scan.signatures, levels.black)
+    reference = len(stack) // 2 - sum(index < len(stack) // 2 for index in strays)
+    if strays:
+        stack = stack.only([index for index in range(len(stack)) if index not in strays])
+        for index in reversed(strays):
+            scan.leave_out(index)
+    gains = flicker_gains(np.mean(scan.signatures, axis=(1, 2)) - levels.black)
     curves = Curves(scan.energy, np.array(stack.steps, float), gains)
     peaks = find_peaks(curves, part(progress, 0, 0.3))
     known = believed(peaks, curves)
@@ -46,7 +54,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         checking = part(progress, 0.3, 0.6)
         motion = find_motion(scan.thumbnails, curves.steps, sharpest, known, curves.width, checking)
         if motion is not None:
-            curves = replace(curves, motion=motion)
+            curves = replace(curves, motion=relative_to(motion, reference))
             peaks = find_peaks(curves, part(progress, 0.6, 0.8))
             known = believed(peaks, curves)
     position, strength = widen(curves, peaks, known, part(progress, 0.8, 1))
@@ -54,7 +62,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
     outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))
     position = complete(position, found)
-    seen = position.clip(*_in_view(curves)) if curves.motion is not None else position
+    seen = position.clip(*_in_view(curves, reference)) if curves.motion is not None else position
     cliff = find_cliffs(seen, curves.tolerance)
     # At a cliff, a cell's window takes in both levels.
     measured = found & (outside == 0) & (seen == position) & ~cliff
@@ -67,12 +75,13 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         to_pixels(confidence, whole, cv2.INTER_NEAREST),
         to_pixels(outside.view(np.uint8), whole, cv2.INTER_NEAREST).view(np.int8),
         curves.width,
+        strays,
     )
 
 
-def _in_view(curves: Curves) -> tuple[np.ndarray, np.ndarray]:
+def _in_view(curves: Curves, middle: int) -> tuple[np.ndarray, np.ndarray]:
     """For each cell, the first and last position at which it had not drifted out of the frame."""
-    middle, everything = len(curves) // 2, np.ones(curves.energy[0].shape, np.uint8)
+    everything = np.ones(curves.energy[0].shape, np.uint8)
     limits = []
     for outwards in (range(middle, -1, -1), range(middle, len(curves))):
         limit, inside = np.empty(everything.shape, np.float32), everything.copy()

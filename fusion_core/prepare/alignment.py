@@ -28,7 +28,7 @@ def find_motion(
     width: float,
     progress: Progress,
 ) -> np.ndarray | None:
-    """For each frame, the 2 x 3 matrix from the middle frame's pixels to its own; None if still.
+    """For each frame, the 3 x 3 matrix from the first frame's cells to its own; None if still.
 
     `sharpest` is each cell's best focus as a frame index, where `known`.
     """
@@ -60,7 +60,12 @@ def find_motion(
     chain = [np.eye(3)]
     for motion in motions:
         chain.append(to_matrix(motion, shape) @ chain[-1])
-    return (np.array(chain) @ np.linalg.inv(chain[count // 2]))[:, :2] * (1, 1, CELL_PX)
+    return np.array(chain)
+
+
+def relative_to(chain: np.ndarray, reference: int) -> np.ndarray:
+    """For each frame, the 2 x 3 matrix from the reference frame's pixels to its own."""
+    return (chain @ np.linalg.inv(chain[reference]))[:, :2] * (1, 1, CELL_PX)
 
 
 def _believable(measured: Sequence[Step], gaps: np.ndarray) -> np.ndarray:
