@@ -38,3 +38,10 @@ def result_of(height, calibration=CALIBRATED, **fields):
     image = np.uint8(np.clip(170 + 4 * np.nan_to_num(height) + roughness(8, seed=1), 0, 255))
     confidence = np.uint8(255) * ~np.isnan(height)
     return Result(image, height, confidence, beyond, Recipe(), calibration, 100, 101, **fields)
+
+
+def bar_length_px(picture):
+    """The longest white run in a picture that has no other white than its scale bar."""
+    white = np.atleast_3d(picture).min(axis=2) > 235
+    edges = np.flatnonzero(np.diff(np.pad(white, ((0, 0), (1, 1))).ravel()))
+    return (edges[1::2] - edges[::2]).max()
