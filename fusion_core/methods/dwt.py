@@ -45,5 +45,5 @@ METHOD = Method(
         *RULE,
     ),
     _fuse,
-    exact_crops=False,  # in a deep stack, one vote after another can carry a choice far
+    exact_crops=False,  # in a deep stack, vote after vote can carry a choice past the margin
 )

@@ -18,7 +18,7 @@ from fusion_core.region import Region
 
 RULE = (
     Parameter("activity_radius", 1, "How far around a coefficient its activity is taken.", 0, 8),
-    Parameter("vote_radius", 1, "Radius of the consistency vote; 0 for none.", 0, 8),
+    Parameter("vote_radius", 2, "Radius of the consistency vote; 0 for none.", 0, 8),
 )
 RUNS = 4  # of frames, folded side by side; fixed, so that every machine gives the same picture
 

@@ -10,21 +10,31 @@ from fusion_core.methods.sift_lrr.dictionary import learn
 from fusion_core.methods.sift_lrr.settings import LEARNING, PARAMETERS, SOLVING
 from fusion_core.methods.sliding.contest import Contest
 from fusion_core.methods.sliding.grid import Grid
+from fusion_core.methods.sliding.recent import recall
 from fusion_core.progress import part
+
+KEPT_DICTIONARIES = 4
+KEPT_FRAME_CODERS = 400  # of half a megabyte each, at the default settings
 
 
 def _codes(task: Task, grid: Grid) -> tuple[Codes, tuple]:
     """What is learned on the whole picture, and the settings that it depends on."""
     frames, settings = task.frames, task.settings
     inputs = tuple(settings[one.name] for one in LEARNING)
-    dictionary = task.memo.get(
-        "dictionary", inputs, lambda: learn(frames, grid, settings, part(task.progress, 0, 0.1))
+    dictionary = recall(
+        task.memo.get("dictionaries", None, dict),
+        inputs,
+        lambda: learn(frames, grid, settings, part(task.progress, 0, 0.05)),
+        KEPT_DICTIONARIES,
     )
     inputs += tuple(settings[one.name] for one in SOLVING)
-    progress = part(task.progress, 0.1, 0.45)
-    return task.memo.get(
-        "codes", inputs, lambda: solve_frames(frames, grid, dictionary, settings, progress)
-    ), inputs
+    codes = recall(
+        task.memo.get("codes", None, dict),
+        inputs,
+        lambda: solve_frames(frames, grid, dictionary, settings, part(task.progress, 0.05, 0.45)),
+        min(max(KEPT_FRAME_CODERS // len(frames), 1), KEPT_DICTIONARIES),
+    )
+    return codes, inputs
 
 
 def _fuse(task: Task) -> Fused:

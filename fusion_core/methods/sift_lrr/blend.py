@@ -65,9 +65,7 @@ class Blend:
             shares[index] = np.bincount(places, share[:, 0], count).astype(np.float32)
             weight_sum[places] += weights
             fused[places] += weights * codes
-            counted[places] += share * (
-                codes if keep_residual else self.codes.dictionary.signals(cut)
-            )
+            counted[places] += share * (codes if keep_residual else cut)
         share_sum = reduce(np.add, shares.values())
         fused /= weight_sum
         counted /= share_sum[:, None]

@@ -23,7 +23,7 @@ class Codes:
     largest_entropy: float
 
     def of(self, index: int, cut: np.ndarray) -> np.ndarray:
-        return self.coders[index](self.dictionary.compact(self.dictionary.signals(cut)))
+        return self.coders[index](self.dictionary.compact(cut))
 
     def norms(self, index: int, cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The L1 norms, which pick the winner, and the L2 norms, which give the entropy."""
@@ -47,7 +47,7 @@ def solve_frames(
 
     def solve(index: int) -> tuple[lowrank.Coder, np.ndarray]:
         cut = grid.read(frames, index, rows, columns)(slice(None))
-        signals = dictionary.compact(dictionary.signals(cut))
+        signals = dictionary.compact(cut)
         coder = lowrank.solve(
             signals, atoms, settings["lambda"], total, settings["solver_rounds"], tick
         )

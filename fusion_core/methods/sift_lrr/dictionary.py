@@ -28,10 +28,6 @@ class Dictionary:
     atom_class: np.ndarray
     class_patches: np.ndarray  # how many of the patches looked at fell in each class
     class_error: np.ndarray  # RMS error of each sub-dictionary on its patches; NaN if it has none
-    centre: bool
-
-    def signals(self, cut: np.ndarray) -> np.ndarray:
-        return patches.centred(cut) if self.centre else cut
 
     def compact(self, signals: np.ndarray) -> np.ndarray:
         """Signals with at most one more dimension than there are atoms.
@@ -76,8 +72,6 @@ def learn(frames: Frames, grid: Grid, settings: Settings, progress: Progress) ->
         signals = patches.cut_at(
             tall, grid.size, window * greys.shape[1] + tops[row], lefts[column]
         )
-        if settings["centre"]:
-            signals = patches.centred(signals)
         size, sparsity = int((atom_class == label).sum()), settings["sparsity"]
         atoms = ksvd.learn(signals, size, sparsity, settings["ksvd_rounds"], own_rng, tick)
         missed = signals - ksvd.sparse_codes(signals, atoms, sparsity) @ atoms
@@ -88,7 +82,7 @@ def learn(frames: Frames, grid: Grid, settings: Settings, progress: Progress) ->
         parts.append(atoms)
         errors[present[done]] = error
         done += 1
-    return Dictionary(np.concatenate(parts), atom_class, counts, errors, settings["centre"])
+    return Dictionary(np.concatenate(parts), atom_class, counts, errors)
 
 
 def _places(frames: Frames, rng: np.random.Generator) -> list[tuple[int, Region]]:

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-RIDGE = 1e-4  # of the first guess
 LEAST_MODE = 1e-9  # keeps v / m finite
 NEWTON_STEPS, NEWTON_TOLERANCE = 30, 1e-3
 RUN = 512  # patches at once, to stay in the processor's cache
@@ -72,8 +71,11 @@ def solve(
 ) -> Coder:
     """Solve for a frame of `patch_count` patches, of which `signals` are all or a random sample."""
     atoms = atoms.astype(np.float64)
-    ridge = np.linalg.solve(atoms @ atoms.T + RIDGE * np.eye(len(atoms)), atoms)
-    codes = signals @ ridge.T.astype(np.float32)
+    # The optimum drops directions of D whose squared singular value is below about this ridge.
+    # Starting there matters, since later rounds turn W's main directions only slowly.
+    ridge = len(atoms) / (balance**2 * patch_count)
+    first_guess = np.linalg.solve(atoms @ atoms.T + ridge * np.eye(len(atoms)), atoms)
+    codes = signals @ first_guess.T.astype(np.float32)
     for left in reversed(range(rounds)):
         tick()
         exact = codes.astype(np.float64)  # the small eigenvalues of WWᵀ are lost in float32

@@ -8,7 +8,6 @@ LEARNING = (
     Parameter("stride", 2, "Distance t from one patch to the next. Relearns.", 1, 32, "px"),
     Parameter("classes", 8, "K: classes of patches with a SIFT keypoint. Relearns.", 1, 24),
     Parameter("atoms", 256, "Atoms of the whole dictionary. Relearns.", 32, 512),
-    Parameter("centre", True, "Take each patch's mean out before coding it. Relearns."),
     Parameter("sparsity", 5, "Atoms for each patch while K-SVD learns. Relearns.", 1, 16),
     Parameter("ksvd_rounds", 10, "Rounds of K-SVD. Relearns.", 1, 100),
     Parameter("kmeans_rounds", 100, "The most rounds of k-means. Relearns.", 1, 1000),
@@ -19,7 +18,7 @@ LEARNING = (
 )
 SOLVING = (
     Parameter("lambda", 4.5, "λ: higher leaves less to the residual. Solves again.", 0.001, 1000),
-    Parameter("solver_rounds", 6, "Rounds of the low-rank solver. Solves again.", 1, 100),
+    Parameter("solver_rounds", 4, "Rounds of the low-rank solver. Solves again.", 1, 100),
     Parameter(
         "solver_patches",
         3000,

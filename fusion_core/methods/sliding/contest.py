@@ -11,6 +11,7 @@ import numpy as np
 
 from fusion_core.methods.contract import Frames, Memo
 from fusion_core.methods.sliding.grid import Grid
+from fusion_core.methods.sliding.recent import recall
 from fusion_core.parallel import in_parallel
 from fusion_core.parameters import Parameter
 from fusion_core.progress import Progress, part
@@ -23,7 +24,7 @@ SHORTLIST = Parameter(
 )
 FEW_FRAMES = 5  # up to here, a shortlist would save nothing
 RUN = 512  # patches coded at once; more would fall out of the processor's cache
-KEPT_CONTESTS = 12
+KEPT_CONTESTS = 16
 
 # For a frame's index and some of its patches: each one's score, and the size of its code.
 Judge = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -100,15 +101,11 @@ class Contest:
 
     def outcome(self, cells: Region, memo: Memo, inputs: Hashable, progress: Progress) -> Outcome:
         """The outcome in these cells. An earlier one with the same `inputs` is used again."""
-        kept: dict[Region, Outcome] = memo.get("contests", inputs, dict)
-        held = next((held for held in kept if _contains(held, cells)), None)
-        if held is None:
-            held = self._snapped(cells)
-            kept[held] = self._hold(held, progress)
-        kept[held] = kept.pop(held)  # the latest used is the last to go
-        if len(kept) > KEPT_CONTESTS:
-            del kept[next(iter(kept))]
-        return Outcome(*(values[cells.within(held).slices] for values in kept[held]))
+        kept: dict[tuple[Hashable, Region], Outcome] = memo.get("contests", None, dict)
+        around = (held for same, held in kept if same == inputs and _contains(held, cells))
+        held = next(around, self._snapped(cells))
+        outcome = recall(kept, (inputs, held), lambda: self._hold(held, progress), KEPT_CONTESTS)
+        return Outcome(*(values[cells.within(held).slices] for values in outcome))
 
     def _snapped(self, cells: Region) -> Region:
         """Grown to the whole picture's sparsest grid, so that a crop gets the same shortlists."""
