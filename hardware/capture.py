@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from hardware.camera import CameraSettings
+from hardware.description import StageSetup
 from hardware.errors import Stopped
 from hardware.plan import ZPlan
 from hardware.station import Station
@@ -46,6 +48,13 @@ def fit_plan(station: Station, wanted: ZPlan) -> tuple[ZPlan, list[str]]:
             f"spoil the first {axis.setup.backlash_um - run_up_um:g} µm of the range."
         )
     return plan, notes
+
+
+def duration_s(plan: ZPlan, stage: StageSetup, camera: CameraSettings) -> float:
+    """A rough forecast."""
+    overhead_s = 0.015
+    a_frame_s = plan.step_um / stage.speed_um_s + stage.settle_s + camera.exposure_s + overhead_s
+    return len(plan) * a_frame_s
 
 
 def take_frames(station: Station, plan: ZPlan, keep: Callable[[Frame], None]) -> Outcome:

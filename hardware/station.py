@@ -63,7 +63,8 @@ def connect(description: Description, stop: Event | None = None) -> Station:
         opened.pop_all()
     station = Station(camera, axis, stop)
     if isinstance(camera, SimulatedCamera):
-        station.mount(specimens.OPTICS)
+        unknown = replace(specimens.OPTICS, working_distance_um=None)  # of the real objective
+        station.mount(specimens.OPTICS if stage.simulated else unknown)
     if stage.simulated:
         axis.confirmed, axis.focused_um = True, axis.position_um
     return station
