@@ -5,14 +5,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import spread, square
+from fusion_core.focus.cells import local_planes, spread, square, without_specks
 from fusion_core.focus.curves import Curves
 from fusion_core.focus.peaks import Peaks, PeakTracker
 from fusion_core.progress import Progress
 
 _SURE = 7.0  # standard deviations of the noise
-_LEAST_PROMINENCE = 0.2  # however wide the window: noise itself changes with brightness
+_LEAST_PROMINENCE = 0.1  # however wide the window: noise itself changes with brightness
 _WIDER_LEVELS = 4
+_UNEVEN = 0.25  # focus widths
 
 
 class Heights(NamedTuple):
@@ -23,8 +24,7 @@ class Heights(NamedTuple):
 def believed(peaks: Peaks, curves: Curves) -> np.ndarray:
     """Where a cell's own peak stands out of the noise, and is not another cell's light."""
     clear = peaks.prominence > max(_SURE * curves.scatter, _LEAST_PROMINENCE)
-    tolerance = curves.tolerance
-    return clear & ~_outshone(peaks, tolerance) & ~_alone(clear)
+    return without_specks(clear) & ~_outshone(peaks, curves.tolerance)
 
 
 def _outshone(peaks: Peaks, tolerance: float) -> np.ndarray:
@@ -33,12 +33,6 @@ def _outshone(peaks: Peaks, tolerance: float) -> np.ndarray:
     around = cv2.GaussianBlur(energy, (0, 0), 3)
     theirs = cv2.GaussianBlur(energy * peaks.position, (0, 0), 3) / around
     return (energy < around / 6) & (np.abs(peaks.position - theirs) > tolerance)
-
-
-def _alone(clear: np.ndarray) -> np.ndarray:
-    """Specks of a few cells are chance."""
-    _, labels, sizes, _ = cv2.connectedComponentsWithStats(clear.view(np.uint8))
-    return (sizes[:, cv2.CC_STAT_AREA] < 8)[labels]
 
 
 def widen(curves: Curves, peaks: Peaks, known: np.ndarray, progress: Progress) -> Heights:
@@ -69,7 +63,16 @@ def widen(curves: Curves, peaks: Peaks, known: np.ndarray, progress: Progress) -
         mean = _enlarged(wide.position * good, level, pool.shape) / np.maximum(weight, 1e-3)
         position[found] = mean[found]
         strength[found] = 1 / (1 + level)
-    return Heights(position, strength)
+    return _where_even(Heights(position, strength), known, pool, curves.tolerance)
+
+
+def _where_even(heights: Heights, known: np.ndarray, pool: np.ndarray, tolerance: float) -> Heights:
+    """A wide window gives a cell's height only where the surface around it is close to a plane."""
+    position, strength = heights
+    weight = np.where(known, np.minimum(strength, 3), strength * (pool + 0.05))
+    fitted, missed = local_planes(position, weight, 2.5)
+    even = (missed < _UNEVEN * tolerance) & (np.abs(fitted - position) < 2 * _UNEVEN * tolerance)
+    return Heights(np.where(known, position, fitted.astype(np.float32)), strength * (known | even))
 
 
 def _pyramid(plane: np.ndarray) -> list[np.ndarray]:

@@ -78,9 +78,8 @@ class Scan:
             half *= self._half_gain
         detail = cv2.filter2D(half, -1, _DETAIL)
         np.square(detail, out=detail)
-        energy = cv2.pyrDown(
-            cv2.scaleAdd(np.square(finest, out=finest), _FINEST_SHARE, detail, detail)
-        )
+        cv2.scaleAdd(np.square(finest, out=finest), _FINEST_SHARE, detail, detail)
+        energy = cv2.pyrDown(detail)
         energy += self._least_energy
         # Pooled as logs, so that one bright speck does not outvote the cells around it.
         energy = cv2.GaussianBlur(np.log(energy, out=energy), (5, 5), 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import to_pixels
+from fusion_core.focus.cells import to_pixels, without_specks
 from fusion_core.focus.cliffs import complete, find_cliffs, position_at_pixels
 from fusion_core.focus.curves import Curves
 from fusion_core.focus.heights import believed, widen
@@ -65,7 +65,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     seen = position.clip(*_in_view(curves, reference)) if curves.motion is not None else position
     cliff = find_cliffs(seen, curves.tolerance)
     # At a cliff, a cell's window takes in both levels.
-    measured = found & (outside == 0) & (seen == position) & ~cliff
+    measured = without_specks(found & (outside == 0) & (seen == position) & ~cliff)
     confidence = measured * np.clip(strength * 100, 1, 255).astype(np.uint8)
 
     whole = Region.whole(stack.shape)

@@ -35,7 +35,7 @@ def find_motion(
     count, shape = len(thumbnails), sharpest.shape
     smooth = cv2.GaussianBlur(sharpest, (0, 0), 1.5)
     slope = np.array(np.gradient(smooth)[::-1])
-    rough = ~known | (np.abs(sharpest - smooth) > max(width, 1))
+    rough = ~known | (np.abs(sharpest - smooth) + np.hypot(*slope) > max(0.75 * width, 1))
     usable = np.zeros(shape, bool)
     inner = np.s_[BORDER:-BORDER, BORDER:-BORDER]
     usable[inner] = ~spread(rough, 1)[inner]

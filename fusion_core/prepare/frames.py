@@ -64,7 +64,7 @@ class PreparedFrames:
         return self.levels.to_unit(values, self.gains[index])
 
     def _source(self, index: int, region: Region) -> tuple[np.ndarray, np.ndarray | None]:
-        """The part of the frame that shows `region`, and the matrix from the region to that part."""
+        """The part of the frame that shows `region`, and the matrix from the region to it."""
         matrix = None
         if self.motion is not None:
             matrix = self.motion[index].copy()
