@@ -13,6 +13,7 @@ SIGMA_PER_MAD = 1.4826  # for normally distributed values
 class Form:
     coefficients: np.ndarray
     roughness: float  # standard deviation of the unpitted surface about the form
+    peak_height: float  # which one point in a thousand of that surface exceeds
     support: float  # share of the field that lies on the form
     raised: float  # share of the field that lies above it
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.errors import InputError
+from fusion_core.focus.cells import spread
 from fusion_core.measure.choices import Choices, Point
 from fusion_core.measure.form import CURVED, PLANE, SIGMA_PER_MAD, Form, terms_at
-from fusion_core.measure.surface import Surface
+from fusion_core.measure.surface import BLUR_PX, Surface
 from fusion_core.progress import Progress, part, silent
 from fusion_core.region import Region
 
@@ -37,6 +38,7 @@ class _Samples(NamedTuple):
     height: np.ndarray  # NaN where unmeasured
     over: np.ndarray  # the top of the captured range where the surface is higher still; else NaN
     step: float
+    stride_px: int
 
     @classmethod
     def of(cls, surface: Surface) -> "_Samples":
@@ -44,7 +46,8 @@ class _Samples(NamedTuple):
         stride = max(round(math.sqrt(surface.height.size) / GRID), 1)
         grid = tuple(np.mgrid[stride // 2 : shape[0] : stride, stride // 2 : shape[1] : stride])
         over = np.where(surface.beyond[grid] > 0, surface.filled[grid], np.nan)
-        return cls(terms_at(grid[0], grid[1], shape), surface.height[grid], over, surface.step)
+        terms = terms_at(grid[0], grid[1], shape)
+        return cls(terms, surface.height[grid], over, surface.step, stride)
 
     def residuals(self, coefficients: np.ndarray) -> np.ndarray:
         return self.height - self.terms[..., : len(coefficients)] @ coefficients
@@ -57,15 +60,18 @@ class _Samples(NamedTuple):
         return np.fmax(self.height, self.over) - form > max(self.band(roughness), self.step)
 
     def form(self, coefficients: np.ndarray, roughness: float) -> Form:
-        support = np.mean(np.abs(self.residuals(coefficients)) < self.band(roughness))
+        residuals = self.residuals(coefficients)
+        on = np.abs(residuals) < self.band(roughness)
+        peaks = np.quantile(np.append(residuals[on | (residuals > 0)], 0), 0.999)
+        peaks = min(peaks, 5 * roughness)  # any higher are deposits
         raised = self.raised(coefficients, roughness).mean()
-        return Form(coefficients, roughness, float(support), float(raised))
+        return Form(coefficients, roughness, float(peaks), float(on.mean()), float(raised))
 
 
 def find_form(surface: Surface, choices: Choices, progress: Progress = silent) -> Form:
     samples = _Samples.of(surface)
     if choices.form == "none":
-        return Form(np.zeros(PLANE), roughness=0, support=0, raised=0)
+        return Form(np.zeros(PLANE), roughness=0, peak_height=0, support=0, raised=0)
     if choices.form == "points":
         return samples.form(*_through_points(surface, choices.points))
     plane = curved = None
@@ -115,19 +121,23 @@ def _closeness(residuals: np.ndarray, band: float) -> np.ndarray:
 def _refined(samples: _Samples, coefficients: np.ndarray, band: float) -> Form | None:
     """Least squares on the points in the band, while the band settles to their roughness."""
     for turn in range(20):
-        near = np.abs(samples.residuals(coefficients)) < band
+        residuals = samples.residuals(coefficients)
+        near = np.abs(residuals) < band
+        clear = near & ~spread(residuals < -band, math.ceil(BLUR_PX / samples.stride_px))
+        if clear.sum() > near.sum() / 3:  # the blurred rims of pits would pull the form down
+            near = clear
         if near.sum() < 3 * len(coefficients):
             return None
         design = samples.terms[near][:, : len(coefficients)]
         coefficients = np.linalg.lstsq(design, samples.height[near])[0]
-        roughness = _spread(samples.height[near] - design @ coefficients)
+        roughness = _deviation(samples.height[near] - design @ coefficients)
         band, before = samples.band(roughness), band
         if abs(band - before) < 0.002 * band and turn > 2:
             break
     return samples.form(coefficients, roughness)
 
 
-def _spread(residuals: np.ndarray) -> float:
+def _deviation(residuals: np.ndarray) -> float:
     return SIGMA_PER_MAD * float(np.median(np.abs(residuals)))
 
 
@@ -160,7 +170,7 @@ def _is_landscape(samples: _Samples, form: Form) -> bool:
     changes = [(each[lag:] - each[:-lag]).ravel() for each in (residuals, residuals.T)]
     change = np.concatenate(changes)
     # Unrelated neighbours would differ by 1.4 times the roughness.
-    smooth = _spread(change[~np.isnan(change)]) < 0.8 * form.roughness
+    smooth = _deviation(change[~np.isnan(change)]) < 0.8 * form.roughness
     return smooth and form.roughness > samples.step / 2
 
 
@@ -183,4 +193,4 @@ def _through_points(surface: Surface, points: Sequence[Point]) -> tuple[np.ndarr
     plane, centres = np.zeros(PLANE), [design.mean(axis=0) for design, _ in patches]
     for _ in range(2):  # the second round takes its medians with the tilt removed
         plane += np.linalg.solve(centres, [np.median(z - design @ plane) for design, z in patches])
-    return plane, _spread(np.concatenate([z - design @ plane for design, z in patches]))
+    return plane, _deviation(np.concatenate([z - design @ plane for design, z in patches]))

@@ -96,7 +96,7 @@ def measure(
     surface = Surface.of(result)
     form = find_form(surface, choices, part(progress, 0.2, 0.7))
     level = form.heights(result.height.shape)
-    limits = Limits.of(choices, form.roughness, surface.step, pixel)
+    limits = Limits.of(choices, form, surface.step, pixel)
     pits: tuple[Pit, ...] = ()
     if choices.form != "none":
         pits = find_pits(surface, level - surface.filled, limits, pixel, part(progress, 0.7, 1))

@@ -1,7 +1,6 @@
 """Pits in a levelled height map. docs/measuring.md defines each quantity."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +9,8 @@ import cv2
 import numpy as np
 
 from fusion_core.measure.choices import Choices, Point
-from fusion_core.measure.surface import WINDOW_PX, Surface
+from fusion_core.measure.form import Form
+from fusion_core.measure.surface import BLUR_PX, WINDOW_PX, Surface, patches, touches_border
 from fusion_core.progress import Progress, silent
 from fusion_core.region import Region
 
@@ -21,6 +21,7 @@ FLAGS = {
     "unmeasured_floor": "floor not measured",
 }
 _WINDOW = np.ones((WINDOW_PX, WINDOW_PX), np.uint8)
+_MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * BLUR_PX + 1,) * 2)
 
 
 class Limits(NamedTuple):
@@ -31,10 +32,11 @@ class Limits(NamedTuple):
     min_diameter: float
 
     @classmethod
-    def of(cls, choices: Choices, roughness: float, step: float, pixel: float) -> "Limits":
+    def of(cls, choices: Choices, form: Form, step: float, pixel: float) -> "Limits":
         """The user's values, and for the rest what stands clear of the surface's roughness."""
-        outline_depth = choices.outline_depth or max(3 * roughness, step / 4)
-        threshold = choices.threshold or max(6 * roughness, step, outline_depth)
+        outline_depth = choices.outline_depth or max(3 * form.roughness, step / 4)
+        # Roughness and noise reach up as far as down, and pits only down.
+        threshold = choices.threshold or max(2 * form.peak_height, step, outline_depth)
         return cls(threshold, min(outline_depth, threshold), choices.min_diameter or 12 * pixel)
 
 
@@ -78,26 +80,28 @@ def find_pits(
 ) -> tuple[Pit, ...]:
     """The pits, deepest first. `depth` is how far `surface.filled` lies below the form."""
     pits = []
-    for region, mask in _patches(depth > limits.outline_depth, limits.min_diameter / pixel):
+    sunken = (depth > limits.outline_depth) & (surface.beyond <= 0) | surface.dark_holes
+    for region, mask in patches(sunken, limits.min_diameter / pixel):
         progress(region.top / len(depth), "Finding pits")
         inside = depth[region.slices]
         below = mask & (surface.beyond[region.slices] < 0)
         bridged = mask & np.isnan(surface.height[region.slices]) & ~below
-        known = np.where(mask & ~bridged, inside, -np.inf)
+        dark = surface.dark_holes[region.slices][mask].any()
+        known = np.where(mask, np.where(bridged, 0, inside), -np.inf)
         row, column = divmod(int(known.argmax()), mask.shape[1])
-        if known[row, column] < limits.threshold:
+        if known[row, column] < limits.threshold and not dark:
             continue
         raised = {
-            "border": region.grown(1, depth.shape).shape != (len(mask) + 2, mask.shape[1] + 2),
+            "border": touches_border(region, depth.shape),
             "beyond_range": below.any(),
-            "unmeasured_floor": _floor_is_hidden(bridged, inside, (row, column)),
+            "unmeasured_floor": dark or _floor_is_hidden(bridged, inside, (row, column)),
         }
         rows, columns = np.nonzero(mask)
         pit = Pit(
             id=0,
-            depth=float(inside[row, column]),
+            depth=float(known[row, column]),
             area=len(rows) * pixel**2,
-            volume=float(inside[mask].sum(dtype=np.float64)) * pixel**2,
+            volume=_volume(depth, region, mask, limits.outline_depth) * pixel**2,
             x=float(region.left + columns.mean() + 0.5) * pixel,
             y=float(region.top + rows.mean() + 0.5) * pixel,
             flags=tuple(flag for flag in FLAGS if raised[flag]),
@@ -115,9 +119,21 @@ def count_blind_spots(surface: Surface, pits: tuple[Pit, ...], diameter_px: floa
     blind = np.isnan(surface.height)
     for pit in pits:
         blind[pit.region.slices] &= ~pit.mask
+    margin = len(blind) // 50 + 1  # a drifting stack leaves its very edge unmeasured
+    blind = blind[margin:-margin, margin:-margin]
     side = min(math.ceil(diameter_px / math.sqrt(2)), *blind.shape)  # a square inside that circle
     wide = cv2.erode(blind.view(np.uint8), np.ones((side, side), np.uint8), borderValue=0)
     return cv2.connectedComponents(wide)[0] - 1
+
+
+def _volume(depth: np.ndarray, region: Region, mask: np.ndarray, outline_depth: float) -> float:
+    """Inside the outline, and in the shallow margin into which the focus measure blurs the rim."""
+    around = region.grown(BLUR_PX, depth.shape)
+    inside, depths = np.zeros(around.shape, bool), depth[around.slices]
+    inside[region.within(around).slices] = mask
+    near = cv2.dilate(inside.view(np.uint8), _MARGIN).view(bool)
+    counted = inside | near & (np.abs(depths) <= outline_depth)
+    return max(float(depths[counted].sum(dtype=np.float64)), 0)
 
 
 def _floor_is_hidden(bridged: np.ndarray, depth: np.ndarray, deepest: tuple[int, int]) -> bool:
@@ -125,14 +141,5 @@ def _floor_is_hidden(bridged: np.ndarray, depth: np.ndarray, deepest: tuple[int,
     gaps = cv2.morphologyEx(bridged.view(np.uint8), cv2.MORPH_OPEN, _WINDOW)
     if cv2.dilate(gaps, _WINDOW)[deepest]:
         return True
-    levels = (depth[region.slices][mask].mean() for region, mask in _patches(gaps, WINDOW_PX))
+    levels = (depth[region.slices][mask].mean() for region, mask in patches(gaps, WINDOW_PX))
     return any(level > depth[deepest] * 2 / 3 for level in levels)
-
-
-def _patches(mask: np.ndarray, diameter_px: float) -> Iterator[tuple[Region, np.ndarray]]:
-    """The connected parts of `mask` that have at least this equivalent diameter."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= math.pi * diameter_px**2 / 4):
-        left, top, width, height = stats[label, :4].tolist()
-        region = Region(top, left, top + height, left + width)
-        yield region, labels[region.slices] == label

@@ -21,7 +21,7 @@ class Profile:
     ) -> "Profile":
         """Without `cursors`, one stands where the height is nearest 0 and one at the lowest."""
         length_px = math.dist(*line)
-        count = max(round(length_px), 1) + 1
+        count = min(max(round(length_px), 1), 4 * max(height.shape)) + 1  # it may end far outside
         heights = heights_at(height, np.linspace(*line, count))
         if cursors:
             first, second = (round(min(max(share, 0), 1) * (count - 1)) for share in cursors)

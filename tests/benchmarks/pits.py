@@ -30,6 +30,7 @@ class Scene(NamedTuple):
     form_um: object = 0
     rows: int = 640
     step_um: float = 1.0
+    sheer: bool = False  # vertical walls and a flat floor
 
 
 def scenes(rng):
@@ -49,6 +50,7 @@ def scenes(rng):
             "Oblong, 0.5 µm step, tilted", grid([275], thirds, (60, 85), (6, 16)), tilt, 420, 0.5
         ),
         Scene("Four pits on a tube", grid((240, 530), (240, 530), (70, 110), (8, 18)), tube),
+        Scene("Vertical walls", [(384, 370, 160, 15)], sheer=True),
     ]
 
 
@@ -59,6 +61,9 @@ def render(scene, rng):
     inside = np.clip(25 * np.max([bowl for bowl, _ in bowls], axis=0), 0, 1)
     depth = sum(d * np.clip(bowl, 0, None) for bowl, d in bowls)
     depth *= 1 + 0.015 * optics.field(rng, SIZE, 14)
+    draw = optics.render_continuous
+    if scene.sheer:
+        depth, draw = (depth > 0) * float(scene.pits[0][3]), optics.render_plateaus
     ground = 0.62 + 0.07 * optics.field(rng, SIZE, 1.0, 40) + 0.05 * optics.field(rng, SIZE, 1.2)
     corroded = optics.surface("fracture", rng, SIZE, RANGE_UM)[0] / 1.4
     reflectance = np.clip(ground * (1 - inside) + corroded * inside, 0.01, 1)
@@ -68,7 +73,7 @@ def render(scene, rng):
     below = 9 + rng.uniform() + scene.form_um + depth
     # The optics render frames 1 µm apart; a finer step interleaves shifted stacks.
     stacks = [
-        [frame[view] for frame in optics.render_continuous(reflectance, below - shift, RANGE_UM)]
+        [frame[view] for frame in draw(reflectance, below - shift, RANGE_UM)]
         for shift in np.arange(0, 1, scene.step_um)
     ]
     return np.stack(stacks, axis=1).reshape(-1, *depth[view].shape), depth[view]
@@ -86,18 +91,21 @@ def compare(scene, rng):
     frames, depth = render(scene, rng)
     labels = cv2.connectedComponents(np.uint8(depth > 0))[1]
     repeats = [measured(frames, scene, rng) for _ in range(10)]
-    depths, depth_errors, volume_errors = {}, [], []
+    depths, depth_errors, volume_errors, diameter_errors = {}, [], [], []
     for pit in (pit for repeat in repeats for pit in repeat.pits):
         if label := labels[pit.deepest]:  # a false pit shows in the count
             truth = depth[labels == label]
             depths.setdefault(label, []).append(pit.depth)
             depth_errors.append(pit.depth - truth.max())
             volume_errors.append(pit.volume / (truth.sum() * optics.PIXEL_UM**2) - 1)
+            diameter_um = 2 * np.sqrt(truth.size / np.pi) * optics.PIXEL_UM
+            diameter_errors.append(pit.diameter - diameter_um)
     counts = ", ".join(map(str, sorted({len(repeat.pits) for repeat in repeats})))
     deviation = max(np.std(each, ddof=1) for each in depths.values())
     print(
         f"| {scene.name} | {len(scene.pits)} | {counts} | {max(depth_errors, key=abs):+.2f} "
-        f"| {100 * max(volume_errors, key=abs):+.1f} | {deviation:.3f} |",
+        f"| {100 * max(volume_errors, key=abs):+.1f} | {max(diameter_errors, key=abs):+.1f} "
+        f"| {deviation:.3f} |",
         flush=True,
     )
 
@@ -121,8 +129,9 @@ def main():
         time_report(args.time)
         return
     rng = np.random.default_rng(args.seed)
-    print("| Scene | Pits | Found | Depth error, µm | Volume error, % | Depth deviation, µm |")
-    print("|---|---|---|---|---|---|")
+    errors = "Depth error, µm | Volume error, % | Diameter error, µm"
+    print(f"| Scene | Pits | Found | {errors} | Depth deviation, µm |")
+    print("|---" * 7 + "|")
     for scene in scenes(rng):
         compare(scene, rng)
 

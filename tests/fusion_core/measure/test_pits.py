@@ -8,7 +8,7 @@ from fusion_core.calibration import Calibration
 from fusion_core.measure.choices import Choices
 from fusion_core.measure.measurement import measure
 from fusion_core.progress import Cancelled
-from tests.surfaces import PIXEL_UM, TILTED, X, bowl, result_of
+from tests.surfaces import PIXEL_UM, TILTED, X, bowl, result_of, roughness
 
 THREE = TILTED - bowl(60, 250, 40, 9) - bowl(150, 100, 60, 20) - bowl(190, 290, 15, 3)
 
@@ -75,7 +75,25 @@ def test_a_gap_in_the_wall_is_bridged_and_flags_nothing():
     assert pit.volume == pytest.approx(whole.volume, rel=0.01)
 
 
-def test_a_dark_hole_gets_no_invented_depth_but_is_counted():
+def test_a_dark_hole_is_a_pit_with_no_invented_depth():
+    hole = bowl(120, 180, 30, 1) > 0
+    result = result_of(np.where(hole, np.nan, TILTED))
+    result.image[hole] = 3
+    (pit,) = measure(result).pits
+    assert (pit.flags, pit.depth) == (("unmeasured_floor",), pytest.approx(0, abs=0.2))
+    assert pit.diameter == pytest.approx(60 * PIXEL_UM, rel=0.03)
+
+
+def test_patches_of_stronger_noise_raise_the_threshold_rather_than_become_pits():
+    noise = roughness(0.2, seed=4, grain_px=4) * np.where(X < 60, 2.6, 1)
+    assert measure(result_of(TILTED + noise)).pits == ()
+
+
+def test_a_corner_above_the_captured_range_is_no_pit():
+    assert measure(result_of(-12 + 0.04 * X)).pits == ()
+
+
+def test_a_bright_patch_without_texture_is_no_pit_but_is_counted():
     found = measure(result_of(np.where(bowl(120, 180, 30, 1), np.nan, TILTED)))
     assert (found.pits, found.blind_spots) == ((), 1)
 
