@@ -12,6 +12,7 @@ from fusion_core.focus.planes import Planes
 from fusion_core.progress import Progress
 
 _SAMPLES_A_SIDE = 40
+_SURE = 7.0  # standard deviations
 _SCATTER = 0.22  # of a cell's log energy where there is only noise; the pooling alone sets it
 
 
@@ -51,9 +52,18 @@ class Curves:
         return max(len(self) / 3, 0.5)
 
     @property
+    def shoulder(self) -> int:
+        """How many frames from a real peak its curve has clearly fallen."""
+        return int(np.clip(round(3 * self.width), 1, 30))
+
+    @cached_property
+    def spacing(self) -> float:
+        return float(np.median(np.diff(self.steps)))
+
+    @property
     def tolerance(self) -> float:
         """Two positions further apart than this, in steps, are not the same focus."""
-        return max(self.width, 0.75) * float(np.median(np.diff(self.steps)))
+        return max(self.width, 0.75) * self.spacing
 
     @cached_property
     def _kernel(self) -> np.ndarray:
@@ -64,9 +74,9 @@ class Curves:
         return kernel / kernel.sum()
 
     @property
-    def scatter(self) -> float:
-        """What is left of the noise after smoothing."""
-        return _SCATTER * float(np.linalg.norm(self._kernel))
+    def least_prominence(self) -> float:
+        """What a cell's peak needs, not to be chance."""
+        return _SURE * _SCATTER * float(np.linalg.norm(self._kernel))
 
     def planes(self, progress: Progress) -> Iterator[np.ndarray]:
         """Log energy in the result's geometry, smoothed along Z."""

@@ -10,7 +10,6 @@ from fusion_core.focus.curves import Curves
 from fusion_core.focus.peaks import Peaks, PeakTracker
 from fusion_core.progress import Progress
 
-_SURE = 7.0  # standard deviations of the noise
 _LEAST_PROMINENCE = 0.1  # however wide the window: noise itself changes with brightness
 _WIDER_LEVELS = 4
 _UNEVEN = 0.25  # focus widths
@@ -23,7 +22,7 @@ class Heights(NamedTuple):
 
 def believed(peaks: Peaks, curves: Curves) -> np.ndarray:
     """Where a cell's own peak stands out of the noise, and is not another cell's light."""
-    clear = peaks.prominence > max(_SURE * curves.scatter, _LEAST_PROMINENCE)
+    clear = peaks.prominence > curves.least_prominence
     return without_specks(clear) & ~_outshone(peaks, curves.tolerance)
 
 
@@ -35,15 +34,20 @@ def _outshone(peaks: Peaks, tolerance: float) -> np.ndarray:
     return (energy < around / 6) & (np.abs(peaks.position - theirs) > tolerance)
 
 
-def widen(curves: Curves, peaks: Peaks, known: np.ndarray, progress: Progress) -> Heights:
+def widen(
+    curves: Curves, peaks: Peaks, known: np.ndarray, faded: np.ndarray, progress: Progress
+) -> Heights:
     """Pool the cells without a peak among themselves, in the smallest window that shows one.
 
     The others stay out of the pool, or a hole would inherit the height of its rim.
+    So do the `faded`, whose peak belongs to another level.
     """
-    least = max(_SURE * curves.scatter, _LEAST_PROMINENCE)
-    position, strength = peaks.position.copy(), np.where(known, peaks.prominence / least, 0)
+    least = curves.least_prominence
     weak = ~cv2.morphologyEx(known.view(np.uint8), cv2.MORPH_OPEN, square(1)).view(bool)
-    pool = (~spread(~weak, 1)).astype(np.float32)
+    known = known & ~faded
+    position, strength = peaks.position.copy(), np.where(known, peaks.prominence / least, 0)
+    fading = cv2.erode(faded.view(np.uint8), square(1)).view(bool)  # and going on, unseen
+    pool = (~spread(~weak, 1) & ~spread(fading, 6)).astype(np.float32)
     if np.mean(pool) < 0.001:
         return Heights(position, strength)
     shares = _pyramid(pool)
@@ -53,10 +57,10 @@ def widen(curves: Curves, peaks: Peaks, known: np.ndarray, progress: Progress) -
         for tracker, pooled, scale in zip(trackers, _pyramid(plane * pool), scales, strict=True):
             tracker.add(pooled * scale)
     for level, (tracker, share) in enumerate(zip(trackers, shares, strict=True), 1):
-        wide = tracker.peaks()
+        wide = tracker.peaks(strict=True)
         # Each level averages about four times as many cells as the one before.
-        scatter = curves.scatter / np.sqrt(np.maximum(share * (1 + (4**level - 1) * 0.85), 1))
-        sure = wide.prominence / np.maximum(_SURE * scatter, _LEAST_PROMINENCE) * (share > 0.1)
+        needed = least / np.sqrt(np.maximum(share * (1 + (4**level - 1) * 0.85), 1))
+        sure = wide.prominence / np.maximum(needed, _LEAST_PROMINENCE) * (share > 0.1)
         good = (sure > 1).astype(np.float32)
         weight = _enlarged(good, level, pool.shape)
         found = (strength == 0) & (weight > 0.6)

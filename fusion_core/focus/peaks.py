@@ -9,8 +9,6 @@ import numpy as np
 from fusion_core.focus.curves import Curves
 from fusion_core.progress import Progress
 
-_SHOULDER = 3  # widths from a peak, where a real one has clearly fallen
-
 
 class Peaks(NamedTuple):
     position: np.ndarray  # in steps, between frames
@@ -20,48 +18,47 @@ class Peaks(NamedTuple):
 
 class PeakTracker:
     def __init__(self, curves: Curves, shape: tuple[int, ...]) -> None:
-        self._steps = curves.steps.astype(np.float32)
-        self._reach = int(np.clip(round(_SHOULDER * curves.width), 1, 30))
+        self._steps, self._reach = curves.steps.astype(np.float32), curves.shoulder
         self._top, self._before, self._after, self._early, self._late = (
-            np.full(shape, -np.inf, np.float32) for _ in range(5)
+            np.full(shape, -1e3, np.float32) for _ in range(5)
         )
         self._index = np.zeros(shape, np.uint16)
+        self._rose = np.zeros(shape, np.uint8)
         self._recent: deque[np.ndarray] = deque(maxlen=self._reach)
         self._count = 0
 
-    def add(self, plane: np.ndarray) -> None:
+    def add(self, plane: np.ndarray, allowed: np.ndarray | None = None) -> None:
+        """Take the next frame's map. Only cells that are `allowed` may have their peak in it."""
         count, recent = self._count, self._recent
-        if count:
-            cv2.copyTo(plane, self._rose, self._after)
+        cv2.copyTo(plane, self._rose, self._after)
         if count >= self._reach:
             cv2.copyTo(plane, (self._index == count - self._reach).view(np.uint8), self._late)
-        self._rose: np.ndarray = (plane > self._top).view(np.uint8)
+        rose = plane > self._top
+        self._rose = (rose if allowed is None else rose & allowed).view(np.uint8)
         if count:
             cv2.copyTo(recent[-1], self._rose, self._before)
             cv2.copyTo(recent[0], self._rose, self._early)
-        np.maximum(self._top, plane, out=self._top)
+        cv2.copyTo(plane, self._rose, self._top)
         np.maximum(self._index, self._rose * np.uint16(count), out=self._index)
         recent.append(plane)
         self._count += 1
 
-    def peaks(self) -> Peaks:
+    def peaks(self, strict: bool = False) -> Peaks:
+        """Near an end of the stack, one shoulder is cut short. Only `strict` still counts it."""
         index, last, top = self._index.astype(np.intp), self._count - 1, self._top
-        # Near an end of the stack, only the shoulder that is further from it can be trusted.
-        early_room, late_room = (
-            np.minimum(index, self._reach),
-            np.minimum(last - index, self._reach),
-        )
+        early_room, late_room = (np.minimum(room, self._reach) for room in (index, last - index))
         late = np.where(late_room < self._reach, self._recent[-1], self._late)
+        enough = 1 if strict else np.maximum(early_room, late_room)
         shoulder = np.maximum(
-            np.where(early_room >= late_room, self._early, -np.inf),
-            np.where(late_room >= early_room, late, -np.inf),
+            np.where(early_room >= enough, self._early, -np.inf),
+            np.where(late_room >= enough, late, -np.inf),
         )
         # A parabola through the three highest logs; at either end there is none.
         inner = (index > 0) & (index < last)
         gaps = np.pad(np.maximum(np.diff(self._steps), 1e-3), 1, "edge")
         gap_before, gap_after = gaps[index], gaps[index + 1]
-        rise = np.where(inner, top - self._before, 0) / gap_before
-        fall = np.where(inner, top - self._after, 0) / gap_after
+        rise = np.maximum(top - self._before, 0) * inner / gap_before
+        fall = np.maximum(top - self._after, 0) * inner / gap_after
         offset = (rise * gap_after - fall * gap_before) / (2 * (rise + fall) + 1e-9)
         return Peaks(self._steps[index] + offset, top, top - shoulder)
 

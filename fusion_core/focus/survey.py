@@ -9,6 +9,7 @@ from fusion_core.focus.cells import to_pixels, without_specks
 from fusion_core.focus.cliffs import complete, find_cliffs, position_at_pixels
 from fusion_core.focus.curves import Curves
 from fusion_core.focus.heights import believed, widen
+from fusion_core.focus.overhangs import resolve_overhangs
 from fusion_core.focus.peaks import find_peaks
 from fusion_core.focus.scan import Scan
 from fusion_core.pixels import Levels
@@ -57,7 +58,8 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
             curves = replace(curves, motion=relative_to(motion, reference))
             peaks = find_peaks(curves, part(progress, 0.6, 0.8))
             known = believed(peaks, curves)
-    position, strength = widen(curves, peaks, known, part(progress, 0.8, 1))
+    peaks, outline, faded = resolve_overhangs(curves, peaks, known, part(progress, 0.8, 0.9))
+    position, strength = widen(curves, peaks, known, faded, part(progress, 0.9, 1))
 
     found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
     outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))
@@ -65,7 +67,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     seen = position.clip(*_in_view(curves, reference)) if curves.motion is not None else position
     cliff = find_cliffs(seen, curves.tolerance)
     # At a cliff, a cell's window takes in both levels.
-    measured = without_specks(found & (outside == 0) & (seen == position) & ~cliff)
+    measured = without_specks(found & (outside == 0) & (seen == position) & ~cliff & ~outline)
     confidence = measured * np.clip(strength * 100, 1, 255).astype(np.uint8)
 
     whole = Region.whole(stack.shape)
