@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from fusion_core import patches
 from fusion_core.errors import InputError
 from fusion_core.features.basis import PATCH, load_basis, shipped_basis
 from fusion_core.features.noise import estimate_sigma, from_planes, plane_sigma, to_planes
+from fusion_core.guided import box_mean
 from fusion_core.parallel import in_parallel
 from fusion_core.pixels import Levels
 from fusion_core.progress import Progress, part, silent
@@ -20,6 +22,7 @@ TILE_PX = 112  # with its margins, both strides fit it evenly
 MARGIN_PX = 12
 SHRINK_STRIDE = 4
 REFINE_STRIDE = 3
+SPECK_SIGMAS = 4
 NEIGHBOURS = 2  # patches to each side, from which a component's density is fitted
 
 
@@ -35,6 +38,8 @@ def denoise(
     """
     if sigma is not None and not 0 <= sigma < math.inf:
         raise InputError(f"The noise level must be 0 or more, not {sigma:g}.")
+    if image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
+        raise InputError(f"An array of shape {image.shape} is not a grey or RGB picture.")
     if not np.isfinite(image).all():
         raise InputError("The picture has pixels that are not numbers, so it cannot be denoised.")
     matrix = shipped_basis() if basis is None else basis
@@ -74,14 +79,23 @@ def _denoise_plane(noisy: np.ndarray, matrix: np.ndarray, progress: Progress) ->
         gain = power / (power + 1)
         cut -= _times(_times(cut, matrix.T) * (1 - gain), matrix)
         # A patch counts the more, the less noise it lets through.
-        weight = np.broadcast_to(1 / (1 + np.vecdot(gain, gain))[..., None], cut.shape)
+        weight = np.broadcast_to(1 / (1 + np.vecdot(gain, gain))[..., None] ** 2, cut.shape)
         total, cover = (
             patches.average(values, tile.shape, REFINE_STRIDE) for values in (cut * weight, weight)
         )
         return total / cover
 
     pilot = _by_tiles(shrink, [noisy], part(progress, 0, 0.35))
-    return _by_tiles(refine, [noisy, pilot], part(progress, 0.35, 1))
+    return _with_specks(noisy, _by_tiles(refine, [noisy, pilot], part(progress, 0.35, 1)))
+
+
+def _with_specks(noisy: np.ndarray, clean: np.ndarray) -> np.ndarray:
+    """Put back spots that lost more than noise explains: shrinkage fades tiny inclusions."""
+    lost = cv2.GaussianBlur(noisy - clean, (3, 3), 0) / 0.375  # 0.375: what it leaves of noise
+    lost *= lost
+    usual = np.maximum(box_mean(lost, 24), 1)  # bright areas hold more noise than dark ones
+    specks = cv2.dilate((lost > SPECK_SIGMAS**2 * usual).view(np.uint8), np.ones((3, 3), np.uint8))
+    return np.where(specks, noisy, clean)
 
 
 def _times(grid: np.ndarray, matrix: np.ndarray) -> np.ndarray:

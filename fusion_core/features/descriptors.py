@@ -3,14 +3,17 @@
 import cv2
 import numpy as np
 
+from fusion_core import patches
 from fusion_core.errors import InputError
 from fusion_core.pixels import Levels, luminance
 
 SMALLEST_PX = 16
 PIXELS_SIDE = 64
+BLOCK_PX = 64
+MOST_BLOCKS_A_SIDE = 32
 BANDS = 32
 BAND_SPACING = 1.4  # bands are narrower at low frequencies, where defects differ most
-TAPER = 0.125  # of each side; a full Hann window would hide a defect that lies off centre
+TAPER = 0.125  # of each side; a full Hann window would hide a defect near the crop's edge
 
 
 def check_crop(image: np.ndarray, name: str) -> None:
@@ -29,15 +32,18 @@ def pixels(image: np.ndarray) -> np.ndarray:
 def spectrum(image: np.ndarray) -> np.ndarray:
     """The log power spectrum in 32 x 32 bands, with the lowest frequencies in the middle.
 
-    Bands are in cycles a pixel, so a texture gives the same at any crop size and exposure.
+    It is a mean over blocks of one size, so a texture gives the same in any crop and exposure.
     """
     grey = luminance(image.astype(np.float32))
-    contrast = (grey - grey.mean()) / (np.abs(grey).mean() or 1)
-    window = np.outer(*map(_window, grey.shape))
-    size = [max(side, 200) for side in grey.shape]  # padded, so that every band has a sample
-    power = np.abs(np.fft.fft2(contrast * window, size, (0, 1))) ** 2 / np.sum(window**2)
+    side = min(BLOCK_PX, *grey.shape)
+    stride = max(side // 2, max(grey.shape) // MOST_BLOCKS_A_SIDE)
+    blocks = patches.cut(grey / (np.abs(grey).mean() or 1), side, stride).reshape(-1, side, side)
+    blocks -= blocks.mean(axis=(1, 2), keepdims=True)
+    window = np.outer(_window(side), _window(side))
+    power = np.abs(np.fft.fft2(blocks * window, (BLOCK_PX,) * 2, (1, 2))) ** 2 / np.sum(window**2)
     floor = 1e-3 * power.mean() + 1e-12  # below it lie only rounding and compression
-    return _bands(size[0]) @ np.log(power + floor) @ _bands(size[1]).T / 10  # spans about 1
+    bands = _bands(BLOCK_PX)
+    return bands @ np.log(power + floor).mean(axis=0) @ bands.T / 10  # spans about 1
 
 
 DESCRIPTORS = {"spectrum": spectrum, "pixels": pixels}

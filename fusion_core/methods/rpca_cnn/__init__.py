@@ -5,7 +5,7 @@ import numpy as np
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.rpca_cnn import decision
 from fusion_core.methods.rpca_cnn.contenders import contenders
-from fusion_core.methods.rpca_cnn.rpca import low_rank_parts
+from fusion_core.methods.rpca_cnn.rpca import SPARSITY, low_rank_parts
 from fusion_core.parameters import Parameter
 from fusion_core.pixels import luminance
 from fusion_core.progress import part
@@ -14,7 +14,9 @@ MARGIN_PX = 24  # read around a crop, so that the network and the filters see pa
 
 PARAMETERS = (
     Parameter("contenders", 3, "How many frames around the sharpest compete at each pixel", 2, 7),
-    Parameter("sparsity", 1.0, "RPCA's λ, times √(longer side); more leaves less in S", 0.25, 4),
+    Parameter(
+        "sparsity", SPARSITY, "RPCA's λ, times √(longer side); more leaves less in S", 0.25, 4
+    ),
     Parameter("tile_px", 256, "Largest side of the tiles that RPCA splits", 64, 1024, "px"),
     Parameter("network", True, "Off: average the low-rank parts, to see what the network adds"),
     Parameter("min_region", 1.0, "Smaller regions join their neighbours", 0, 20, "% of the area"),

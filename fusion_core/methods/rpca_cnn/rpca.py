@@ -9,6 +9,7 @@ from fusion_core.parallel import in_parallel
 from fusion_core.progress import Progress
 from fusion_core.region import Region
 
+SPARSITY = 1.5  # at the textbook's 1, L loses detail that the network needs
 MAX_ROUNDS = 60
 GROWTH = 1.6  # of the penalty, each round
 
@@ -38,7 +39,7 @@ def low_rank_parts(
 
 def low_rank_part(
     image: np.ndarray,
-    sparsity: float = 1.0,
+    sparsity: float = SPARSITY,
     tolerance: float = 1e-3,
     each_round: Callable[[], None] = lambda: None,
 ) -> np.ndarray:

@@ -1,0 +1,78 @@
+import json
+
+import numpy as np
+import pytest
+import tifffile
+
+from app.cli import main
+from fusion_core.files.images import read_image, write_image
+from fusion_core.files.tiff_scale import read_scale
+from tests.benchmarks.denoising import with_noise
+from tests.stacks import rendered, rms
+from tests.textures import texture
+
+
+@pytest.fixture
+def noisy(tmp_path):
+    image = with_noise(texture("blotches", 0, (90, 120)), 10, np.random.default_rng(0))
+    write_image(tmp_path / "试样.tif", image.astype("u2") * 16, pixel_um=0.55)
+    return tmp_path / "试样.tif"
+
+
+def run(*words):
+    return main(list(map(str, words)))
+
+
+def test_it_keeps_depth_and_scale_and_says_what_it_did(noisy, tmp_path, capsys):
+    assert run("denoise", noisy, "-o", tmp_path / "clean.tif") == 0
+    assert "(estimated)" in capsys.readouterr().err
+    with tifffile.TiffFile(tmp_path / "clean.tif") as file:
+        assert read_scale(file).pixel_um == 0.55
+        assert float(file.imagej_metadata["denoised"].split()[1]) == pytest.approx(163, rel=0.08)
+        assert file.asarray().dtype == np.uint16
+        assert rms(file.asarray() / 16 - texture("blotches", 0, (90, 120))) < 5
+
+
+def test_nothing_is_replaced_unasked_and_the_source_never(noisy, tmp_path):
+    before, other = noisy.read_bytes(), tmp_path / "other.png"
+    other.write_bytes(b"mine")
+    assert run("denoise", noisy, "-o", noisy, "--overwrite") == 2
+    assert run("denoise", noisy, "-o", other) == 2
+    assert (noisy.read_bytes(), other.read_bytes()) == (before, b"mine")
+    assert run("denoise", noisy, "-o", other, "--overwrite", "--sigma", "0,0") == 0
+    assert np.array_equal(read_image(other), read_image(noisy))
+
+
+@pytest.mark.parametrize(
+    "words", [["--sigma=-3"], ["--basis", "absent.npz"], ["--learn", "absent"]]
+)
+def test_bad_input_writes_nothing(noisy, tmp_path, capsys, words):
+    assert run("denoise", noisy, "-o", tmp_path / "clean.tif", *words) == 2
+    assert capsys.readouterr().err.count("\n") == 1
+    assert not (tmp_path / "clean.tif").exists()
+
+
+def test_a_learned_basis_can_be_kept_drawn_and_used_again(noisy, tmp_path):
+    basis, tiles, a, b, c = (tmp_path / n for n in ("m.npz", "m.png", "a.tif", "b.tif", "c.tif"))
+    learn = "--learn", noisy, "--save-basis", basis, "--tiles", tiles
+    assert run("denoise", noisy, "-o", a, *learn) == 0
+    assert run("denoise", noisy, "-o", b, "--basis", basis) == 0
+    assert run("denoise", noisy, "-o", c) == 0
+    assert np.array_equal(read_image(a), read_image(b))
+    assert not np.array_equal(read_image(a), read_image(c))
+    assert read_image(tiles).shape == (288, 288)
+
+
+def test_fusing_with_it_changes_only_the_picture(tmp_path):
+    dark = rendered("polished", 192, 16, light=0.02)
+    tifffile.imwrite(tmp_path / "z.tif", dark.frames, photometric="minisblack")
+    raw, plain, clean = (tmp_path / "z.tif").read_bytes(), tmp_path / "plain", tmp_path / "clean"
+    for folder, words in ((plain, []), (clean, ["--denoise"])):
+        assert run("fuse", tmp_path / "z.tif", "-o", folder, "--method", "rpca-cnn", *words) == 0
+        assert json.loads((folder / "result.json").read_bytes())["denoise"] == bool(words)
+    assert (tmp_path / "z.tif").read_bytes() == raw
+    assert (plain / "height.tif").read_bytes() == (clean / "height.tif").read_bytes()
+    before, after = (
+        rms(read_image(folder / "fused.tif") - dark.truth) for folder in (plain, clean)
+    )
+    assert after < before / 2
