@@ -45,3 +45,12 @@ def save_station(description, folder):
     path = folder / "station.toml"
     path.write_text(description.to_toml(), encoding="utf-8")
     return path
+
+
+def press(parent, text):
+    """Click the one button with this text, which a user must be able to click too."""
+    from PySide6.QtWidgets import QPushButton
+
+    (found,) = [b for b in parent.findChildren(QPushButton) if b.text() == text and b.isVisible()]
+    assert found.isEnabled()
+    found.click()

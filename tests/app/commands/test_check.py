@@ -1,0 +1,59 @@
+import shutil
+from dataclasses import replace
+
+from app.cli import main
+from hardware.description import Description
+from tests.emulators import Az, Scx11
+from tests.stations import save_station, small_camera
+from tests.tlsimu import tlsimu
+
+
+def check(tmp_path, capsys, camera, stage, *more):
+    path = save_station(Description(camera, stage), tmp_path)
+    code = main(["check", "--station", str(path), *map(str, more)])
+    lines = [line.split(None, 2) for line in capsys.readouterr().out.splitlines()]
+    return code, {part: f"{state} {text}" for state, part, text in lines}
+
+
+def test_a_good_station_passes_without_moving(tmp_path, capsys):
+    with Az() as az:
+        code, parts = check(tmp_path, capsys, tlsimu(), az.setup(), "--transcript", tmp_path / "t")
+    assert (code, az.moves_um) == (0, [])
+    for part in ("producer", "camera", "trigger", "port", "controller", "alarms"):
+        assert parts[part].startswith("ok")
+    assert "sent     01 03 00 C6 00 02 24 36" in (tmp_path / "t").read_text()
+
+
+def test_it_moves_when_asked(tmp_path, capsys):
+    with Scx11() as scx:
+        code, _ = check(tmp_path, capsys, small_camera(), scx.setup(), "--move", "--yes")
+    assert (code, scx.moves_um) == (0, [20, 10, 0])
+
+
+def test_an_alarm_is_named_and_can_be_cleared(tmp_path, capsys):
+    with Az() as az:
+        az.motor.alarm = 0x66
+        code, parts = check(tmp_path, capsys, small_camera(), az.setup())
+        assert (code, "limit switch" in parts["alarms"]) == (1, True)
+        assert check(tmp_path, capsys, small_camera(), az.setup(), "--clear-alarm")[0] == 0
+
+
+def test_a_mismatch_is_shown_and_saved(tmp_path, capsys):
+    with Scx11() as scx:
+        scx.replies["PC"] = "Position: 0"
+        _, parts = check(
+            tmp_path, capsys, small_camera(), scx.setup(), "--transcript", tmp_path / "t"
+        )
+    assert parts["controller"] == "FIX The stage controller answered PC with 'Position: 0'."
+    assert "Position: 0" in (tmp_path / "t").read_text()
+
+
+def test_every_fault_is_listed_and_the_stamping_producer_named(tmp_path, capsys):
+    producer = shutil.copy(__file__, tmp_path / "mvGenTLProducer.cti")
+    with Scx11() as scx:
+        stage = scx.setup(port=str(tmp_path / "COM9"))
+    path = save_station(Description(replace(tlsimu(), producer=str(producer)), stage), tmp_path)
+    assert main(["check", "--station", str(path)]) == 1
+    said = capsys.readouterr()
+    assert "Balluff" in said.out
+    assert "see: producer, port" in said.err
