@@ -58,10 +58,16 @@ def report_into(
 ) -> Path:
     from app.report.pdf import write_report  # loads Qt
 
-    write_report(folder / REPORT, measurement, crops, progress)
-    if measurement.levelled:
-        write_pits(folder / PITS, measurement)
-    else:  # an empty table would say that there are no pits
-        (folder / PITS).unlink(missing_ok=True)
+    try:
+        write_report(folder / REPORT, measurement, crops, progress)
+        if measurement.levelled:
+            write_pits(folder / PITS, measurement)
+        else:  # an empty table would say that there are no pits
+            (folder / PITS).unlink(missing_ok=True)
+    except PermissionError as error:  # on Windows, a viewer locks the file that it shows
+        raise InputError(
+            f"Cannot write {REPORT} and {PITS} in {folder}: one is open in another program, "
+            "or the folder is read-only."
+        ) from error
     save_choices(folder, measurement.result, measurement.choices, reported=True)
     return folder / REPORT

@@ -16,9 +16,9 @@ from fusion_core.region import Region
 
 # Each makes the depth a lower bound.
 FLAGS = {
-    "border": "touches the border",
-    "beyond_range": "reaches past the captured range",
-    "unmeasured_floor": "floor not measured",
+    "border": "at the border",
+    "beyond_range": "past the Z range",
+    "unmeasured_floor": "floor unmeasured",
 }
 _WINDOW = np.ones((WINDOW_PX, WINDOW_PX), np.uint8)
 _MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * BLUR_PX + 1,) * 2)

@@ -80,6 +80,16 @@ def test_a_wrong_objective_is_corrected_on_record(folder):
     assert "from 20x to 10x" in report_text(folder)
 
 
+def test_a_report_that_a_viewer_has_locked_is_named(folder, monkeypatch, capsys):
+    def locked(draft, path):
+        raise PermissionError
+
+    write_result(result_of(TWO), folder)
+    monkeypatch.setattr("fusion_core.files.stored.rename", locked)
+    assert run(folder) == 2
+    assert "open in another program" in capsys.readouterr().err
+
+
 def test_choices_are_kept_until_they_are_changed(folder):
     write_result(result_of(TWO), folder)
     for words, count in ((["--threshold-um", "10"], 1), ([], 1), (["--threshold-um", "0"], 2)):
