@@ -62,7 +62,8 @@ def run(args: argparse.Namespace) -> None:
 def _changes(args: argparse.Namespace) -> dict[str, Any]:
     """Only what was given, so that the rest stays as it was saved."""
     given = {name: value for name, value in vars(args).items() if value is not None}
-    changes = {name: given[name] for name in ("form", "sample", "operator") if name in given}
+    changes: dict[str, Any] = {}
+    changes |= {name: given[name] for name in ("form", "sample", "operator") if name in given}
     changes |= {name: given[name] or None for name in _LIMITS if name in given}
     if args.points:
         changes |= {"form": "points", "points": tuple(args.points)}

@@ -52,7 +52,8 @@ def draw_maps(paper: Paper, measurement: Measurement, crops: Sequence[Crop]) -> 
         for loop in pit.outline:
             paper.line(on_paper([*loop, loop[0]], right), OUTLINE, 0.2)
     paper.line(on_paper(measurement.profile.line, right), MARK, 0.3)
-    _tag(paper, "0", *on_paper(measurement.profile.line, right)[0], colour=MARK)
+    x, y = on_paper(measurement.profile.line, right)[0]
+    _tag(paper, "0", x, y, MARK)
     for pit in measurement.pits[:LABELLED_PITS]:
         _tag(paper, str(pit.id), *on_paper([pit.deepest], right)[0] + 0.5)
 

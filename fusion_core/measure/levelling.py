@@ -177,7 +177,8 @@ def _is_landscape(samples: _Samples, form: Form) -> bool:
 def _through_points(surface: Surface, points: Sequence[Point]) -> tuple[np.ndarray, float]:
     """The plane through the median height about each point, and the roughness there."""
     shape = surface.height.shape
-    if np.linalg.svd(terms_at(*np.transpose(points), shape)[:, :PLANE])[1][-1] < 0.05:
+    rows, columns = np.transpose(points)
+    if np.linalg.svd(terms_at(rows, columns, shape)[:, :PLANE])[1][-1] < 0.05:
         raise InputError("The three points lie almost on one line; spread them over the surface.")
     patches = []
     for number, (row, column) in enumerate(np.rint(points).astype(int), 1):

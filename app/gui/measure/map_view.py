@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPainterPath
+from PySide6.QtGui import QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from app.gui import theme
@@ -48,9 +48,9 @@ class MapView(PictureView):
         state.changed.connect(self._show_marks)
         state.selected.connect(self._highlight)
 
-    def _layer(self, pen: object) -> QGraphicsPathItem:
+    def _layer(self, pen: QPen) -> QGraphicsPathItem:
         item = QGraphicsPathItem()
-        item.setPen(pen)  # type: ignore[call-overload]
+        item.setPen(pen)
         self.box.addItem(item, ignoreBounds=True)
         return item
 

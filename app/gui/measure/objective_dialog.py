@@ -41,11 +41,12 @@ class ObjectiveDialog(QDialog):
         picture: np.ndarray | None,
         keep: Callable[[Objective], None],  # may refuse with an InputError
     ) -> None:
-        super().__init__(parent, windowTitle="Objective")
+        super().__init__(parent)
+        self.setWindowTitle("Objective")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._keep = keep
         self.name = QLineEdit(placeholderText="20x", maxLength=40)
-        self.depth = OptionalNumber(
+        self.focus_depth = OptionalNumber(
             2, "µm", "From the objective's data sheet; it sets the proposed Z step"
         )
         self.distance = OptionalNumber(3, "mm", "The free gap between lens and specimen; optional")
@@ -53,7 +54,7 @@ class ObjectiveDialog(QDialog):
         self.pixel = OptionalNumber(6, "µm", "From the line, or typed in if you know it")
         if old:
             self.name.setText(old.name)
-            self.depth.setValue(old.depth_of_field_um)
+            self.focus_depth.setValue(old.depth_of_field_um)
             self.distance.setValue((old.working_distance_um or 0) / 1000)
             self.pixel.setValue(old.pixel_um or 0)
         self.view = PictureView()
@@ -64,7 +65,7 @@ class ObjectiveDialog(QDialog):
 
         about, scale = QFormLayout(), QFormLayout()
         about.addRow("Name", self.name)
-        about.addRow("Depth of field", self.depth)
+        about.addRow("Depth of field", self.focus_depth)
         about.addRow("Working distance", self.distance)
         scale.addRow("Distance on the scale", self.known)
         scale.addRow("Line", self.length)
@@ -113,7 +114,7 @@ class ObjectiveDialog(QDialog):
         pixel_um, distance_um = self.pixel.number(), self.distance.value() * 1000 or None
         try:
             self._keep(
-                Objective(self.name.text().strip(), pixel_um, self.depth.value(), distance_um)
+                Objective(self.name.text().strip(), pixel_um, self.focus_depth.value(), distance_um)
             )
         except (InputError, OSError) as error:
             self.problem.setText(explain(error))

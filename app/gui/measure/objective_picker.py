@@ -30,7 +30,8 @@ class ObjectivePicker(QWidget):
             self.combo.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.combo.activated.connect(self._choose)
-        self.edit = QPushButton("Edit", autoDefault=False, toolTip="Add or calibrate an objective")
+        self.edit = QPushButton("Edit", autoDefault=False)
+        self.edit.setToolTip("Add or calibrate an objective")
         self.edit.setMenu(menu := QMenu(self.edit))
         self.add = menu.addAction("New objective…", lambda: self._open_dialog(None))
         self.calibrate = menu.addAction("Calibrate…", lambda: self._open_dialog(self.objective()))

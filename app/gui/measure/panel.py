@@ -48,7 +48,8 @@ class MeasurePanel(QWidget):
         self._state = state
         self.scale, self.uncalibrated = label(role="hint", wrap=True), _warning()
         self.calibrate = button("Calibrate…", self._calibrate, "Give or correct the scale")
-        self.form = QComboBox(toolTip="The shape of the unpitted surface, from which depths count")
+        self.form = QComboBox()
+        self.form.setToolTip("The shape of the unpitted surface, from which depths count")
         self.form.addItems(list(FORMS.values()))
         self.form.activated.connect(self._choose_form)
         self.level, self.ask = label(role="hint", wrap=True), _warning()

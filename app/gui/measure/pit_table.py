@@ -66,7 +66,8 @@ class PitTable(QWidget):
     def __init__(self, state: MeasureState) -> None:
         super().__init__()
         self._state, self._rows = state, _Rows(self)
-        self.view = view = QTableView(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        self.view = view = QTableView(showGrid=False, wordWrap=False)
+        view.setAlternatingRowColors(True)
         view.setModel(self._rows)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         view.setSelectionMode(QTableView.SelectionMode.SingleSelection)

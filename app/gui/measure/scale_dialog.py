@@ -12,7 +12,8 @@ class ScaleDialog(QDialog):
     """Gives the open result its calibration, or corrects it."""
 
     def __init__(self, parent: QWidget, session: Session) -> None:
-        super().__init__(parent, windowTitle="Calibrate this result")
+        super().__init__(parent)
+        self.setWindowTitle("Calibrate this result")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         assert session.document
         self._session, picture = session, session.document.picture

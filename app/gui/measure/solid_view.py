@@ -59,7 +59,8 @@ class SolidView(QWidget):
         self.relief = PictureView()
         self.scene: Any = None  # made on first use: OpenGL is slow to load
         self._opengl: bool | None = None
-        self.stretch = QComboBox(toolTip="Stretch the heights, to see shallow relief")
+        self.stretch = QComboBox()
+        self.stretch.setToolTip("Stretch the heights, to see shallow relief")
         self.stretch.addItems([f"Heights × {factor:g}" for factor in STRETCHES])
         self.stretch.activated.connect(self.show_layer)
         self._hint = label(role="hint")

@@ -22,7 +22,7 @@ def filled_dialog(picker, name, line):
     picker.add.trigger()
     dialog = picker.findChild(ObjectiveDialog)
     dialog.name.setText(name)
-    dialog.depth.setValue(1.8)
+    dialog.focus_depth.setValue(1.8)
     dialog.line.set_line(line)
     dialog.known.setValue(100)
     return dialog
