@@ -4,6 +4,7 @@ A score that is undefined, such as Q_P of a picture without features, is NaN.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -23,7 +24,12 @@ METRICS = {
     "q_cb": contrast.Q_CB,
     "ssim": structure.SSIM,
 }
-CAUTION = "Metrics measure likeness to the source frames, not truth. Higher is better."
+CAUTION = (
+    "Higher is better, but metrics measure likeness to the frames, not truth: "
+    "in a deep stack they can favour blur."
+)
+
+PIXELS_AT_ONCE = 9_000_000  # of fused pictures; their tallies take up to 100 bytes a pixel
 
 Scores = dict[str, float]
 
@@ -43,6 +49,8 @@ def score_several(
     """Score several fusions of one stack, which is far cheaper than scoring each alone."""
     levels = levels or Levels.of(pictures[0])
     greys = [_grey(picture, levels) for picture in pictures]
+    at_once = max(PIXELS_AT_ONCE // greys[0].size, 1)
+    groups = [greys[start : start + at_once] for start in range(0, len(greys), at_once)]
 
     def read(index: int) -> np.ndarray:
         source = _grey(read_source(index), levels)
@@ -50,10 +58,11 @@ def score_several(
             raise InputError(f"Source {index + 1} is not of the fused picture's size.")
         return source
 
-    values = {}
-    for done, (name, metric) in enumerate(METRICS.items()):
-        hook = part(progress, done / len(METRICS), (done + 1) / len(METRICS))
-        values[name] = _values(metric, greys, read, source_count, hook)
+    values: dict[str, list[float]] = {name: [] for name in METRICS}
+    steps = list(product(METRICS, groups))
+    for done, (name, group) in enumerate(steps):
+        hook = part(progress, done / len(steps), (done + 1) / len(steps))
+        values[name] += _values(METRICS[name], group, read, source_count, hook)
     return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
 
 

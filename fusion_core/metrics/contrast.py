@@ -39,4 +39,4 @@ class _Tally:
         return float(np.mean(self._kept / self._total))
 
 
-Q_CB = Metric("Q_CB", "Local contrast kept, as the eye would weigh it.", _describe, _Tally)
+Q_CB = Metric("Q_CB", "visible contrast", _describe, _Tally)

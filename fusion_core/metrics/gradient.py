@@ -37,4 +37,4 @@ class _Tally:
         return self._kept / self._total
 
 
-Q_G = Metric("Q_G", "Edges that keep their strength and direction.", _describe, _Tally)
+Q_G = Metric("Q_G", "edges kept", _describe, _Tally)

@@ -26,9 +26,4 @@ class _Tally:
         return 4 * float(np.mean(self._shares))
 
 
-Q_NMI = Metric(
-    "Q_NMI",
-    "Grey levels copied unchanged from the sources. A plain copy of one frame scores high.",
-    lambda grey, tick: stretch(grey),
-    _Tally,
-)
+Q_NMI = Metric("Q_NMI", "copied pixels, sharp or not", lambda grey, tick: stretch(grey), _Tally)

@@ -105,4 +105,4 @@ class _Tally:
         return math.prod(float(one.sum()) / count for one in best) if count else math.nan
 
 
-Q_P = Metric("Q_P", "Edges and corners kept in place, however faint.", _congruency, _Tally)
+Q_P = Metric("Q_P", "faint edges and corners", _congruency, _Tally)

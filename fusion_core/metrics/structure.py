@@ -95,14 +95,14 @@ class _EdgePiella:
 
 Q_S = Metric(
     "Q_S",
-    "Local structure like that of the frames with the most contrast.",
+    "local structure",
     lambda grey, tick: _Moments(grey, PIELLA),
     _Piella,
 )
-Q_E = Metric("Q_E", "The same as Q_S, with most weight on edges.", _with_edges, _EdgePiella)
+Q_E = Metric("Q_E", "structure at edges", _with_edges, _EdgePiella)
 SSIM = Metric(
     "SSIM",
-    "Likeness to every frame, the blurred ones too. A blurred average scores high.",
+    "likeness to all, blur too",
     lambda grey, tick: _Moments(grey, WANG),
     _Ssim,
 )

@@ -10,7 +10,7 @@ from fusion_core.methods.sift_lrr.dictionary import learn
 from fusion_core.methods.sift_lrr.settings import LEARNING, PARAMETERS, SOLVING
 from fusion_core.methods.sliding.contest import Contest
 from fusion_core.methods.sliding.grid import Grid
-from fusion_core.methods.sliding.recent import recall
+from fusion_core.methods.sliding.recent import Recent
 from fusion_core.progress import part
 
 KEPT_DICTIONARIES = 4
@@ -21,18 +21,14 @@ def _codes(task: Task, grid: Grid) -> tuple[Codes, tuple]:
     """What is learned on the whole picture, and the settings that it depends on."""
     frames, settings = task.frames, task.settings
     inputs = tuple(settings[one.name] for one in LEARNING)
-    dictionary = recall(
-        task.memo.get("dictionaries", None, dict),
-        inputs,
-        lambda: learn(frames, grid, settings, part(task.progress, 0, 0.05)),
-        KEPT_DICTIONARIES,
+    learning, solving = part(task.progress, 0, 0.05), part(task.progress, 0.05, 0.4)
+    dictionary = task.memo.get("dictionaries", None, lambda: Recent(KEPT_DICTIONARIES)).get(
+        inputs, lambda: learn(frames, grid, settings, learning), learning
     )
     inputs += tuple(settings[one.name] for one in SOLVING)
-    codes = recall(
-        task.memo.get("codes", None, dict),
-        inputs,
-        lambda: solve_frames(frames, grid, dictionary, settings, part(task.progress, 0.05, 0.45)),
-        min(max(KEPT_FRAME_CODERS // len(frames), 1), KEPT_DICTIONARIES),
+    limit = min(max(KEPT_FRAME_CODERS // len(frames), 1), KEPT_DICTIONARIES)
+    codes = task.memo.get("codes", None, lambda: Recent(limit)).get(
+        inputs, lambda: solve_frames(frames, grid, dictionary, settings, solving), solving
     )
     return codes, inputs
 
@@ -48,12 +44,12 @@ def _fuse(task: Task) -> Fused:
     wanted = grid.cells(task.region)
     cells = wanted.grown(reach(settings) + settings["vote"] // 2, grid.shape)
     outcome = Contest(frames, grid, codes.norms, settings["shortlist"]).outcome(
-        cells, task.memo, (inputs, settings["shortlist"]), part(task.progress, 0.45, 0.75)
+        cells, task.memo, (inputs, settings["shortlist"]), part(task.progress, 0.4, 0.7)
     )
     winner = voted(outcome.winner, settings["vote"])
     featureless = outcome.entropy > settings["tau"] * codes.largest_entropy
     blend = Blend(frames, grid, codes, settings, cells, winner, featureless)
-    image = grid.assemble(frames, task.region, blend.sum_of, part(task.progress, 0.75, 1))
+    image = grid.assemble(frames, task.region, blend.sum_of, part(task.progress, 0.7, 1))
 
     dictionary = codes.dictionary
     extras = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from fusion_core.methods.contract import Frames, Memo
 from fusion_core.methods.sliding.grid import Grid
-from fusion_core.methods.sliding.recent import recall
+from fusion_core.methods.sliding.recent import Recent
 from fusion_core.parallel import in_parallel
 from fusion_core.parameters import Parameter
 from fusion_core.progress import Progress, part
@@ -79,7 +79,7 @@ class _Standing:
 
     def qualified(self, index: int, finer: "_Standing") -> np.ndarray:
         """Where on the finer grid a frame may compete."""
-        led = (np.abs(self.leaders - index) <= self.heat.neighbours).any(axis=0)
+        led = np.abs(self.leaders - index).min(axis=0) <= self.heat.neighbours
         for own, wanted in ((self.rows, finer.rows), (self.columns, finer.columns)):
             before, after = np.searchsorted(own, wanted, "right") - 1, np.searchsorted(own, wanted)
             led = (led[before] | led[after]).T
@@ -101,10 +101,13 @@ class Contest:
 
     def outcome(self, cells: Region, memo: Memo, inputs: Hashable, progress: Progress) -> Outcome:
         """The outcome in these cells. An earlier one with the same `inputs` is used again."""
-        kept: dict[tuple[Hashable, Region], Outcome] = memo.get("contests", None, dict)
-        around = (held for same, held in kept if same == inputs and _contains(held, cells))
-        held = next(around, self._snapped(cells))
-        outcome = recall(kept, (inputs, held), lambda: self._hold(held, progress), KEPT_CONTESTS)
+        needed = self._snapped(cells)
+        held, outcome = memo.get("contests", None, lambda: Recent(KEPT_CONTESTS)).get(
+            (inputs, needed),
+            lambda: (needed, self._hold(needed, progress)),
+            progress,
+            serves=lambda other: other[0] == inputs and _contains(other[1], cells),
+        )
         return Outcome(*(values[cells.within(held).slices] for values in outcome))
 
     def _snapped(self, cells: Region) -> Region:
