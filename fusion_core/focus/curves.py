@@ -54,7 +54,7 @@ class Curves:
     @property
     def shoulder(self) -> int:
         """How many frames from a real peak its curve has clearly fallen."""
-        return int(np.clip(round(3 * self.width), 1, 30))
+        return int(np.clip(round(3 * self.width), 2, 30))
 
     @cached_property
     def spacing(self) -> float:

@@ -23,7 +23,12 @@ class Heights(NamedTuple):
 def believed(peaks: Peaks, curves: Curves) -> np.ndarray:
     """Where a cell's own peak stands out of the noise, and is not another cell's light."""
     clear = peaks.prominence > curves.least_prominence
-    return without_specks(clear) & ~_outshone(peaks, curves.tolerance)
+    outshone = _outshone(peaks, curves.tolerance)
+    known = without_specks(clear) & ~outshone
+    # On a steep wall peaks are blunt. Between clear ones that agree with it, a blunt one will do.
+    between = cv2.morphologyEx(known.view(np.uint8), cv2.MORPH_CLOSE, square(2)).view(bool)
+    agrees = np.abs(peaks.position - cv2.medianBlur(peaks.position, 5)) < curves.tolerance / 2
+    return known | (between & agrees & (peaks.prominence > curves.least_prominence / 2) & ~outshone)
 
 
 def _outshone(peaks: Peaks, tolerance: float) -> np.ndarray:

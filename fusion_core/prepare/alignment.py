@@ -15,7 +15,6 @@ from fusion_core.prepare.motion import BORDER, Cells, Step, measure_step, to_mat
 from fusion_core.progress import Progress
 
 _ENOUGH_CELLS, _MOST_CELLS = 500, 5000  # for a pair of frames
-_ILLUSION_DOUBT = 0.3  # how far off the correction for slopes may be
 _SURE = 3.5  # standard deviations
 _NOTICEABLE_PX = 0.15  # less motion harms the picture less than resampling does
 
@@ -74,8 +73,8 @@ def _believable(measured: Sequence[Step], gaps: np.ndarray) -> np.ndarray:
     seen = np.isfinite(variance[:, 0])
     believed = np.zeros_like(motion)
     for n in range(4) if seen.any() else ():
-        doubt = _ILLUSION_DOUBT * illusion[seen, n] / gaps[seen]
-        steady, own = _pool(motion[seen, n] / gaps[seen], variance[seen, n] + doubt**2, doubt)
+        rates, doubt = motion[seen, n] / gaps[seen], np.abs(illusion[seen, n]) / gaps[seen]
+        steady, own = _pool(rates, variance[seen, n], doubt)
         believed[:, n] = steady * gaps
         believed[seen, n] += own * gaps[seen]
     path = np.vstack([np.zeros(4), believed.cumsum(axis=0)])
@@ -85,16 +84,19 @@ def _believable(measured: Sequence[Step], gaps: np.ndarray) -> np.ndarray:
 
 def _pool(rates: np.ndarray, variance: np.ndarray, doubt: np.ndarray) -> tuple[float, np.ndarray]:
     """Split the measurements of one kind of motion into a steady rate and each step's own."""
-    typical = np.quantile(rates, 0.5, weights=1 / variance, method="inverted_cdf")
-    surprise = (rates - typical) ** 2 / variance
-    unsteady = 0.0
-    if np.median(surprise) > 2:  # for a steady rate it is about 0.45
-        unsteady = float(np.median((rates - typical) ** 2)) / 0.45
-    bump = (surprise > 50) & (np.abs(rates - typical) * CELL_PX > 2 * _NOTICEABLE_PX)
-    own = unsteady + bump * (rates - typical) ** 2
     # The doubt about slopes is much the same from frame to frame, so averaging does not lessen it.
-    weight = 1 / (variance + own + len(rates) * doubt**2)
+    lasting = len(rates) * (doubt / 2) ** 2
+
+    def beyond_doubt(rate: float) -> np.ndarray:
+        return np.sign(rates - rate) * np.maximum(np.abs(rates - rate) - 2 * doubt, 0)
+
+    typical = np.quantile(rates, 0.5, weights=1 / (variance + lasting), method="inverted_cdf")
+    odd = beyond_doubt(float(typical)) ** 2
+    own = odd * (odd > 50 * variance) * (odd > (2 * _NOTICEABLE_PX / CELL_PX) ** 2)  # a bump
+    if np.median(odd / variance) > 2:  # vibration; noise alone gives 0.45
+        own += np.median(odd) / 0.45
+    weight = 1 / (variance + own + lasting)
     steady = float(np.average(rates, weights=weight))
     if steady**2 < _SURE**2 / weight.sum():
         steady = 0.0
-    return steady, (rates - steady) * own / (own + variance)
+    return steady, (rates - steady) * own / (own + variance + doubt**2)

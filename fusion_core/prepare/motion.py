@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 BORDER = 4  # cells; the reach of the filters
 _FEWEST_CELLS = 30
 _THUMBNAIL_BLUR = 0.31  # variance, in cells², of the filter that made the thumbnail
+_BAND_CURVATURE = 1.3  # in the band, the Laplacian is about this times minus the value
 _OVERLAP = 4  # neighbouring cells share their noise, so about this many count as one
 
 
@@ -44,7 +45,7 @@ class Step(NamedTuple):
 
     motion: np.ndarray
     variance: np.ndarray
-    illusion: np.ndarray  # the motion that refocusing on a slope only seemed to make
+    illusion: np.ndarray  # how far refocusing on a slope may have seemed to move the picture
     likeness: float  # the correlation of the two after the motion
 
 
@@ -109,7 +110,11 @@ def _refine(first: np.ndarray, second: np.ndarray, cells: Cells, motion: np.ndar
         motion = solution[:4]
         if settled:
             break
-    illusion = (inverse @ (weighted @ (solution[4:6] @ from_slope)))[:4]
+    # Blur that spreads from each point of a slope slides along it; blur of other kinds does not.
+    sliding = (
+        2 * (solution[4] - solution[5] / _BAND_CURVATURE) * (cells.slope * mean[2:4]).sum(axis=0)
+    )
+    illusion = (inverse @ (weighted @ sliding))[:4]
     a, b = before[0] * usable, after[0] * usable
     likeness = float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-30))
     return Step(motion, _OVERLAP * scatter**2 * np.diag(inverse)[:4] + 1e-7, illusion, likeness)
