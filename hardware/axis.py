@@ -59,10 +59,10 @@ class Axis:
         low, high = self.setup.min_um, self.setup.max_um
         if by_hand:  # from outside the limits, the way back is open
             low, high = min(low, self.position_um), max(high, self.position_um)
-        for z in (z_um, self.position_um):
+        for what, z in (("The stage's position of", self.position_um), ("Z =", z_um)):
             if not low <= z <= high:
                 raise Refused(
-                    f"Z = {z:g} µm lies outside the travel limits, "
+                    f"{what} {z:g} µm lies outside the travel limits, "
                     f"{self.setup.min_um:g} to {self.setup.max_um:g} µm."
                 )
         if not by_hand:

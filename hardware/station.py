@@ -80,7 +80,8 @@ def open_stage(setup: StageSetup, transcript: TextIO | None = None) -> Stage:
         from hardware.drivers.oriental_modbus import ModbusStage
 
         return ModbusStage(setup, transcript)
-    return SimulatedStage(setup.resolution_um or 0.05, start_um=specimens.SURFACE_UM)
+    start_um = min(max(specimens.SURFACE_UM, setup.min_um), setup.max_um)
+    return SimulatedStage(setup.resolution_um or 0.05, start_um)
 
 
 def open_camera(setup: CameraSetup, axis: Axis | None = None) -> Camera:

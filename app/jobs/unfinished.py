@@ -33,7 +33,7 @@ def _listed() -> list[Path]:
         names = read_json(_path(), FORMAT_VERSION).get("folders", [])
     except InputError:  # none yet, or unreadable: every capture still opens from its folder
         return []
-    folders = map(Path, dict.fromkeys(names))
+    folders = (Path(name).resolve() for name in dict.fromkeys(names))
     return [folder for folder in folders if folder.exists() and not holds_result(folder)]
 
 

@@ -87,6 +87,7 @@ class Devices(QObject):
         self._on_trial = False
         self._stop = Event()
         self._jobs: list[str] = []  # each one's task; a short job has none
+        self._moving = 0  # how many jobs must end before the pending move has
         self._watched = self._grabbing = False
         self._newest: View | None = None
         self._posted.connect(self._show_posted)
@@ -155,14 +156,17 @@ class Devices(QObject):
         done: Callable[[Answer], object] = ignore,
         task: str = "",
     ) -> None:
-        """Moves never queue: one asked for during another job is dropped."""
-        if not self.busy:
+        """Moves never queue: one asked for during another, or during a long job, is dropped."""
+        if self.state and not self._moving and not self.task:
+            self._moving = len(self._jobs) + 1
             self.do(job, done, task)
 
     @Slot()
     def stop(self) -> None:
         if self.busy:
             self._stop.set()
+        else:  # nothing should be moving, but a person who presses Stop may know better
+            self.do(lambda station: station.axis.stage.halt())
 
     def watch(self, watched: bool) -> None:
         """The live view runs only while somebody can see it."""
@@ -209,6 +213,7 @@ class Devices(QObject):
     def _ended(self, done: Callable[[Any], object], ending: tuple[Any, ...]) -> None:
         answer, error, self.state = ending
         self._jobs.pop(0)
+        self._moving = max(self._moving - 1, 0)
         if error and not isinstance(error, Stopped):
             sentence = explain(error)
             self.fault = "" if self.state else sentence

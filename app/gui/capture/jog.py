@@ -1,19 +1,34 @@
 """Focusing by hand."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from app.gui.capture.devices import Devices
-from app.gui.capture.parts import SharpnessMeter, form
+from app.gui.capture.devices import Devices, ignore
+from app.gui.capture.parts import SharpnessMeter, ask, form
 from app.gui.widgets import NumberField, button, column, label, row
 from app.jobs.viewing import View
 from hardware.axis import LARGEST_JOG_UM
 
 LARGEST_REPEATED_UM = 10.0  # a held key repeats only small jogs
 FINE = 0.2  # with Shift
+
+_HOMING = (
+    "The controller will search for its home sensor, and the travel limits do not apply "
+    "meanwhile. Take the specimen away first."
+)
+
+
+def home_button(parent: QWidget, devices: Devices, then: Callable[[], object] = ignore) -> QWidget:
+    def home() -> None:
+        devices.move(lambda station: station.axis.home(), task="Homing")
+        then()
+
+    question = partial(ask, parent, _HOMING, "The specimen is away: home", home)
+    return button("Home…", question, "Send the stage to its home sensor, if it has one")
 
 
 class Jog(QWidget):

@@ -6,7 +6,8 @@ from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from app.gui.capture.devices import Devices
-from app.gui.capture.parts import Notice, ask
+from app.gui.capture.jog import home_button
+from app.gui.capture.parts import Notice
 from app.gui.widgets import button, column, label, row
 from app.jobs.station import saved_description
 from hardware.description import SPECIMENS
@@ -14,10 +15,6 @@ from hardware.drivers.producers import TRIAL_STAMP, may_stamp
 from hardware.station import Station
 
 _SPECIMEN_NAMES = ("One pit", "Many pits", "Fracture", "Step of 50 µm")
-_HOMING = (
-    "The controller will search for its home sensor, and the travel limits do not apply "
-    "meanwhile. Take the specimen away first."
-)
 
 
 def _confirm(station: Station) -> None:
@@ -36,7 +33,7 @@ class StationPanel(QWidget):
         self.specimens.setToolTip("What lies under the simulated objective")
         self.specimens.addItems([f"Specimen: {name.lower()}" for name in _SPECIMEN_NAMES])
         self.specimens.activated.connect(self._change_specimen)
-        self._home = button("Home…", self._ask_to_home, "Send the stage to its home sensor")
+        self._home = home_button(self, devices)
         buttons = row(
             button("Set up…", self.set_up, "Choose the camera and the stage, and set its limits"),
             button("Reconnect", self.reconnect, "Read the station file and connect again"),
@@ -53,12 +50,6 @@ class StationPanel(QWidget):
 
         if not self._devices.busy:
             SetupWizard(self, self._devices).open()
-
-    def _ask_to_home(self) -> None:
-        def home() -> None:
-            self._devices.move(lambda station: station.axis.home(), task="Homing")
-
-        ask(self, _HOMING, "The specimen is away: home", home)
 
     @Slot(int)
     def _change_specimen(self, index: int) -> None:

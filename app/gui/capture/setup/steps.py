@@ -7,7 +7,7 @@ from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from app.gui.capture.devices import Devices
-from app.gui.capture.jog import Jog
+from app.gui.capture.jog import Jog, home_button
 from app.gui.capture.parts import OptionalField, form
 from app.gui.capture.range_panel import z_field
 from app.gui.picture_view import PictureView
@@ -69,8 +69,8 @@ class _Marking(QWidget):
             field.setReadOnly(True)
             mark = partial(devices.do, lambda now: now.axis.mark_focused(), field.set_number)
             rows.append(row(button(name, mark), field))
-        panel = side_panel(label(hint, wrap=True), self.jog, *rows, *more, None, width=330)
-        self.setLayout(row(self.view, panel))
+        self.panel = column(label(hint, wrap=True), self.jog, *rows, *more, None)
+        self.setLayout(row(self.view, side_panel(self.panel, width=330)))
         devices.viewed.connect(self._show)
 
     @Slot(object)
@@ -81,12 +81,19 @@ class _Marking(QWidget):
 class Limits(_Marking):
     def __init__(self, devices: Devices, stage: StageSetup) -> None:
         hint = (
+            "If the stage has a home sensor, home it first. "
             "Jog as far away as the stage should ever go, and set the upper limit. Then jog to "
             "the lowest focus that any specimen needs, well short of the objective touching "
             "anything, and set the lower limit."
         )
         super().__init__(devices, hint, ("Set upper limit", "Set lower limit"))
         self._stage = stage
+        self.panel.insertWidget(1, home_button(self, devices, self._forget))
+
+    def _forget(self) -> None:
+        """Homing moves the zero."""
+        self.high.set_number(None)
+        self.low.set_number(None)
 
     def stage(self) -> StageSetup:
         upper_um, lower_um = self.high.number(), self.low.number()

@@ -76,6 +76,14 @@ def test_start_waits_for_the_connection(open_page, qtbot):
         page.start()
 
 
+def test_start_is_not_lost_behind_a_camera_setting(open_page, qtbot):
+    page = open_page()
+    page.range.set_range(-10, -14)
+    page.camera.exposure.setValue(7)
+    folder = capture(page, qtbot).folder
+    assert json.loads((folder / "capture.json").read_bytes())["camera"]["exposure_us"] == 7000
+
+
 def test_jogging_moves_the_focus(open_page, qtbot):
     page = open_page()
     sharp = next_view(page, qtbot).meters.sharpness

@@ -47,6 +47,8 @@ def test_setting_up_a_reversed_stage_whose_scale_is_wrong(page, wizard, scx, qtb
     wizard.step.together.click()
     do("Next")
 
+    do("Set upper limit", "Home…", "The specimen is away: home")
+    assert (scx.motor.homings, wizard.step.high.number()) == (1, None)
     wizard.step.jog.distance.setValue(100)
     do("▲ Away", "Set upper limit", "Next")
     assert "both limits" in wizard.message.text()
@@ -62,8 +64,8 @@ def test_setting_up_a_reversed_stage_whose_scale_is_wrong(page, wizard, scx, qtb
     station = saved_description()
     assert station.camera.serial == SERIAL
     stage = station.stage
-    assert (stage.um_per_unit, stage.min_um, stage.max_um, stage.backlash_um) == (-500, -75, 25, 10)
-    assert (page.devices.state.position_um, page.devices.state.warning) == (-55, None)
+    assert (stage.um_per_unit, stage.min_um, stage.max_um, stage.backlash_um) == (-500, -50, 50, 10)
+    assert (page.devices.state.position_um, page.devices.state.warning) == (-30, None)
 
 
 def test_escape_stops_the_stage_and_cancel_changes_nothing(page, wizard, scx, qtbot):
