@@ -63,7 +63,7 @@ class Curves:
     @property
     def tolerance(self) -> float:
         """Two positions further apart than this, in steps, are not the same focus."""
-        return max(self.width, 0.75) * self.spacing
+        return max(self.width, 0.9) * self.spacing
 
     @cached_property
     def _kernel(self) -> np.ndarray:

@@ -22,13 +22,14 @@ _FADING, _FADED = 0.7, 2.0  # loss of log energy, a little short of the edge and
 class Overhangs(NamedTuple):
     peaks: Peaks  # with the upper surface's in place of the lower one's
     outline: np.ndarray  # cells that show both surfaces
-    faded: np.ndarray  # cells that show only the lower one, through the upper
+    covered: np.ndarray  # cells within the outline that show only the lower one
+    faded: np.ndarray  # those, and cells with no outline that may do so
 
 
 def resolve_overhangs(
     curves: Curves, peaks: Peaks, known: np.ndarray, progress: Progress
 ) -> Overhangs:
-    none = Overhangs(peaks, np.zeros_like(known), np.zeros_like(known))
+    none = Overhangs(peaks, *[np.zeros_like(known)] * 3)
     smooth = cv2.erode((~known).view(np.uint8), square(3)).view(bool)
     if not smooth.any():
         return none
@@ -56,8 +57,12 @@ def resolve_overhangs(
 
     distance = cv2.distanceTransform((~smooth).view(np.uint8), cv2.DIST_L2, 3)
     within = distance < cv2.dilate(distance * outline, square(_REACH // 2)) - 1
-    faded = near & first_is_lower & ~outline & (loss > np.where(within, _FADING / 2, _FADED))
-    return Overhangs(merged, outline, faded)
+    lower_only = near & first_is_lower & ~outline
+    covered = lower_only & within & (loss > _FADING / 2)
+    level = np.abs(peaks.position - lower) < curves.tolerance / 2
+    dimming = (np.array(np.gradient(_pooled(loss))) * np.gradient(distance)).sum(axis=0) < -0.15
+    faded = lower_only & level & dimming & (loss > _FADED)
+    return Overhangs(merged, outline, covered, covered | faded)
 
 
 def _pooled(top: np.ndarray) -> np.ndarray:

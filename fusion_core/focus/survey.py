@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fusion_core.focus.cells import to_pixels, without_specks
-from fusion_core.focus.cliffs import complete, find_cliffs, position_at_pixels
+from fusion_core.focus.cliffs import complete, find_cliffs, picture_focus
 from fusion_core.focus.curves import Curves
 from fusion_core.focus.heights import believed, widen
 from fusion_core.focus.overhangs import resolve_overhangs
@@ -28,6 +28,7 @@ class Survey:
 
     frames: PreparedFrames
     position: np.ndarray  # of best focus, in steps from the first frame; filled everywhere
+    focus: np.ndarray  # the same, but shaped at cliffs for a picture without seams
     confidence: np.ndarray  # uint8; 0 where `position` is only a guess
     outside: np.ndarray  # int8: -1 where best focus lies before the first frame, 1 after the last
     width: float  # of a typical focus curve, as a standard deviation in frames
@@ -35,7 +36,7 @@ class Survey:
 
     def sharpest(self, region: Region) -> np.ndarray:
         """Each pixel's best focus as a frame index, between frames too."""
-        return _as_index(self.position[region.slices], self.frames.stack)
+        return _as_index(self.focus[region.slices], self.frames.stack)
 
 
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
@@ -58,12 +59,15 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
             curves = replace(curves, motion=relative_to(motion, reference))
             peaks = find_peaks(curves, part(progress, 0.6, 0.8))
             known = believed(peaks, curves)
-    peaks, outline, faded = resolve_overhangs(curves, peaks, known, part(progress, 0.8, 0.9))
+    peaks, outline, covered, faded = resolve_overhangs(
+        curves, peaks, known, part(progress, 0.8, 0.9)
+    )
     position, strength = widen(curves, peaks, known, faded, part(progress, 0.9, 1))
 
     found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
     outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))
-    position = complete(position, found)
+    doubtful = faded & ~covered & ~found  # no height, but still the best frame for the picture
+    position = complete(np.where(doubtful, peaks.position, position), found | doubtful)
     seen = position.clip(*_in_view(curves, reference)) if curves.motion is not None else position
     cliff = find_cliffs(seen, curves.tolerance)
     # At a cliff, a cell's window takes in both levels.
@@ -73,7 +77,8 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     whole = Region.whole(stack.shape)
     return Survey(
         PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, curves.motion),
-        position_at_pixels(seen, cliff, whole),
+        to_pixels(seen, whole),
+        picture_focus(seen, peaks.top, cliff, curves.tolerance, whole),
         to_pixels(confidence, whole, cv2.INTER_NEAREST),
         to_pixels(outside.view(np.uint8), whole, cv2.INTER_NEAREST).view(np.int8),
         curves.width,

@@ -111,9 +111,8 @@ def _refine(first: np.ndarray, second: np.ndarray, cells: Cells, motion: np.ndar
         if settled:
             break
     # Blur that spreads from each point of a slope slides along it; blur of other kinds does not.
-    sliding = (
-        2 * (solution[4] - solution[5] / _BAND_CURVATURE) * (cells.slope * mean[2:4]).sum(axis=0)
-    )
+    blurring = solution[4] - solution[5] / _BAND_CURVATURE
+    sliding = 2 * blurring * (cells.slope * mean[2:4]).sum(axis=0)
     illusion = (inverse @ (weighted @ sliding))[:4]
     a, b = before[0] * usable, after[0] * usable
     likeness = float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-30))
