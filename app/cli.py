@@ -54,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, InputError | Refused) else 1
 
 
-def _top_parser() -> argparse.ArgumentParser:
+def _top_parser() -> _Parser:
     listing = "".join(f"\n  {name:10}{summary}" for name, summary in COMMANDS.items())
     parser = _Parser(
         prog="metalfocus",

@@ -28,7 +28,8 @@ def log_folder() -> Path:
 
 def safe_name(text: str) -> str:
     """The user's text, less what a file name cannot hold on any system."""
-    return re.sub(r'[<>:"/\\|?*\x00-\x1f]+', "-", text)[:60].strip(" .-") or "sample"
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f]+', "-", text)[:60].strip(" .-") or "sample"
+    return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", name) else name
 
 
 def new_folder(root: Path, sample: str) -> Path:

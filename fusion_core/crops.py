@@ -49,7 +49,7 @@ def suggest_crops(result: Result) -> list[Crop]:
     }
     crops = {}
     for name, score in wishes.items():
-        row, column = (int(i) for i in np.unravel_index(np.argmax(score + 9 * free), score.shape))
+        row, column = divmod(int(np.argmax(score + 9 * free)), score.shape[1])
         crops[name] = Crop(name, crop_at(row * stride, column * stride, shape))
         free[max(row - box, 0) : row + box, max(column - box, 0) : column + box] /= 2
     return [crops[name] for name in ("Edge", "Deepest", "Flat")]

@@ -18,4 +18,6 @@ def run(args: argparse.Namespace) -> None:
         result = fuse_into(args.output, Fusion(stack), recipe, args.overwrite, progress)
     for warning in result.warnings:
         options.say(f"Warning: {warning}")
+    if (args.output / "pits.csv").exists():
+        options.say("Warning: pits.csv and report.pdf are stale; run `metalfocus measure` again.")
     options.say(f"{args.output}: {summary(result)}.")

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox, QTab
 
 from app.failures import log_path
 from app.gui import opening
+from app.gui.batch_dialog import show_batch_dialog
+from app.gui.denoise.dialog import show_basis_dialog
 from app.gui.picture_view import PictureView
 from app.gui.saving import Saving
 from app.gui.session import Session
@@ -51,6 +53,10 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     add(view, "&Actual pixels", partial(_zoom, tabs, lambda _: 1.0), "Ctrl+9")
     add(view, "Zoom &in", partial(_zoom, tabs, lambda zoom: zoom * 2), "Ctrl++")
     add(view, "Zoom &out", partial(_zoom, tabs, lambda zoom: zoom / 2), "Ctrl+-")
+
+    tools = window.menuBar().addMenu("&Tools")
+    add(tools, "Fuse &many stacks…", partial(show_batch_dialog, window, session), "Ctrl+B")
+    add(tools, "&Denoising basis…", partial(show_basis_dialog, window, session))
 
     help = window.menuBar().addMenu("&Help")
     rows = "".join(f"<tr><th align=left>{keys}<td>{what}" for keys, what in _KEYS.items())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QShowEvent
+from PySide6.QtGui import QDropEvent, QIcon, QShowEvent
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
@@ -41,6 +41,10 @@ def _open(session: Session, names: list[str]) -> None:
     if names:
         session.settings.setValue("open_from", str(Path(names[0]).parent))
         session.open([Path(name) for name in names])
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
 
 
 def ask_choice(parent: QWidget, needed: ChoiceNeeded, answer: Callable[[int], None]) -> None:

@@ -1,6 +1,8 @@
 """The choice of method, parameters and preset."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QMenu, QPushButton, QWidget
@@ -64,8 +66,11 @@ class RecipeForm(QWidget):
     def _reset(self) -> None:
         self._edit(parameters={}, align=True)
 
-    def _edit(self, **changes: object) -> None:
-        recipe = complete(replace(self.recipe, **changes))  # type: ignore[arg-type]
+    def _edit(self, **changes: Any) -> None:
+        self._use(replace(self.recipe, **changes))
+
+    def _use(self, recipe: Recipe) -> None:
+        recipe = complete(recipe)
         if recipe != self.recipe:
             self.show_recipe(recipe)
             self.edited.emit(recipe)
@@ -81,8 +86,8 @@ class RecipeForm(QWidget):
         deleting = QMenu("Delete", menu)
         for name, recipe in presets.items():
             text = name.replace("&", "&&")
-            menu.addAction(text, lambda recipe=recipe: self._edit(**vars(recipe)))
-            deleting.addAction(text, lambda name=name: self._delete(name))
+            menu.addAction(text, partial(self._use, recipe))
+            deleting.addAction(text, partial(self._delete, name))
         menu.addSeparator()
         menu.addAction("Save these settings as…", self._save)
         menu.addMenu(deleting).setEnabled(bool(presets))

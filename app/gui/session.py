@@ -22,6 +22,7 @@ from fusion_core.result import Recipe
 
 
 class Session(QObject):
+    opening = Signal()
     document_changed = Signal()
     crops_changed = Signal()
     recipe_changed = Signal()
@@ -74,6 +75,7 @@ class Session(QObject):
         self.page_wanted.emit("Result")
 
     def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
+        self.opening.emit()
         given = options or StackOptions()
 
         def failed(error: Exception) -> None:

@@ -15,11 +15,13 @@ QTabWidget::pane {{ border: 0; border-top: 1px solid {LINE}; }}
 QTabBar::tab {{ padding: 7px 20px; color: {DIM}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
 QTabBar::tab:hover {{ color: {TEXT}; }}
-QPushButton {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 4px; padding: 4px 10px; }}
+QPushButton {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 4px; }}
+QPushButton {{ padding: 4px 10px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {ACCENT}; }}
 QPushButton:pressed, QPushButton:checked {{ background: #27497c; border-color: {ACCENT}; }}
-QPushButton[role="primary"] {{ background: #2670dd; color: white; font-weight: 600; padding: 7px 12px; }}
-QPushButton[role="danger"] {{ background: {DANGER}; color: white; font-weight: 600; padding: 7px 12px; }}
+QPushButton[role="primary"], QPushButton[role="danger"] {{ font-weight: 600; padding: 7px 12px; }}
+QPushButton[role="primary"] {{ background: #2670dd; color: white; }}
+QPushButton[role="danger"] {{ background: {DANGER}; color: white; }}
 QPushButton:disabled {{ background: {WINDOW}; color: #666d78; border-color: {FIELD}; }}
 QToolButton[role="fold"] {{ border: 0; color: {DIM}; padding: 3px 0; }}
 QLabel[role="heading"] {{ font-weight: 600; padding-top: 6px; }}

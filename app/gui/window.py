@@ -1,7 +1,6 @@
 """The main window: the pages, and what surrounds them."""
 
 from importlib.resources import files
-from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QByteArray, Slot
@@ -38,6 +37,7 @@ class MainWindow(QMainWindow):
         self.progress.watch(session.fusing)
         session.worker_added.connect(self.progress.watch)
         session.failed.connect(self.banner.report)
+        session.opening.connect(self.banner.hide)
         session.told.connect(lambda note: self.statusBar().showMessage(note, 10_000))
         session.station_changed.connect(self.station.setText)
         session.page_wanted.connect(self._turn_to)
@@ -71,13 +71,10 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{document.result.sample or document.folder.name} – MetalFocus")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+        event.setAccepted(bool(opening.dropped_paths(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.banner.hide()
-        urls = event.mimeData().urls()
-        self.session.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+        self.session.open(opening.dropped_paths(event))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         for page in self.pages:

@@ -1,7 +1,7 @@
 """Open a stack, fuse it, save the result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,10 @@ def open_stack(paths: Sequence[Path], options: StackOptions) -> Stack:
 
 
 def fuse_whole(fusion: Fusion, recipe: Recipe, progress: Progress) -> Result:
-    return fusion.result(recipe, progress, _basis(recipe))
+    basis = _basis(recipe)
+    result = fusion.result(recipe, progress, basis)
+    own = ("Denoised with a basis learned from the user's own pictures.",) * (basis is not None)
+    return replace(result, warnings=result.warnings + own)
 
 
 def fuse_crop(fusion: Fusion, recipe: Recipe, region: Region, progress: Progress) -> np.ndarray:

@@ -25,7 +25,7 @@ def is_picture(path: Path) -> bool:
 
 def read_image(path: Path) -> np.ndarray:
     """The picture as a viewer shows it: grey or RGB, upright, at its own bit depth."""
-    return np.require(open_image(Path(path))(), requirements="OW")
+    return np.require(open_image(Path(path))(), requirements=["OWNDATA", "WRITEABLE"])
 
 
 def open_image(path: Path) -> Callable[[], np.ndarray]:

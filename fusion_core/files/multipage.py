@@ -33,7 +33,7 @@ def read_multipage(path: Path, choice: Mapping[str, int]) -> Stack:
         series = file.series
         if series[0].kind in ("generic", "uniform") or not _leading_axes(series[0]):
             pages = tiff.full_pages(file)
-            check_count(str(path), len(pages))
+            check_count(str(path), sum(page.shape == pages[0].shape for page in pages))
             frames = [_page_source(path, page, k + 1) for k, page in enumerate(pages)]
         else:
             stacks = [one for one in series if _leading_axes(one)]
@@ -47,6 +47,9 @@ def _check_complete(path: Path, file: tifffile.TiffFile) -> None:
     file.filehandle.seek(file.pages.next_page_offset or 0)
     if any(file.filehandle.read(file.tiff.offsetsize)):
         raise InputError(f"{path} is cut short after page {len(file.pages)}.")
+    planes = (file.imagej_metadata or {}).get("images", 1)
+    if planes > len(file.pages) and not file.series[0].is_truncated:
+        raise InputError(f"{path} is cut short: it should hold {planes} pictures.")
 
 
 def _leading_axes(series: Any) -> dict[str, int]:

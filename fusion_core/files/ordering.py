@@ -87,9 +87,13 @@ def _values(paths: Sequence[Path], texts: Sequence[str]) -> list[Fraction]:
         return decimals
     # `a1.9, a1.10` counts; `z1.25, z1.5` measures. The reading that is evenly spaced is meant.
     counts = [Fraction(tail) for tail in tails]
-    for reading in (decimals, counts):
-        if _stride(sorted(reading)):
-            return reading
+    even = [reading for reading in (decimals, counts) if _stride(sorted(reading))]
+    if len(even) == 1:
+        return even[0]
+    if sorted(range(len(texts)), key=decimals.__getitem__) == sorted(
+        range(len(texts)), key=counts.__getitem__
+    ):
+        return decimals
     raise InputError(
         f"The names in {paths[0].parent}, such as {paths[0].name}, could be decimals or counts, "
         "so their order is unclear; number them 1, 2, 3."

@@ -32,7 +32,8 @@ def decoding(path: Path | str) -> Iterator[None]:
 
 def full_pages(file: tifffile.TiffFile) -> list[Any]:
     """The pages that are pictures, not thumbnails."""
-    return [page for page in file.pages if not page.keyframe.is_reduced]
+    pages: list[Any] = list(file.pages)
+    return [page for page in pages if not page.keyframe.is_reduced]
 
 
 def is_plain(page: Any) -> bool:

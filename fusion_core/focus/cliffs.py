@@ -31,6 +31,12 @@ def find_cliffs(position: np.ndarray, tolerance: float) -> np.ndarray:
     return cliff
 
 
+def find_ledges(position: np.ndarray, tolerance: float) -> np.ndarray:
+    """The cells on a low step, where the peaks of two levels merge into one between them."""
+    near, far = (cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(n)) for n in (1, 3))
+    return (near > 1.5 * tolerance) & (near > 0.7 * far)
+
+
 def picture_focus(
     position: np.ndarray, top: np.ndarray, cliff: np.ndarray, tolerance: float, region: Region
 ) -> np.ndarray:

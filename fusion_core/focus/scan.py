@@ -59,9 +59,9 @@ class Scan:
                 self._half_gain = cv2.pyrDown(luminance(self.gain))
         self._keep(self._digest(frame))
 
-    def leave_out(self, index: int) -> None:
-        for maps in (self.energy, self.thumbnails, self.signatures):
-            del maps[index]
+    def leave_out(self, indices: list[int]) -> None:
+        for index in sorted(indices, reverse=True):
+            del self.energy[index], self.thumbnails[index], self.signatures[index]
 
     @property
     def hot_pixels(self) -> np.ndarray:

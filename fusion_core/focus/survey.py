@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from fusion_core.focus.cells import to_pixels, without_specks
-from fusion_core.focus.cliffs import complete, find_cliffs, picture_focus
+from fusion_core.focus.cliffs import complete, find_cliffs, find_ledges, picture_focus
 from fusion_core.focus.curves import Curves
 from fusion_core.focus.heights import believed, widen
 from fusion_core.focus.overhangs import resolve_overhangs
-from fusion_core.focus.peaks import find_peaks
+from fusion_core.focus.peaks import Peaks, find_peaks
 from fusion_core.focus.scan import Scan
 from fusion_core.pixels import Levels
 from fusion_core.prepare.alignment import find_motion, relative_to
@@ -27,12 +27,12 @@ class Survey:
     """What the first pass found. The maps have the frames' rows and columns."""
 
     frames: PreparedFrames
+    width: float  # of a typical focus curve, as a standard deviation in frames
+    strays: list[int]  # the frames of the original stack that `frames` leaves out
     position: np.ndarray  # of best focus, in steps from the first frame; filled everywhere
     focus: np.ndarray  # the same, but shaped at cliffs for a picture without seams
     confidence: np.ndarray  # uint8; 0 where `position` is only a guess
     outside: np.ndarray  # int8: -1 where best focus lies before the first frame, 1 after the last
-    width: float  # of a typical focus curve, as a standard deviation in frames
-    strays: list[int]  # the frames of the original stack that `frames` leaves out
 
     def sharpest(self, region: Region) -> np.ndarray:
         """Each pixel's best focus as a frame index, between frames too."""
@@ -42,48 +42,50 @@ class Survey:
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
     levels = Levels.between(*scan.extremes, stack.dtype)
     strays = find_strays(scan.signatures, levels.black)
-    reference = len(stack) // 2 - sum(index < len(stack) // 2 for index in strays)
+    middle = len(stack) // 2 - sum(index < len(stack) // 2 for index in strays)
     if strays:
         stack = stack.only([index for index in range(len(stack)) if index not in strays])
-        for index in reversed(strays):
-            scan.leave_out(index)
+        scan.leave_out(strays)
     gains = flicker_gains(np.mean(scan.signatures, axis=(1, 2)) - levels.black)
     curves = Curves(scan.energy, np.array(stack.steps, float), gains)
     peaks = find_peaks(curves, part(progress, 0, 0.3))
     known = believed(peaks, curves)
     if align:
-        sharpest = _as_index(peaks.position, stack)
-        checking = part(progress, 0.3, 0.6)
+        sharpest, checking = _as_index(peaks.position, stack), part(progress, 0.3, 0.6)
         motion = find_motion(scan.thumbnails, curves.steps, sharpest, known, curves.width, checking)
         if motion is not None:
-            curves = replace(curves, motion=relative_to(motion, reference))
+            curves = replace(curves, motion=relative_to(motion, middle))
             peaks = find_peaks(curves, part(progress, 0.6, 0.8))
             known = believed(peaks, curves)
-    peaks, outline, covered, faded = resolve_overhangs(
-        curves, peaks, known, part(progress, 0.8, 0.9)
-    )
-    position, strength = widen(curves, peaks, known, faded, part(progress, 0.9, 1))
+    frames = PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, curves.motion)
+    maps = _maps(curves, peaks, known, middle, Region.whole(stack.shape), part(progress, 0.8, 1))
+    return Survey(frames, curves.width, strays, **maps)
 
+
+def _maps(
+    curves: Curves, peaks: Peaks, known: np.ndarray, middle: int, whole: Region, progress: Progress
+) -> dict[str, np.ndarray]:
+    """From the cells' peaks to the survey's maps."""
+    overhangs = resolve_overhangs(curves, peaks, known, part(progress, 0, 0.5))
+    peaks = overhangs.peaks
+    position, strength = widen(curves, peaks, known, overhangs.faded, part(progress, 0.5, 1))
     found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
     outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))
-    doubtful = faded & ~covered & ~found  # no height, but still the best frame for the picture
+    # These get no height, but their own peak is still the best frame for the picture.
+    doubtful = overhangs.faded & ~overhangs.covered & ~found
     position = complete(np.where(doubtful, peaks.position, position), found | doubtful)
-    seen = position.clip(*_in_view(curves, reference)) if curves.motion is not None else position
-    cliff = find_cliffs(seen, curves.tolerance)
-    # At a cliff, a cell's window takes in both levels.
-    measured = without_specks(found & (outside == 0) & (seen == position) & ~cliff & ~outline)
-    confidence = measured * np.clip(strength * 100, 1, 255).astype(np.uint8)
+    seen = position if curves.motion is None else position.clip(*_in_view(curves, middle))
 
-    whole = Region.whole(stack.shape)
-    return Survey(
-        PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, curves.motion),
-        to_pixels(seen, whole),
-        picture_focus(seen, peaks.top, cliff, curves.tolerance, whole),
-        to_pixels(confidence, whole, cv2.INTER_NEAREST),
-        to_pixels(outside.view(np.uint8), whole, cv2.INTER_NEAREST).view(np.int8),
-        curves.width,
-        strays,
-    )
+    cliff = find_cliffs(seen, curves.tolerance)
+    two_levels = cliff | find_ledges(seen, curves.tolerance) | overhangs.outline
+    measured = without_specks(found & (outside == 0) & (seen == position) & ~two_levels)
+    confidence = measured * np.clip(strength * 100, 1, 255).astype(np.uint8)
+    return {
+        "position": to_pixels(seen, whole),
+        "focus": picture_focus(seen, peaks.top, cliff, curves.tolerance, whole),
+        "confidence": to_pixels(confidence, whole, cv2.INTER_NEAREST),
+        "outside": to_pixels(outside.view(np.uint8), whole, cv2.INTER_NEAREST).view(np.int8),
+    }
 
 
 def _in_view(curves: Curves, middle: int) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from app.gui.compare.learned import show_learned
 from app.gui.recipe_form import linked_form
 from app.gui.saving import Saving
 from app.gui.session import Session
@@ -34,7 +35,9 @@ class ResultPanel(QWidget):
         direction = row(self.direction, self.flip)
         direction.setStretch(0, 1)
         about = self.sample, self.facts, direction, self.warnings
-        fusion = label("Fusion", "heading"), self.form
+        tip = "The dictionary's atoms by class, and the frame that wins each patch"
+        self.learned = button("What it learned…", self._show_learned, tip)
+        fusion = label("Fusion", "heading"), self.form, self.learned
         layout = column(
             side_panel(*about, *fusion, None), column(self.apply, row(save, measure), margin=10)
         )
@@ -62,9 +65,14 @@ class ResultPanel(QWidget):
     def _enable(self) -> None:
         session = self._session
         if document := session.document:
-            changed = document.fusion is not None and document.result.recipe != session.recipe
-            self.apply.setEnabled(changed)
+            changed = document.result.recipe != session.recipe
+            # The denoiser's basis is not part of the recipe, and may have changed.
+            self.apply.setEnabled(bool(document.fusion) and (changed or session.recipe.denoise))
+            self.learned.setVisible(bool(document.fusion) and session.recipe.method == "sift-lrr")
             self.flip.setEnabled(not session.fusing.busy)
+
+    def _show_learned(self) -> None:
+        show_learned(self, self._session, self._session.recipe)
 
     def _flip(self) -> None:
         if document := self._session.document:

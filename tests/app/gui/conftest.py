@@ -7,8 +7,10 @@ from PySide6.QtCore import QThread
 from app.gui.theme import apply_theme
 from app.gui.window import MainWindow
 from app.jobs.fusing import StackOptions
+from app.jobs.station import save_description
 from fusion_core.calibration import Calibration
 from tests.stacks import rendered
+from tests.stations import small_simulator
 
 
 @pytest.fixture
@@ -17,6 +19,7 @@ def new_window(qtbot, qapp):
     apply_theme(qapp)
     gc.disable()  # as in the program: a collection in a worker would destroy Qt objects there
     windows = []
+    save_description(small_simulator())
 
     def make():
         windows.append(MainWindow())

@@ -7,6 +7,7 @@ import fusion_core
 from fusion_core.methods import dwt, get_method, gff, nsct
 from fusion_core.progress import Cancelled
 from fusion_core.region import Region
+from tests.benchmarks.pairs import measured, published, read_pairs
 from tests.focus_scenes import rms, run, slope
 
 NAMES = ["sift-lrr", "gff", "dwt", "nsct", "sr"]
@@ -79,3 +80,10 @@ def test_progress_is_reported_and_can_cancel(name):
     with pytest.raises(Cancelled):
         run(name, frames, progress=cancel_late, **QUICK.get(name, {}))
     assert 0 <= min(shares) < 0.2 and max(shares) <= 1
+
+
+@pytest.mark.parametrize("name", NAMES[1:])
+def test_a_baseline_is_near_its_published_score(name, data):
+    pairs = read_pairs()[4:6]  # two small ones; tests.benchmarks.pairs does all ten
+    reached, printed = measured(pairs, name)["q_g"], published(name)["q_g"][4:6]
+    assert np.mean(reached) > np.mean(printed) - 0.01

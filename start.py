@@ -1,0 +1,150 @@
+"""Set MetalFocus up in `.venv` beside this file, and run it.
+
+python start.py             the window
+python start.py test        the tests; further arguments go to pytest
+python start.py fuse ...    any command of `metalfocus`
+"""
+
+import ctypes
+import hashlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+
+# Debian's package for each library that Qt needs and its wheel leaves out.
+QT_LIBRARIES = {
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libEGL.so.1": "libegl1",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libGL.so.1": "libgl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libxkbcommon.so.0": "libxkbcommon0",
+}
+X11_LIBRARIES = {
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+}
+WITHOUT_QT = {
+    "fuse",
+    "batch",
+    "capture",
+    "check",
+    "metrics",
+    "denoise",
+    "classify",
+    "compare",
+    "export",
+}
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        raise SystemExit("MetalFocus needs Python 3.11 or newer.")
+    command = arguments[0] if arguments else ""
+    if sys.platform == "linux":
+        install_system_packages(missing_system_packages(command))
+    if command != "test":
+        install("program", "--editable", str(ROOT))
+        return run([str(PROGRAMS / "metalfocus"), *arguments])
+    install("tests", "--editable", f"{ROOT}[test,lint]")
+    # Only this release of genicam ships TLSimu, the simulated GenTL producer.
+    install(
+        "simulated camera",
+        "--no-deps",
+        "--upgrade",
+        "--target",
+        str(ENVIRONMENT / "tlsimu"),
+        "genicam==1.5.0",
+    )
+    os.chdir(ROOT)
+    return run([str(PROGRAMS / "python"), "-m", "pytest", *arguments[1:]])
+
+
+def missing_system_packages(command: str) -> list[str]:
+    packages = []
+    if not find_spec("ensurepip") and not (PROGRAMS / "pip").exists():
+        packages.append("python3-venv")
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if command in WITHOUT_QT or command.startswith("-") or not (command or display):
+        return packages
+    for library, package in (QT_LIBRARIES | (X11_LIBRARIES if display else {})).items():
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            packages.append(package)
+    if not any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]")):
+        packages.append("fonts-dejavu-core")
+    return packages
+
+
+def install_system_packages(packages: list[str]) -> None:
+    if not packages:
+        return
+    # `sudo -n` never asks for a password: it works only where the user may do without one.
+    as_root = [] if sys.platform != "win32" and os.geteuid() == 0 else ["sudo", "-n"]
+    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    if shutil.which("apt-get") and shutil.which(apt[0]):
+        say(f"Installing the system packages {' '.join(packages)} ...")
+        subprocess.call([*apt, "update"], stdout=subprocess.DEVNULL)
+        wanted = [*apt, "install", "-y", "--no-install-recommends", *packages]
+        if subprocess.call(wanted, stdout=subprocess.DEVNULL) == 0:
+            return
+    raise SystemExit(
+        "MetalFocus needs some system packages. On Debian or Ubuntu, run this and start again:\n"
+        f"  sudo apt-get install {' '.join(packages)}"
+    )
+
+
+def install(what: str, *pip_arguments: str) -> None:
+    """Run pip, unless it has already succeeded for this `pyproject.toml` in this place."""
+    state = (
+        f"{sys.version_info[:2]} {pip_arguments}".encode() + (ROOT / "pyproject.toml").read_bytes()
+    )
+    done = ENVIRONMENT / f"installed-{what}-{hashlib.sha256(state).hexdigest()[:12]}"
+    if done.exists():
+        return
+    say(f"Installing the {what} into {ENVIRONMENT}; the first time takes a few minutes ...")
+    pip = [
+        str(PROGRAMS / "python"),
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+    ]
+    for step in ([sys.executable, "-m", "venv", str(ENVIRONMENT)], [*pip, *pip_arguments]):
+        if subprocess.call(step, stdout=sys.stderr):
+            raise SystemExit("The installation failed; the lines above say why.")
+    for earlier in ENVIRONMENT.glob(f"installed-{what}-*"):
+        earlier.unlink()
+    done.touch()
+
+
+def run(command: list[str]) -> int:
+    if os.name != "nt":
+        os.execv(command[0], command)
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the program's, which stops the stage
+    return subprocess.call(command)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,134 @@
+"""`metalfocus fuse` and `metalfocus batch`."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+
+from app.cli import main
+from app.presets import load_presets, save_preset
+from fusion_core.result import Recipe
+from tests.stacks import rendered, rms
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    path = tmp_path / "Prüfung 5µm" / "试样"
+    path.mkdir(parents=True)
+    for k, frame in enumerate(rendered("pit").frames):
+        tifffile.imwrite(path / f"z{k}.tif", frame)
+    return path
+
+
+def metalfocus(*words):
+    return main([str(word) for word in words])
+
+
+def record(folder):
+    return json.loads((folder / "result.json").read_bytes())
+
+
+def test_fuse_writes_the_result_folder(folder, tmp_path, capsys):
+    out = tmp_path / "out"
+    assert metalfocus("fuse", folder, "-o", out, "--step-um", "0,5", "--pixel-um", 0.3) == 0
+    assert rms(tifffile.imread(out / "fused.tif") - rendered("pit").truth) < 1.09
+    assert rms(tifffile.imread(out / "height.tif") - rendered("pit").height / 2) < 0.1
+    assert record(out)["parameters"] == {"noise_reduction": 1.0, "reach": 4}
+    assert record(out)["direction_assumed"] is True
+    assert capsys.readouterr().out == ""
+
+
+def test_a_result_is_an_input_and_keeps_its_calibration(folder, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    metalfocus("fuse", *folder.iterdir(), "-o", first, "--step-um", 2, "--bottom-up")
+    assert metalfocus("fuse", first, "-o", second) == 0
+    assert rms(tifffile.imread(second / "height.tif") + 2 * rendered("pit").height) < 0.4
+
+
+def test_a_result_is_replaced_only_on_request_and_frames_never(folder, capsys):
+    frames = {path: path.read_bytes() for path in folder.iterdir()}
+    assert metalfocus("fuse", folder, "-o", folder) == 0
+    assert metalfocus("fuse", folder, "-o", folder) == 2
+    assert "--overwrite" in capsys.readouterr().err
+    assert metalfocus("fuse", folder, "-o", folder, "--overwrite", "--set", "reach=2") == 0
+    assert (record(folder)["frame_count"], record(folder)["parameters"]["reach"]) == (24, 2)
+    assert all(path.read_bytes() == content for path, content in frames.items())
+
+
+def test_a_preset_is_the_start_for_further_settings(folder, tmp_path):
+    save_preset("my set", Recipe("surface", {"reach": 2}, align=False))
+    metalfocus("fuse", folder, "-o", tmp_path, "--preset", "my set", "--set", "noise-reduction=0,5")
+    assert record(tmp_path)["parameters"] == {"noise_reduction": 0.5, "reach": 2}
+    assert record(tmp_path)["align"] is False
+
+
+def test_the_first_preset_format_still_opens(home):
+    (home / "presets.json").write_bytes((ROOT / "tests/stored/presets.json").read_bytes())
+    assert load_presets() == {"raw": Recipe("surface", {"noise_reduction": 0.0}, align=False)}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--method best", "no method 'best'"),
+        ("--set reach=99", "from 1 to 12"),
+        ("--set reach", "KEY=VALUE"),
+        ("--set depth=1", "no parameter 'depth'"),
+        ("--step-um 0", "more than 0"),
+        ("--step-um nan", "more than 0"),
+        ("--step-um 1,000", "could mean"),
+        ("--preset none", "no preset"),
+        ("--sharper", "unrecognized"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_writes_nothing(words, cause, folder, tmp_path, capsys):
+    assert metalfocus("fuse", folder, "-o", tmp_path / "out", *words.split()) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not (tmp_path / "out").exists()
+
+
+def run_python(code, *words):
+    command = [sys.executable, "-c", f"import sys; from app.cli import main; {code}", *words]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
+
+
+def test_fuse_loads_neither_qt_nor_scipy(folder, tmp_path):
+    done = run_python("main(); print(*sys.modules)", "fuse", folder, "-o", tmp_path / "out")
+    assert "cv2" in done.stdout.split()
+    assert not {"PySide6", "scipy"} & set(done.stdout.split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets a memory cap through `resource`")
+def test_an_absurd_header_is_refused_under_a_memory_cap(folder, tmp_path):
+    with tifffile.TiffFile(folder / "z3.tif", mode="r+") as file:
+        for name in ("ImageWidth", "ImageLength"):
+            file.pages[0].tags[name].overwrite(2_000_000)
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))"
+    done = run_python(f"{cap}; sys.exit(main())", "fuse", folder, "-o", tmp_path / "out")
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and "z3.tif" in line and "megapixels" in line
+
+
+def test_one_bad_stack_does_not_stop_a_batch(folder, tmp_path, capsys):
+    inputs, out = folder.parent, tmp_path / "out"
+    (inputs / "=empty").mkdir()
+    tifffile.imwrite(inputs / "试样.tif", rendered("fracture").frames)
+    assert metalfocus("batch", inputs, "-o", out, "--step-um", 1) == 2
+    rows = list(csv.DictReader(capsys.readouterr().out.splitlines()))
+    outcomes = {Path(row["output"]).name: row["outcome"] for row in rows}
+    assert outcomes == {"=empty": "refused", "试样": "fused", "试样_2": "fused"}
+    assert "no frames" in (out / "summary.csv").read_text("utf-8-sig")
+    assert rms(tifffile.imread(out / "试样_2" / "fused.tif") - rendered("fracture").truth) < 1
+
+    before = tifffile.imread(out / "试样" / "fused.tif")
+    assert metalfocus("batch", folder, "-o", out, "--set", "noise_reduction=0") == 0
+    assert "skipped" in capsys.readouterr().out
+    np.testing.assert_array_equal(tifffile.imread(out / "试样" / "fused.tif"), before)

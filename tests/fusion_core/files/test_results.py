@@ -1,0 +1,114 @@
+"""Results and captures on disk."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fusion_core import InputError, fuse, read_stack
+from fusion_core.calibration import Calibration
+from fusion_core.files import results
+from fusion_core.files.captures import CaptureWriter
+from fusion_core.files.flats import load_flat
+from fusion_core.files.results import read_result, write_result
+from fusion_core.result import Result
+from fusion_core.stack import Stack
+
+STORED = Path(__file__).parents[2] / "stored"
+FRAMES = np.random.default_rng(0).integers(0, 256, (4, 20, 33), np.uint8)
+lengths = st.none() | st.floats(1e-3, 1e3)
+
+
+@settings(max_examples=25)
+@given(
+    calibration=st.builds(
+        Calibration, lengths, lengths, st.none() | st.booleans(), st.none() | st.text()
+    ),
+    sample=st.text(),
+    dtype=st.sampled_from(["u1", "u2", "i2", "f4"]),
+    colour=st.booleans(),
+)
+def test_a_result_comes_back_as_it_was_saved(calibration, sample, dtype, colour):
+    frames = (np.stack([FRAMES] * 3, -1) if colour else FRAMES).astype(dtype)
+    result = fuse(Stack.of(frames, calibration=calibration, sample=sample))
+    with tempfile.TemporaryDirectory() as folder:
+        write_result(result, Path(folder))
+        back = read_result(Path(folder))
+    for field in fields(Result):
+        np.testing.assert_equal(getattr(back, field.name), getattr(result, field.name))
+    assert back.image.dtype == dtype
+
+
+def test_calibration_is_where_imagej_looks(tmp_path):
+    write_result(fuse(Stack.of(FRAMES, calibration=Calibration(0.25))), tmp_path)
+    with tifffile.TiffFile(tmp_path / "height.tif") as file:
+        assert file.pages[0].resolution == (4, 4)
+        assert (file.imagej_metadata["unit"], file.imagej_metadata["vunit"]) == ("um", "frames")
+
+
+def test_a_failed_write_leaves_nothing_new_and_the_old_result_whole(tmp_path, monkeypatch):
+    result = fuse(FRAMES)
+    write_result(result, tmp_path / "old")
+    before = {path: path.read_bytes() for path in (tmp_path / "old").iterdir()}
+
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(results, "write_json", full)
+    for name in ("old", "new"):
+        with pytest.raises(OSError, match="No space"):
+            write_result(replace(result, image=~result.image), tmp_path / name, overwrite=True)
+    assert {path: path.read_bytes() for path in tmp_path.glob("*/*")} == before
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_result_finds_its_sources_after_both_were_moved(tmp_path):
+    (tmp_path / "a").mkdir()
+    tifffile.imwrite(tmp_path / "a" / "stack.tif", FRAMES, photometric="minisblack")
+    write_result(fuse(read_stack(tmp_path / "a" / "stack.tif")), tmp_path / "a" / "out")
+    (tmp_path / "a").rename(tmp_path / "b")
+    np.testing.assert_array_equal(list(read_stack(tmp_path / "b" / "out")), FRAMES)
+    (tmp_path / "b" / "stack.tif").unlink()
+    with pytest.raises(InputError, match="no longer there"):
+        read_stack(tmp_path / "b" / "out")
+
+
+def test_an_unfinished_capture_is_placed_by_the_z_inside_its_frames(tmp_path):
+    writer = CaptureWriter(tmp_path, Calibration(0.3, 0.5))
+    for frame, z_um in zip(FRAMES, (10, 9.5, 8.75, 8.5), strict=True):
+        writer.add(frame, z_um)
+    for path in (tmp_path, tmp_path / "frames"):
+        stack = read_stack(path)
+        assert (stack.steps, stack.calibration) == ([0, 1, 2.5, 3], Calibration(0.3, 0.5, False))
+    with pytest.raises(InputError, match="already holds"):
+        CaptureWriter(tmp_path, Calibration())
+
+
+def test_the_first_formats_still_open():
+    result, stack = read_result(STORED / "capture"), read_stack(STORED / "capture")
+    assert result.calibration == stack.calibration == Calibration(0.275, 0.5, False, "20x")
+    assert (result.sample, result.recipe.method, len(stack)) == ("Prüfung 1", "surface", 5)
+    assert np.nanmedian(result.height) == pytest.approx(-1, abs=0.1)
+    np.testing.assert_allclose(fuse(stack).image, result.image, atol=8)
+    assert load_flat(STORED, "20x").shape == (24, 32)
+
+
+@pytest.mark.parametrize("name", ["result.json", "capture.json"])
+def test_a_newer_or_damaged_file_gets_a_clear_message(name, tmp_path):
+    path = shutil.copytree(STORED / "capture", tmp_path / "copy") / name
+    content = json.loads(path.read_bytes())
+    for text, cause in (
+        (json.dumps(content | {"format_version": 99}), "newer MetalFocus"),
+        (json.dumps(content)[:50], "damaged"),
+        (json.dumps({"format_version": 1}), "damaged"),
+    ):
+        path.write_text(text)
+        with pytest.raises(InputError, match=f"{name}.*{cause}"):
+            read_stack(path.parent)

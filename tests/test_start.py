@@ -1,0 +1,65 @@
+"""The launcher, the whole program as a process, and the built wheel."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import start
+from fusion_core.files.images import read_image
+from fusion_core.files.results import read_result
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*words, **how):
+    done = subprocess.run(
+        [sys.executable, *map(str, words)], capture_output=True, timeout=300, **how
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stderr.decode()
+
+
+def test_the_demo_saves_a_screenshot_and_leaves_the_settings_alone(tmp_path, home):
+    run("-m", "app", "demo", "--screenshot", tmp_path / "demo.png", cwd=ROOT)
+    picture = read_image(tmp_path / "demo.png")
+    assert picture[150:600, 200:700].std() > 20
+    assert not list(home.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_a_simulated_capture_runs_without_a_window(home):
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    said = run("-m", "app", cwd=ROOT, env={k: v for k, v in os.environ.items() if k not in hidden})
+    assert "no display" in said
+    (folder,) = (home / "captures").iterdir()
+    assert read_result(folder).simulated
+
+
+def test_missing_system_libraries_become_one_line_to_run(monkeypatch):
+    def missing(name):
+        if name == "libEGL.so.1":
+            raise OSError(name)
+
+    monkeypatch.setattr(ctypes, "CDLL", missing)
+    monkeypatch.setattr(shutil, "which", lambda _: None)
+    assert "libegl1" not in start.missing_system_packages("fuse")
+    with pytest.raises(SystemExit, match="sudo apt-get install libegl1"):
+        start.install_system_packages(start.missing_system_packages("test"))
+
+
+def test_the_wheel_holds_every_module_and_resource(tmp_path):
+    source, packages = tmp_path / "source", ("app", "fusion_core", "hardware", "resources")
+    for name in packages:
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    wanted = {path.relative_to(source).as_posix() for path in source.rglob("*.*")}
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    run("-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, source)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert wanted <= set(wheel.namelist())
