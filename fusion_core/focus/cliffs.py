@@ -34,7 +34,7 @@ def find_cliffs(position: np.ndarray, tolerance: float) -> np.ndarray:
 def find_ledges(position: np.ndarray, tolerance: float) -> np.ndarray:
     """The cells on a low step, where the peaks of two levels merge into one between them."""
     near, far = (cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(n)) for n in (1, 3))
-    return (near > 1.5 * tolerance) & (near > 0.7 * far)
+    return (near > np.maximum(1.5 * tolerance, 0.7 * far)) & (far < _HIGH * tolerance)
 
 
 def picture_focus(

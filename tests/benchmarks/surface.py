@@ -22,7 +22,7 @@ from tests.benchmarks import make_stack
 from tests.benchmarks.score import score
 
 ROUGH_DAY = {"light": 0.15, "drift": 0.12, "flicker": 0.02, "hot_pixels": 60}
-ENFUSE = "--exposure-weight=0 --saturation-weight=0 --contrast-weight=1 --hard-mask --contrast-window-size=9"
+ENFUSE = "--exposure-weight=0 --saturation-weight=0 --contrast-weight=1 --hard-mask"
 # The operating system counts the memory of the process that starts a program as the program's.
 LAUNCHER = """
 import resource, subprocess, sys, time
@@ -39,7 +39,14 @@ def commands(frames, out):
         "MetalFocus": [sys.executable, "-m", "app", "fuse", frames, "-o", out, "--overwrite"],
         "FocusWeave --no-align": [*weave, "--no-align"],
         "FocusWeave": weave,
-        "enfuse": ["enfuse", *ENFUSE.split(), "-o", picture, *sorted(frames.glob("*.tif"))],
+        "enfuse": [
+            "enfuse",
+            *ENFUSE.split(),
+            "--contrast-window-size=9",
+            "-o",
+            picture,
+            *sorted(frames.glob("*.tif")),
+        ],
     }
     return {name: words for name, words in every.items() if shutil.which(words[0])}
 

@@ -1,0 +1,113 @@
+"""Time the window on a stack: start, open, tune, and the longest stall on every page.
+
+xvfb-run python -m tests.benchmarks.window FRAMES
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+import psutil
+
+START = """
+import app, os
+from app.gui.launch import run_window
+run_window(lambda window: (window.repaint(), os._exit(0)))
+"""
+
+
+def start_s():
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-c", START], check=True)
+    return time.perf_counter() - started
+
+
+def measure(window, frames):
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    from app.gui.result.page import ResultPage
+    from app.jobs.fusing import StackOptions
+    from fusion_core.calibration import Calibration
+    from fusion_core.result import Recipe
+
+    session, page, ticks, megabytes = window.session, window.page(ResultPage), [], []
+    clock = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
+    clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    clock.start()
+
+    def wait(done):
+        loop, poll = QEventLoop(), QTimer(interval=5)
+        poll.timeout.connect(lambda: megabytes.append(psutil.Process().memory_info().rss / 2**20))
+        poll.timeout.connect(lambda: done() and loop.quit())
+        poll.start()
+        loop.exec()
+
+    def idle():
+        return not any(worker.busy for worker in session.workers)
+
+    def pause(seconds):
+        until = time.perf_counter() + seconds
+        wait(lambda: time.perf_counter() > until)
+
+    def step(name, act, done=idle):
+        pause(0.3)
+        started = time.perf_counter()
+        ticks[:], megabytes[:] = [started], []
+        act()
+        wait(done)
+        window.repaint()
+        ticks.append(time.perf_counter())
+        stall_ms = max(later - earlier for earlier, later in pairwise(ticks)) * 1e3
+        print(f"| {name} | {ticks[-1] - started:.2f} | {stall_ms:.0f} | {max(megabytes):.0f} |")
+
+    def previewed():
+        return len(page.strip.previews) == len(session.crops)
+
+    def turn_to(title):
+        session.page_wanted.emit(title)
+        pause(0.2)  # a page starts its work a moment after it is shown
+
+    def set_recipe(*recipe):
+        return lambda: session.set_recipe(Recipe(*recipe))
+
+    window.resize(1366, 768)
+    session.failed.connect(print)
+    pause(1)
+    step(
+        "Open and fuse", lambda: session.open([frames], StackOptions(Calibration(0.275, 1, False)))
+    )
+    step(
+        "`surface`: new `noise_reduction` in the crops",
+        set_recipe("surface", {"noise_reduction": 0.5}),
+        previewed,
+    )
+    step("`surface`: new `reach` in the crops", set_recipe("surface", {"reach": 3}), previewed)
+    step("Apply", session.apply)
+    step("Height map", page.layer_buttons["Height"].click)
+    step("Source frame", lambda: page.source.slider.setValue(1))
+    for title in ("Measure", "Defects", "Compare"):
+        step(f"{title} page, until its work is done", lambda t=title: turn_to(t))
+    session.page_wanted.emit("Result")
+    step("`sift-lrr` in the crops, after Compare", set_recipe("sift-lrr"), previewed)
+    session.apply()
+    pause(2)
+    step("Cancel during `sift-lrr`", window.progress.cancel)
+    window.close()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["METALFOCUS_HOME"] = home
+        print("| In the window | Seconds | Longest stall, ms | MB |\n|---|---|---|---|")
+        print(f"| Start to a usable window | {sorted(start_s() for _ in range(3))[1]:.2f} | | |")
+        from app.gui.launch import run_window
+
+        run_window(lambda window: measure(window, Path(sys.argv[1])))
+
+
+if __name__ == "__main__":
+    main()
