@@ -5,6 +5,7 @@ python start.py test        the tests; further arguments go to pytest
 python start.py fuse ...    any command of `metalfocus`
 """
 
+import compileall
 import ctypes
 import hashlib
 import os
@@ -130,6 +131,8 @@ def install(what: str, *pip_arguments: str) -> None:
     for step in ([sys.executable, "-m", "venv", str(ENVIRONMENT)], [*pip, *pip_arguments]):
         if subprocess.call(step, stdout=sys.stderr):
             raise SystemExit("The installation failed; the lines above say why.")
+    for package in ("app", "fusion_core", "hardware"):  # or every start may have to compile them
+        compileall.compile_dir(ROOT / package, quiet=2)
     for earlier in ENVIRONMENT.glob(f"installed-{what}-*"):
         earlier.unlink()
     done.touch()

@@ -30,6 +30,7 @@ QLabel[role="hint"] {{ color: {DIM}; }}
 QLabel[role="warning"] {{ color: {WARNING}; }}
 QFrame[role="failure"] {{ background: #5a2426; }}
 QProgressBar {{ background: {FIELD}; border: 0; border-radius: 3px; text-align: center; }}
+QProgressBar:disabled {{ color: {TEXT}; }}
 QProgressBar::chunk {{ background: #2670dd; border-radius: 3px; }}
 QStatusBar {{ color: {DIM}; border-top: 1px solid {LINE}; }}
 QStatusBar::item {{ border: 0; }}

@@ -13,6 +13,7 @@ from fusion_core.progress import part
 from fusion_core.region import Region
 
 _TILE_PX = 256
+_ENOUGH_PIXELS = 40_000  # to fit 22 weights
 _SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64
 
 
@@ -46,6 +47,8 @@ def _learn(
     else:
         sample = whole[:, :, rows[:, None], columns]
     where = inner_rows[:, None] & inner_columns
+    if where.sum() > _ENOUGH_PIXELS:
+        where[::2] = False
     shared = (weights * weights[0]).sum(axis=2)[:, phase[where]]
     return [
         (fit_mix(channel, shared, where, noise, frames.motion is not None), noise)

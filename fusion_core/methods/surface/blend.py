@@ -1,5 +1,6 @@
 """Weighted sums of the few frames around each pixel's best focus."""
 
+import cv2
 import numpy as np
 
 from fusion_core.methods.surface.weights import PHASES
@@ -29,7 +30,7 @@ def blend(
     channels, reach = int(np.prod(frames.shape[2:])), weights.shape[2] // 2 - 1
     sums = np.zeros((channels, len(weights), phase.size), np.float32)
 
-    def contribution(index: int) -> tuple[slice, np.ndarray] | None:
+    def contribution(index: int) -> tuple[slice, np.ndarray, np.ndarray] | None:
         phases = np.arange(
             max((index - reach - 1) * PHASES, 0), min((index + reach + 1) * PHASES, len(counts))
         )
@@ -40,11 +41,13 @@ def blend(
         phases, shares = phases[used[0] : used[-1] + 1], shares[:, used[0] : used[-1] + 1]
         run = slice(starts[phases[0]], starts[phases[-1] + 1])
         values = frames.sample(index, region, sources[run]).reshape(-1, channels).T
-        return run, np.ascontiguousarray(values)[:, None] * shares.repeat(counts[phases], axis=1)
+        return run, np.ascontiguousarray(values), shares.repeat(counts[phases], axis=1)
 
     for index, found in enumerate(in_parallel(contribution, range(len(frames)))):
         if found:
-            sums[..., found[0]] += found[1]
+            run, values, shares = found
+            for channel, picture in np.ndindex(sums.shape[:2]):
+                cv2.accumulateProduct(values[channel], shares[picture], sums[channel, picture, run])
         progress((index + 1) / len(frames), "Blending")
 
     def unsort(picture: np.ndarray) -> None:

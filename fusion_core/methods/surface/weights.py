@@ -23,7 +23,7 @@ def blend_weights(count: int, width: float, most_frames: int) -> np.ndarray:
     `weights[s, p, d]` is what frame `p // PHASES + d - reach` adds to picture s at pixels of
     phase p. The last axis is `2 * reach + 2` long.
     """
-    reach = int(np.clip(np.ceil(2.5 * width), 1, most_frames))
+    reach = int(np.clip(round(2.6 * width), 1, most_frames))
     offsets, present = _offsets(count, reach)
     away = np.abs(offsets)
     if width >= 1:  # Catmull-Rom

@@ -40,7 +40,7 @@ def fit_mix(
     layers = _scale_space(pictures)
     variance = noise.variance(layers[-1])
     plain, variance = _plainness(layers, variance)[where], variance[where]
-    bands = _BANDS @ layers[:, where]
+    bands = _BANDS @ layers.reshape(len(layers), -1).take(np.flatnonzero(where), axis=1)
     bands = np.vstack([bands, bands * plain])
     passed = _noise_passed(resampled)
     in_bands = [_BANDS @ np.kron(shared @ (variance * gate), passed) for gate in (1, plain)]
