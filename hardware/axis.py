@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import zip_longest
 from threading import Event
 from typing import TypeVar
 
@@ -122,8 +123,8 @@ class Axis:
         self._verify()
         for z_um in (max(positions_um), min(positions_um)):
             self.check(on_grid(z_um, self.stage.resolution_um))
-        for z_um in positions_um:
-            self._approach(z_um)
+        for z_um, next_um in zip_longest(positions_um, positions_um[1:]):
+            self._approach(z_um, next_um=next_um)
             picture = expose()
             with self._halting():
                 if self._status().moving:
@@ -134,7 +135,7 @@ class Axis:
     def _reach_um(self) -> float:
         return (self.working_distance_um or UNKNOWN_WORKING_DISTANCE_UM) / 4
 
-    def _approach(self, z_um: float, by_hand: bool = False) -> None:
+    def _approach(self, z_um: float, by_hand: bool = False, next_um: float | None = None) -> None:
         """Arrive from above, so that backlash is always the same, and let the stage settle."""
         z_um = on_grid(z_um, self.stage.resolution_um)
         self.check(z_um, by_hand)
@@ -142,7 +143,11 @@ class Axis:
             run_up_um = self.run_up_um(z_um, by_hand)
             self._move(on_grid(z_um + run_up_um, self.stage.resolution_um), by_hand)
             self._play_um = min(self._play_um, run_up_um)  # a shortened run-up is not repeated
-        wait_until(self._move(z_um, by_hand) + self.setup.settle_s, self._stop)
+        rested_at = self._move(z_um, by_hand)
+        if next_um is not None:
+            with self._halting():
+                self.stage.prepare_move(next_um, self.setup.speed_um_s)
+        wait_until(rested_at + self.setup.settle_s, self._stop)
 
     def _move(self, z_um: float, by_hand: bool) -> float:
         """Make one checked move, and return the moment at which the motor came to rest."""

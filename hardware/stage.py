@@ -29,6 +29,9 @@ class Stage(ABC):
     def start_move(self, z_um: float, speed_um_s: float) -> None:
         """Start an absolute move and return at once."""
 
+    def prepare_move(self, z_um: float, speed_um_s: float) -> None:  # noqa: B027 (optional)
+        """Use a pause to make this move quicker to start. Nothing moves."""
+
     @abstractmethod
     def start_homing(self) -> None:
         """Start the controller's own search for its home sensor and return at once."""

@@ -70,6 +70,7 @@ class ModbusStage(Stage):
         self.resolution_um = step_um * max(round((setup.resolution_um or 0) / step_um), 1)
         gap_s = 0.005 if setup.baud and setup.baud <= 9600 else 0.003
         self._port = Port(setup, 115_200, "E", transcript, binary=True, gap_s=gap_s)
+        self._prepared: tuple[float, float] | None = None
         self._bus = minimalmodbus.Instrument(self._port, self._address)
 
     def position_um(self) -> float:
@@ -86,19 +87,30 @@ class ModbusStage(Stage):
         meaning = f" ({registers.alarms[code]})" if code in registers.alarms else ""
         return Status(False, f"alarm {code:02X}h{meaning}")
 
+    def prepare_move(self, z_um: float, speed_um_s: float) -> None:
+        if self._registers.needs_start:
+            self._write_move(z_um, speed_um_s)
+            self._prepared = z_um, speed_um_s
+
     def start_move(self, z_um: float, speed_um_s: float) -> None:
+        prepared, self._prepared = self._prepared, None
+        if prepared != (z_um, speed_um_s):
+            self._write_move(z_um, speed_um_s)
+        if self._registers.needs_start:
+            self._pulse(START)
+
+    def _write_move(self, z_um: float, speed_um_s: float) -> None:
         speed = max(int(speed_um_s / abs(self._um_per_step)), 1)
         values = self._registers.move_values(round(z_um / self._um_per_step), speed)
         words = struct.unpack(f">{2 * len(values)}H", struct.pack(f">{len(values)}i", *values))
         with self._asking():
             self._bus.write_registers(self._registers.move, list(words))
-        if self._registers.needs_start:
-            self._pulse(START)
 
     def start_homing(self) -> None:
         self._pulse(HOME)
 
     def halt(self) -> None:
+        self._prepared = None
         try:
             self._pulse(STOP)
         except DeviceError:  # a late reply may have got in the way

@@ -6,7 +6,7 @@ from functools import partial
 from threading import Event
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Signal, Slot
+from PySide6.QtCore import QObject, QTimer, Signal, Slot
 
 from app.failures import explain
 from app.gui.session import Session
@@ -20,6 +20,7 @@ from hardware.station import Station, connect
 Answer = TypeVar("Answer")
 
 CONNECTING = "Connecting"
+HOLD_MS = 1000
 LIVE_WAIT_S = 0.05  # the longest that a command waits behind the live view
 
 
@@ -91,6 +92,8 @@ class Devices(QObject):
         self._watched = self._grabbing = False
         self._newest: View | None = None
         self._posted.connect(self._show_posted)
+        self._hold = QTimer(self, singleShot=True, interval=HOLD_MS)
+        self._hold.timeout.connect(self._grab)
 
     @property
     def busy(self) -> bool:
@@ -173,6 +176,10 @@ class Devices(QObject):
         self._watched = watched
         self._grab()
 
+    def hold_view(self) -> None:
+        """Leave the last picture up for a moment, and the processor to the fusion."""
+        self._hold.start()
+
     def post(self, view: View) -> None:
         """Show a long job's picture. Any thread may; only the newest is drawn."""
         self._newest = view
@@ -229,7 +236,8 @@ class Devices(QObject):
             station.close()
 
     def _grab(self) -> None:
-        if self._watched and self.state and not self._grabbing and not self.busy:
+        occupied = self._grabbing or self.busy or self._hold.isActive()
+        if self._watched and self.state and not occupied:
             self._grabbing = True
             self._worker.submit(lambda _: self._live(), self._grabbed, self._lost, supersede=False)
 

@@ -79,6 +79,7 @@ class Run(QWidget):
         session, outcome = self._session, captured.outcome
         if outcome.ended == "completed":
             recipe = session.recipe
+            self._devices.hold_view()
             session.fusing.submit(
                 lambda progress: fuse_document(
                     captured.fusion(), recipe, captured.folder, progress

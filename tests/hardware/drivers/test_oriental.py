@@ -53,6 +53,17 @@ def test_cvd_frames():
     )
 
 
+def test_a_prepared_move_starts_only_when_asked_and_never_in_place_of_another(controller):
+    with closing(open_stage(controller.setup())) as stage:
+        stage.prepare_move(-3, 200)
+        assert controller.moves_um == []
+        for z_um in (-3, 4, -3):
+            stage.start_move(z_um, 200)
+        stage.prepare_move(-9, 200)
+        stage.start_move(1, 200)
+    assert controller.moves_um == [-3, 4, -3, 1]
+
+
 def test_a_negative_scale_turns_the_direction_but_not_the_speed(controller):
     scale = controller.KEYS["um_per_unit"]
     with closing(open_stage(controller.setup(um_per_unit=-scale))) as stage:
