@@ -7,6 +7,10 @@ from app.gui.session import Session
 from app.gui.widgets import column, label, row
 from app.jobs.comparing import LEGENDS
 
+_HINT = (
+    "Drag a box to compare elsewhere. Drag or scroll a crop, and all follow; double-click to fit."
+)
+
 
 class Legend(QWidget):
     """Left of the columns: where the crops lie, and what each figure rewards."""
@@ -16,11 +20,7 @@ class Legend(QWidget):
         self.overview = PictureView()
         self.overview.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.boxes = CropBoxes(self.overview, session)
-        hint = label(
-            "Drag a box to compare elsewhere. Drag or scroll a crop, and all follow; double-click to fit.",
-            "hint",
-            True,
-        )
+        hint = label(_HINT, "hint", wrap=True)
         lines = []
         for name, meaning in LEGENDS.values():
             lines.append(row(title := label(name), label(meaning, "hint"), None))

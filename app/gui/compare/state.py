@@ -12,7 +12,7 @@ from fusion_core.fusion import Fusion
 from fusion_core.progress import Progress
 from fusion_core.result import Recipe
 
-FIRST_COLUMNS = ("surface", "gff", "dwt", "nsct", "sr", "sift-lrr")  # then the paper's figure
+FIRST_COLUMNS = ("surface", "gff", "dwt", "nsct", "sr", "sift-lrr")  # ours, and the paper's five
 _PAUSE_MS = 60  # so that a dragged box does not start a job for every pixel
 
 

@@ -50,13 +50,13 @@ class Blend:
     def sum_of(self, tile: Region) -> np.ndarray:
         """The sum of a tile's fused patches, D Σ rᵢ ⊙ Wᵢ + Σ sᵢ Eᵢ, with sᵢ the mean of rᵢ.
 
-        As Eᵢ = Vᵢ - D Wᵢ, that is the frames' own pixels weighted by s, in colour if they have
-        it, plus the grey correction D (Σ rᵢ ⊙ Wᵢ - Σ sᵢ Wᵢ).
+        It is built as the frames' own pixels weighted by s, in colour if they have it, plus a grey
+        correction.
         """
-        atoms, keep_residual = self.codes.dictionary.atoms, self.settings["residual"]
-        count = tile.shape[0] * tile.shape[1]
-        fused, weight_sum = np.zeros((2, count, len(atoms)), np.float32)
-        counted = np.zeros((count, len(atoms) if keep_residual else atoms.shape[1]), np.float32)
+        atoms, count = self.codes.dictionary.atoms, tile.shape[0] * tile.shape[1]
+        fused, weight_sum, shared_codes = np.zeros((3, count, len(atoms)), np.float32)
+        mixed = np.zeros((count, atoms.shape[1]), np.float32)
+        darkest, brightest = np.full_like(mixed, np.inf), np.full_like(mixed, -np.inf)
         shares = {}
         columns, winner = self._with_margins(tile)
         for index in np.unique(winner[winner != NOBODY]).tolist():
@@ -65,16 +65,24 @@ class Blend:
             shares[index] = np.bincount(places, share[:, 0], count).astype(np.float32)
             weight_sum[places] += weights
             fused[places] += weights * codes
-            counted[places] += share * (codes if keep_residual else cut)
+            shared_codes[places] += share * codes
+            mixed[places] += share * cut
+            darkest[places] = np.minimum(darkest[places], cut)
+            brightest[places] = np.maximum(brightest[places], cut)
         share_sum = reduce(np.add, shares.values())
         fused /= weight_sum
-        counted /= share_sum[:, None]
-        correction = (fused - counted) @ atoms if keep_residual else fused @ atoms - counted
+        mixed /= share_sum[:, None]
+        if self.settings["residual"]:
+            patches = (fused - shared_codes / share_sum[:, None]) @ atoms + mixed  # Eᵢ = Vᵢ - DWᵢ
+            # Large codes cancel one another, so unequal weights on them can ring.
+            np.minimum(np.maximum(patches, darkest, out=patches), brightest, out=patches)
+        else:
+            patches = fused @ atoms
         pixels = (
             self.grid.weighted(self.frames, index, tile, (share / share_sum).reshape(tile.shape))
             for index, share in shares.items()
         )
-        return reduce(np.add, pixels, self.grid.add_up(tile, correction))
+        return reduce(np.add, pixels, self.grid.add_up(tile, patches - mixed))
 
     def _with_margins(self, tile: Region) -> tuple[np.ndarray, np.ndarray]:
         """The tile's columns with a margin, mirrored at the picture's edge, and their winners.

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -65,9 +66,7 @@ def test_the_figure_has_scale_bars_of_the_right_length(compare, tmp_path):
     lengths = set()
     for line in tile:
         runs = np.split(line, np.flatnonzero(np.diff(line)) + 1)
-        lengths |= {
-            len(b) for a, b in zip(runs, runs[1:-1], strict=False) if (a[0], b[0]) == (0, 255)
-        }
+        lengths |= {len(b) for a, b in pairwise(runs[:-1]) if (a[0], b[0]) == (0, 255)}
     assert max(lengths) == 10 / 45 * 360
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import maximum_filter1d
 
 from fusion_core import patches
 from fusion_core.errors import InputError
@@ -41,6 +42,8 @@ def plainly_fused(frames, codes, tau, epsilon, residual):
     if residual:
         share = r.mean(axis=3, keepdims=True)
         fused += (share / share.sum(axis=0) * (cut - w @ codes.dictionary.atoms)).sum(axis=0)
+        near = np.stack([maximum_filter1d(winner == k, 13)[..., None] for k in range(len(frames))])
+        fused = fused.clip(cut.min(0, where=near, initial=9), cut.max(0, where=near, initial=-9))
     return patches.average(fused, frames[0].shape, 2)
 
 
@@ -53,6 +56,12 @@ def test_tiled_and_packed_blending_equals_the_plain_computation(residual, epsilo
     fused = run("sift-lrr", frames, memo=memo, vote=1, **SMALL, **settings).image
     (codes,) = memo.get("codes", None, dict).kept.values()
     np.testing.assert_allclose(fused, plainly_fused(frames, codes, **settings), atol=1e-4)
+
+
+def test_no_pixel_leaves_the_range_of_the_frames_even_when_the_codes_are_huge():
+    frames = slope((60, 90), 2)[1]
+    fused = run("sift-lrr", frames, **SMALL, **{"lambda": 1000}).image
+    np.testing.assert_allclose(fused, fused.clip(frames.min(axis=0), frames.max(axis=0)), atol=1e-5)
 
 
 def test_the_vote_removes_specks_and_keeps_borders():
