@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fusion_core.calibration import Calibration
 from fusion_core.errors import InputError
+from fusion_core.frame_cache import FrameCache
 
 MAX_FRAMES = 5_000
 MAX_PIXELS = 64_000_000
 MIN_SIDE = 16
-_CACHE_BYTES = 400_000_000  # decoded frames kept for the second pass and for tuning
 
 
 class Source(NamedTuple):
@@ -55,7 +55,8 @@ class Stack:
     def __post_init__(self) -> None:
         check_count("The stack", len(self))
         self.steps = list(self.steps) or range(len(self))
-        first = self.frames[0].load()
+        self._cache = FrameCache()
+        first = self._cache.get(0, partial(_load, self.frames[0]))
         self.shape, self.dtype = first.shape, first.dtype
         if first.ndim != 2 and first.shape[2:] != (3,):
             raise InputError(f"{self.frames[0].name} is neither grey nor RGB: {first.shape}.")
@@ -79,7 +80,7 @@ class Stack:
 
     def __getitem__(self, index: int) -> np.ndarray:
         source = self.frames[index]
-        frame = self._decoded(source)
+        frame = self._cache.get(index, partial(_load, source))
         if (frame.shape, frame.dtype) != (self.shape, self.dtype):
             raise InputError(
                 f"{source.name} is {_describe(frame.shape, frame.dtype)}, but "
@@ -89,15 +90,12 @@ class Stack:
 
     def only(self, indices: Sequence[int]) -> "Stack":
         """Some of the frames, each at its own height."""
-        frames = [Source(self.frames[k].name, partial(self.__getitem__, k)) for k in indices]
+        # Views, so that only this stack caches them.
+        frames = [Source(self.frames[k].name, partial(self._view, k)) for k in indices]
         return replace(self, frames=frames, steps=[self.steps[k] for k in indices])
 
-    @cached_property
-    def _decoded(self) -> Callable[[Source], np.ndarray]:
-        if not self.frames[0].load().flags.owndata:  # mapped or borrowed: nothing was decoded
-            return _load
-        frame_bytes = int(np.prod(self.shape)) * self.dtype.itemsize
-        return lru_cache(max(_CACHE_BYTES // frame_bytes, 2))(_load)
+    def _view(self, index: int) -> np.ndarray:
+        return self[index].view()
 
 
 def _load(source: Source) -> np.ndarray:
