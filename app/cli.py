@@ -1,9 +1,12 @@
 """The `metalfocus` command."""
 
 import argparse
+import glob
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from app.failures import explain, start_logging
@@ -40,10 +43,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     else:
         name, parser = "window", _top_parser()
     start_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8"
+        )  # Windows' default for a pipe cannot hold every name
     try:
         command = import_module(f"app.commands.{name}")
         command.add_arguments(parser)
-        return command.run(parser.parse_args(words)) or 0
+        return command.run(_expanded(parser.parse_args(words))) or 0
     except SystemExit as leaving:  # argparse's, after --help or a wrong call
         return int(leaving.code or 0)
     except KeyboardInterrupt:
@@ -52,6 +59,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         print(f"metalfocus: {explain(error)}", file=sys.stderr)
         return 2 if isinstance(error, InputError | Refused) else 1
+
+
+def _expanded(args: argparse.Namespace) -> argparse.Namespace:
+    """Windows' shells leave wildcards to the program."""
+
+    def matches(path: Path) -> list[Path]:
+        found = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+        return [Path(name) for name in found] or [path]
+
+    for name, value in vars(args).items():
+        if isinstance(value, list) and all(isinstance(one, Path) for one in value):
+            setattr(args, name, [match for path in value for match in matches(path)])
+    return args
 
 
 def _top_parser() -> _Parser:

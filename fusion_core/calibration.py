@@ -1,4 +1,3 @@
-import math
 from dataclasses import dataclass
 
 from fusion_core.errors import InputError
@@ -15,8 +14,10 @@ class Calibration:
 
     def __post_init__(self) -> None:
         for name, value in (("pixel size", self.pixel_um), ("Z step", self.step_um)):
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(f"The {name} must be more than 0 µm, not {value:g}.")
+            if value is not None and not 1e-6 <= value <= 1e6:
+                raise InputError(
+                    f"The {name} must be from 0.000001 to 1,000,000 µm, not {value:g}."
+                )
 
     @property
     def rise_per_step(self) -> float:

@@ -41,7 +41,7 @@ def suggest_crops(result: Result) -> list[Crop]:
     grey = luminance(workable(result.image[::stride, ::stride].copy())).astype(np.float32)
     relief, contrast = deviation(height), deviation(cv2.blur(grey - grey.mean(), (3, 3)))
     free = np.zeros(height.shape, np.float32)
-    free[box // 2 : len(free) - box // 2, box // 2 : free.shape[1] - box // 2] = 1
+    free[box // 2 : -(box // 2), box // 2 : -(box // 2)] = 1
     wishes = {
         "Deepest": _rank(-mean(height)) + _rank(mean(measured)),
         "Edge": _rank(relief) + _rank(contrast),

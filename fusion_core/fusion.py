@@ -4,7 +4,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -89,7 +88,9 @@ class Fusion:
             frame_count=len(stack),
             sources=stack.paths,
             choice=stack.choice,
-            warnings=stack.warnings + _stray_warnings(stack, survey) + _range_warnings(survey),
+            flat=stack.flat_path,
+            checksum=stack.checksum(),
+            warnings=stack.warnings + survey.warnings(stack),
             sample=stack.sample,
             simulated=stack.simulated,
             extras=fused.extras,
@@ -102,21 +103,6 @@ class Fusion:
             return self.stack[index][(region or Region.whole(self.stack.shape)).slices]
         frame = survey.frames.read(index - sum(stray < index for stray in survey.strays), region)
         return survey.frames.levels.from_unit(frame, self.stack.dtype)
-
-
-def _stray_warnings(stack: Stack, survey: Survey) -> tuple[str, ...]:
-    names = ", ".join(Path(stack.frames[index].name).name for index in survey.strays)
-    return (f"Left out, as dark or out of sequence: {names}.",) if names else ()
-
-
-def _range_warnings(survey: Survey) -> tuple[str, ...]:
-    sample = survey.outside[::4, ::4]
-    shares = {"first": np.mean(sample < 0), "last": np.mean(sample > 0)}
-    return tuple(
-        f"{share:.0%} of the surface lies at or beyond the {end} frame, so it has no height."
-        for end, share in shares.items()
-        if share >= 0.01
-    )
 
 
 def fuse(

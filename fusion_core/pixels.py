@@ -16,7 +16,7 @@ class Levels(NamedTuple):
     @classmethod
     def of(cls, image: np.ndarray) -> "Levels":
         """The range that the data uses, which for 12 bits in a 16-bit file is 0..4095."""
-        return cls.between(float(image.min()), float(image.max()), image.dtype)
+        return cls.between(*usual_range(image), image.dtype)
 
     @classmethod
     def between(cls, low: float, high: float, dtype: np.dtype) -> "Levels":
@@ -40,6 +40,20 @@ class Levels(NamedTuple):
         if dtype.kind != "f":
             np.clip(np.rint(image, out=image), np.iinfo(dtype).min, np.iinfo(dtype).max, out=image)
         return image.astype(dtype, copy=False)
+
+
+def usual_range(image: np.ndarray) -> tuple[float, float]:
+    """The lowest and highest value, unless a black border or a stuck pixel lies far outside."""
+    lowest, highest = float(image.min()), float(image.max())
+    stride = max(min(image.shape[:2]) // 100, 1)
+    low, high = np.quantile(image[::stride, ::stride].astype(np.float32), [0.02, 0.98]).tolist()
+    span = high - low
+    if not span:
+        return lowest, highest
+    return (
+        lowest if low - lowest < 16 * span else low - span / 2,
+        highest if highest - high < 16 * span else high + span / 2,
+    )
 
 
 def luminance(image: np.ndarray) -> np.ndarray:

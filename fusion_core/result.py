@@ -31,6 +31,8 @@ class Result:
     frame_count: int
     sources: tuple[str, ...] = ()
     choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
+    flat: str | None = None  # the file of the flat-field picture
+    checksum: int = 0  # of the middle frame, to notice other frames under the same names
     warnings: tuple[str, ...] = ()
     sample: str = ""
     simulated: bool = False

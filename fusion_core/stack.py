@@ -1,5 +1,6 @@
 """A stack: a lazy sequence of frames, with what is known about them."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -48,6 +49,7 @@ class Stack:
     paths: tuple[str, ...] = ()  # what `read_stack` needs to find the frames again
     choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
     flat: np.ndarray | None = None  # a picture of an even field, for flat-field correction
+    flat_path: str | None = None
     warnings: tuple[str, ...] = ()
     sample: str = ""
     simulated: bool = False
@@ -87,6 +89,9 @@ class Stack:
                 f"{self.frames[0].name} is {_describe(self.shape, self.dtype)}."
             )
         return frame
+
+    def checksum(self) -> int:
+        return zlib.crc32(self[len(self) // 2].data)
 
     def only(self, indices: Sequence[int]) -> "Stack":
         """Some of the frames, each at its own height."""

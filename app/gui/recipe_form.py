@@ -48,7 +48,7 @@ class RecipeForm(QWidget):
         defaults = button("Defaults", self._reset, "Put this method's parameters back")
         self.fold = Fold("Parameters", holder(column(self.parameters, row(self.align, defaults))))
         self.setLayout(column(row(self.method, presets), self._summary, self.denoise, self.fold))
-        self.show_recipe(session.recipe)
+        self.show_recipe(session.next_recipe)
 
     def show_recipe(self, recipe: Recipe) -> None:
         self.recipe = complete(recipe)
@@ -103,8 +103,10 @@ class RecipeForm(QWidget):
         self._session.presets_changed.emit()
 
 
-def linked_form(session: Session) -> RecipeForm:
+def linked_form(session: Session, for_next_stack: bool = False) -> RecipeForm:
     form = RecipeForm(session)
     form.edited.connect(session.set_recipe)
-    session.recipe_changed.connect(lambda: form.show_recipe(session.recipe))
+    session.recipe_changed.connect(
+        lambda: form.show_recipe(session.next_recipe if for_next_stack else session.recipe)
+    )
     return form

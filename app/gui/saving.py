@@ -10,6 +10,7 @@ from app.folders import new_folder, safe_name
 from app.gui.session import Session
 from app.gui.status import open_outside
 from app.jobs.documents import save_copy, save_picture
+from fusion_core.errors import InputError
 
 _KINDS = {"PNG with scale bar (*.png)": ".png", "TIFF at full depth (*.tif)": ".tif"}
 
@@ -43,6 +44,8 @@ class Saving(QObject):
             path = Path(name)
             if path.suffix.lower() not in (".png", ".tif", ".tiff"):
                 path = Path(name + _KINDS[kind])
+                if path.exists():  # the dialog asked about another name
+                    raise InputError(f"{path} exists; choose it by its full name to replace it.")
             self._worker.submit(
                 lambda _: save_picture(document, path), self._saved, supersede=False
             )

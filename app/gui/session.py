@@ -39,9 +39,12 @@ class Session(QObject):
         self.settings = QSettings(str(settings_folder() / "window.ini"), QSettings.Format.IniFormat)
         self.document: Document | None = None
         self.crops: list[Crop] = []
-        self.recipe = self._last_recipe()  # as the forms show it; the next fusion uses it
+        self.next_recipe = self._last_recipe()  # as the user last chose; for the next stack
+        self.recipe = self.next_recipe  # for the open document, as the Result page shows it
         self.workers: list[Worker] = []
         self.fusing = self.worker(shown=False)  # for every job that replaces the document
+        self.fusing.delivers_late = True  # what it has saved must be what is shown
+        self._applying = False
 
     def worker(self, shown: bool = True) -> Worker:
         """A worker whose failures the window shows, and if `shown` its progress and Cancel too."""
@@ -57,11 +60,9 @@ class Session(QObject):
         return Path(str(self.settings.value("save_root") or captures_folder()))
 
     def set_recipe(self, recipe: Recipe) -> None:
-        recipe = complete(recipe)
-        if recipe != self.recipe:
-            self.recipe = recipe
-            self.settings.setValue("recipe", json.dumps(asdict(recipe)))
-            self.recipe_changed.emit()
+        self.recipe = self.next_recipe = complete(recipe)
+        self.settings.setValue("recipe", json.dumps(asdict(self.recipe)))
+        self.recipe_changed.emit()
 
     def set_crops(self, crops: Sequence[Crop]) -> None:
         self.crops = list(crops)
@@ -70,8 +71,9 @@ class Session(QObject):
     def show(self, document: Document) -> None:
         """Make a new document the current one, and turn to the Result page."""
         self.crops = list(document.crops)
+        self.recipe = complete(document.result.recipe)
         self._update(document)
-        self.set_recipe(document.result.recipe)
+        self.recipe_changed.emit()
         self.page_wanted.emit("Result")
 
     def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
@@ -87,19 +89,24 @@ class Session(QObject):
         def retry(axis: str, number: int) -> None:
             self.open(paths, replace(given, choice=given.choice | {axis: number}))
 
-        job = partial(documents.open_document, paths, given, self.recipe, self.save_root)
+        job = partial(documents.open_document, paths, given, self.next_recipe, self.save_root)
+        self._applying = False
         self.fusing.submit(job, self.show, failed)
 
     def apply(self) -> None:
         """Fuse the whole picture with the current recipe."""
-        if (old := self.document) and old.fusion:
+        if self.fusing.busy and not self._applying:
+            self.told.emit("Another stack is being fused; wait for it, or cancel it.")
+        elif (old := self.document) and old.fusion:
+            self._applying = True
             job = partial(documents.fuse_document, old.fusion, self.recipe, old.folder)
             self.fusing.submit(job, self._replacing(old))
 
     def recalibrate(self, change: Calibration) -> None:
         """Correct the document's scale or direction, on record and on disk."""
         if old := self.document:
-            self.fusing.submit(lambda _: documents.recalibrate(old, change), self._replacing(old))
+            job = partial(documents.recalibrate, old.folder, old.fusion, change)
+            self.fusing.submit(lambda _: job(), self._replacing(old), supersede=False)
 
     def close(self) -> None:
         for worker in self.workers:

@@ -25,6 +25,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     made.setWordWrap(wrap)
+    made.setMinimumWidth(int(wrap))  # so that one long word cannot widen a panel
     return made
 
 

@@ -22,6 +22,7 @@ class _Request:
     job: Callable[[Progress], Any]
     done: Callable[[Any], None]
     failed: Callable[[Exception], None] | None
+    replaceable: bool
     cancelled: threading.Event = field(default_factory=threading.Event)
     answer: Any = None
     error: Exception | None = None
@@ -40,6 +41,9 @@ class Worker(QThread):
         self._queue: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._open: list[_Request] = []
         self._closed = False
+        self.delivers_late = (
+            False  # whether a job that ends despite a cancel still gives its answer
+        )
         self._ended.connect(self._deliver)
 
     @property
@@ -55,14 +59,16 @@ class Worker(QThread):
     ) -> None:
         """Run `job(progress)`, then `done(answer)` in the GUI thread.
 
-        Older jobs are cancelled and their answers dropped, unless `supersede` is false. An error
-        goes to `failed`, or else is shown in the window.
+        Older jobs are cancelled and their answers dropped. With `supersede` false, a job neither
+        does that nor suffers it. An error goes to `failed`, or else is shown in the window.
         """
         if self._closed:
             return
         if supersede:
-            self.cancel()
-        self._open.append(_Request(job, done, failed))
+            for request in self._open:
+                if request.replaceable:
+                    request.cancelled.set()
+        self._open.append(_Request(job, done, failed, supersede))
         self._queue.put(self._open[-1])
         self.start()
         if len(self._open) == 1:
@@ -113,7 +119,7 @@ class Worker(QThread):
         if isinstance(request.error, Cancelled):
             return
         if request.error is None:
-            if not request.cancelled.is_set():
+            if self.delivers_late or not request.cancelled.is_set():
                 request.done(request.answer)
         elif request.failed:
             request.failed(request.error)

@@ -56,10 +56,16 @@ def _stacks_in(path: Path, root: Path) -> list[Path]:
         return [path]
     inside = [one for one in sorted(path.iterdir()) if not one.name.startswith(".")]
     pictures = [one for one in inside if is_picture(one)]
-    if sum(map(_is_one_picture, pictures)) >= 2:
-        return [path]
     folders = [one for one in inside if one.is_dir() and one.resolve() != root.resolve()]
-    return [*folders, *(one for one in pictures if not _is_one_picture(one))] or [path]
+    files = [one for one in pictures if not _is_one_picture(one)]
+    if len(pictures) - len(files) < 2:
+        return [*folders, *files] or [path]
+    # Loose pictures may be a stack, or only lie beside the stacks; leave out neither.
+    return [path, *(one for one in folders if not results.holds_result(one) and _has_frames(one))]
+
+
+def _has_frames(folder: Path) -> bool:
+    return (folder / captures.FRAMES).is_dir() or any(map(is_picture, folder.iterdir()))
 
 
 def _is_one_picture(path: Path) -> bool:
@@ -73,11 +79,12 @@ def _is_one_picture(path: Path) -> bool:
 def fuse_entry(
     entry: Entry, options: StackOptions, recipe: Recipe, overwrite: bool, progress: Progress
 ) -> Entry:
-    if results.holds_result(entry.output) and not overwrite:
-        return entry._replace(outcome="skipped", note="Its folder already holds a result.")
     started = time.monotonic()
     try:
         fusion = Fusion(open_stack([entry.source], options))
+        earlier = results.holds_result(entry.output) and results.read_record(entry.output)
+        if earlier and not overwrite and tuple(earlier["sources"]) == fusion.stack.paths:
+            return entry._replace(outcome="skipped", note="It has been fused before.")
         result = fuse_into(entry.output, fusion, recipe, overwrite, progress)
         outcome, note = "fused", " ".join([f"{summary(result)}.", *result.warnings])
     except Cancelled:

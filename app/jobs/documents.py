@@ -15,7 +15,7 @@ from app.recent import remember
 from fusion_core.calibration import Calibration
 from fusion_core.crops import Crop, suggest_crops
 from fusion_core.errors import InputError
-from fusion_core.files import captures, results
+from fusion_core.files import captures, measurements, results
 from fusion_core.files.images import write_image
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
@@ -79,19 +79,20 @@ def _reopen(folder: Path) -> Document:
     result = results.read_result(folder)
     try:
         stack = read_stack(folder)
-        if (len(stack), stack.shape) != (result.frame_count, result.image.shape):
+        if (len(stack), stack.checksum()) != (result.frame_count, result.checksum):
             raise InputError(f"The frames of {folder} have changed since they were fused.")
     except InputError as error:
         return replace(Document.of(result, folder, None), no_frames=str(error))
     return Document.of(result, folder, Fusion(stack))
 
 
-def recalibrate(document: Document, change: Calibration) -> Document:
-    result = document.result.recalibrated(change)
-    results.write_result(result, document.folder, overwrite=True)
-    if document.fusion:
-        document.fusion.stack.calibration = result.calibration
-    return replace(document, result=result, crops=suggest_crops(result))
+def recalibrate(folder: Path, fusion: Fusion | None, change: Calibration) -> Document:
+    """Of the result on disk, since a job before this one may just have replaced it."""
+    result = results.read_result(folder).recalibrated(change)
+    results.write_result(result, folder, overwrite=True)
+    if fusion:
+        fusion.stack.calibration = result.calibration
+    return Document.of(result, folder, fusion)
 
 
 def save_picture(document: Document, path: Path) -> Path:
@@ -112,6 +113,6 @@ def save_copy(document: Document, folder: Path) -> Path:
 
 def _copy_files(folder: Path, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
-    for path in sorted(folder.iterdir(), key=lambda path: path.name == results.RECORD):
-        if path.is_file() and path.name not in (captures.MANIFEST, captures.FLAT):
-            shutil.copy2(path, target)
+    for name in (measurements.PITS, measurements.REPORT, measurements.RECORD, *results.FILES):
+        if (folder / name).exists():
+            shutil.copy2(folder / name, target)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from fusion_core.calibration import Calibration
-from fusion_core.files.images import read_image
-from fusion_core.files.results import check_output, write_result
+from fusion_core.files.captures import use_flat
+from fusion_core.files.results import check_output, check_sources_are_safe, write_result
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.progress import Progress
@@ -30,7 +30,7 @@ def open_stack(paths: Sequence[Path], options: StackOptions) -> Stack:
     stack = read_stack(paths, options.choice)
     stack.calibration = stack.calibration.overridden_by(options.scale)
     if options.flat:
-        stack.flat = read_image(options.flat)
+        use_flat(stack, options.flat)
     return stack
 
 
@@ -49,6 +49,7 @@ def fuse_into(
     folder: Path, fusion: Fusion, recipe: Recipe, overwrite: bool, progress: Progress
 ) -> Result:
     check_output(folder, overwrite)
+    check_sources_are_safe(folder, fusion.stack.paths)
     result = fuse_whole(fusion, recipe, progress)
     write_result(result, folder, overwrite)
     return result

@@ -1,6 +1,6 @@
 """A capture on disk: `capture.json`, and `frames/` with one TIFF a frame, its Z inside."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -71,30 +71,48 @@ def read_capture(folder: Path) -> Stack:
     """The frames that are there, placed by the Z inside each: the manifest may be unfinished."""
     manifest = read_manifest(folder)
     paths = [path for path in frame_paths(folder) if path.match("z[0-9]*[0-9].tif")]
+    if manifest.get("outcome") == RUNNING:  # a power cut leaves the newest files empty
+        paths = [path for path in paths if path.stat().st_size]
     check_count(str(folder), len(paths))
     order = order_frames(paths)
-    frames = [Source(str(path), open_image(path)) for path in order.paths]
-    z_um = np.array([_z_um(path) for path in order.paths])
     with reading(folder / MANIFEST):
-        calibration = Calibration(**manifest["calibration"])
         if manifest["outcome"] != "completed":
-            order.warnings.append(f"The capture ended early, after {len(frames)} frames.")
-        step_um = calibration.step_um or float(np.median(np.abs(np.diff(z_um))))
-        return Stack(
-            frames,
-            calibration.overridden_by(Calibration(None, step_um, bool(z_um[-1] > z_um[0]))),
-            steps=(np.abs(z_um - z_um[0]) / step_um).tolist(),
+            order.warnings.append(f"The capture ended early, after {len(paths)} frames.")
+        stack = Stack(
+            [Source(str(path), open_image(path)) for path in order.paths],
+            Calibration(**manifest["calibration"]),
             paths=(str(folder.resolve()),),
-            flat=read_image(folder / FLAT) if (folder / FLAT).exists() else None,
             warnings=tuple(order.warnings),
             sample=manifest["sample"],
             simulated=manifest["simulated"],
         )
+    if (folder / FLAT).exists():
+        use_flat(stack, folder / FLAT)
+    place_by_z(stack, order.paths)
+    return stack
 
 
-def _z_um(path: Path) -> float:
+def use_flat(stack: Stack, path: Path) -> None:
+    stack.flat, stack.flat_path = read_image(path), str(path.resolve())
+
+
+def is_captured(path: Path) -> bool:
+    return path.suffix.lower() in tiff.SUFFIXES and "z_um" in _notes(path)
+
+
+def place_by_z(stack: Stack, paths: Sequence[Path]) -> None:
+    """Give a stack of captured frames the step, direction and spacing that is inside them."""
+    notes = [_notes(path) for path in paths]
+    if lost := [path for path, note in zip(paths, notes, strict=True) if "z_um" not in note]:
+        raise InputError(f"{lost[0]} has lost its Z position; another program has saved over it.")
+    z_um = np.array([note["z_um"] for note in notes], float)
+    step_um = stack.calibration.step_um or round(float(np.median(np.abs(np.diff(z_um)))), 6)
+    known = Calibration(step_um=step_um, bottom_up=bool(z_um[-1] > z_um[0]))
+    stack.calibration = stack.calibration.overridden_by(known)
+    stack.steps = (np.abs(z_um - z_um[0]) / step_um).tolist()
+    stack.simulated |= notes[0].get("source") == "simulated"
+
+
+def _notes(path: Path) -> dict[str, Any]:
     with tiff.decoding(path), tifffile.TiffFile(path) as file:
-        notes = file.imagej_metadata or {}
-    if "z_um" not in notes:
-        raise InputError(f"{path} has lost its Z position; another program has saved over it.")
-    return float(notes["z_um"])
+        return file.imagej_metadata or {}

@@ -22,7 +22,10 @@ class ChoiceNeeded(InputError):
     """The file holds several stacks, and the user must say which."""
 
     def __init__(self, path: Path, axis: str, count: int) -> None:
-        super().__init__(f"{path} has {count} {axis}s; choose one with --{axis} 1 to {count}.")
+        super().__init__(
+            f"{path} has {count} {axis}s; "
+            f"open it by itself in the window, or choose with --{axis} 1 to {count}."
+        )
         self.axis, self.count = axis, count
 
 

@@ -37,7 +37,8 @@ def order_frames(paths: Sequence[Path]) -> Order:
     if len({_pattern(path) for path in paths}) > 1 or len({p.parent for p in paths}) > 1:
         return _natural(paths)
     fields = zip(*(_NUMBER.findall(path.stem) for path in paths), strict=True)
-    columns = [_values(paths, texts) for texts in fields if len(set(texts)) > 1]
+    varying = [texts for texts in fields if len(set(texts)) > 1]
+    columns = [_values(paths, texts) for texts in varying]
     keys = [tuple(column[k] for column in columns) for k in range(len(paths))]
     ranked = sorted(zip(keys, paths, strict=True))
     for (key, path), (next_key, next_path) in pairwise(ranked):
@@ -48,10 +49,14 @@ def order_frames(paths: Sequence[Path]) -> Order:
             )
     ordered, leading = [path for _, path in ranked], [key[0] for key, _ in ranked]
     if len(set(leading)) == len(paths):
-        return _spaced(ordered, leading)
-    if len(set(leading)) * len({key[1:] for key in keys}) < 1.25 * len(
-        paths
-    ):  # a grid, not a clock
+        return _spaced(ordered, leading, digits=min(len(text.lstrip("+-")) for text in varying[0]))
+    # Minutes and seconds come round again; so do the numbers of a second stack or channel.
+    is_clock = len(_NUMBER.findall(paths[0].stem)) >= 3 and all(
+        re.fullmatch(r"-?[0-5]\d([.,]\d+)?", text) for texts in varying[:2] for text in texts
+    )
+    if not (is_clock and max(key[1] for key in keys) > 50) and len({key[1:] for key in keys}) < len(
+        keys
+    ):
         raise _mixed(ordered[0], ordered[-1])
     return Order(ordered, [], [])
 
@@ -108,14 +113,23 @@ def _stride(numbers: Sequence[Fraction]) -> Fraction | None:
     return stride if regular and 2 * gaps[stride] >= len(numbers) - 1 else None
 
 
-def _spaced(paths: list[Path], numbers: list[Fraction]) -> Order:
+def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> Order:
+    if digits >= 3 and numbers[0] <= 1 and numbers[-1] == 10**digits - 1 > 2 * len(numbers):
+        start = sum(number < 10**digits / 2 for number in numbers)  # a camera's counter ran over
+        return Order(paths[start:] + paths[:start], [], [])
+    crosses_a_hundred = numbers[0] // 100 != numbers[-1] // 100
+    if digits >= 4 and crosses_a_hundred and all(number % 100 < 60 for number in numbers):
+        return Order(paths, [], [])  # the time of day, which skips from 59 to 100
     stride = _stride(numbers)
-    # Six digits and more are the time of day or the date, which skip from 59 to 100.
-    if stride is None or numbers[-1] >= 100_000:
-        uneven = "The frames' numbers are unevenly spaced; each frame was taken as one step."
-        return Order(paths, [], [] if stride else [uneven])
+    if stride is None or numbers[-1] - numbers[0] > 2 * len(numbers) * stride:
+        before, after = max(
+            pairwise(range(len(paths))), key=lambda k: numbers[k[1]] - numbers[k[0]]
+        )
+        jump = f"The numbers jump from {paths[before].name} to {paths[after].name}"
+        return Order(paths, [], [f"{jump}; each frame was still taken as one step."])
     missing = [
-        f"{float(a + stride):g}" + (f" to {float(b - stride):g}" if b - a > 2 * stride else "")
+        f"{float(a + stride):.12g}"
+        + (f" to {float(b - stride):.12g}" if b - a > 2 * stride else "")
         for a, b in pairwise(numbers)
         if b - a > stride
     ]

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from fusion_core.calibration import Calibration
 from fusion_core.errors import InputError
+from fusion_core.files.captures import MANIFEST
 from fusion_core.files.images import read_image
 from fusion_core.files.stored import read_json, reading, rename, write_json
 from fusion_core.files.tiff import write_tiff
@@ -21,11 +23,20 @@ FORMAT_VERSION = 1
 RECORD = "result.json"
 FUSED, HEIGHT, CONFIDENCE, BEYOND = "fused.tif", "height.tif", "confidence.tif", "beyond.tif"
 FILES = (FUSED, HEIGHT, CONFIDENCE, BEYOND, RECORD)  # the record last: it marks a whole result
-_PLAIN_FIELDS = ("span_steps", "frame_count", "choice", "sample", "simulated", "created")
+_PLAIN_FIELDS = (
+    "span_steps",
+    "frame_count",
+    "choice",
+    "flat",
+    "checksum",
+    "sample",
+    "simulated",
+    "created",
+)
 
 
 def holds_result(folder: Path) -> bool:
-    return (folder / RECORD).exists()
+    return (folder / RECORD).exists() and (folder / FUSED).exists()
 
 
 def check_output(folder: Path, overwrite: bool) -> None:
@@ -37,6 +48,17 @@ def check_output(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder} already holds a result; choose another or add --overwrite.")
 
 
+def check_sources_are_safe(folder: Path, sources: Sequence[str]) -> None:
+    """Not even `--overwrite` may replace frames, or put another stack's result beside a capture."""
+    folder, paths = folder.resolve(), {Path(source) for source in sources}
+    if taken := paths & {folder / name for name in FILES}:
+        raise InputError(
+            f"{taken.pop()} is the stack itself; choose another folder for the result."
+        )
+    if (folder / MANIFEST).exists() and not all(folder in (p, *p.parents) for p in paths):
+        raise InputError(f"{folder} holds a capture of its own; choose another folder.")
+
+
 def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
     """Write beside the final names first, so that a full disk leaves an earlier result whole."""
     check_output(folder, overwrite)
@@ -45,6 +67,8 @@ def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
     draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder))
     try:
         _write_files(result, draft, folder)
+        for path in filter(Path.exists, (folder / name for name in FILES)):
+            path.open("ab").close()  # on Windows, fail now if a viewer holds one of them
         for name in FILES:
             rename(draft / name, folder / name)
     finally:
@@ -75,11 +99,12 @@ def _write_files(result: Result, draft: Path, folder: Path) -> None:
 
 def read_record(folder: Path) -> dict[str, Any]:
     if not holds_result(folder):
-        raise InputError(f"{folder} holds no result: there is no {RECORD} in it.")
+        raise InputError(f"{folder} holds no result: it needs {RECORD} and {FUSED}.")
     record = read_json(folder / RECORD, FORMAT_VERSION)
     with reading(folder / RECORD):
         record["calibration"] = Calibration(**record["calibration"])
         record["sources"] = [_found(s, record["saved_in"], folder) for s in record["sources"]]
+        record["flat"] = record["flat"] and _found(record["flat"], record["saved_in"], folder)
     return record
 
 
@@ -89,8 +114,7 @@ def _found(source: str, saved_in: str, folder: Path) -> str:
         beside = (folder / os.path.relpath(source, saved_in)).resolve()
     except ValueError:  # another Windows drive
         return source
-    moved_along = beside.exists() and (source == saved_in or not Path(source).exists())
-    return str(beside) if moved_along else source
+    return str(beside) if beside.exists() and not Path(source).exists() else source
 
 
 def read_result(folder: Path) -> Result:

@@ -58,6 +58,8 @@ def _read_sources(folder: Path) -> Stack:
     else:
         stack = read_stack(sources, record["choice"])
     stack.calibration = stack.calibration.overridden_by(record["calibration"])
+    if record["flat"]:
+        captures.use_flat(stack, Path(record["flat"]))
     return stack
 
 
@@ -101,7 +103,7 @@ def _read_files(given: Sequence[Path]) -> Stack:
     paths = [path for path in given if _may_be_frame(path)]
     check_count("The list of files", len(paths))
     order = order_frames(paths)
-    return Stack(
+    stack = Stack(
         [Source(str(path), open_image(path)) for path in order.paths],
         _scale_of(order.paths[0]),
         order.steps,
@@ -109,6 +111,9 @@ def _read_files(given: Sequence[Path]) -> Stack:
         warnings=tuple(order.warnings),
         sample=order.paths[0].resolve().parent.name,
     )
+    if captures.is_captured(order.paths[0]):
+        captures.place_by_z(stack, order.paths)
+    return stack
 
 
 def _scale_of(path: Path) -> Calibration:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fusion_core.focus.planes import Planes
 from fusion_core.parallel import in_parallel
-from fusion_core.pixels import luminance, workable
+from fusion_core.pixels import luminance, usual_range, workable
 from fusion_core.prepare.hot_pixels import Spikes, mended
 from fusion_core.prepare.shading import shading_gain
 from fusion_core.progress import Progress
@@ -51,7 +51,7 @@ class Scan:
         if not len(self):
             grey = luminance(workable(frame))
             self._spikes = Spikes(grey)
-            grain = max(float(grey.max() - grey.min()) / 1000, frame.dtype.kind != "f" or 1e-15)
+            grain = max(float(np.ptp(usual_range(grey))) / 1000, frame.dtype.kind != "f" or 1e-15)
             self._least_energy = np.float32(grain**2 / 12 * np.sum(_DETAIL**2))  # of rounding
             self._spike_counts = np.zeros(len(self._spikes.points), int)
             if self._flat is not None:

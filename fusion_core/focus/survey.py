@@ -1,6 +1,8 @@
 """From a scan to the height map."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -19,7 +21,7 @@ from fusion_core.prepare.frames import PreparedFrames
 from fusion_core.prepare.strays import find_strays
 from fusion_core.progress import Progress, part
 from fusion_core.region import Region
-from fusion_core.stack import Stack
+from fusion_core.stack import Source, Stack
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Survey:
     frames: PreparedFrames
     width: float  # of a typical focus curve, as a standard deviation in frames
     strays: list[int]  # the frames of the original stack that `frames` leaves out
+    unmatched: list[int]  # those of `frames` that show nothing like the frame before
     position: np.ndarray  # of best focus, in steps from the first frame; filled everywhere
     focus: np.ndarray  # the same, but shaped at cliffs for a picture without seams
     confidence: np.ndarray  # uint8; 0 where `position` is only a guess
@@ -37,6 +40,23 @@ class Survey:
     def sharpest(self, region: Region) -> np.ndarray:
         """Each pixel's best focus as a frame index, between frames too."""
         return _as_index(self.focus[region.slices], self.frames.stack)
+
+    def warnings(self, stack: Stack) -> tuple[str, ...]:
+        def names(frames: Iterable[Source]) -> str:
+            return ", ".join(Path(frame.name).name for frame in frames)
+
+        found = []
+        if strays := names(stack.frames[k] for k in self.strays):
+            found.append(f"Left out, as dark or out of sequence: {strays}.")
+        if lost := names(self.frames.stack.frames[k] for k in self.unmatched[:5]):
+            found.append(f"Could not be aligned with the frame before, so may be doubled: {lost}.")
+        for end, sign in (("first", -1), ("last", 1)):
+            if (share := np.mean(self.outside[::4, ::4] == sign)) >= 0.01:
+                found.append(
+                    f"{share:.0%} of the surface or more lies at or beyond the {end} frame, "
+                    "so it has no height."
+                )
+        return tuple(found)
 
 
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
@@ -50,16 +70,19 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     curves = Curves(scan.energy, np.array(stack.steps, float), gains)
     peaks = find_peaks(curves, part(progress, 0, 0.3))
     known = believed(peaks, curves)
+    unmatched: list[int] = []
     if align:
         sharpest, checking = _as_index(peaks.position, stack), part(progress, 0.3, 0.6)
-        motion = find_motion(scan.thumbnails, curves.steps, sharpest, known, curves.width, checking)
+        motion, unmatched = find_motion(
+            scan.thumbnails, curves.steps, sharpest, known, curves.width, checking
+        )
         if motion is not None:
             curves = replace(curves, motion=relative_to(motion, middle))
             peaks = find_peaks(curves, part(progress, 0.6, 0.8))
             known = believed(peaks, curves)
     frames = PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, curves.motion)
     maps = _maps(curves, peaks, known, middle, Region.whole(stack.shape), part(progress, 0.8, 1))
-    return Survey(frames, curves.width, strays, **maps)
+    return Survey(frames, curves.width, strays, unmatched, **maps)
 
 
 def _maps(

@@ -11,7 +11,7 @@ import numpy as np
 
 from fusion_core.focus.cells import CELL_PX, spread
 from fusion_core.focus.planes import Planes
-from fusion_core.prepare.motion import BORDER, Cells, Step, measure_step, to_matrix
+from fusion_core.prepare.motion import BORDER, MISMATCH, Cells, Step, measure_step, to_matrix
 from fusion_core.progress import Progress
 
 _ENOUGH_CELLS, _MOST_CELLS = 500, 5000  # for a pair of frames
@@ -26,8 +26,9 @@ def find_motion(
     known: np.ndarray,
     width: float,
     progress: Progress,
-) -> np.ndarray | None:
+) -> tuple[np.ndarray | None, list[int]]:
     """For each frame, the 3 x 3 matrix from the first frame's cells to its own; None if still.
+    Also the frames that should have matched the one before, and did not.
 
     `sharpest` is each cell's best focus as a frame index, where `known`.
     """
@@ -53,13 +54,14 @@ def find_motion(
         cells = Cells(rows, columns, smooth[rows, columns] - (k + 0.5), slope[:, rows, columns])
         measured.append(measure_step(thumbnails[k], thumbnails[k + 1], cells))
 
+    unmatched = [k + 1 for k, step in enumerate(measured) if step is MISMATCH]
     motions = _believable(measured, np.maximum(np.diff(steps), 1e-3))
     if not motions.any():
-        return None
+        return None, unmatched
     chain = [np.eye(3)]
     for motion in motions:
         chain.append(to_matrix(motion, shape) @ chain[-1])
-    return np.array(chain)
+    return np.array(chain), unmatched
 
 
 def relative_to(chain: np.ndarray, reference: int) -> np.ndarray:

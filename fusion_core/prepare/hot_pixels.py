@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from fusion_core.pixels import usual_range
 from fusion_core.region import Region
 
 _AROUND = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
@@ -16,9 +17,7 @@ class Spikes:
         excess = cv2.absdiff(grey, cv2.medianBlur(grey, 3))
         sample = excess[::7, ::7]
         # For noise alone, the mean excess is 0.7 standard deviations.
-        self._least = max(
-            7 * float(sample.mean()), 0.02 * float(np.ptp(grey[::7, ::7].astype("f")))
-        )
+        self._least = max(7 * float(sample.mean()), 0.02 * float(np.ptp(usual_range(grey))))
         found = np.flatnonzero(excess > self._least)
         found = found[np.argsort(excess.ravel()[found], kind="stable")[-_MOST_SUSPECTS:]]
         self.points = np.column_stack(np.divmod(found, grey.shape[1]))

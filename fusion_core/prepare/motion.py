@@ -50,6 +50,7 @@ class Step(NamedTuple):
 
 
 UNKNOWN = Step(np.zeros(4), np.full(4, np.inf), np.zeros(4), 0.0)
+MISMATCH = UNKNOWN._replace(likeness=-1.0)  # there was plenty to compare, and it differs
 
 
 def to_matrix(motion: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -65,9 +66,18 @@ def to_matrix(motion: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 def measure_step(first: np.ndarray, second: np.ndarray, cells: Cells) -> Step:
     step = _refine(first, second, cells, np.zeros(4))
     if step.likeness < 0.7 and len(cells.rows) >= _FEWEST_CELLS:  # it may have jumped far
-        retry = _refine(first, second, cells, _rough_motion(first, second))
-        step = retry if retry.likeness > step.likeness + 0.1 else step
-    return step if step.likeness > 0.5 else UNKNOWN
+        for guess in (_rough_motion(first, second), _far_shift(first, second)):
+            retry = _refine(first, second, cells, guess)
+            step = retry if retry.likeness > max(step.likeness + 0.1, 0.5) else step
+    if step.likeness > 0.5:
+        return step
+    return MISMATCH if len(cells.rows) > 10 * _FEWEST_CELLS and step.likeness < 0.15 else UNKNOWN
+
+
+def _far_shift(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    window = cv2.createHanningWindow(first.shape[::-1], cv2.CV_32F)
+    shift, _ = cv2.phaseCorrelate(first - first.mean(), second - second.mean(), window)
+    return np.nan_to_num([*shift, 0, 0])
 
 
 def _rough_motion(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -11,18 +11,18 @@ _LONGEST_RUN = 2
 
 def find_strays(signatures: Sequence[np.ndarray], black: float) -> list[int]:
     """`signatures` are tiny versions of the frames, in which focus shows little."""
-    if len(signatures) < _FEWEST_FRAMES:
-        return []
     looks = np.array([signature.ravel() for signature in signatures]) - np.float32(black)
     brightness = looks.mean(axis=1)
     lit = np.flatnonzero(brightness > np.median(brightness) / 4)
-    if len(lit) < _FEWEST_FRAMES:
+    if len(lit) < 2:
         return []
     misplaced = lit[_misplaced(looks[lit] / brightness[lit, None])]
     return sorted({*range(len(looks))} - {*lit.tolist()} | {*misplaced.tolist()})
 
 
 def _misplaced(looks: np.ndarray) -> list[int]:
+    if len(looks) < _FEWEST_FRAMES:
+        return []
     change = np.abs(np.diff(looks, axis=0)).mean(axis=1)
     usual = [np.median(change[max(k - 4, 0) : k + 5]) for k in range(len(change))]
     breaks = [0, *(np.flatnonzero(change > 4 * np.array(usual)) + 1).tolist(), len(looks)]

@@ -44,11 +44,18 @@ def test_motion_is_undone_in_the_geometry_of_the_middle_frame(fault):
     assert rms((fuse(stack.frames, align=False).image - stack.truth)[inner]) > 5
 
 
-def test_a_bump_of_many_pixels_is_undone():
+@pytest.mark.parametrize("jump", [(9, -14), (-40, 50)])
+def test_a_bump_of_many_pixels_is_undone(jump):
     stack = rendered("fracture")
     frames = stack.frames.copy()
-    frames[15:] = np.roll(frames[15:], (9, -14), axis=(1, 2))
-    assert rms(fuse(frames).image - stack.truth) < 2
+    frames[15:] = np.roll(frames[15:], jump, axis=(1, 2))
+    assert rms((fuse(frames).image - stack.truth)[44:-44, 44:-44]) < 2
+
+
+def test_frames_that_cannot_be_matched_are_named():
+    frames = rendered("fracture").frames.copy()
+    frames[12:] = frames[12:, ::-1]
+    assert any("aligned" in note and "Frame 12" in note for note in fuse(frames).warnings)
 
 
 def test_hot_pixels_on_a_drifting_stack_leave_no_trails_or_spikes():

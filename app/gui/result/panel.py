@@ -51,7 +51,8 @@ class ResultPanel(QWidget):
         document = self._session.document
         assert document
         result = document.result
-        self.sample.setText(result.sample or document.folder.name)
+        name = result.sample or document.folder.name
+        self.sample.setText(name.replace("_", "_\N{ZERO WIDTH SPACE}"))  # places to wrap
         self.facts.setText(_facts(result))
         bottom_up = result.calibration.bottom_up
         order = "bottom-up" if bottom_up else "top-down"
@@ -88,6 +89,7 @@ def _facts(result: Result) -> str:
         f"{result.frame_count} {'simulated ' * result.simulated}frames of {columns} × {rows}",
         f"{pixel}, {step}",
         f"Objective: {scale.objective or 'unknown'}",
-        f"Fused by {result.recipe.method}{', denoised' * result.recipe.denoise}",
+        f"Fused by {result.recipe.method}{', denoised' * result.recipe.denoise}"
+        f"{', not aligned' * (not result.recipe.align)}{', flat field' * bool(result.flat)}",
     ]
     return "\n".join(lines)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -81,8 +82,8 @@ def test_the_first_preset_format_still_opens(home):
         ("--set reach=99", "from 1 to 12"),
         ("--set reach", "KEY=VALUE"),
         ("--set depth=1", "no parameter 'depth'"),
-        ("--step-um 0", "more than 0"),
-        ("--step-um nan", "more than 0"),
+        ("--step-um 0", "must be from"),
+        ("--step-um nan", "must be from"),
         ("--step-um 1,000", "could mean"),
         ("--preset none", "no preset"),
         ("--sharper", "unrecognized"),
@@ -132,3 +133,47 @@ def test_one_bad_stack_does_not_stop_a_batch(folder, tmp_path, capsys):
     assert metalfocus("batch", folder, "-o", out, "--set", "noise_reduction=0") == 0
     assert "skipped" in capsys.readouterr().out
     np.testing.assert_array_equal(tifffile.imread(out / "试样" / "fused.tif"), before)
+
+
+def test_a_batch_misses_no_stack_and_confuses_none(folder, tmp_path, capsys):
+    for name in ("label.tif", "overview.tif"):
+        shutil.copy(folder / "z1.tif", folder.parent / name)
+    assert metalfocus("batch", folder.parent, "-o", tmp_path / "out") == 0
+    assert record(tmp_path / "out" / "试样")["frame_count"] == 24
+    other = shutil.copytree(folder, tmp_path / "tuesday" / "试样")
+    assert metalfocus("batch", other, "-o", tmp_path / "out") == 2
+
+
+def test_a_batch_prints_any_name_into_a_windows_pipe(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "试样" in run_python("main()", "batch", folder, "-o", tmp_path / "out").stdout
+
+
+def test_wildcards_work_where_the_shell_leaves_them(folder, tmp_path):
+    assert metalfocus("fuse", folder / "z*.tif", "-o", tmp_path / "out") == 0
+    assert record(tmp_path / "out")["frame_count"] == 24
+
+
+def test_a_flat_field_stays_with_the_result(folder, tmp_path):
+    tifffile.imwrite(tmp_path / "even.tif", np.tile(np.linspace(100, 200, 384), (384, 1)))
+    metalfocus("fuse", folder, "-o", tmp_path / "a", "--flat", tmp_path / "even.tif")
+    metalfocus("fuse", tmp_path / "a", "-o", tmp_path / "b")
+    first, second = (tifffile.imread(tmp_path / name / "fused.tif") for name in "ab")
+    np.testing.assert_array_equal(first, second)
+    assert rms(first - rendered("pit").truth) > 10
+
+
+def test_overwrite_spares_a_stack_and_another_capture(folder, tmp_path):
+    tifffile.imwrite(tmp_path / "fused.tif", rendered("pit").frames)
+    assert metalfocus("fuse", tmp_path / "fused.tif", "-o", tmp_path, "--overwrite") == 2
+    capture = shutil.copytree(ROOT / "tests/stored/capture", tmp_path / "capture")
+    assert metalfocus("fuse", folder, "-o", capture, "--overwrite") == 2
+    assert metalfocus("fuse", capture, "-o", capture, "--overwrite") == 0
+
+
+def test_captured_frames_given_as_files_keep_their_z(tmp_path):
+    metalfocus("fuse", *(ROOT / "tests/stored/capture/frames").iterdir(), "-o", tmp_path)
+    assert (record(tmp_path)["calibration"]["step_um"], record(tmp_path)["simulated"]) == (
+        0.5,
+        True,
+    )

@@ -190,3 +190,23 @@ def test_a_decimal_comma_is_the_same_as_a_point(qtbot):
     qtbot.keyClicks(field, "1,5")
     qtbot.keyClick(field, Qt.Key.Key_Return)
     assert field.value() == 1.5
+
+
+def test_an_old_results_settings_do_not_become_those_of_the_next_stack(opened, qtbot, stack_file):
+    session = opened.session
+    session.set_recipe(Recipe(align=False))
+    with new_document(qtbot, opened):
+        session.apply()
+    session.set_recipe(Recipe())
+    for path, aligned in ((session.document.folder, False), (stack_file, True)):
+        with new_document(qtbot, opened):
+            session.open([path])
+        assert session.recipe.align is session.document.result.recipe.align is aligned
+
+
+def test_apply_does_not_cancel_the_opening_of_another_stack(opened, qtbot, stack_file):
+    first = opened.session.document.folder
+    with new_document(qtbot, opened):
+        opened.session.open([stack_file])
+        opened.session.apply()
+    assert opened.session.document.folder != first

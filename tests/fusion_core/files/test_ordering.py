@@ -32,6 +32,11 @@ def paths(names):
         ("s7_1_z9.5 s7_2_z9.0 s7_3_z8.5", [0, 1, 2]),
         ("t_101158 t_101159 t_101200", []),
         ("t_10-11-58 t_10-11-59 t_10-12-00 t_10-12-01", []),
+        ("s_091458 s_091459 s_091500 s_091501", []),
+        ("t0958 t0959 t1000", []),
+        ("IMG_9998 IMG_9999 IMG_0000 IMG_0001", []),
+        ("1 2 3 4 2026", []),
+        ("z100001 z100002 z100003 z100005", [0, 1, 2, 4]),
         ("A b C", []),
     ],
 )
@@ -51,6 +56,8 @@ def test_a_gap_is_named_and_a_stride_is_not_one():
         ("z1 z01 z2", "same number"),
         ("z1.tif z1.png z2.tif", "same number"),
         ("z1_c1 z1_c2 z2_c1 z2_c2", "more than one series"),
+        ("S1_z1 S1_z2 S1_z3 S1_z4 S1_z5 S2_z1", "more than one series"),
+        ("z1_c1 z2_c1 z3_c1 z4_c1 z1_c2", "more than one series"),
         ("a1.1 a1.7 a1.25", "decimals or counts"),
     ],
 )
