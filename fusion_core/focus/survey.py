@@ -10,7 +10,7 @@ import numpy as np
 from fusion_core.focus.cells import to_pixels, without_specks
 from fusion_core.focus.cliffs import complete, find_cliffs, find_ledges, picture_focus
 from fusion_core.focus.curves import Curves
-from fusion_core.focus.heights import believed, widen
+from fusion_core.focus.heights import believed, recentred, widen
 from fusion_core.focus.overhangs import resolve_overhangs
 from fusion_core.focus.peaks import Peaks, find_peaks
 from fusion_core.focus.scan import Scan
@@ -90,7 +90,7 @@ def _maps(
 ) -> dict[str, np.ndarray]:
     """From the cells' peaks to the survey's maps."""
     overhangs = resolve_overhangs(curves, peaks, known, part(progress, 0, 0.5))
-    peaks = overhangs.peaks
+    peaks = recentred(overhangs.peaks, known, curves.tolerance)
     position, strength = widen(curves, peaks, known, overhangs.faded, part(progress, 0.5, 1))
     found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
     outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))

@@ -1,5 +1,7 @@
 """`surface`: take each pixel from the frames around its height."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fusion_core.methods.contract import Fused, Method, Task
@@ -12,12 +14,25 @@ from fusion_core.parameters import Parameter
 from fusion_core.progress import part
 from fusion_core.region import Region
 
+_BAND_PIXELS = 5_000_000  # blended at once, to bound memory on very large frames
 _TILE_PX = 256
 _ENOUGH_PIXELS = 40_000  # to fit 22 weights
 _SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64
 
 
 def fuse(task: Task) -> Fused:
+    region, shape = task.region, task.frames.shape
+    image = np.empty((*region.shape, *shape[2:]), np.float32)
+    tops = range(region.top, region.bottom, max(_BAND_PIXELS // region.shape[1], 1))
+    for done, top in enumerate(tops):
+        band = region._replace(top=top, bottom=min(top + tops.step, region.bottom))
+        progress = part(task.progress, done / len(tops), (done + 1) / len(tops))
+        channels = _fuse_band(replace(task, region=band, progress=progress))
+        np.atleast_3d(image)[band.within(region).slices] = np.moveaxis(channels, 0, -1)
+    return Fused(image)
+
+
+def _fuse_band(task: Task) -> np.ndarray:
     frames, count, strength = task.survey.frames, len(task.frames), task.settings["noise_reduction"]
     region = task.region.grown(MARGIN, frames.shape)
     phase = phase_of(task.survey.sharpest(region), count)
@@ -30,8 +45,7 @@ def fuse(task: Task) -> Fused:
         whole = pictures if region == Region.whole(frames.shape) else None
         filters = task.memo.get("filters", weights.shape, lambda: _learn(task, weights, whole))
         image = _filtered(task, pictures, filters, strength)
-    image = np.moveaxis(image, 0, -1)[task.region.within(region).slices]
-    return Fused(np.ascontiguousarray(image).reshape(*task.region.shape, *frames.shape[2:]))
+    return image[:, *task.region.within(region).slices]
 
 
 def _learn(

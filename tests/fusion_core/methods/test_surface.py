@@ -9,6 +9,7 @@ from fusion_core.calibration import Calibration
 from fusion_core.focus import planes
 from fusion_core.focus.live import LiveFusion
 from fusion_core.fusion import Fusion
+from fusion_core.methods import surface
 from fusion_core.region import Region
 from fusion_core.result import Recipe
 from fusion_core.stack import Stack
@@ -195,3 +196,10 @@ def test_maps_that_overflow_to_disk_give_the_same_result(monkeypatch):
     in_memory = fuse(frames)
     monkeypatch.setattr(planes, "_MEMORY_BYTES", 100_000)
     np.testing.assert_array_equal(fuse(frames).height, in_memory.height)
+
+
+def test_a_very_large_frame_is_blended_in_bands_without_a_seam(monkeypatch):
+    frames = rendered("pit").frames
+    at_once = fuse(frames).image.astype(int)
+    monkeypatch.setattr(surface, "_BAND_PIXELS", 40_000)
+    assert np.abs(fuse(frames).image - at_once).max() <= 1
