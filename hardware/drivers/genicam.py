@@ -84,7 +84,7 @@ class GenicamCamera(Camera):
     def __init__(self, setup: CameraSetup) -> None:
         assert setup.producer
         self.simulated = is_simulator(setup.producer)
-        self._mode: Literal["idle", "live", "stack"] = "idle"
+        self._mode: Literal["idle", "live", "starting", "stack"] = "idle"
         self._quiet_at = 0.0  # when no frame from before the last stop can still arrive
         self._last_live = 0.0
         with ExitStack() as opened, _talking():
@@ -116,9 +116,7 @@ class GenicamCamera(Camera):
                 self.features.use_trigger(False)
                 self._acquirer.start()
                 self._mode, self._last_live = "live", time.perf_counter()
-            for _ in range(self._waiting() - 1):  # all but the newest
-                if buffer := self._acquirer.try_fetch(timeout=POLL_S):
-                    buffer.queue()
+            self._discard(self._waiting() - 1)  # all but the newest
             image, now = self._fetch(max(timeout_s, 0.001)), time.perf_counter()
         if image is not None:
             self._last_live = now
@@ -147,12 +145,16 @@ class GenicamCamera(Camera):
             self._opened.close()
 
     def _start_afresh(self, stop: threading.Event) -> None:
-        """A new stream holds no old frame. A camera without a trigger needs one for each frame."""
+        """Begin a stream with no frame in it. Without a trigger, each frame needs its own."""
         self._stop_stream()
         wait_until(self._quiet_at, stop)
         self.features.take_control()
         self.has_trigger = self.features.use_trigger(True)
         self._acquirer.start()
+        self._mode = "starting"
+        if self.has_trigger:  # a new stream may begin with frames that nobody triggered
+            pause(READOUT_S, stop)
+            self._discard(self._waiting())
         self._mode = "stack"
 
     def _stop_stream(self) -> None:
@@ -176,6 +178,11 @@ class GenicamCamera(Camera):
 
     def _waiting(self) -> int:
         return self._acquirer.data_streams[0].num_awaiting_delivery
+
+    def _discard(self, count: int) -> None:
+        for _ in range(count):
+            if buffer := self._acquirer.try_fetch(timeout=DELIVERY_S):
+                buffer.queue()
 
     def _fetch(self, timeout_s: float) -> np.ndarray | None:
         buffer = self._acquirer.try_fetch(timeout=timeout_s)

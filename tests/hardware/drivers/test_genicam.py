@@ -104,6 +104,19 @@ def test_a_stray_frame_in_the_queue_is_not_taken(camera):
     assert frame_number(camera.snap(Event())) == (first + 2) % 256
 
 
+def test_a_frame_that_comes_unasked_with_a_new_stream_is_not_taken(camera):
+    first, start = frame_number(camera.snap(Event())), camera._acquirer.start
+
+    def start_with_a_frame():
+        start()
+        camera.features.node("TriggerSoftware").execute()
+        wait_for_buffers(camera, 1)
+
+    camera._acquirer.start = start_with_a_frame
+    camera.apply(camera.settings)  # which ends the stream
+    assert frame_number(camera.snap(Event())) >= first + 2
+
+
 def test_every_fifth_buffer_incomplete(camera):
     fetched = iter(range(1, 100))
     spoil(camera, lambda _: next(fetched) % 5 == 0)
