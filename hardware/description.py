@@ -139,7 +139,7 @@ def read_description(path: Path) -> Description:
 def _parse(text: str) -> Description:
     content = tomllib.loads(text)
     version = content.pop("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if _value("format_version", version, int) > FORMAT_VERSION:
         raise Refused(f"format_version {version!r} needs a newer MetalFocus.")
     for name in content:
         _one_of("a section", name, ("camera", "stage", "objectives"))
@@ -179,7 +179,7 @@ def _table(kind: type[Table], title: str, given: object) -> Table:
 def _value(key: str, value: Any, annotation: Any) -> Any:
     wanted = (get_args(annotation) or [annotation])[0]
     if wanted is str and type(value) in (str, int):  # a serial number is often left unquoted
-        if not str(value).isprintable():
+        if any(character < " " for character in str(value)):
             raise Refused(f"{key} has a backslash that TOML reads as an escape; write / instead.")
         return str(value).lower() if key in ("driver", "model") else str(value)
     if type(value) in (int, wanted) and math.isfinite(value):

@@ -29,6 +29,9 @@ def run_window(begin: Callable[[MainWindow], None]) -> int:
     collector.timeout.connect(gc.collect)
     collector.start()
 
+    # Drawing one frame takes the GIL many times, and would wait 5 ms for a worker each time.
+    sys.setswitchinterval(0.001)
+
     window.show()
     QTimer.singleShot(0, lambda: begin(window))
     return app.exec()

@@ -3,11 +3,12 @@
 from typing import cast
 
 from PySide6.QtCore import Slot
-from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from app.gui import theme
 from app.gui.capture.camera_panel import CameraPanel
 from app.gui.capture.devices import CONNECTING, Devices, ignore
+from app.gui.capture.escape import EscapeStops
 from app.gui.capture.range_panel import RangePanel
 from app.gui.capture.run import CAPTURING, Run
 from app.gui.capture.specimen_panel import SpecimenPanel
@@ -35,7 +36,7 @@ class CapturePage(Page):
         self.camera = CameraPanel(session, devices)
         self.range = RangePanel(session, devices)
         self.run = Run(session, devices, self.start)
-        self._fusion = Fold("Fusion settings", linked_form(session))
+        self._fusion = Fold("Fusion settings", linked_form(session, for_next_stack=True))
 
         left = side_panel(
             *(label("Station", "heading"), self.station),
@@ -48,8 +49,7 @@ class CapturePage(Page):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-        window = session.parent() or self  # so that Escape works on every page
-        QShortcut(QKeySequence("Escape"), window, devices.stop)
+        EscapeStops(session.parent() or self, devices)
         devices.failed.connect(self._report)
         devices.viewed.connect(self._show)
         devices.changed.connect(self._refresh)

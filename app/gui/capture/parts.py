@@ -78,7 +78,8 @@ class Notice(QFrame):
                     old.hide()
                     old.deleteLater()
             for name, act in answers.items():
-                self._buttons.addWidget(button(name, act))
+                self._buttons.addWidget(answer := button(name, act))
+                answer.show()
         self.show()
 
     def withdraw(self) -> None:

@@ -78,7 +78,7 @@ class Run(QWidget):
     def _follow_up(self, captured: Captured) -> None:
         session, outcome = self._session, captured.outcome
         if outcome.ended == "completed":
-            recipe = session.recipe
+            recipe = session.next_recipe
             self._devices.hold_view()
             session.fusing.submit(
                 lambda progress: fuse_document(

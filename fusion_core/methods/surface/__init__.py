@@ -6,7 +6,7 @@ import numpy as np
 
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.surface.blend import blend
-from fusion_core.methods.surface.noise import Noise, measure_noise
+from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
 from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.parallel import in_parallel
@@ -36,20 +36,25 @@ def _fuse_band(task: Task) -> np.ndarray:
     frames, count, strength = task.survey.frames, len(task.frames), task.settings["noise_reduction"]
     region = task.region.grown(MARGIN, frames.shape)
     phase = phase_of(task.survey.sharpest(region), count)
-    weights = nearest_weights(count)
+    weights, noise = nearest_weights(count), []
     if strength:
         weights = blend_weights(count, task.survey.width, task.settings["reach"])
+        noise = task.memo.get("noise", None, lambda: measure_noise(frames))
+        if is_only_rounding(noise, frames):
+            weights, noise = weights[:1], []
     pictures = blend(frames, region, phase, weights, part(task.progress, 0, 0.7))
     image = pictures[:, 0]
-    if strength:
+    if noise:
         whole = pictures if region == Region.whole(frames.shape) else None
-        filters = task.memo.get("filters", weights.shape, lambda: _learn(task, weights, whole))
+        filters = task.memo.get(
+            "filters", weights.shape, lambda: _learn(task, weights, noise, whole)
+        )
         image = _filtered(task, pictures, filters, strength)
     return image[:, *task.region.within(region).slices]
 
 
 def _learn(
-    task: Task, weights: np.ndarray, whole: np.ndarray | None
+    task: Task, weights: np.ndarray, noise: list[Noise], whole: np.ndarray | None
 ) -> list[tuple[np.ndarray, Noise]]:
     """Each channel's filter, from the same patches whichever crop is asked for."""
     frames, everything = task.survey.frames, Region.whole(task.frames.shape)
@@ -65,8 +70,8 @@ def _learn(
         where[::2] = False
     shared = (weights * weights[0]).sum(axis=2)[:, phase[where]]
     return [
-        (fit_mix(channel, shared, where, noise, frames.motion is not None), noise)
-        for channel, noise in zip(sample, measure_noise(frames), strict=True)
+        (fit_mix(channel, shared, where, own, frames.motion is not None), own)
+        for channel, own in zip(sample, noise, strict=True)
     ]
 
 

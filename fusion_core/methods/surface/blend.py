@@ -9,6 +9,8 @@ from fusion_core.prepare.frames import PreparedFrames
 from fusion_core.progress import Progress
 from fusion_core.region import Region
 
+_PIECE = 60_000  # pixels; small enough to stay in the processor's cache
+
 
 def blend(
     frames: PreparedFrames,
@@ -25,29 +27,38 @@ def blend(
     """
     order = np.argsort(phase, axis=None, kind="stable")
     sources = order if pixels is None else pixels.ravel()[order]
-    counts = np.bincount(phase.ravel(), minlength=weights.shape[1])
-    starts = np.concatenate([[0], np.cumsum(counts)])
+    in_order = phase.ravel().take(order)
+    starts = np.searchsorted(in_order, np.arange(weights.shape[1] + 1, dtype=phase.dtype))
+    codes = in_order.astype(np.uint8)[None]  # one frame reaches fewer than 256 phases
     channels, reach = int(np.prod(frames.shape[2:])), weights.shape[2] // 2 - 1
-    sums = np.zeros((channels, len(weights), phase.size), np.float32)
+    sums = np.zeros((channels, len(weights), 1, phase.size), np.float32)
 
-    def contribution(index: int) -> tuple[slice, np.ndarray, np.ndarray] | None:
+    def contribution(index: int) -> tuple[int, np.ndarray, np.ndarray] | None:
+        """Where the frame's run starts, its values there, and its weight for each code."""
         phases = np.arange(
-            max((index - reach - 1) * PHASES, 0), min((index + reach + 1) * PHASES, len(counts))
+            max((index - reach - 1) * PHASES, 0), min((index + reach + 1) * PHASES, len(starts) - 1)
         )
-        shares = weights[:, phases, index - phases // PHASES + reach]
-        used = np.flatnonzero(shares.any(axis=0) & (counts[phases] > 0))
-        if not used.size:
+        tables = np.zeros((len(weights), 256), np.float32)
+        tables[:, phases % 256] = shares = weights[:, phases, index - phases // PHASES + reach]
+        used = phases[shares.any(axis=0)]
+        run = slice(starts[used[0]], starts[used[-1] + 1])
+        if run.start == run.stop:
             return None
-        phases, shares = phases[used[0] : used[-1] + 1], shares[:, used[0] : used[-1] + 1]
-        run = slice(starts[phases[0]], starts[phases[-1] + 1])
         values = frames.sample(index, region, sources[run]).reshape(-1, channels).T
-        return run, np.ascontiguousarray(values), shares.repeat(counts[phases], axis=1)
+        return run.start, np.ascontiguousarray(values)[:, None], tables
+
+    def add(start: int, values: np.ndarray, tables: np.ndarray) -> None:
+        for done in range(0, values.shape[2], _PIECE):
+            piece = values[..., done : done + _PIECE]
+            run = slice(start + done, start + done + piece.shape[2])
+            for picture, table in enumerate(tables):
+                share = cv2.LUT(codes[:, run], table)
+                for channel in range(channels):
+                    cv2.accumulateProduct(piece[channel], share, sums[channel, picture, :, run])
 
     for index, found in enumerate(in_parallel(contribution, range(len(frames)))):
         if found:
-            run, values, shares = found
-            for channel, picture in np.ndindex(sums.shape[:2]):
-                cv2.accumulateProduct(values[channel], shares[picture], sums[channel, picture, run])
+            add(*found)
         progress((index + 1) / len(frames), "Blending")
 
     def unsort(picture: np.ndarray) -> None:

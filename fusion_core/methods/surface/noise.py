@@ -39,6 +39,13 @@ def measure_noise(frames: PreparedFrames) -> list[Noise]:
     return [_steady(*channel) for channel in np.concatenate(blocks, axis=1).transpose(2, 0, 1)]
 
 
+def is_only_rounding(noise: list[Noise], frames: PreparedFrames) -> bool:
+    """Whether so little is left, as after JPEG, that rounding the result would undo any gain."""
+    rounding = (frames.levels.white - frames.levels.black) ** -2 / 12
+    most = max(channel.floor + channel.slope / 2 for channel in noise)
+    return frames.stack.dtype.kind != "f" and most < 2.5 * rounding
+
+
 def _steady(grey: np.ndarray, change: np.ndarray, first: np.ndarray, second: np.ndarray) -> Noise:
     # Where one frame of the two is sharp, the other shows the noise better than their difference.
     blurred = np.minimum(first, second)

@@ -195,6 +195,20 @@ def test_key_repeats_do_not_queue_and_escape_halts(open_page, qtbot, scx):
     assert (scx.moves_um, scx.motor.halts, scx.motor.moving) == ([5], 1, False)  # its run-up
 
 
+def test_escape_halts_the_stage_while_a_dialog_has_the_keyboard(open_page, qtbot, scx):
+    page = ready(open_page, scx, speed_um_s=1.0)
+    scx.motor.instant = False
+    key(page, qtbot, Qt.Key.Key_PageDown)
+    qtbot.waitUntil(lambda: scx.motor.moving)
+    dialog = QMessageBox(page)
+    dialog.open()
+    dialog.activateWindow()
+    qtbot.waitUntil(dialog.isActiveWindow)
+    qtbot.keyClick(dialog.windowHandle(), Qt.Key.Key_Escape)
+    page.settle()
+    assert (scx.motor.halts, scx.motor.moving) == (1, False)
+
+
 def test_a_step_that_the_motor_cannot_make_is_asked_about(open_page, scx):
     page = ready(open_page, scx)
     page.range.step.setValue(1.6)
