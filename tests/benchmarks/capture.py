@@ -14,6 +14,8 @@ from itertools import pairwise
 from pathlib import Path
 from threading import Event
 
+import psutil
+
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from app.commands.window import has_display
@@ -28,6 +30,7 @@ from tests.tlsimu import tlsimu
 SIZE = {"width": 1472, "height": 1472}
 PLAN = ZPlan(0, -99, 1)
 LIVE_S = 4
+CAPTURES = 20
 
 
 def producer_s():
@@ -99,18 +102,24 @@ def window():
         page.devices.progressed.connect(
             lambda *_: frames.append(time.perf_counter()), Qt.ConnectionType.DirectConnection
         )
-        page.start()
-        spin(main.session.document_changed)
-        QApplication.processEvents()
-        main.repaint()
-        shown_at = time.perf_counter()
-        spin(seconds=0.5)
+        waits_s, megabytes = [], []
+        for _ in range(CAPTURES):
+            main.session.page_wanted.emit("Capture")
+            page.start()
+            spin(main.session.document_changed)
+            QApplication.processEvents()
+            main.repaint()
+            waits_s.append(time.perf_counter() - frames[-1])
+            spin(seconds=1)
+            megabytes.append(psutil.Process().memory_info().rss / 2**20)
         stall_s = max(later - earlier for earlier, later in pairwise(ticks))
         main.close()
-        print("\n| In the window, 1472 x 1472 | Measured | Target |\n|---|---|---|")
-        print(f"| Live view, frames a second | {rate:.1f} | 25 |")
-        print(f"| Last frame to result on screen, s | {shown_at - frames[-1]:.2f} | 0.5 |")
-        print(f"| Longest stall from Start to result, ms | {stall_s * 1e3:.0f} | 100 |")
+        print(f"\n| In the window, {CAPTURES} captures of 1472 x 1472 | Measured |\n|---|---|")
+        print(f"| Live view, frames a second | {rate:.1f} |")
+        waits = f"{statistics.median(waits_s):.2f}, at most {max(waits_s):.2f}"
+        print(f"| Last frame to result on screen, s | {waits} |")
+        print(f"| Longest stall, ms | {stall_s * 1e3:.0f} |")
+        print(f"| MB after every fifth | {', '.join(f'{mb:.0f}' for mb in megabytes[4::5])} |")
 
     run_window(measure)
 
