@@ -119,16 +119,21 @@ def _found(source: str, saved_in: str, folder: Path) -> str:
 
 def read_result(folder: Path) -> Result:
     record = read_record(folder)
-    maps: list[np.ndarray] = [read_image(folder / name) for name in FILES[:-1]]
-    for name, picture in zip(FILES, maps, strict=False):
-        if picture.shape[:2] != maps[0].shape[:2]:
-            raise InputError(f"{folder / name} is not the size of {FUSED}.")
+    image, height = read_image(folder / FUSED), read_image(folder / HEIGHT)
+    if height.shape != image.shape[:2]:
+        raise InputError(f"{folder / HEIGHT} is not the size of {FUSED}.")
+
+    def optional(name: str, otherwise: np.ndarray) -> np.ndarray:
+        """People hand on only the picture, the heights and the record."""
+        found = read_image(folder / name) if (folder / name).exists() else otherwise
+        return found if found.shape == height.shape else otherwise
+
     with reading(folder / RECORD):
         return Result(
-            image=maps[0],
-            height=maps[1],
-            confidence=maps[2],
-            beyond=maps[3],
+            image=image,
+            height=height,
+            confidence=optional(CONFIDENCE, np.isfinite(height).astype(np.uint8)),
+            beyond=optional(BEYOND, np.zeros(height.shape, np.int8)),
             recipe=Recipe(**{name: record[name] for name in asdict(Recipe())}),
             calibration=record["calibration"],
             **{name: record[name] for name in _PLAIN_FIELDS},

@@ -23,11 +23,14 @@ def contrast(picture):
 
 
 def contrast_kept(fusion):
-    """For each textured region, its contrast over that of its sharpest source frame."""
+    """The share of regions with 90 % of the contrast of their sharpest source frame.
+
+    First among the more textured half, then among all but the nearly blank.
+    """
     fused = contrast(fusion.result(Recipe()).image)
     kept = [k for k in range(len(fusion.stack)) if k not in fusion.survey().strays]
     best = np.max([contrast(fusion.source(k)) for k in kept], axis=0)
-    return (fused / best)[best > 0.25 * np.median(best)]
+    return [np.mean((fused >= 0.9 * best)[best > least * np.median(best)]) for least in (1, 0.25)]
 
 
 def odd_against_even(fusion):
@@ -48,14 +51,14 @@ def odd_against_even(fusion):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stacks", type=Path)
-    print("| Stack | Frames | Regions with 90 % of their contrast | Height measured ", end="")
+    print("| Stack | Frames | Contrast kept | Height measured ", end="")
     print("| In both halves | Median difference | Within one frame |\n" + "|---" * 7 + "|")
     for folder in sorted(path for path in parser.parse_args().stacks.iterdir() if path.is_dir()):
         fusion = Fusion(read_stack(folder))
         kept, apart = contrast_kept(fusion), odd_against_even(fusion)
         both = apart[np.isfinite(apart)]
         print(
-            f"| {folder.name} | {len(fusion.stack)} | {np.mean(kept >= 0.9):.0%} "
+            f"| {folder.name} | {len(fusion.stack)} | {kept[0]:.0%}, {kept[1]:.0%} "
             f"| {np.mean(fusion.survey().confidence > 0):.0%} | {both.size / apart.size:.0%} "
             f"| {np.median(both):.2f} frames | {np.mean(both <= 1):.1%} |"
         )

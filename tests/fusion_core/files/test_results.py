@@ -112,3 +112,10 @@ def test_a_newer_or_damaged_file_gets_a_clear_message(name, tmp_path):
         path.write_text(text)
         with pytest.raises(InputError, match=f"{name}.*{cause}"):
             read_stack(path.parent)
+
+
+def test_the_picture_the_heights_and_the_record_are_enough(tmp_path):
+    for name in ("fused.tif", "height.tif", "result.json"):
+        shutil.copy(STORED / "capture" / name, tmp_path)
+    result = read_result(tmp_path)
+    np.testing.assert_array_equal(result.confidence > 0, np.isfinite(result.height))
