@@ -42,6 +42,7 @@ def suggest_crops(result: Result) -> list[Crop]:
     relief, contrast = deviation(height), deviation(cv2.blur(grey - grey.mean(), (3, 3)))
     free = np.zeros(height.shape, np.float32)
     free[box // 2 : -(box // 2), box // 2 : -(box // 2)] = 1
+    free[-len(free) // 6 :, -len(free.T) * 2 // 5 :] *= 0.98  # rather not under the scale bar
     wishes = {
         "Deepest": _rank(-mean(height)) + _rank(mean(measured)),
         "Edge": _rank(relief) + _rank(contrast),
