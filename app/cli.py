@@ -44,9 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         name, parser = "window", _top_parser()
     start_logging()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8"
-        )  # Windows' default for a pipe cannot hold every name
+        # Windows' default for a pipe cannot hold every name.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         command = import_module(f"app.commands.{name}")
         command.add_arguments(parser)

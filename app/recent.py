@@ -4,14 +4,12 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
-
 from app.folders import settings_folder
 from fusion_core.errors import InputError
 from fusion_core.files.images import write_image
 from fusion_core.files.results import holds_result
 from fusion_core.files.stored import read_json, write_json
-from fusion_core.pixels import to_display
+from fusion_core.pixels import fitted
 from fusion_core.result import Result
 
 FORMAT_VERSION = 1
@@ -35,10 +33,7 @@ def load_recent() -> list[Recent]:
 
 def remember(folder: Path, result: Result) -> None:
     name = str(folder.resolve())
-    picture = to_display(result.image)
-    scale = _THUMBNAIL_PX / max(picture.shape[:2])
-    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
-    write_image(_thumbnail(name), cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+    write_image(_thumbnail(name), fitted(result.image, _THUMBNAIL_PX))
     title = f"{result.sample or folder.name}\n{result.created[:16].replace('T', ' ')}"
     entries = [(name, title), *(entry for entry in _stored().items() if entry[0] != name)]
     for old, _ in entries[_MOST:]:

@@ -68,6 +68,13 @@ def to_display(image: np.ndarray, levels: Levels | None = None) -> np.ndarray:
     return Levels(0, 255).from_unit((levels or Levels.of(image)).to_unit(image), np.dtype(np.uint8))
 
 
+def fitted(picture: np.ndarray, longest_px: int) -> np.ndarray:
+    """8 bits at this length of the longer side, for a thumbnail."""
+    scale = longest_px / max(picture.shape[:2])
+    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
+    return cv2.resize(to_display(picture), size, interpolation=cv2.INTER_AREA)
+
+
 def workable(image: np.ndarray) -> np.ndarray:
     """The same values in a type that OpenCV's filters take."""
     return image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32, copy=False)

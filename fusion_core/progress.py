@@ -18,3 +18,8 @@ def silent(done: float, step: str) -> None:
 def part(progress: Progress, start: float, end: float) -> Progress:
     """A hook for one stage, whose 0..1 is `start`..`end` of the whole."""
     return lambda done, step: progress(start + (end - start) * done, step)
+
+
+def nth(progress: Progress, index: int, count: int) -> Progress:
+    """A hook for one of `count` equal stages."""
+    return part(progress, index / count, (index + 1) / count)

@@ -4,7 +4,7 @@ from app.commands import options
 from app.jobs import batch
 from fusion_core.files.results import check_output
 from fusion_core.files.tables import table_text
-from fusion_core.progress import part
+from fusion_core.progress import nth
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
     entries = batch.plan_batch(batch.find_stacks(args.inputs, args.output), args.output)
     with options.progress_bar() as progress:
         for done, entry in enumerate(entries):
-            share = part(progress, done / len(entries), (done + 1) / len(entries))
+            share = nth(progress, done, len(entries))
             entries[done] = batch.fuse_entry(entry, stack_options, recipe, args.overwrite, share)
             batch.write_summary(entries, args.output)
     print(table_text(batch.COLUMNS, batch.rows_of(entries)), end="")

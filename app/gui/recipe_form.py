@@ -87,7 +87,7 @@ class RecipeForm(QWidget):
         for name, recipe in presets.items():
             text = name.replace("&", "&&")
             menu.addAction(text, partial(self._use, recipe))
-            deleting.addAction(text, partial(self._delete, name))
+            deleting.addAction(text, partial(delete_preset, name))
         menu.addSeparator()
         menu.addAction("Save these settings as…", self._save)
         menu.addMenu(deleting).setEnabled(bool(presets))
@@ -96,11 +96,6 @@ class RecipeForm(QWidget):
         name, agreed = QInputDialog.getText(self, "Save preset", "Name:")
         if agreed:
             save_preset(name, self.recipe)
-            self._session.presets_changed.emit()
-
-    def _delete(self, name: str) -> None:
-        delete_preset(name)
-        self._session.presets_changed.emit()
 
 
 def linked_form(session: Session, for_next_stack: bool = False) -> RecipeForm:

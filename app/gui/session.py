@@ -26,7 +26,6 @@ class Session(QObject):
     document_changed = Signal()
     crops_changed = Signal()
     recipe_changed = Signal()
-    presets_changed = Signal()
     page_wanted = Signal(str)  # a page's title
     told = Signal(str)  # a passing note for the status bar
     failed = Signal(str)  # one sentence, which stays until it is dismissed

@@ -1,12 +1,15 @@
 """Small widgets and layouts that every page uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QDialog,
+    QDialogButtonBox,
     QDoubleSpinBox,
+    QFormLayout,
     QFrame,
     QLabel,
     QLayout,
@@ -59,6 +62,23 @@ def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int) 
         else:
             box.addWidget(part)
     return box
+
+
+def form(rows: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+    made = QFormLayout()
+    made.setContentsMargins(0, 0, 0, 0)
+    made.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for name, part in rows.items():
+        made.addRow(name, part)
+    return made
+
+
+def dialog_buttons(dialog: QDialog, yes: QDialogButtonBox.StandardButton) -> QDialogButtonBox:
+    """`yes` accepts the dialog, and Cancel rejects it."""
+    made = QDialogButtonBox(yes | QDialogButtonBox.StandardButton.Cancel)
+    made.accepted.connect(dialog.accept)
+    made.rejected.connect(dialog.reject)
+    return made
 
 
 def holder(layout: QLayout) -> QWidget:

@@ -41,9 +41,7 @@ class Worker(QThread):
         self._queue: queue.SimpleQueue[_Request | None] = queue.SimpleQueue()
         self._open: list[_Request] = []
         self._closed = False
-        self.delivers_late = (
-            False  # whether a job that ends despite a cancel still gives its answer
-        )
+        self.delivers_late = False  # whether a job that outruns a cancel still gives its answer
         self._ended.connect(self._deliver)
 
     @property

@@ -16,7 +16,7 @@ from app.jobs import unfinished
 from app.jobs.station import flat_for, remember_position
 from fusion_core.calibration import Calibration
 from fusion_core.errors import InputError
-from fusion_core.files.captures import CaptureWriter, frame_paths
+from fusion_core.files.captures import CaptureWriter, check_unused
 from fusion_core.files.images import read_image
 from fusion_core.files.stacks import read_stack
 from fusion_core.focus.live import LiveFusion
@@ -56,8 +56,7 @@ class Captured:
 
 def check_folder(station: Station, plan: ZPlan, folder: Path) -> None:
     """Refuse, before anything moves, a folder that has frames or lacks room for the run."""
-    if frame_paths(folder):
-        raise InputError(f"{folder} already holds captured frames; choose a new folder.")
+    check_unused(folder)
     settings = station.camera.settings
     needed = len(plan) * settings.frame_bytes + SPARE_BYTES
     needed += settings.width * settings.height * RESULT_BYTES_A_PIXEL

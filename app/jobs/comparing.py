@@ -16,7 +16,7 @@ from fusion_core.fusion import Fusion, complete
 from fusion_core.methods import get_method
 from fusion_core.metrics import CAUTION, METRICS, Scores, score_several
 from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress, part
+from fusion_core.progress import Progress, nth, part
 from fusion_core.region import Region
 from fusion_core.result import Recipe
 
@@ -158,9 +158,9 @@ class Comparison:
         """Fuse and score everything."""
         cells = [(column, row.region) for column in self.columns for row in self.rows[::-1]]
         for done, (column, region) in enumerate(cells):
-            self.fuse(column, region, _step(part(progress, 0, 0.5), done, len(cells)))
+            self.fuse(column, region, nth(part(progress, 0, 0.5), done, len(cells)))
         for done, row in enumerate(self.scored_rows):
-            self.score(row.region, _step(part(progress, 0.5, 1), done, len(self.scored_rows)))
+            self.score(row.region, nth(part(progress, 0.5, 1), done, len(self.scored_rows)))
 
     def write_table(self, path: Path) -> None:
         """A line for each column and scored region, and one for the mean of several crops."""
@@ -180,7 +180,3 @@ def used_frames(fusion: Fusion, align: bool) -> list[int]:
     """The frames that the methods see: all but the strays."""
     strays = fusion.survey(align).strays
     return [index for index in range(len(fusion.stack)) if index not in strays]
-
-
-def _step(progress: Progress, done: int, count: int) -> Progress:
-    return part(progress, done / count, (done + 1) / count)

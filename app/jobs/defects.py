@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from app.folders import safe_name
@@ -22,8 +21,8 @@ from fusion_core.features.library import Example
 from fusion_core.files.images import read_image
 from fusion_core.files.stored import reading
 from fusion_core.parameters import Settings
-from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress, part
+from fusion_core.pixels import Levels, fitted, to_display
+from fusion_core.progress import Progress, nth, part
 
 KS = (1, 2, 5, 10, 20, 30)
 RECONSTRUCTION_EXAMPLES = 60  # enough for a picture of the axes, and quick at any k
@@ -99,11 +98,11 @@ def reconstruct(
     kinds = list(dict.fromkeys(["pixels", settings["features"]]))
     views = {}
     for done, kind in enumerate(kinds):
-        hook = part(progress, done / len(kinds), (done + 1) / len(kinds))
+        hook = nth(progress, done, len(kinds))
         matrices = np.array(list(describe_files(paths, kind, part(hook, 0, 0.1))))
         original, rebuilt = describe(crop, kind), []
         for step, k in enumerate(KS, 1):
-            share = part(hook, step / (len(KS) + 1), (step + 1) / (len(KS) + 1))
+            share = nth(hook, step, len(KS) + 1)
             rebuilt.append(nf2dpca.fit(matrices, k, settings["alpha"], share).reconstruct(original))
         levels = Levels(float(original.min()), float(original.max()) + 1e-6)
         views[kind] = [to_display(matrix, levels) for matrix in (*rebuilt, original)]
@@ -111,6 +110,4 @@ def reconstruct(
 
 
 def _thumbnail(picture: np.ndarray) -> np.ndarray:
-    scale = min(THUMBNAIL_PX / max(picture.shape[:2]), 1)
-    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
-    return cv2.resize(to_display(picture), size, interpolation=cv2.INTER_AREA)
+    return fitted(picture, min(THUMBNAIL_PX, max(picture.shape[:2])))  # never enlarged

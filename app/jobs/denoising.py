@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import tifffile
 
 from app.folders import settings_folder
 from fusion_core.errors import InputError
@@ -13,7 +12,7 @@ from fusion_core.features.denoise import denoise, estimate_sigma
 from fusion_core.features.library import picture_files
 from fusion_core.files import tiff
 from fusion_core.files.images import read_image, write_image
-from fusion_core.files.tiff_scale import read_scale
+from fusion_core.files.tiff_scale import scale_of
 from fusion_core.progress import Progress
 
 MOST_PICTURES = 100  # more would only take longer to read
@@ -62,14 +61,7 @@ def denoise_file(
     clean = denoise(image, sigma, basis, progress)
     sigma = estimate_sigma(image) if sigma is None else sigma
     if target.suffix.lower() in tiff.SUFFIXES:
-        tiff.write_tiff(target, clean, _pixel_um(source), denoised=f"sigma {sigma:.4g}")
+        tiff.write_tiff(target, clean, scale_of(source).pixel_um, denoised=f"sigma {sigma:.4g}")
     else:
         write_image(target, clean)
     return sigma
-
-
-def _pixel_um(path: Path) -> float | None:
-    if path.suffix.lower() not in tiff.SUFFIXES:
-        return None
-    with tiff.decoding(path), tifffile.TiffFile(path) as file:
-        return read_scale(file).pixel_um

@@ -16,7 +16,7 @@ from fusion_core.features.library import Example, list_examples
 from fusion_core.files.images import read_image
 from fusion_core.parallel import in_parallel
 from fusion_core.parameters import Parameter, Settings, settle
-from fusion_core.progress import Progress, part, silent
+from fusion_core.progress import Progress, nth, part, silent
 
 NOTHING_SIMILAR = "nothing similar"
 FOLDS = 5
@@ -129,7 +129,7 @@ class Classifier:
         dealt = shuffled[np.argsort(self._labels[shuffled], kind="stable")]
         confusion = np.zeros((len(labels), len(labels) + 1), int)
         for fold in range(FOLDS):
-            held, hook = dealt[fold::FOLDS], part(progress, fold / FOLDS, (fold + 1) / FOLDS)
+            held, hook = dealt[fold::FOLDS], nth(progress, fold, FOLDS)
             trained = self.trained_on(np.setdiff1d(range(len(self.examples)), held), hook)
             for index in held:
                 hook(1, "Cross-validating")

@@ -13,7 +13,7 @@ from fusion_core.features.noise import estimate_sigma, from_planes, plane_sigma,
 from fusion_core.guided import box_mean
 from fusion_core.parallel import in_parallel
 from fusion_core.pixels import Levels
-from fusion_core.progress import Progress, part, silent
+from fusion_core.progress import Progress, nth, part, silent
 from fusion_core.region import Region
 
 __all__ = ["denoise", "estimate_sigma", "load_basis"]
@@ -45,7 +45,7 @@ def denoise(
     matrix = shipped_basis() if basis is None else basis
     planes = to_planes(image)
     for index, noise in enumerate(_plane_sigmas(planes, sigma)):
-        hook = part(progress, index / len(planes), (index + 1) / len(planes))
+        hook = nth(progress, index, len(planes))
         if noise > 1e-6 * np.abs(planes[index]).max() > 0:
             level = planes[index].mean()  # a pedestal would cost float32 its precision
             scaled = (planes[index] - level) / noise

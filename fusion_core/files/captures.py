@@ -23,6 +23,11 @@ FLAT = "flat.tif"
 RUNNING = "running"  # the outcome that a killed process leaves behind
 
 
+def check_unused(folder: Path) -> None:
+    if frame_paths(folder):
+        raise InputError(f"{folder} already holds captured frames; choose a new folder.")
+
+
 class CaptureWriter:
     """Writes the manifest at once and each frame atomically, so that any prefix can be fused."""
 
@@ -35,8 +40,7 @@ class CaptureWriter:
         flat: np.ndarray | None = None,
         details: Mapping[str, Any] | None = None,  # plan, camera settings and so on
     ) -> None:
-        if frame_paths(folder):
-            raise InputError(f"{folder} already holds captured frames; choose a new folder.")
+        check_unused(folder)
         self.folder, self._pixel_um = folder, calibration.pixel_um
         self._z_um: list[float] = []
         self._manifest = {"sample": sample, "simulated": simulated, **(details or {})}

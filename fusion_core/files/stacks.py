@@ -4,16 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import tifffile
-
-from fusion_core.calibration import Calibration
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results, tiff
 from fusion_core.files.images import SUFFIXES, is_picture, open_image
 from fusion_core.files.multipage import read_multipage
 from fusion_core.files.ordering import order_frames, pick_frames
 from fusion_core.files.stored import reading
-from fusion_core.files.tiff_scale import read_scale
+from fusion_core.files.tiff_scale import scale_of
 from fusion_core.stack import Source, Stack, check_count
 
 _NOT_FRAMES = {*results.FILES, captures.FLAT}
@@ -105,7 +102,7 @@ def _read_files(given: Sequence[Path]) -> Stack:
     order = order_frames(paths)
     stack = Stack(
         [Source(str(path), open_image(path)) for path in order.paths],
-        _scale_of(order.paths[0]),
+        scale_of(order.paths[0]),
         order.steps,
         paths=tuple(str(path.resolve()) for path in order.paths),
         warnings=tuple(order.warnings),
@@ -114,10 +111,3 @@ def _read_files(given: Sequence[Path]) -> Stack:
     if captures.is_captured(order.paths[0]):
         captures.place_by_z(stack, order.paths)
     return stack
-
-
-def _scale_of(path: Path) -> Calibration:
-    if path.suffix.lower() not in tiff.SUFFIXES:
-        return Calibration()
-    with tiff.decoding(path), tifffile.TiffFile(path) as file:
-        return read_scale(file)

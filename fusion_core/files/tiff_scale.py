@@ -1,14 +1,24 @@
 """Pixel size and Z step from a TIFF's metadata. Plain dots per inch are no calibration."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import tifffile
 
 from fusion_core.calibration import Calibration
+from fusion_core.files import tiff
 
 _UM_PER = {"nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6, "pm": 1e-6}
 _UM_PER |= dict.fromkeys(["um", "µm", "μm", "\\u00b5m", "micron", "microns", "micrometer"], 1.0)
+
+
+def scale_of(path: Path) -> Calibration:
+    """What a picture file of any kind says of its scale."""
+    if path.suffix.lower() not in tiff.SUFFIXES:
+        return Calibration()
+    with tiff.decoding(path), tifffile.TiffFile(path) as file:
+        return read_scale(file)
 
 
 def read_scale(file: tifffile.TiffFile) -> Calibration:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from fusion_core.methods.contract import Fused, Task
-from fusion_core.progress import Progress, part
+from fusion_core.progress import Progress, nth
 from fusion_core.region import Region
 
 
@@ -29,6 +29,6 @@ def by_tiles(
     for done, tile in enumerate(tiles):
         box = tile.grown(margin_px, task.frames.shape)
         box = box._replace(top=box.top // multiple * multiple, left=box.left // multiple * multiple)
-        fused = fuse_box(box, part(task.progress, done / len(tiles), (done + 1) / len(tiles)))
+        fused = fuse_box(box, nth(task.progress, done, len(tiles)))
         image[tile.within(task.region).slices] = fused[tile.within(box).slices]
     return Fused(image)

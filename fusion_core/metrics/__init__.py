@@ -13,7 +13,7 @@ from fusion_core.metrics import contrast, gradient, information, phase, structur
 from fusion_core.metrics.contract import Metric
 from fusion_core.parallel import in_parallel
 from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress, part, silent
+from fusion_core.progress import Progress, nth, silent
 
 METRICS = {
     "q_nmi": information.Q_NMI,
@@ -61,7 +61,7 @@ def score_several(
     values: dict[str, list[float]] = {name: [] for name in METRICS}
     steps = list(product(METRICS, groups))
     for done, (name, group) in enumerate(steps):
-        hook = part(progress, done / len(steps), (done + 1) / len(steps))
+        hook = nth(progress, done, len(steps))
         values[name] += _values(METRICS[name], group, read, source_count, hook)
     return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
 

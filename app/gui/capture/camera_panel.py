@@ -8,9 +8,9 @@ from PySide6.QtCore import QSettings, Slot
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from app.gui.capture.devices import Devices
-from app.gui.capture.parts import Histogram, ask, form
+from app.gui.capture.parts import Histogram, ask
 from app.gui.session import Session
-from app.gui.widgets import Fold, NumberField, button, column, holder, label, row
+from app.gui.widgets import Fold, NumberField, button, column, form, holder, label, row
 from app.jobs.station import forget_flat, take_flat
 from app.jobs.viewing import View
 from hardware.camera import CameraSettings, Span

@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from app.gui.capture.devices import Devices, ignore
-from app.gui.capture.parts import SharpnessMeter, ask, form
-from app.gui.widgets import NumberField, button, column, label, row
+from app.gui.capture.parts import SharpnessMeter, ask
+from app.gui.widgets import NumberField, button, column, form, label, row
 from app.jobs.viewing import View
 from hardware.axis import LARGEST_JOG_UM
 

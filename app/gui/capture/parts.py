@@ -5,19 +5,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFocusEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFormLayout, QFrame, QLayout, QMessageBox, QProgressBar, QWidget
+from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QWidget
 
 from app.gui import theme
 from app.gui.widgets import NumberField, button, label, row
-
-
-def form(rows: Mapping[str, QWidget | QLayout]) -> QFormLayout:
-    made = QFormLayout()
-    made.setContentsMargins(0, 0, 0, 0)
-    made.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    for name, part in rows.items():
-        made.addRow(name, part)
-    return made
 
 
 def ask(parent: QWidget, question: str, go: str, act: Callable[[], object]) -> None:

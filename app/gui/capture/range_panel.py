@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 
 from app.gui.capture.devices import Devices, ignore
 from app.gui.capture.jog import Jog
-from app.gui.capture.parts import OptionalField, form
+from app.gui.capture.parts import OptionalField
 from app.gui.session import Session
-from app.gui.widgets import NumberField, button, column, label, row
+from app.gui.widgets import NumberField, button, column, form, label, row
 from app.jobs.viewing import View
 from hardware.axis import RETRACT_UM
 from hardware.capture import duration_s

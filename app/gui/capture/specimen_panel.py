@@ -5,9 +5,8 @@ from PySide6.QtCore import Qt, Signal, Slot
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from app.gui.capture.devices import Devices
-from app.gui.capture.parts import form
 from app.gui.measure.objective_picker import ObjectivePicker
-from app.gui.widgets import button, column, label, row
+from app.gui.widgets import button, column, form, label, row
 from app.jobs.station import all_objectives, objective_of, optics_of
 from app.objectives import save_objectives
 from hardware.station import Station

@@ -5,13 +5,13 @@ import numpy as np
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from app.failures import explain
+from app.gui.opening import PICTURES
 from app.gui.session import Session
 from app.gui.status import JobProgress
 from app.gui.thumbnail import Thumbnail
 from app.gui.widgets import button, column, label, row
 from app.jobs.denoising import choose_basis, chosen_basis, learn_from, own_basis_path
 from fusion_core.features.basis import shipped_basis, tiles
-from fusion_core.files.images import SUFFIXES
 from fusion_core.progress import Progress
 
 _HINT = (
@@ -60,9 +60,10 @@ class BasisDialog(QDialog):
         self._change(lambda progress: learn_from(paths, progress))
 
     def _choose(self) -> None:
-        kinds = f"Pictures ({' '.join(f'*{suffix}' for suffix in sorted(SUFFIXES))})"
         start = str(self._session.save_root)
-        if files := QFileDialog.getOpenFileNames(self, "Pictures to learn from", start, kinds)[0]:
+        if files := QFileDialog.getOpenFileNames(self, "Pictures to learn from", start, PICTURES)[
+            0
+        ]:
             self.learn([Path(file) for file in files])
 
     def _change(self, make: Callable[[Progress], np.ndarray | None]) -> None:

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
-    QFormLayout,
     QLineEdit,
     QWidget,
 )
@@ -19,11 +18,12 @@ from app.failures import explain
 from app.gui import theme
 from app.gui.measure.line_tool import LineTool
 from app.gui.measure.optional_number import OptionalNumber
+from app.gui.opening import PICTURES
 from app.gui.picture_view import PictureView
-from app.gui.widgets import button, column, holder, label, row
+from app.gui.widgets import button, column, dialog_buttons, form, holder, label, row
 from app.objectives import Objective
 from fusion_core.errors import InputError
-from fusion_core.files.images import SUFFIXES, read_image
+from fusion_core.files.images import read_image
 from fusion_core.pixels import to_display
 
 SHORTEST_LINE_PX = 50  # below this, being one pixel off is an error of over 2 %
@@ -63,20 +63,16 @@ class ObjectiveDialog(QDialog):
         self.known.valueChanged.connect(self._work_out)
         self.length, self.problem = label(role="hint"), label(role="warning", wrap=True)
 
-        about, scale = QFormLayout(), QFormLayout()
-        about.addRow("Name", self.name)
-        about.addRow("Depth of field", self.focus_depth)
-        about.addRow("Working distance", self.distance)
-        scale.addRow("Distance on the scale", self.known)
-        scale.addRow("Line", self.length)
-        scale.addRow("Pixel size", self.pixel)
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Save | kinds.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        about = {
+            "Name": self.name,
+            "Depth of field": self.focus_depth,
+            "Working distance": self.distance,
+        }
+        scale = {"Distance on the scale": self.known, "Line": self.length, "Pixel size": self.pixel}
+        buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Save)
         other = button("Open a picture…", self._open, "One from this camera, at its full size")
         steps = label("Calibration", "heading"), label(STEPS, "hint", wrap=True), other
-        side = holder(column(about, *steps, scale, self.problem, None, buttons))
+        side = holder(column(form(about), *steps, form(scale), self.problem, None, buttons))
         side.setFixedWidth(300)
         self.setLayout(row(self.view, side, margin=12))
         self.resize(960, 600)
@@ -95,8 +91,7 @@ class ObjectiveDialog(QDialog):
             self._work_out()
 
     def _open(self) -> None:
-        kinds = " ".join(f"*{suffix}" for suffix in sorted(SUFFIXES))
-        if name := QFileDialog.getOpenFileName(self, "Stage micrometer", "", kinds)[0]:
+        if name := QFileDialog.getOpenFileName(self, "Stage micrometer", "", PICTURES)[0]:
             try:
                 self._show(read_image(Path(name)))
             except InputError as error:

@@ -8,7 +8,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
-    QFormLayout,
     QLabel,
     QLineEdit,
     QMenu,
@@ -20,7 +19,7 @@ from app.gui.measure.optional_number import OptionalNumber
 from app.gui.measure.scale_dialog import ScaleDialog
 from app.gui.measure.state import MeasureState
 from app.gui.status import open_outside
-from app.gui.widgets import Fold, button, column, holder, label, row, side_panel
+from app.gui.widgets import Fold, button, column, form, holder, label, row, side_panel
 from app.jobs.exporting import EXPORTS, FOLDER, Export
 from app.jobs.measuring import missing_scale
 from app.report import wording
@@ -124,10 +123,10 @@ class MeasurePanel(QWidget):
         _say(self.stale, cause and f"The saved report and pit table are stale: {cause}.")
 
     def _choose_form(self, index: int) -> None:
-        if (form := list(FORMS)[index]) == "points":
+        if (chosen := list(FORMS)[index]) == "points":
             self.points_wanted.emit()
         else:
-            self._state.remeasure(form=form)
+            self._state.remeasure(form=chosen)
 
     def _take_limits(self) -> None:
         self._state.remeasure(**{name: f.number() for name, f in self.limits.items()})
@@ -175,8 +174,4 @@ def _say(where: QLabel, text: str) -> None:
 
 
 def _form(rows: Sequence[tuple[str, QWidget]]) -> QWidget:
-    form = QFormLayout()
-    form.setContentsMargins(0, 0, 0, 0)
-    for name, field in rows:
-        form.addRow(name, field)
-    return holder(form)
+    return holder(form(dict(rows)))

@@ -1,10 +1,10 @@
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QWidget
 
 from app.gui.measure.objective_picker import ObjectivePicker
 from app.gui.measure.optional_number import OptionalNumber
 from app.gui.session import Session
-from app.gui.widgets import column, label
+from app.gui.widgets import column, dialog_buttons, form, label
 from fusion_core.calibration import Calibration
 
 
@@ -28,17 +28,15 @@ class ScaleDialog(QDialog):
         self.direction.addItems(["Top-down", "Bottom-up"])
         self.direction.setCurrentIndex(bool(now.bottom_up))
 
-        form = QFormLayout()
-        form.addRow("Objective", self.picker)
-        form.addRow("Pixel size", self.pixel)
-        form.addRow("Z step", self.step)
-        form.addRow("Frames run", self.direction)
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        fields = {
+            "Objective": self.picker,
+            "Pixel size": self.pixel,
+            "Z step": self.step,
+            "Frames run": self.direction,
+        }
+        buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Ok)
         hint = label("The change is recorded in the result and its report.", "hint")
-        self.setLayout(column(form, hint, buttons, margin=12))
+        self.setLayout(column(form(fields), hint, buttons, margin=12))
 
     def _take_objective(self) -> None:
         if (objective := self.picker.objective()) and objective.pixel_um:

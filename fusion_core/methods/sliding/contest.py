@@ -14,7 +14,7 @@ from fusion_core.methods.sliding.grid import Grid
 from fusion_core.methods.sliding.recent import Recent
 from fusion_core.parallel import in_parallel
 from fusion_core.parameters import Parameter
-from fusion_core.progress import Progress, part
+from fusion_core.progress import Progress, nth
 from fusion_core.region import Region
 
 SHORTLIST = Parameter(
@@ -121,11 +121,11 @@ class Contest:
 
     def _hold(self, cells: Region, progress: Progress) -> Outcome:
         standings = [_Standing(cells, heat) for heat in self._heats]
-        first, last, share = standings[0], standings[-1], 1 / len(standings)
+        first, last = standings[0], standings[-1]
         entropy = Entropy(first.leaders[0].size)
         for number, standing in enumerate(standings):
             coarser = standings[number - 1] if number else None
-            hook = part(progress, number * share, (number + 1) * share)
+            hook = nth(progress, number, len(standings))
             self._run_heat(standing, coarser, entropy, hook)
         return Outcome(
             last.leaders[0], first.interpolated(entropy.value().reshape(first.shape), last)

@@ -11,7 +11,7 @@ from fusion_core.methods.surface.weights import blend_weights, nearest_weights, 
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.parallel import in_parallel
 from fusion_core.parameters import Parameter
-from fusion_core.progress import part
+from fusion_core.progress import nth, part
 from fusion_core.region import Region
 
 _BAND_PIXELS = 5_000_000  # blended at once, to bound memory on very large frames
@@ -26,7 +26,7 @@ def fuse(task: Task) -> Fused:
     tops = range(region.top, region.bottom, max(_BAND_PIXELS // region.shape[1], 1))
     for done, top in enumerate(tops):
         band = region._replace(top=top, bottom=min(top + tops.step, region.bottom))
-        progress = part(task.progress, done / len(tops), (done + 1) / len(tops))
+        progress = nth(task.progress, done, len(tops))
         channels = _fuse_band(replace(task, region=band, progress=progress))
         np.atleast_3d(image)[band.within(region).slices] = np.moveaxis(channels, 0, -1)
     return Fused(image)

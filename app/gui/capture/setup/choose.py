@@ -6,8 +6,8 @@ from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
 
 from app.gui.capture.devices import Devices
-from app.gui.capture.parts import OptionalField, form
-from app.gui.widgets import button, column, label, row
+from app.gui.capture.parts import OptionalField
+from app.gui.widgets import button, column, form, label, row
 from app.jobs.setting_up import NO_LIMIT_UM
 from hardware.description import CameraSetup, Description, StageSetup, default_description
 from hardware.drivers.port import list_ports

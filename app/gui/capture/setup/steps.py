@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from app.gui.capture.devices import Devices
 from app.gui.capture.jog import Jog, home_button
-from app.gui.capture.parts import OptionalField, form
+from app.gui.capture.parts import OptionalField
 from app.gui.capture.range_panel import z_field
 from app.gui.picture_view import PictureView
-from app.gui.widgets import button, column, label, row, side_panel
+from app.gui.widgets import button, column, form, label, row, side_panel
 from app.jobs.setting_up import TRIAL_MOVE_UM, rescaled, scale_factor
 from app.jobs.viewing import View
 from fusion_core.errors import InputError
