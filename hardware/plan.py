@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from hardware.errors import Refused
 
-MOST_FRAMES = 10_000
+MOST_FRAMES = 5_000  # as many as a stack may have
 
 
 def on_grid(z_um: float, resolution_um: float) -> float:
@@ -28,13 +28,17 @@ class ZPlan:
             raise Refused(
                 f"The top ({self.top_um:g} µm) must lie above the bottom ({self.bottom_um:g} µm)."
             )
-        if (self.top_um - self.bottom_um) / self.step_um >= MOST_FRAMES:
+        if self._steps >= MOST_FRAMES:
             raise Refused(f"That is more than {MOST_FRAMES} frames; choose a larger step.")
         if len(self) < 2:
             raise Refused(f"A step of {self.step_um:g} µm is longer than the whole range.")
 
+    @property
+    def _steps(self) -> float:
+        return (self.top_um - self.bottom_um) / self.step_um + 1e-6
+
     def __len__(self) -> int:
-        return math.floor((self.top_um - self.bottom_um) / self.step_um + 1e-6) + 1
+        return math.floor(self._steps) + 1
 
     @property
     def positions_um(self) -> list[float]:

@@ -14,6 +14,8 @@ from app.jobs.capturing import Order, capture
 from app.jobs.station import take_flat
 from fusion_core.errors import InputError
 from fusion_core.result import Recipe
+from fusion_core.stack import MAX_FRAMES
+from hardware.errors import Refused
 from hardware.plan import ZPlan
 from hardware.station import connect
 from tests.stations import small_simulator
@@ -96,3 +98,10 @@ def test_a_stamp_that_is_always_sharp_is_never_a_height(tmp_path, first_stamped)
     height = run(station, tmp_path, ZPlan(0, -96, 2)).fusion().result(Recipe()).height
     wrong = np.abs(height - station.camera.specimen.height_um) > 6
     assert wrong[stamp > 0].mean() < 0.01
+
+
+def test_a_plan_never_has_more_frames_than_can_be_fused():
+    assert len(ZPlan(0, 1 - MAX_FRAMES, 1)) == MAX_FRAMES
+    for bottom_um in (-MAX_FRAMES, 1e-9 - MAX_FRAMES):
+        with pytest.raises(Refused, match="larger step"):
+            ZPlan(0, bottom_um, 1)
