@@ -26,6 +26,7 @@ class Session(QObject):
     document_changed = Signal()
     crops_changed = Signal()
     recipe_changed = Signal()
+    escaped = Signal()  # the window's one Escape shortcut; with a second, Qt would fire neither
     page_wanted = Signal(str)  # a page's title
     told = Signal(str)  # a passing note for the status bar
     failed = Signal(str)  # one sentence, which stays until it is dismissed

@@ -4,7 +4,7 @@ from importlib.resources import files
 from typing import TypeVar
 
 from PySide6.QtCore import QByteArray, Slot
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QTabWidget
 
 from app.gui import opening
@@ -52,6 +52,7 @@ class MainWindow(QMainWindow):
         layout.setStretch(1, 1)
         self.setCentralWidget(holder(layout))
         add_menus(self, session, self.tabs, self.page(ResultPage).saving)
+        QShortcut(QKeySequence("Escape"), self, session.escaped.emit)
 
         geometry = session.settings.value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):

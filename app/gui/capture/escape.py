@@ -1,16 +1,17 @@
 from PySide6.QtCore import QEvent, QObject, Qt, Slot
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QShortcut, QWindow
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QWindow
 
 from app.gui.capture.devices import Devices
+from app.gui.session import Session
 
 
 class EscapeStops(QObject):
     """Escape halts the stage from every page, and from any dialog or menu that has the keyboard."""
 
-    def __init__(self, window: QObject, devices: Devices) -> None:
-        super().__init__(window)
+    def __init__(self, session: Session, devices: Devices) -> None:
+        super().__init__(session)
         self._devices = devices
-        QShortcut(QKeySequence("Escape"), window, devices.stop)
+        session.escaped.connect(devices.stop)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)
         app.focusWindowChanged.connect(self._watch)

@@ -49,7 +49,7 @@ class CapturePage(Page):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-        EscapeStops(session.parent() or self, devices)
+        EscapeStops(session, devices)
         devices.failed.connect(self._report)
         devices.viewed.connect(self._show)
         devices.changed.connect(self._refresh)

@@ -1,7 +1,6 @@
 """The Measure page once there is a measurement: the views, the figures and the controls."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget, QWidget
 
 from app.gui.measure.map_view import MapView
@@ -28,7 +27,7 @@ class Workspace(QWidget):
         self.readout = label(role="hint")
         self.readout.setMinimumWidth(1)
         self.map.pointed.connect(self.readout.setText)
-        QShortcut(QKeySequence.StandardKey.Cancel, self, self.map.stop_picking)
+        state.session.escaped.connect(self.map.stop_picking)
 
         self.heights = button("Heights", self._choose_view, "The levelled heights, in colours")
         self.picture = button("Picture", self._choose_view, "The fused picture")

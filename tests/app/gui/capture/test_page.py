@@ -10,11 +10,14 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMessageBox
 
 from app.gui.capture.page import CapturePage
+from app.gui.measure.page import MeasurePage
 from fusion_core import read_stack
+from fusion_core.files.results import write_result
 from hardware.description import Description
 from hardware.simulator.specimens import make_specimen
 from tests.emulators import Az, Motor, Scx11
 from tests.stations import press, small_camera, small_simulator
+from tests.surfaces import TILTED, result_of
 from tests.tlsimu import frame_number, tlsimu
 
 CONFIRM = "Position and limits are right"
@@ -193,6 +196,26 @@ def test_key_repeats_do_not_queue_and_escape_halts(open_page, qtbot, scx):
     key(page, qtbot, Qt.Key.Key_Escape)
     page.settle()
     assert (scx.moves_um, scx.motor.halts, scx.motor.moving) == ([5], 1, False)  # its run-up
+
+
+def test_escape_halts_the_stage_on_every_page(open_page, qtbot, scx, tmp_path):
+    page = ready(open_page, scx, speed_um_s=1.0)
+    window = page.window()
+    write_result(result_of(TILTED), tmp_path / "result")
+    with qtbot.waitSignal(page.session.document_changed, timeout=30_000):
+        page.session.open([tmp_path / "result"])
+    measuring = window.page(MeasurePage)
+    window.tabs.setCurrentWidget(measuring)
+    qtbot.waitUntil(measuring.workspace.isVisible, timeout=30_000)
+    scx.motor.instant = False
+    for halts, other in enumerate(window.pages, 1):
+        window.tabs.setCurrentWidget(page)
+        key(page, qtbot, Qt.Key.Key_PageDown)
+        qtbot.waitUntil(lambda: scx.motor.moving)
+        window.tabs.setCurrentWidget(other)
+        qtbot.keyClick(window.windowHandle(), Qt.Key.Key_Escape)
+        page.settle()
+        assert (scx.motor.halts, scx.motor.moving) == (halts, False), other.title
 
 
 def test_escape_halts_the_stage_while_a_dialog_has_the_keyboard(open_page, qtbot, scx):
