@@ -15,6 +15,16 @@ from fusion_core.errors import InputError
 _KINDS = {"PNG with scale bar (*.png)": ".png", "TIFF at full depth (*.tif)": ".tif"}
 
 
+def with_suffix(name: str, suffix: str, also: tuple[str, ...] = ()) -> Path:
+    """The answer of a save dialog, with `suffix` added unless it has that or one of `also`."""
+    if name.lower().endswith((suffix, *also)):
+        return Path(name)
+    path = Path(name + suffix)
+    if path.exists():  # the dialog asked about another name
+        raise InputError(f"{path} exists; choose it by its full name to replace it.")
+    return path
+
+
 class Saving(QObject):
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
@@ -41,11 +51,7 @@ class Saving(QObject):
         start = str(self._session.save_root / safe_name(document.result.sample))
         name, kind = QFileDialog.getSaveFileName(self._window, "Save", start, ";;".join(_KINDS))
         if name:
-            path = Path(name)
-            if path.suffix.lower() not in (".png", ".tif", ".tiff"):
-                path = Path(name + _KINDS[kind])
-                if path.exists():  # the dialog asked about another name
-                    raise InputError(f"{path} exists; choose it by its full name to replace it.")
+            path = with_suffix(name, _KINDS[kind], also=(".png", ".tif", ".tiff"))
             self._worker.submit(
                 lambda _: save_picture(document, path), self._saved, supersede=False
             )

@@ -19,6 +19,7 @@ from app.gui.compare.legend import Legend
 from app.gui.compare.settings_dialog import SettingsDialog
 from app.gui.compare.state import CompareState
 from app.gui.page import Page
+from app.gui.saving import with_suffix
 from app.gui.session import Session
 from app.gui.widgets import button, column, empty_state, holder, label, row, scrolled
 from app.jobs.comparing import Column, Comparison
@@ -179,7 +180,7 @@ class ComparePage(Page):
             self, "Export", start, f"{suffix.upper()} (*.{suffix})"
         )
         if name:
-            path = Path(name if name.lower().endswith(f".{suffix}") else f"{name}.{suffix}")
+            path = with_suffix(name, f".{suffix}")
             self._exporting.submit(
                 lambda _: write(comparison, path),
                 lambda _: self.session.told.emit(f"Saved {path}."),

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from app.gui.measure.optional_number import OptionalNumber
 from app.gui.measure.scale_dialog import ScaleDialog
 from app.gui.measure.state import MeasureState
+from app.gui.saving import with_suffix
 from app.gui.status import open_outside
 from app.gui.widgets import Fold, button, column, form, holder, label, row, side_panel
 from app.jobs.exporting import EXPORTS, FOLDER, Export
@@ -157,9 +158,7 @@ class MeasurePanel(QWidget):
         suffix = "".join(start.suffixes)
         name, _ = QFileDialog.getSaveFileName(self, export.title, str(start), f"*{suffix}")
         if name:
-            self._state.export(
-                export, Path(name if name.lower().endswith(suffix) else name + suffix)
-            )
+            self._state.export(export, with_suffix(name, suffix))
 
 
 def _warning() -> QLabel:

@@ -184,6 +184,26 @@ def test_export_from_the_menu(user, tmp_path, monkeypatch):
     assert (tmp_path / "mine.x3p").exists()
 
 
+def test_an_added_suffix_never_replaces_a_file_unasked(user, tmp_path, monkeypatch, qtbot):
+    (tmp_path / "mine.x3p").write_text("kept")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "mine"), ""))
+    actions = user.open(result_of(TWO)).panel.export.menu().actions()
+    with qtbot.captureExceptions() as raised:
+        next(action for action in actions if "X3P" in action.text()).trigger()
+    user.settle()
+    assert (tmp_path / "mine.x3p").read_bytes() == b"kept"
+    assert "mine.x3p exists" in str(raised[0][1])
+
+
+def test_escape_ends_picking(user, qtbot):
+    user.open(result_of(TWO)).space.ruler.click()
+    user.window.activateWindow()
+    qtbot.waitUntil(user.window.isActiveWindow)
+    qtbot.keyClick(user.window.windowHandle(), Qt.Key.Key_Escape)
+    user.click((50, 50), (100, 100))
+    assert user.state.measurement.choices.ruler is None
+
+
 def test_without_opengl_a_relief_takes_the_3d_view_s_place(user, monkeypatch):
     monkeypatch.setattr("app.gui.measure.solid_view.has_opengl", lambda: False)
     user.open(result_of(TWO)).space.in_3d.click()
