@@ -30,8 +30,9 @@ class SimulatedCamera(Camera):
             Span(20, 16e6), Span(1, 8), (8, 10, 12), Span(16, columns, 1), Span(16, rows, 1)
         )
         # Fresh noise would cost more than the picture, so each frame takes a stretch of this.
-        self._random = np.random.default_rng()
-        noise = self._random.standard_normal(rows * columns + 500_000, np.float32)
+        # Live view draws apart, so that a capture repeats however long the user looked first.
+        self._live_random, self._snap_random = np.random.default_rng(0).spawn(2)
+        noise = self._snap_random.standard_normal(rows * columns + 500_000, np.float32)
         self._noise = np.clip(noise * 25 + 128.5, 0, 255).astype(np.uint8)
         self._shown_um, self._shown = math.nan, self.lens.sharp
         self._last_live = 0.0
@@ -58,23 +59,23 @@ class SimulatedCamera(Camera):
         if due > now + timeout_s:
             return None
         self._last_live = max(due, now)
-        return self._render()
+        return self._render(self._live_random)
 
     def snap(self, stop: Event) -> np.ndarray:
         exposed_at = time.perf_counter() + self.settings.exposure_s
-        image = self._render()
+        image = self._render(self._snap_random)
         wait_until(exposed_at, stop)
         return image
 
     def close(self) -> None:
         """It holds nothing."""
 
-    def _render(self) -> np.ndarray:
+    def _render(self, random: np.random.Generator) -> np.ndarray:
         focus_um, now = self._focus_um(), self.settings
         if focus_um != self._shown_um:
             self._shown_um, self._shown = focus_um, self.lens.picture(focus_um)
         clean = self._shown[now.top : now.top + now.height, now.left : now.left + now.width]
-        start = self._random.integers(len(self._noise) - clean.size)
+        start = random.integers(len(self._noise) - clean.size)
         noise = self._noise[start : start + clean.size].reshape(clean.shape)
         light = now.exposure_s * 1e6 / NORMAL_EXPOSURE_US
         gain = (now.gain or 1) * now.white / 255

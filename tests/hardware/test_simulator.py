@@ -1,6 +1,7 @@
 """The simulator, and the searches for exposure, focus and range on its known surfaces."""
 
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from hardware.description import SPECIMENS
 from hardware.errors import Refused
 from hardware.exposure import auto_expose
 from hardware.focusing import auto_range, autofocus
-from hardware.simulator.specimens import RANGE
+from hardware.simulator.camera import SimulatedCamera
+from hardware.simulator.specimens import RANGE, make_specimen
 from hardware.station import connect
 from tests.stations import small_simulator
 
@@ -94,3 +96,11 @@ def test_nothing_in_focus_is_said_and_the_stage_returns():
     with pytest.raises(Refused, match="Nothing came into focus"):
         autofocus(station, unwatched)
     assert station.axis.position_um == 288
+
+
+def test_a_capture_repeats_however_long_the_live_view_ran():
+    first, second = (SimulatedCamera(make_specimen("pit", (48, 64)), lambda: -12) for _ in "ab")
+    second.live(1)
+    frames = [first.snap(Event()), first.snap(Event())]
+    np.testing.assert_array_equal(frames, [second.snap(Event()), second.snap(Event())])
+    assert (frames[0] != frames[1]).mean() > 0.5
