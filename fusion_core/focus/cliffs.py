@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import CELL_PX, fill, spread, square, to_pixels
+from fusion_core.focus.cells import CELL_PX, fill, nearest_known, spread, square, to_pixels
 from fusion_core.region import Region
 
 _JUMP = 3  # focus widths between neighbouring cells; anything steeper is a cliff
@@ -15,10 +15,8 @@ def complete(position: np.ndarray, known: np.ndarray) -> np.ndarray:
     """A position for every cell: its neighbour's beside a known cell, and smooth further away."""
     if known.all() or not known.any():
         return position if known.any() else np.full_like(position, np.median(position))
-    distance, nearest = cv2.distanceTransformWithLabels(
-        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return fill(position[known][nearest - 1], distance < 2.5)
+    nearest, distance = nearest_known(position, known)
+    return fill(nearest, distance < 2.5)
 
 
 def find_cliffs(position: np.ndarray, tolerance: float) -> np.ndarray:

@@ -7,9 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import to_pixels, without_specks
+from fusion_core.focus.cells import CELL_PX, to_pixels, without_specks
 from fusion_core.focus.cliffs import complete, find_cliffs, find_ledges, picture_focus
 from fusion_core.focus.curves import Curves
+from fusion_core.focus.gaps import carry_outside, wide
 from fusion_core.focus.heights import believed, recentred, widen
 from fusion_core.focus.overhangs import resolve_overhangs
 from fusion_core.focus.peaks import Peaks, find_peaks
@@ -50,12 +51,20 @@ class Survey:
             found.append(f"Left out, as dark or out of sequence: {strays}.")
         if lost := names(self.frames.stack.frames[k] for k in self.unmatched[:5]):
             found.append(f"Could not be aligned with the frame before, so may be doubled: {lost}.")
+        outside, confidence = (
+            each[::CELL_PX, ::CELL_PX] for each in (self.outside, self.confidence)
+        )
         for end, sign in (("first", -1), ("last", 1)):
-            if (share := np.mean(self.outside[::4, ::4] == sign)) >= 0.01:
+            if (share := np.mean(outside == sign)) >= 0.01:
                 found.append(
                     f"{share:.0%} of the surface or more lies at or beyond the {end} frame, "
                     "so it has no height."
                 )
+        if (share := np.mean(wide(confidence == 0) & (outside == 0))) >= 0.03:
+            found.append(
+                f"{share:.0%} of the surface or more is sharp in no frame, so it has no height. "
+                "It is featureless, or lies beyond the captured range."
+            )
         return tuple(found)
 
 
@@ -94,6 +103,7 @@ def _maps(
     position, strength = widen(curves, peaks, known, overhangs.faded, part(progress, 0.5, 1))
     found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
     outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))
+    outside = carry_outside(outside, found)
     # These get no height, but their own peak is still the best frame for the picture.
     doubtful = overhangs.faded & ~overhangs.covered & ~found
     position = complete(np.where(doubtful, peaks.position, position), found | doubtful)

@@ -35,6 +35,7 @@ def test_picture_and_height_are_close_to_the_truth(scene, picture, height):
     assert rms(result.image - stack.truth) < picture
     assert rms(result.height - stack.height) < height
     assert np.isfinite(result.height).mean() > 0.97
+    assert not result.warnings
 
 
 def test_heights_at_cliffs_are_on_the_right_level_or_missing():
@@ -74,6 +75,7 @@ def test_a_featureless_patch_is_smooth_and_unmeasured(sculpt):
     result = fuse(stack.frames)
     assert np.isnan(result.height[INSIDE]).mean() > 0.98
     assert not result.confidence[np.isnan(result.height)].any()
+    assert not result.beyond[INSIDE].any()
     assert result.image[INSIDE].std() < max(stack.frames[12][INSIDE].std(), 1)
     assert np.mean(np.abs(result.height - stack.height) > 2) < 0.002
 
@@ -84,8 +86,14 @@ def test_a_floor_below_the_last_frame_has_no_height(last):
     result = fuse(stack.frames[: last + 1])
     below = stack.height < -last - 1.5
     assert np.isnan(result.height[below]).mean() > 0.995
-    assert (result.beyond[below] == -1).any() and not (result.beyond == 1).any()
+    assert np.mean(result.beyond[below] == -1) > 0.95 and not (result.beyond == 1).any()
+    assert not result.beyond[stack.height > -last + 3].any()
     assert any("last frame" in warning for warning in result.warnings)
+
+
+def test_a_level_too_far_off_to_show_its_side_is_still_warned_of():
+    result = fuse(rendered("steps", frames=50).frames[:18])
+    assert any("sharp in no frame" in warning for warning in result.warnings)
 
 
 def test_frames_of_pure_noise_have_no_height():
