@@ -1,6 +1,6 @@
 """Each cell's focus curve, as one map a frame."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -91,6 +91,17 @@ class Curves:
             for k, weight in zip(near[1:].tolist(), weights[1:], strict=True):
                 cv2.scaleAdd(plane(k), weight, total, total)
             yield total
+
+    def at(self, position: np.ndarray, maps: Callable[[int], np.ndarray]) -> np.ndarray:
+        """Each cell's value in the map of the frame that is nearest to its `position`."""
+        nearest = np.searchsorted((self.steps[1:] + self.steps[:-1]) / 2, position).astype(
+            np.uint16
+        )
+        values = np.empty(position.shape, np.float32)
+        for index in np.unique(nearest).tolist():
+            plane = self.warped(maps(index), index, cv2.BORDER_REPLICATE)
+            cv2.copyTo(plane, (nearest == index).view(np.uint8), values)
+        return values
 
     def _plane(self, index: int) -> np.ndarray:
         plane, gain = self.energy[index], self.gains[index]

@@ -3,10 +3,13 @@
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import nearest_known, square
+from fusion_core.focus.cells import nearest_known, spread, square
 
 _ENCLOSED = 0.8  # of a gap
-_WIDE = 8  # cells from the middle of a gap to its edge; cliffs and most grains are narrower
+_NARROW = 3  # cells from the middle of a gap to its edge: about the blur of the heights themselves
+_EVEN = 0.15  # focus widths of curvature
+_DIM = 0.6  # of the light around
+_WIDE = 8  # likewise; cliffs and most grains are narrower
 
 
 def carry_outside(outside: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -22,6 +25,19 @@ def carry_outside(outside: np.ndarray, found: np.ndarray) -> np.ndarray:
     return np.where(lean[gaps] * nearest > _ENCLOSED, nearest, outside)
 
 
+def bridgeable(found: np.ndarray, barred: np.ndarray, bend: np.ndarray) -> np.ndarray:
+    """Narrow gaps in an even surface, such as lie in the glow of a grain boundary."""
+    depth = cv2.distanceTransform((~found).view(np.uint8), cv2.DIST_L2, 3)
+    return ~found & ~spread(barred | (depth > _NARROW), _NARROW + 1) & (bend < _EVEN**2)
+
+
+def beside_dark(found: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """A dark gap may be a hole, however narrow."""
+    usual, weight = (cv2.blur(each, (25, 25)) for each in (light * found, found * np.float32(1)))
+    return spread(~found & (light * weight < _DIM * usual), _NARROW)
+
+
 def wide(gaps: np.ndarray) -> np.ndarray:
     """The gaps that could hide a level or a large pit."""
-    return cv2.morphologyEx(gaps.view(np.uint8), cv2.MORPH_OPEN, square(_WIDE)).view(bool)
+    middles = cv2.erode(gaps.view(np.uint8), square(_WIDE)).view(bool)
+    return gaps & spread(middles, 2 * _WIDE)

@@ -12,7 +12,6 @@ from fusion_core.progress import Progress
 
 _LEAST_PROMINENCE = 0.1  # however wide the window: noise itself changes with brightness
 _WIDER_LEVELS = 4
-_FLANK = 0.25  # of the energy nearby
 _UNEVEN = 0.25  # focus widths
 
 
@@ -38,17 +37,6 @@ def _outshone(peaks: Peaks, tolerance: float) -> np.ndarray:
     around = cv2.GaussianBlur(energy, (0, 0), 3)
     theirs = cv2.GaussianBlur(energy * peaks.position, (0, 0), 3) / around
     return (energy < around / 6) & (np.abs(peaks.position - theirs) > tolerance)
-
-
-def recentred(peaks: Peaks, known: np.ndarray, tolerance: float) -> Peaks:
-    """Beside a lone edge, a cell's peak is the edge's. On a slope, carry it over to the cell."""
-    own = np.exp(peaks.top - cv2.dilate(peaks.top, square(2)))
-    flank = known & (own < _FLANK)
-    if flank.mean() < 0.01:
-        return peaks
-    fitted, missed = local_planes(peaks.position, own * known, 2)
-    flank &= missed < _UNEVEN * tolerance
-    return peaks._replace(position=np.where(flank, fitted.astype(np.float32), peaks.position))
 
 
 def widen(

@@ -4,16 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from fusion_core.focus.cells import CELL_PX, to_pixels, without_specks
-from fusion_core.focus.cliffs import complete, find_cliffs, find_ledges, picture_focus
+from fusion_core.focus.cells import CELL_PX
 from fusion_core.focus.curves import Curves
-from fusion_core.focus.gaps import carry_outside, wide
-from fusion_core.focus.heights import believed, recentred, widen
-from fusion_core.focus.overhangs import resolve_overhangs
-from fusion_core.focus.peaks import Peaks, find_peaks
+from fusion_core.focus.gaps import wide
+from fusion_core.focus.heights import believed
+from fusion_core.focus.maps import make_maps
+from fusion_core.focus.peaks import find_peaks
 from fusion_core.focus.scan import Scan
 from fusion_core.pixels import Levels
 from fusion_core.prepare.alignment import find_motion, relative_to
@@ -90,48 +88,9 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
             peaks = find_peaks(curves, part(progress, 0.6, 0.8))
             known = believed(peaks, curves)
     frames = PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, curves.motion)
-    maps = _maps(curves, peaks, known, middle, Region.whole(stack.shape), part(progress, 0.8, 1))
+    whole, light = Region.whole(stack.shape), lambda k: scan.thumbnails[k] - levels.black
+    maps = make_maps(curves, peaks, known, light, middle, whole, part(progress, 0.8, 1))
     return Survey(frames, curves.width, strays, unmatched, **maps)
-
-
-def _maps(
-    curves: Curves, peaks: Peaks, known: np.ndarray, middle: int, whole: Region, progress: Progress
-) -> dict[str, np.ndarray]:
-    """From the cells' peaks to the survey's maps."""
-    overhangs = resolve_overhangs(curves, peaks, known, part(progress, 0, 0.5))
-    peaks = recentred(overhangs.peaks, known, curves.tolerance)
-    position, strength = widen(curves, peaks, known, overhangs.faded, part(progress, 0.5, 1))
-    found, ends = strength > 0, curves.steps[[0, -1]] + np.array([0.25, -0.25])
-    outside = found * ((position > ends[1]).astype(np.int8) - (position < ends[0]))
-    outside = carry_outside(outside, found)
-    # These get no height, but their own peak is still the best frame for the picture.
-    doubtful = overhangs.faded & ~overhangs.covered & ~found
-    position = complete(np.where(doubtful, peaks.position, position), found | doubtful)
-    seen = position if curves.motion is None else position.clip(*_in_view(curves, middle))
-
-    cliff = find_cliffs(seen, curves.tolerance)
-    two_levels = cliff | find_ledges(seen, curves.tolerance) | overhangs.outline
-    measured = without_specks(found & (outside == 0) & (seen == position) & ~two_levels)
-    confidence = measured * np.clip(strength * 100, 1, 255).astype(np.uint8)
-    return {
-        "position": to_pixels(seen, whole),
-        "focus": picture_focus(seen, peaks.top, cliff, curves.tolerance, whole),
-        "confidence": to_pixels(confidence, whole, cv2.INTER_NEAREST),
-        "outside": to_pixels(outside.view(np.uint8), whole, cv2.INTER_NEAREST).view(np.int8),
-    }
-
-
-def _in_view(curves: Curves, middle: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the first and last position at which it had not drifted out of the frame."""
-    everything = np.ones(curves.energy[0].shape, np.uint8)
-    limits = []
-    for outwards in (range(middle, -1, -1), range(middle, len(curves))):
-        limit, inside = np.empty(everything.shape, np.float32), everything.copy()
-        for index in outwards:
-            inside &= curves.warped(everything, index, cv2.BORDER_CONSTANT)
-            np.copyto(limit, curves.steps[index], "unsafe", inside.view(bool))
-        limits.append(limit)
-    return limits[0], limits[1]
 
 
 def _as_index(position: np.ndarray, stack: Stack) -> np.ndarray:

@@ -80,6 +80,28 @@ def test_a_featureless_patch_is_smooth_and_unmeasured(sculpt):
     assert np.mean(np.abs(result.height - stack.height) > 2) < 0.002
 
 
+@pytest.mark.parametrize(("width", "grey"), [(40, 0.01), (40, 0.15), (60, 0.42)])
+def test_a_narrow_hole_or_a_small_blank_patch_is_not_bridged(width, grey):
+    def sculpt(reflectance, depth):
+        reflectance[padded(160, 160 + width, 160, 160 + width)] = grey
+
+    middle = np.s_[156 + width // 2 : 164 + width // 2]
+    assert np.isnan(fuse(rendered("fracture", sculpt=sculpt).frames).height[middle, middle]).all()
+
+
+def grains_on_a_slope(reflectance, depth):
+    reflectance[:] = 0.75
+    reflectance[::36] = reflectance[:, ::36] = 0.2
+    depth[:] = np.linspace(-6, 54, len(depth)).clip(1, 47)
+
+
+def test_grain_boundaries_do_not_turn_a_slope_into_stairs():
+    stack = rendered("polished", frames=48, sculpt=grains_on_a_slope)
+    height = fuse(stack.frames).height
+    assert rms(height - stack.height) < 0.15
+    assert np.isfinite(height).mean() > 0.95
+
+
 @pytest.mark.parametrize("last", [12, 20, 28])
 def test_a_floor_below_the_last_frame_has_no_height(last):
     stack = rendered("pit", frames=48)
@@ -92,7 +114,9 @@ def test_a_floor_below_the_last_frame_has_no_height(last):
 
 
 def test_a_level_too_far_off_to_show_its_side_is_still_warned_of():
-    result = fuse(rendered("steps", frames=50).frames[:18])
+    stack = rendered("steps", frames=50)
+    result = fuse(stack.frames[:18])
+    assert np.mean(np.abs(result.height - stack.height) > 2) < 0.01
     assert any("sharp in no frame" in warning for warning in result.warnings)
 
 
