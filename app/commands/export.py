@@ -5,6 +5,7 @@ from app.commands import options
 from app.jobs.exporting import EXPORTS, FOLDER, Subject
 from app.jobs.measuring import measure_or_show
 from fusion_core.crops import suggest_crops
+from fusion_core.errors import InputError
 from fusion_core.files.measurements import load_choices
 from fusion_core.files.results import read_result
 
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="DIR", help=f"default: {FOLDER}/ in the result folder"
     )
+    parser.add_argument("--overwrite", action="store_true", help="replace existing files")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -25,7 +27,12 @@ def run(args: argparse.Namespace) -> None:
         Subject(measurement, suggest_crops(result)),
         args.output or args.folder / FOLDER,
     )
-    for export in (EXPORTS[kind] for kind in args.kinds):
+    exports = [EXPORTS[kind] for kind in args.kinds]
+    for export in exports:
+        for file in export.files(output / export.file_name, subject.crops):
+            if file.exists() and not args.overwrite:
+                raise InputError(f"{file} exists; choose another folder or add --overwrite.")
+    for export in exports:
         with options.progress_bar() as progress:
             export.write(output / export.file_name, subject, progress)
         options.say(f"{export.title}: written to {output}.")

@@ -31,6 +31,14 @@ class Export(NamedTuple):
     file_name: str
     write: Callable[[Path, Subject, Progress], None]
 
+    def files(self, path: Path, crops: Sequence[Crop]) -> list[Path]:
+        """What `write` makes when it is given `path`."""
+        return _numbered(path, crops) if self.write is _crops else [path]
+
+
+def _numbered(path: Path, crops: Sequence[Crop]) -> list[Path]:
+    return [path.with_stem(f"{path.stem}_{number + 1}") for number in range(len(crops))]
+
 
 def _picture(path: Path, subject: Subject, progress: Progress) -> None:
     result = subject.measurement.result
@@ -40,10 +48,9 @@ def _picture(path: Path, subject: Subject, progress: Progress) -> None:
 def _crops(path: Path, subject: Subject, progress: Progress) -> None:
     result = subject.measurement.result
     levels = Levels.of(result.image)
-    for number, crop in enumerate(subject.crops, 1):
+    for file, crop in zip(_numbered(path, subject.crops), subject.crops, strict=True):
         picture = to_display(result.image[crop.region.slices], levels)
-        marked = with_scale_bar(picture, result.calibration.pixel_um)
-        write_image(path.with_stem(f"{path.stem}_{number}"), marked)
+        write_image(file, with_scale_bar(picture, result.calibration.pixel_um))
 
 
 def _height_map(path: Path, subject: Subject, progress: Progress) -> None:

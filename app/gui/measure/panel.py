@@ -24,6 +24,7 @@ from app.gui.widgets import Fold, button, column, form, holder, label, row, side
 from app.jobs.exporting import EXPORTS, FOLDER, Export
 from app.jobs.measuring import missing_scale
 from app.report import wording
+from fusion_core.errors import InputError
 
 FORMS = {
     "auto": "Automatic",
@@ -157,8 +158,13 @@ class MeasurePanel(QWidget):
         start.parent.mkdir(exist_ok=True)
         suffix = "".join(start.suffixes)
         name, _ = QFileDialog.getSaveFileName(self, export.title, str(start), f"*{suffix}")
-        if name:
-            self._state.export(export, with_suffix(name, suffix))
+        if not name:
+            return
+        path = with_suffix(name, suffix)
+        for file in export.files(path, self._state.session.crops):
+            if file != path and file.exists():  # the dialog asked about `path` alone
+                raise InputError(f"{file} exists; choose another name.")
+        self._state.export(export, path)
 
 
 def _warning() -> QLabel:

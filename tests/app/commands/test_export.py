@@ -35,6 +35,17 @@ def export(tmp_path, result):
     return run
 
 
+@pytest.mark.parametrize(("kind", "name"), [("picture", "picture.png"), ("crops", "crop_2.png")])
+def test_nothing_is_replaced_unasked(tmp_path, result, kind, name):
+    write_result(result, tmp_path / "result")
+    (tmp_path / name).write_bytes(b"mine")
+    words = ["export", str(tmp_path / "result"), "map", kind, "-o", str(tmp_path)]
+    assert main(words) == 2
+    assert (tmp_path / name).read_bytes() == b"mine" and not (tmp_path / "height_map.png").exists()
+    assert main([*words, "--overwrite"]) == 0
+    assert Image.open(tmp_path / name).format == "PNG"
+
+
 def test_the_picture(export, result):
     picture = np.array(Image.open(export("picture") / "picture.png"))
     assert np.array_equal(picture[:180], result.image[:180])

@@ -184,15 +184,16 @@ def test_export_from_the_menu(user, tmp_path, monkeypatch):
     assert (tmp_path / "mine.x3p").exists()
 
 
-def test_an_added_suffix_never_replaces_a_file_unasked(user, tmp_path, monkeypatch, qtbot):
-    (tmp_path / "mine.x3p").write_text("kept")
+@pytest.mark.parametrize(("kind", "name"), [("X3P", "mine.x3p"), ("Crops", "mine_2.png")])
+def test_a_completed_name_replaces_nothing_unasked(user, tmp_path, monkeypatch, qtbot, kind, name):
+    (tmp_path / name).write_text("kept")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "mine"), ""))
     actions = user.open(result_of(TWO)).panel.export.menu().actions()
     with qtbot.captureExceptions() as raised:
-        next(action for action in actions if "X3P" in action.text()).trigger()
+        next(action for action in actions if kind in action.text()).trigger()
     user.settle()
-    assert (tmp_path / "mine.x3p").read_bytes() == b"kept"
-    assert "mine.x3p exists" in str(raised[0][1])
+    assert (tmp_path / name).read_bytes() == b"kept"
+    assert f"{name} exists" in str(raised[0][1])
 
 
 def test_escape_ends_picking(user, qtbot):
