@@ -33,7 +33,7 @@ def read_multipage(path: Path, choice: Mapping[str, int]) -> Stack:
     """`choice` picks a channel, time or position, counted from 1."""
     with tiff.decoding(path), tifffile.TiffFile(path) as file:
         _check_complete(path, file)
-        series = file.series
+        series, several = file.series, set()
         if series[0].kind in ("generic", "uniform") or not _leading_axes(series[0]):
             pages = tiff.full_pages(file)
             check_count(str(path), sum(page.shape == pages[0].shape for page in pages))
@@ -42,7 +42,10 @@ def read_multipage(path: Path, choice: Mapping[str, int]) -> Stack:
             stacks = [one for one in series if _leading_axes(one)]
             chosen = stacks[_choose(path, "position", len(stacks), choice)]
             frames = [_plane_source(path, chosen, k) for k in _z_planes(path, chosen, choice)]
-        return Stack(frames, read_scale(file), paths=(str(path.resolve()),), choice=dict(choice))
+            several = {_AXIS_NAMES.get(axis) for axis in _leading_axes(chosen)}
+            several |= {"position"} if len(stacks) > 1 else set()
+        used = {axis: number for axis, number in choice.items() if axis in several}
+        return Stack(frames, read_scale(file), paths=(str(path.resolve()),), choice=used)
 
 
 def _check_complete(path: Path, file: tifffile.TiffFile) -> None:

@@ -27,13 +27,19 @@ def read_stack(
     for one in paths:
         if not one.exists():
             raise InputError(f"{one} does not exist.")
-    if len(paths) != 1:
-        return _read_files(paths)
-    if paths[0].is_dir():
-        return _read_folder(paths[0], choice or {})
-    if paths[0].name in (results.RECORD, captures.MANIFEST):
-        return _read_folder(paths[0].parent, choice or {})
-    return _read_one_file(paths[0], choice or {})
+    stack = _read_path(paths[0], choice or {}) if len(paths) == 1 else _read_files(paths)
+    for axis, number in (choice or {}).items():
+        if stack.choice.get(axis, 1) != number:
+            raise InputError(f"{paths[0]} has no {axis} {number} to choose.")
+    return stack
+
+
+def _read_path(path: Path, choice: Mapping[str, int]) -> Stack:
+    if path.is_dir():
+        return _read_folder(path, choice)
+    if path.name in (results.RECORD, captures.MANIFEST):
+        return _read_folder(path.parent, choice)
+    return _read_one_file(path, choice)
 
 
 def _read_folder(folder: Path, choice: Mapping[str, int]) -> Stack:

@@ -166,6 +166,17 @@ def test_channels_and_times_are_never_mixed(tmp_path):
     np.testing.assert_array_equal(frames_of(path, time=1, channel=2), ~GREY)
 
 
+def test_a_choice_that_the_stack_does_not_offer_is_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", GREY, imagej=True, metadata={"axes": "ZYX"})
+    np.testing.assert_array_equal(frames_of(tmp_path / "a.tif", channel=1), GREY)
+    with pytest.raises(InputError, match="no channel 2"):
+        frames_of(tmp_path / "a.tif", channel=2)
+    tifffile.imwrite(tmp_path / "a.tif", GREY[0])
+    tifffile.imwrite(tmp_path / "b.tif", GREY[1])
+    with pytest.raises(InputError, match="no time 3"):
+        frames_of(tmp_path, time=3)
+
+
 @pytest.mark.parametrize("suffix", [".tif", ".png", ".jpg"])
 @pytest.mark.parametrize(
     ("spoil", "cause"),
