@@ -1,5 +1,9 @@
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 from typing import NamedTuple
+
+import cv2
+import numpy as np
 
 
 class Region(NamedTuple):
@@ -13,6 +17,12 @@ class Region(NamedTuple):
     @classmethod
     def whole(cls, shape: Sequence[int]) -> "Region":
         return cls(0, 0, shape[0], shape[1])
+
+    @classmethod
+    def around(cls, mask: np.ndarray) -> "Region":
+        """The smallest that holds all of a boolean or 8-bit mask."""
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        return cls(top, left, top + height, left + width)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -44,3 +54,11 @@ class Region(NamedTuple):
         for top in range(self.top, self.bottom, size):
             for left in range(self.left, self.right, size):
                 yield Region(top, left, min(top + size, self.bottom), min(left + size, self.right))
+
+    def even_tiles(self, most: int) -> list["Region"]:
+        """The fewest tiles of about equal size with no side over `most`."""
+        rows, columns = (
+            pairwise(np.linspace(span.start, span.stop, -(-side // most) + 1).astype(int).tolist())
+            for span, side in zip(self.slices, self.shape, strict=True)
+        )
+        return [Region(r[0], c[0], r[1], c[1]) for r, c in product(rows, columns)]

@@ -58,8 +58,7 @@ def run(args: argparse.Namespace) -> None:
         captured = _capture(station, wanted, args)
     with options.progress_bar() as progress:
         result = fuse_into(args.output, captured.fusion(), recipe, args.overwrite, progress)
-    for warning in result.warnings:
-        options.say(f"Warning: {warning}")
+    options.warn(result.warnings)
     options.say(f"{args.output}: {summary(result)}.")
 
 

@@ -66,8 +66,7 @@ def run(args: argparse.Namespace) -> None:
         comparison.fill(part(progress, 0.1, 1))
     write_figure(comparison, figure)
     comparison.write_table(table)
-    for warning in result.warnings:
-        options.say(f"Warning: {warning}")
+    options.warn(result.warnings)
     options.say(f"Wrote {figure} and {table}.")
 
 

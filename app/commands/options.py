@@ -109,6 +109,11 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}")
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal; nothing in a pipe or a log."""

@@ -41,11 +41,10 @@ def _fuse_box(task: Task, box: Region, progress: Progress) -> np.ndarray:
         """For each layer: where the frame has weight, the weight, and the weighted layer."""
         frame, won = task.frames.read(index, box), winner == index
         base, grey = box_mean(frame, settings["split_radius"]), luminance(frame)
-        left, top, width, height = cv2.boundingRect(won.view(np.uint8))
-        weighed = []
+        held, weighed = Region.around(won), []
         for name, layer in zip(LAYERS, (base, frame - base), strict=True):
             radius, epsilon = settings[f"{name}_radius"], settings[f"{name}_epsilon"]
-            near = Region(top, left, top + height, left + width).grown(2 * radius + 1, box.shape)
+            near = held.grown(2 * radius + 1, box.shape)
             chosen = won[near.slices].astype(np.float32)
             weight = guided_filter(grey[near.slices], chosen, radius, epsilon)
             weight = weight.clip(1e-6 * chosen, 1)[..., None]  # so that no sum of weights is 0

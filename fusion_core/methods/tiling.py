@@ -1,8 +1,6 @@
 """Fuse a large picture a tile at a time, so that memory does not grow with its size."""
 
-import math
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 
@@ -19,12 +17,7 @@ def by_tiles(
     multiple: int = 1,
 ) -> Fused:
     """`fuse_box` gets each tile with a margin, its corner at a `multiple` of pixels."""
-    spans = [
-        np.linspace(span.start, span.stop, math.ceil((span.stop - span.start) / tile_px) + 1)
-        for span in task.region.slices
-    ]
-    rows, columns = (list(pairwise(span.astype(int).tolist())) for span in spans)
-    tiles = [Region(top, left, bottom, right) for top, bottom in rows for left, right in columns]
+    tiles = task.region.even_tiles(tile_px)
     image = np.empty(task.region.shape + task.frames.shape[2:], np.float32)
     for done, tile in enumerate(tiles):
         box = tile.grown(margin_px, task.frames.shape)

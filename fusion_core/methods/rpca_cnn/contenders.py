@@ -22,10 +22,9 @@ def contenders(task: Task, window: Region, progress: Progress) -> list[np.ndarra
 
     def share_out(index: int) -> None:
         """Each pixel of each picture comes from one frame, so threads never collide."""
-        left, top, width, height = cv2.boundingRect(cv2.inRange(first, index - count + 1, index))
-        if not width:
+        box = Region.around(cv2.inRange(first, index - count + 1, index))
+        if 0 in box.shape:
             return
-        box = Region(top, left, top + height, left + width)
         pixels = frames.read(index, box.shifted(window.top, window.left))
         for offset, picture in enumerate(pictures):
             here = first[box.slices] == index - offset

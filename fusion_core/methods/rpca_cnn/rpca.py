@@ -1,7 +1,7 @@
 """Robust PCA: a picture as the sum of a low-rank and a sparse matrix (Wright et al. 2009)."""
 
 from collections.abc import Callable
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 
@@ -18,11 +18,7 @@ def low_rank_parts(
     images: list[np.ndarray], tile_px: int, sparsity: float, progress: Progress
 ) -> list[np.ndarray]:
     """The low-rank part of each picture, in even tiles, since the cost grows as the side cubed."""
-    rows, columns = (
-        pairwise(np.linspace(0, side, -(-side // tile_px) + 1).astype(int))
-        for side in images[0].shape
-    )
-    tiles = [Region(t, left, b, right) for (t, b), (left, right) in product(rows, columns)]
+    tiles = Region.whole(images[0].shape).even_tiles(tile_px)
     jobs = list(product(range(len(images)), tiles))
     done = 0.0
 

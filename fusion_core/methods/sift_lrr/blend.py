@@ -26,8 +26,7 @@ def voted(winner: np.ndarray, window: int) -> np.ndarray:
     most, choice = np.zeros(winner.shape, np.uint16), winner.copy()
     for index in np.flatnonzero(np.bincount(winner.ravel())).tolist():
         won = (winner == index).view(np.uint8)
-        left, top, width, height = cv2.boundingRect(won)
-        near = Region(top, left, top + height, left + width).grown(window, winner.shape).slices
+        near = Region.around(won).grown(window, winner.shape).slices
         votes = cv2.boxFilter(
             won[near], cv2.CV_16U, (window, window), normalize=False, borderType=cv2.BORDER_CONSTANT
         )
