@@ -40,4 +40,6 @@ def beside_dark(found: np.ndarray, light: np.ndarray) -> np.ndarray:
 def wide(gaps: np.ndarray) -> np.ndarray:
     """The gaps that could hide a level or a large pit."""
     middles = cv2.erode(gaps.view(np.uint8), square(_WIDE)).view(bool)
-    return gaps & spread(middles, 2 * _WIDE)
+    count, labels = cv2.connectedComponents(gaps.view(np.uint8), connectivity=4)
+    joined = np.bincount(labels[middles], minlength=count)[labels] > 0
+    return joined & spread(middles, 2 * _WIDE)
