@@ -1,6 +1,8 @@
 """The `metalfocus` command."""
 
 import argparse
+import atexit
+import gc
 import glob
 import io
 import sys
@@ -43,6 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     else:
         name, parser = "window", _top_parser()
     start_logging()
+    atexit.register(gc.freeze)  # sweeping the libraries at exit takes a tenth of a small job
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows' default for a pipe cannot hold every name.
         sys.stdout.reconfigure(encoding="utf-8")
