@@ -24,6 +24,11 @@ def complete(recipe: Recipe) -> Recipe:
     return replace(recipe, parameters=parameters)
 
 
+def has_exact_crops(recipe: Recipe) -> bool:
+    """Whether a crop equals the same part of the whole picture."""
+    return get_method(recipe.method).exact_crops and not recipe.denoise
+
+
 class Fusion:
     """Keeps the survey, and what each method has learned, for the next request."""
 

@@ -75,6 +75,10 @@ def fitted(picture: np.ndarray, longest_px: int) -> np.ndarray:
     return cv2.resize(to_display(picture), size, interpolation=cv2.INTER_AREA)
 
 
+def as_rgb(picture: np.ndarray) -> np.ndarray:
+    return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+
+
 def workable(image: np.ndarray) -> np.ndarray:
     """The same values in a type that OpenCV's filters take."""
     return image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32, copy=False)

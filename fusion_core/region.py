@@ -50,10 +50,13 @@ class Region(NamedTuple):
         """This region, counted from the corner of `outer`."""
         return self.shifted(-outer.top, -outer.left)
 
-    def tiles(self, size: int) -> Iterator["Region"]:
-        for top in range(self.top, self.bottom, size):
-            for left in range(self.left, self.right, size):
-                yield Region(top, left, min(top + size, self.bottom), min(left + size, self.right))
+    def tiles(self, rows: int, columns: int | None = None) -> Iterator["Region"]:
+        """Square, unless `columns` is given."""
+        columns = columns or rows
+        for top in range(self.top, self.bottom, rows):
+            for left in range(self.left, self.right, columns):
+                bottom, right = min(top + rows, self.bottom), min(left + columns, self.right)
+                yield Region(top, left, bottom, right)
 
     def even_tiles(self, most: int) -> list["Region"]:
         """The fewest tiles of about equal size with no side over `most`."""

@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
         for folder in unfinished_captures():
             options.say(f"An earlier capture has no result yet. {_how_to_fuse(folder)}")
     if may_stamp(description.camera.producer or ""):
-        options.say(f"Warning: {TRIAL_STAMP}")
+        options.warn(TRIAL_STAMP)
     with connect(description) as station:
         station.mount(_optics(args, description, station.optics))
         step_um = objective_of(station.optics).step_um if station.optics.name else 1.0
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
         captured = _capture(station, wanted, args)
     with options.progress_bar() as progress:
         result = fuse_into(args.output, captured.fusion(), recipe, args.overwrite, progress)
-    options.warn(result.warnings)
+    options.warn(*result.warnings)
     options.say(f"{args.output}: {summary(result)}.")
 
 

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         matrices = describe_files(paths, settings["features"], part(progress, 0.4, 0.8))
         verdicts = [classifier.judge(matrix) for matrix in matrices]
         validation = classifier.cross_validate(part(progress, 0.8, 1)) if args.accuracy else None
-    options.warn(advice(classifier.examples))
+    options.warn(*advice(classifier.examples))
     if validation:
         rows = zip(validation.labels, *validation.confusion.T, strict=True)
         table = table_text(["class", *validation.labels, NOTHING_SIMILAR], rows)

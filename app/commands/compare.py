@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
         comparison.fill(part(progress, 0.1, 1))
     write_figure(comparison, figure)
     comparison.write_table(table)
-    options.warn(result.warnings)
+    options.warn(*result.warnings)
     options.say(f"Wrote {figure} and {table}.")
 
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from app.commands.options import say
+from app.commands.options import say, warn
 from app.jobs.station import position_summary, position_warning, remember_position
 from hardware.axis import Axis
 from hardware.errors import Refused
@@ -15,7 +15,7 @@ def confirm(axis: Axis, intent: str, yes: bool) -> None:
         if warning := position_warning(axis):
             if yes:
                 raise Refused(f"{warning} If the position is right, confirm it without --yes.")
-            say(f"Warning: {warning}")
+            warn(warning)
     say(intent)
     if not yes and not axis.stage.simulated:
         say("Are the position and the limits right, and may the stage move? [y/N]")

@@ -16,7 +16,7 @@ def run(args: argparse.Namespace) -> None:
     stack = open_stack(args.inputs, options.stack_options_from(args))
     with options.progress_bar() as progress:
         result = fuse_into(args.output, Fusion(stack), recipe, args.overwrite, progress)
-    options.warn(result.warnings)
+    options.warn(*result.warnings)
     if (args.output / "pits.csv").exists():
-        options.say("Warning: pits.csv and report.pdf are stale; run `metalfocus measure` again.")
+        options.warn("pits.csv and report.pdf are stale; run `metalfocus measure` again.")
     options.say(f"{args.output}: {summary(result)}.")

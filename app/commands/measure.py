@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     except NoFlatSurface as error:
         advice = "give three points on it with --points, or use --level none"
         raise InputError(f"{str(error).rstrip('.')}; {advice}.") from error
-    options.warn(wording.cautions(measurement))
+    options.warn(*wording.cautions(measurement))
     for name, value in wording.headline(measurement):
         options.say(f"{name}: {value}")
     options.say(f"Wrote {args.folder / REPORT}.")

@@ -109,7 +109,7 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def warn(warnings: Sequence[str]) -> None:
+def warn(*warnings: str) -> None:
     for warning in warnings:
         say(f"Warning: {warning}")
 

@@ -12,7 +12,7 @@ import numpy as np
 from app.jobs.fusing import fuse_crop
 from fusion_core.crops import Crop
 from fusion_core.files.tables import write_table
-from fusion_core.fusion import Fusion, complete
+from fusion_core.fusion import Fusion, complete, has_exact_crops
 from fusion_core.methods import get_method
 from fusion_core.metrics import CAUTION, METRICS, Scores, score_several
 from fusion_core.pixels import Levels, to_display
@@ -122,8 +122,7 @@ class Comparison:
             self.fusion, recipe, region, lambda done, step: progress(done, f"{column.name}: {step}")
         )
         seconds = time.perf_counter() - start
-        exact = get_method(recipe.method).exact_crops and not recipe.denoise
-        approximate = not exact and image.shape != self.fusion.stack.shape
+        approximate = not has_exact_crops(recipe) and image.shape != self.fusion.stack.shape
         column.cells[region] = Cell(
             np.ascontiguousarray(to_display(image, self.levels)), seconds, approximate
         )

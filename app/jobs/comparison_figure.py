@@ -8,6 +8,7 @@ import numpy as np
 
 from app.jobs.comparing import LEGENDS, Cell, Comparison
 from fusion_core.files.images import write_image
+from fusion_core.pixels import as_rgb
 from fusion_core.scale_bar import with_scale_bar
 
 CELL_PX, GAP_PX, LEGEND_PX, LINE_PX = 360, 10, 320, 26
@@ -65,8 +66,7 @@ def _tile(cell: Cell, pixel_um: float | None) -> np.ndarray:
     rows, columns = cell.picture.shape[:2]
     zoom = CELL_PX / max(rows, columns)
     size = max(round(columns * zoom), 1), max(round(rows * zoom), 1)
-    tile = cv2.resize(cell.picture, size, interpolation=cv2.INTER_AREA)
-    tile = tile if tile.ndim == 3 else cv2.cvtColor(tile, cv2.COLOR_GRAY2RGB)
+    tile = as_rgb(cv2.resize(cell.picture, size, interpolation=cv2.INTER_AREA))
     if cell.approximate:
         tile[:LINE_PX, :116] = 255
         _write(tile, ["approximate"], 4, colour=DIM)

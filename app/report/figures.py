@@ -12,7 +12,7 @@ from fusion_core.colours import coloured
 from fusion_core.crops import Crop
 from fusion_core.measure.measurement import Measurement
 from fusion_core.measure.pictures import height_span, shrunk, with_legend
-from fusion_core.pixels import Levels, to_display
+from fusion_core.pixels import Levels, as_rgb, to_display
 from fusion_core.scale_bar import round_down, with_scale_bar
 
 GAP = 4
@@ -86,7 +86,7 @@ def _printable(picture: np.ndarray, pixel_um: float | None, longest_px: int) -> 
     zoom = math.ceil(longest_px / max(picture.shape[:2]))
     out = shrunk(cv2.resize(picture, None, fx=zoom, fy=zoom), longest_px)
     out = with_scale_bar(out, pixel_um and pixel_um * picture.shape[1] / out.shape[1])
-    return out if out.ndim == 3 else cv2.cvtColor(out, cv2.COLOR_GRAY2RGB)
+    return as_rgb(out)
 
 
 def draw_profile(paper: Paper, measurement: Measurement) -> None:

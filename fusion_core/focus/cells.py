@@ -56,14 +56,6 @@ def local_planes(values: np.ndarray, weight: np.ndarray, sigma: float) -> tuple[
     return z - along_x * x - along_y * y, np.sqrt(np.maximum(missed, 0))
 
 
-def nearest_known(values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the value of the nearest known one, and how far away that is."""
-    distance, nearest = cv2.distanceTransformWithLabels(
-        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return values[known][nearest - 1], distance
-
-
 def fill(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Continue the known values smoothly over the rest."""
     weight = known.astype(np.float32)

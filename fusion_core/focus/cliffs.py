@@ -1,22 +1,14 @@
-"""Gaps and cliffs in the map of best focus."""
+"""Cliffs in the map of best focus."""
 
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import CELL_PX, fill, nearest_known, spread, square, to_pixels
+from fusion_core.focus.cells import CELL_PX, spread, square, to_pixels
 from fusion_core.region import Region
 
 _JUMP = 3  # focus widths between neighbouring cells; anything steeper is a cliff
 _HIGH = 7  # focus widths
 _RAMP = 2  # cells
-
-
-def complete(position: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """A position for every cell: its neighbour's beside a known cell, and smooth further away."""
-    if known.all() or not known.any():
-        return position if known.any() else np.full_like(position, np.median(position))
-    nearest, distance = nearest_known(position, known)
-    return fill(nearest, distance < 2.5)
 
 
 def find_cliffs(position: np.ndarray, tolerance: float) -> np.ndarray:

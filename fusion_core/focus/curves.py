@@ -94,9 +94,8 @@ class Curves:
 
     def at(self, position: np.ndarray, maps: Callable[[int], np.ndarray]) -> np.ndarray:
         """Each cell's value in the map of the frame that is nearest to its `position`."""
-        nearest = np.searchsorted((self.steps[1:] + self.steps[:-1]) / 2, position).astype(
-            np.uint16
-        )
+        halfway = (self.steps[1:] + self.steps[:-1]) / 2
+        nearest = np.searchsorted(halfway, position).astype(np.uint16)
         values = np.empty(position.shape, np.float32)
         for index in np.unique(nearest).tolist():
             plane = self.warped(maps(index), index, cv2.BORDER_REPLICATE)

@@ -3,13 +3,21 @@
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import nearest_known, spread, square
+from fusion_core.focus.cells import fill, spread, square
 
 _ENCLOSED = 0.8  # of a gap
 _NARROW = 3  # cells from the middle of a gap to its edge: about the blur of the heights themselves
+_WIDE = 8  # likewise; cliffs and most grains are narrower
 _EVEN = 0.15  # focus widths of curvature
 _DIM = 0.6  # of the light around
-_WIDE = 8  # likewise; cliffs and most grains are narrower
+
+
+def complete(position: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """A position for every cell: its neighbour's beside a known cell, and smooth further away."""
+    if known.all() or not known.any():
+        return position if known.any() else np.full_like(position, np.median(position))
+    nearest, distance = _nearest_known(position, known)
+    return fill(nearest, distance < 2.5)
 
 
 def carry_outside(outside: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -19,7 +27,7 @@ def carry_outside(outside: np.ndarray, found: np.ndarray) -> np.ndarray:
     """
     if not outside.any():
         return outside
-    nearest = nearest_known(outside, found)[0]
+    nearest = _nearest_known(outside, found)[0]
     _, gaps = cv2.connectedComponents((~found).view(np.uint8), connectivity=4)
     lean = np.bincount(gaps.ravel(), nearest.ravel()) / np.maximum(np.bincount(gaps.ravel()), 1)
     return np.where(lean[gaps] * nearest > _ENCLOSED, nearest, outside)
@@ -43,3 +51,11 @@ def wide(gaps: np.ndarray) -> np.ndarray:
     count, labels = cv2.connectedComponents(gaps.view(np.uint8), connectivity=4)
     joined = np.bincount(labels[middles], minlength=count)[labels] > 0
     return joined & spread(middles, 2 * _WIDE)
+
+
+def _nearest_known(values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, the value of the nearest known one, and how far away that is."""
+    distance, nearest = cv2.distanceTransformWithLabels(
+        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return values[known][nearest - 1], distance

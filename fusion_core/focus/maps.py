@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from fusion_core.focus.cells import spread, to_pixels, without_specks
-from fusion_core.focus.cliffs import complete, find_cliffs, find_ledges, picture_focus
+from fusion_core.focus.cliffs import find_cliffs, find_ledges, picture_focus
 from fusion_core.focus.curves import Curves
-from fusion_core.focus.gaps import beside_dark, bridgeable, carry_outside, wide
+from fusion_core.focus.gaps import beside_dark, bridgeable, carry_outside, complete, wide
 from fusion_core.focus.heights import widen
 from fusion_core.focus.overhangs import resolve_overhangs
 from fusion_core.focus.peaks import Peaks

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QFocusEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QMessageBox, QProgressBar, QWidget
 
 from app.gui import theme
-from app.gui.widgets import NumberField, button, label, row
+from app.gui.optional_number import OptionalNumber
+from app.gui.widgets import button, label, row
 
 
 def ask(parent: QWidget, question: str, go: str, act: Callable[[], object]) -> None:
@@ -21,26 +22,19 @@ def ask(parent: QWidget, question: str, go: str, act: Callable[[], object]) -> N
     box.open()
 
 
-class OptionalField(NumberField):
+class OptionalField(OptionalNumber):
     """A number that has no default, and says so until it is given."""
 
     def __init__(self, low: float, high: float, decimals: int, unit: str, tip: str) -> None:
-        super().__init__(low, high, decimals, unit)
+        super().__init__(decimals, unit, tip)
+        self.setRange(low, high)
         self.setButtonSymbols(self.ButtonSymbols.NoButtons)
         self.setSpecialValueText("not set")
-        self.setToolTip(tip)
         self.setMinimumWidth(70)
         self.set_number(None)
 
-    def number(self) -> float | None:
-        return None if self.value() == self.minimum() else self.value()
-
     def set_number(self, value: float | None) -> None:
         self.setValue(self.minimum() if value is None else value)
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        super().focusInEvent(event)
-        QTimer.singleShot(0, self, self.selectAll)  # so that typing replaces "not set"
 
     def stepBy(self, steps: int) -> None:
         if self.number() is not None:

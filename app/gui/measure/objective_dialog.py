@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 from app.failures import explain
 from app.gui import theme
 from app.gui.measure.line_tool import LineTool
-from app.gui.measure.optional_number import OptionalNumber
 from app.gui.opening import PICTURES
+from app.gui.optional_number import OptionalNumber
 from app.gui.picture_view import PictureView
 from app.gui.widgets import button, column, dialog_buttons, form, holder, label, row
 from app.objectives import Objective

@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app.gui.measure.optional_number import OptionalNumber
 from app.gui.measure.scale_dialog import ScaleDialog
 from app.gui.measure.state import MeasureState
+from app.gui.optional_number import OptionalNumber
 from app.gui.saving import with_suffix
 from app.gui.status import open_outside
 from app.gui.widgets import Fold, button, column, form, holder, label, row, side_panel

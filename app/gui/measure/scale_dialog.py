@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QWidget
 
 from app.gui.measure.objective_picker import ObjectivePicker
-from app.gui.measure.optional_number import OptionalNumber
+from app.gui.optional_number import OptionalNumber
 from app.gui.session import Session
 from app.gui.widgets import column, dialog_buttons, form, label
 from fusion_core.calibration import Calibration

@@ -14,6 +14,7 @@ from app.gui.picture_view import PictureView
 from app.gui.widgets import button, column, label, row
 from fusion_core.measure.mesh import Mesh
 from fusion_core.measure.pictures import height_span, shaded, shrunk
+from fusion_core.pixels import as_rgb
 
 MESH_PX, RELIEF_PX = 480, 1000
 STRETCHES = (1, 2, 5, 10, 0.5)
@@ -40,9 +41,7 @@ def build_model(shown: Shown, heights: bool, stretch: float, solid: bool) -> Mod
     m, calibration = shown.measurement, shown.document.result.calibration
     side = MESH_PX if solid else RELIEF_PX
     height = shrunk(m.height, side)
-    colours = shrunk(shown.colours if heights else shown.document.picture, side)
-    if colours.ndim == 2:
-        colours = cv2.cvtColor(colours, cv2.COLOR_GRAY2RGB)
+    colours = as_rgb(shrunk(shown.colours if heights else shown.document.picture, side))
     pixel_um = calibration.pixel_um and calibration.pixel_um * len(m.height) / len(height)
     low, high = height_span(height)
     # Without a true scale, the relief is made a quarter as high as the field is wide.

@@ -13,7 +13,7 @@ from app.gui.theme import crop_colour
 from app.gui.widgets import column, scrolled
 from app.jobs.documents import Document
 from app.jobs.fusing import fuse_crop
-from fusion_core.methods import get_method
+from fusion_core.fusion import has_exact_crops
 from fusion_core.pixels import to_display
 from fusion_core.progress import Progress
 from fusion_core.region import Region
@@ -99,11 +99,9 @@ class CropStrip(QWidget):
             view.set_caption(name, crop_colour(index))
 
     def _state(self, region: Region) -> str:
-        recipe = self._session.recipe
         if region not in self.previews:
             return "not updated yet"
-        exact = get_method(recipe.method).exact_crops and not recipe.denoise
-        return "preview" if exact else "approximate preview"
+        return "preview" if has_exact_crops(self._session.recipe) else "approximate preview"
 
     def _add_view(self) -> None:
         view = PictureView()

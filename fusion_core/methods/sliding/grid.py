@@ -77,13 +77,7 @@ class Grid:
     ) -> np.ndarray:
         """The picture of a region, given a way to sum the fused patches of a tile of cells."""
         cells = self.cells(region)
-        tiles = [
-            Region(
-                top, left, min(top + TILE_ROWS, cells.bottom), min(left + TILE_COLUMNS, cells.right)
-            )
-            for top in range(cells.top, cells.bottom, TILE_ROWS)
-            for left in range(cells.left, cells.right, TILE_COLUMNS)
-        ]
+        tiles = list(cells.tiles(TILE_ROWS, TILE_COLUMNS))
         box = self.pixels(cells)
         total = np.atleast_3d(np.zeros(box.shape + frames.shape[2:], np.float32))
         for done, summed in enumerate(in_parallel(sum_of, tiles)):

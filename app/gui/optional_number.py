@@ -5,7 +5,7 @@ from app.gui.widgets import NumberField
 
 
 class OptionalNumber(NumberField):
-    """A positive number, or 0 for none, which shows as a word that typing replaces."""
+    """Its lowest value, usually 0, stands for none and shows as a word that typing replaces."""
 
     def __init__(self, decimals: int, unit: str = "", tip: str = "") -> None:
         super().__init__(0, 1e5, decimals, unit)
@@ -13,7 +13,7 @@ class OptionalNumber(NumberField):
         self.setToolTip(tip)
 
     def number(self) -> float | None:
-        return self.value() or None
+        return None if self.value() == self.minimum() else self.value()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
