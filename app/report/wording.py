@@ -118,6 +118,7 @@ def settings(measurement: Measurement) -> Facts:
     ]
     return [
         ("Fusion", f"{recipe.method}: {', '.join(f'{k}={v}' for k, v in fusion.items())}"),
+        ("Height fit", "Thin plate through the focus peaks; narrow, even gaps bridged"),
         ("Height filter", f"Median of {WINDOW_PX} × {WINDOW_PX} pixels; gaps bridged in volumes"),
         ("Levelling", levelling(measurement)),
         *(pits if measurement.levelled else []),

@@ -13,7 +13,7 @@ from fusion_core.version import VERSION
 
 
 def write_x3p(path: Path, result: Result) -> None:
-    """Unlevelled and unfiltered, since such software applies and records its own."""
+    """As fused, since such software applies and records its own levelling and filters."""
     calibration = result.calibration
     if not (calibration.pixel_um and calibration.step_um):
         raise InputError("X3P is in metres, so it needs the pixel size and the Z step.")
