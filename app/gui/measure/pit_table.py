@@ -48,7 +48,7 @@ class _Rows(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         pit = self.pits[index.row()]
         if role == Role.DisplayRole:
-            return pit_cells(pit)[index.column()]
+            return pit_cells(pit)[index.column()].replace(", ", "\n")  # a line for each flag
         if role == Role.ToolTipRole and pit.flags:
             return f"The depth is a lower bound: {pit_cells(pit)[-1]}"
         if role == Role.TextAlignmentRole and index.column() < len(self._titles) - 1:
@@ -73,7 +73,6 @@ class PitTable(QWidget):
         view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         view.verticalHeader().hide()
-        view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 6)
         view.horizontalHeader().setStretchLastSection(True)
         view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         view.horizontalHeader().setResizeContentsPrecision(30)  # rows; the deepest are the widest
@@ -94,6 +93,9 @@ class PitTable(QWidget):
     def _show(self) -> None:
         measurement = self._state.measurement
         self._rows.show(measurement)
+        line_px = self.view.fontMetrics().height()
+        for number, pit in enumerate(measurement.found):
+            self.view.setRowHeight(number, max(len(pit.flags), 1) * line_px + 6)
         none = "No pit reaches the limits." if measurement.levelled else "Level to find pits."
         self._hint.setText("Click a pit or its row." if measurement.found else none)
         self._name_button()
