@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+CONSTRAINTS = ROOT / "constraints.txt"
 
 # Debian's package for each library that Qt needs and its wheel leaves out.
 QT_LIBRARIES = {
@@ -60,18 +61,12 @@ def main(arguments: list[str]) -> int:
     if sys.platform == "linux":
         install_system_packages(missing_system_packages(command))
     if command != "test":
-        install("program", "--editable", str(ROOT))
+        install("program", *project_steps(""))
         return run([str(PROGRAMS / "metalfocus"), *arguments])
-    install("tests", "--editable", f"{ROOT}[test,lint]")
+    install("tests", *project_steps("[test,lint]"))
     # Only this release of genicam ships TLSimu, the simulated GenTL producer.
-    install(
-        "simulated camera",
-        "--no-deps",
-        "--upgrade",
-        "--target",
-        str(ENVIRONMENT / "tlsimu"),
-        "genicam==1.5.0",
-    )
+    target = ["--target", str(ENVIRONMENT / "tlsimu")]
+    install("simulated camera", ["--no-deps", "--upgrade", *target, "genicam==1.5.0"])
     os.chdir(ROOT)
     return run([str(PROGRAMS / "python"), "-m", "pytest", *arguments[1:]])
 
@@ -111,11 +106,20 @@ def install_system_packages(packages: list[str]) -> None:
     )
 
 
-def install(what: str, *pip_arguments: str) -> None:
-    """Run pip, unless it has already succeeded for this `pyproject.toml` in this place."""
-    state = (
-        f"{sys.version_info[:2]} {pip_arguments}".encode() + (ROOT / "pyproject.toml").read_bytes()
-    )
+def project_steps(extras: str) -> list[list[str]]:
+    """The arguments of each `pip install` that together give the project at exact versions."""
+    pinned = ["--constraint", str(CONSTRAINTS)]
+    # An isolated build would ignore the constraints, and take the newest setuptools.
+    return [
+        [*pinned, "setuptools"],
+        [*pinned, "--no-build-isolation", "--editable", f"{ROOT}{extras}"],
+    ]
+
+
+def install(what: str, *pip_steps: list[str]) -> None:
+    """Run pip, unless it has already succeeded for these requirements in this place."""
+    state = f"{sys.version_info[:2]} {pip_steps}".encode()
+    state += (ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes()
     done = ENVIRONMENT / f"installed-{what}-{hashlib.sha256(state).hexdigest()[:12]}"
     if done.exists():
         return
@@ -128,7 +132,8 @@ def install(what: str, *pip_arguments: str) -> None:
         "--quiet",
         "--disable-pip-version-check",
     ]
-    for step in ([sys.executable, "-m", "venv", str(ENVIRONMENT)], [*pip, *pip_arguments]):
+    create = [sys.executable, "-m", "venv", str(ENVIRONMENT)]
+    for step in (create, *(pip + arguments for arguments in pip_steps)):
         if subprocess.call(step, stdout=sys.stderr):
             raise SystemExit("The installation failed; the lines above say why.")
     for package in ("app", "fusion_core", "hardware"):  # or every start may have to compile them

@@ -6,9 +6,12 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import start
 from fusion_core.files.images import read_image
@@ -51,6 +54,26 @@ def test_missing_system_libraries_become_one_line_to_run(monkeypatch):
     assert "libegl1" not in start.missing_system_packages("fuse")
     with pytest.raises(SystemExit, match="sudo apt-get install libegl1"):
         start.install_system_packages(start.missing_system_packages("test"))
+
+
+def needed_by(name, extras, found):
+    """Add to `found` all that a package needs on this system, directly or not."""
+    for requirement in map(Requirement, requires(name) or []):
+        marker, key = requirement.marker, canonicalize_name(requirement.name)
+        if not marker or any(marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            is_new = key not in found
+            found.setdefault(key, []).append(requirement.specifier)
+            if is_new:
+                needed_by(key, requirement.extras, found)
+    return found
+
+
+def test_every_dependency_has_an_exact_version_within_its_range():
+    lines = [line for line in start.CONSTRAINTS.read_text().splitlines() if line[0] != "#"]
+    pins = {canonicalize_name(name): pin for name, pin in (line.split("==") for line in lines)}
+    for name, ranges in needed_by("metalfocus", ("test", "lint"), {}).items():
+        assert all(pins[name] in allowed for allowed in ranges), name
+    assert all(str(start.CONSTRAINTS) in step for step in start.project_steps(""))
 
 
 def test_the_wheel_holds_every_module_and_resource(tmp_path):
