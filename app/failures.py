@@ -5,7 +5,7 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from app.folders import log_folder
+from app.settings.folders import log_folder
 from fusion_core.errors import InputError
 from hardware.errors import DeviceError, Refused
 

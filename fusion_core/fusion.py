@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from fusion_core.focus.scan import Scan
-from fusion_core.focus.survey import Survey, make_survey
+from fusion_core.height.scan import Scan
+from fusion_core.height.survey import Survey, make_survey
 from fusion_core.methods import get_method
 from fusion_core.methods.contract import Fused, Memo, Task
-from fusion_core.parameters import settle
-from fusion_core.progress import Progress, part, silent
-from fusion_core.region import Region
-from fusion_core.result import Recipe, Result
-from fusion_core.stack import Stack
+from fusion_core.model.parameters import settle
+from fusion_core.model.progress import Progress, part, silent
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe, Result
+from fusion_core.model.stack import Stack
 
 
 def complete(recipe: Recipe) -> Recipe:

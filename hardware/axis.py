@@ -7,10 +7,10 @@ from itertools import zip_longest
 from threading import Event
 from typing import TypeVar
 
-from hardware.description import StageSetup
+from hardware.acquisition.plan import on_grid
 from hardware.errors import DeviceError, Refused
-from hardware.plan import on_grid
 from hardware.stage import Stage, Status
+from hardware.station_file import StageSetup
 from hardware.waiting import pause, wait_until
 
 Picture = TypeVar("Picture")

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from hardware.acquisition.plan import ZPlan
 from hardware.camera import CameraSettings
-from hardware.description import StageSetup
 from hardware.errors import Stopped
-from hardware.plan import ZPlan
 from hardware.station import Station
+from hardware.station_file import StageSetup
 
 log = logging.getLogger(__name__)
 

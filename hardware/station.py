@@ -9,11 +9,11 @@ import numpy as np
 
 from hardware.axis import Axis
 from hardware.camera import Camera
-from hardware.description import CameraSetup, Description, Optics, StageSetup
 from hardware.simulator import specimens
 from hardware.simulator.camera import SimulatedCamera
 from hardware.simulator.stage import SimulatedStage
 from hardware.stage import Stage
+from hardware.station_file import CameraSetup, Description, Optics, StageSetup
 
 
 @dataclass

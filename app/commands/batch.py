@@ -4,7 +4,7 @@ from app.commands import options
 from app.jobs import batch
 from fusion_core.files.results import check_output
 from fusion_core.files.tables import table_text
-from fusion_core.progress import nth
+from fusion_core.model.progress import nth
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

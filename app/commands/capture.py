@@ -11,16 +11,16 @@ from app.commands.confirming import confirm
 from app.jobs.capturing import Captured, Order, capture, check_folder, return_to_top
 from app.jobs.fusing import fuse_into, summary
 from app.jobs.station import all_objectives, objective_of, optics_of
-from app.jobs.unfinished import unfinished_captures
+from app.settings.unfinished import unfinished_captures
 from fusion_core.errors import InputError
 from fusion_core.files.results import check_output
+from hardware.acquisition.plan import ZPlan
 from hardware.capture import fit_plan
-from hardware.description import Description, Optics, default_description, read_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
 from hardware.errors import DeviceError
-from hardware.plan import ZPlan
 from hardware.simulator.specimens import RANGE
 from hardware.station import Station, connect
+from hardware.station_file import Description, Optics, default_description, read_description
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

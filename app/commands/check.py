@@ -8,8 +8,8 @@ from app.commands.confirming import confirm
 from app.commands.options import say
 from app.jobs.checking import TRIAL_MOVE_UM, check_camera, check_stage
 from app.jobs.station import saved_description, station_path
-from hardware.description import read_description
 from hardware.errors import DeviceError
+from hardware.station_file import read_description
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,16 +2,11 @@ import argparse
 from pathlib import Path
 
 from app.commands import options
-from fusion_core.features.classifier import (
-    NOTHING_SIMILAR,
-    PARAMETERS,
-    Classifier,
-    describe_files,
-)
+from fusion_core.features.classifier import NOTHING_SIMILAR, PARAMETERS, Classifier, describe_files
 from fusion_core.features.library import advice, picture_files
 from fusion_core.files.tables import table_text
-from fusion_core.parameters import settle
-from fusion_core.progress import part
+from fusion_core.model.parameters import settle
+from fusion_core.model.progress import part
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,18 +3,18 @@ from dataclasses import replace
 
 from app.commands import options
 from app.jobs.comparing import Column, Comparison
-from app.jobs.comparison_figure import write_figure
 from app.jobs.fusing import fuse_whole, open_stack
-from app.presets import load_preset
-from fusion_core.crops import Crop, suggest_crops
+from app.report.comparison_figure import write_figure
+from app.settings.presets import load_preset
 from fusion_core.errors import InputError
 from fusion_core.files.results import check_output
 from fusion_core.fusion import Fusion
+from fusion_core.imaging.pixels import Levels
 from fusion_core.methods import METHODS
-from fusion_core.pixels import Levels
-from fusion_core.progress import part
-from fusion_core.region import Region
-from fusion_core.result import Recipe
+from fusion_core.model.progress import part
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe
+from fusion_core.render.crops import Crop, suggest_crops
 
 FIGURE, TABLE = "comparison.png", "metrics.csv"
 

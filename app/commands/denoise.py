@@ -5,7 +5,7 @@ from app.commands import options
 from app.jobs.denoising import check_target, chosen_basis, denoise_file, learn_from
 from fusion_core.features.basis import load_basis, save_basis, shipped_basis, tiles
 from fusion_core.files.images import write_image
-from fusion_core.progress import part
+from fusion_core.model.progress import part
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from pathlib import Path
 from app.commands import options
 from app.jobs.exporting import EXPORTS, FOLDER, Subject
 from app.jobs.measuring import measure_or_show
-from fusion_core.crops import suggest_crops
+from fusion_core.analysis.pits.stored import load_choices
 from fusion_core.errors import InputError
-from fusion_core.files.measurements import load_choices
 from fusion_core.files.results import read_result
+from fusion_core.render.crops import suggest_crops
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,13 +4,13 @@ from typing import Any
 
 from app.commands import options
 from app.jobs.measuring import measure_folder
-from app.objectives import load_objectives
 from app.report import wording
-from fusion_core.calibration import Calibration
+from app.settings.objectives import load_objectives
+from fusion_core.analysis.pits.settings import Point
+from fusion_core.analysis.pits.stored import REPORT
+from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.errors import InputError
-from fusion_core.files.measurements import REPORT
-from fusion_core.measure.choices import Point
-from fusion_core.measure.levelling import NoFlatSurface
+from fusion_core.model.calibration import Calibration
 
 _LIMITS = {
     "threshold": "a pit is at least this deep",

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from app.jobs.fusing import StackOptions
-from app.presets import load_preset
-from fusion_core.calibration import Calibration
+from app.settings.presets import load_preset
 from fusion_core.errors import InputError
 from fusion_core.fusion import complete
 from fusion_core.methods import METHODS
-from fusion_core.parameters import parse_number
-from fusion_core.progress import Progress, silent
-from fusion_core.result import Recipe
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.parameters import parse_number
+from fusion_core.model.progress import Progress, silent
+from fusion_core.model.result import Recipe
 
 _AXES = ("channel", "time", "position")
 

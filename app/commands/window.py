@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from app.commands.options import say
-from app.folders import captures_folder, new_folder
+from app.settings.folders import captures_folder, new_folder
 from fusion_core.errors import InputError
 
 
@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"'{path}' is neither a command nor a file; see `metalfocus --help`.")
     if not has_display():
         return run_without_window(args.paths)
-    from app.gui.launch import run_window
+    from app.gui.shell.launch import run_window
 
     return run_window(lambda window: window.session.open(args.paths) if args.paths else None)
 

@@ -17,8 +17,8 @@ from fusion_core.files import captures, results, tiff
 from fusion_core.files.images import is_picture
 from fusion_core.files.tables import write_table
 from fusion_core.fusion import Fusion
-from fusion_core.progress import Cancelled, Progress
-from fusion_core.result import Recipe
+from fusion_core.model.progress import Cancelled, Progress
+from fusion_core.model.result import Recipe
 
 SUMMARY = "summary.csv"
 COLUMNS = ("input", "output", "outcome", "seconds", "note")

@@ -12,20 +12,20 @@ from pathlib import Path
 import numpy as np
 
 from app.failures import explain
-from app.jobs import unfinished
 from app.jobs.station import flat_for, remember_position
-from fusion_core.calibration import Calibration
+from app.settings import unfinished
 from fusion_core.errors import InputError
 from fusion_core.files.captures import CaptureWriter, check_unused
 from fusion_core.files.images import read_image
 from fusion_core.files.stacks import read_stack
-from fusion_core.focus.live import LiveFusion
-from fusion_core.focus.scan import Scan
 from fusion_core.fusion import Fusion
+from fusion_core.height.live import LiveFusion
+from fusion_core.height.scan import Scan
+from fusion_core.model.calibration import Calibration
 from fusion_core.prepare.shading import shading_gain
+from hardware.acquisition.plan import ZPlan
 from hardware.capture import Frame, Outcome, take_frames
 from hardware.errors import Stopped
-from hardware.plan import ZPlan
 from hardware.station import Station
 
 RESULT_BYTES_A_PIXEL = 16

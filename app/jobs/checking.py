@@ -9,10 +9,10 @@ import numpy as np
 
 from app.jobs.station import position_summary, position_warning, remember_position
 from hardware.axis import Axis
-from hardware.description import CameraSetup, StageSetup
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import DeviceError, Refused
 from hardware.station import open_camera, open_stage
+from hardware.station_file import CameraSetup, StageSetup
 
 TRIAL_FRAMES = 5
 TRIAL_MOVE_UM = 10.0

@@ -10,15 +10,15 @@ from statistics import fmean
 import numpy as np
 
 from app.jobs.fusing import fuse_crop
-from fusion_core.crops import Crop
 from fusion_core.files.tables import write_table
 from fusion_core.fusion import Fusion, complete, has_exact_crops
+from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.methods import get_method
 from fusion_core.metrics import CAUTION, METRICS, Scores, score_several
-from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress, nth, part
-from fusion_core.region import Region
-from fusion_core.result import Recipe
+from fusion_core.model.progress import Progress, nth, part
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe
+from fusion_core.render.crops import Crop
 
 SECONDS = "seconds"
 LEGENDS = {name: (metric.label, metric.rewards) for name, metric in METRICS.items()}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.folders import safe_name
+from app.settings.folders import safe_name
 from fusion_core.errors import InputError
 from fusion_core.features import library, nf2dpca
 from fusion_core.features.classifier import (
@@ -20,9 +20,9 @@ from fusion_core.features.descriptors import describe
 from fusion_core.features.library import Example
 from fusion_core.files.images import read_image
 from fusion_core.files.stored import reading
-from fusion_core.parameters import Settings
-from fusion_core.pixels import Levels, fitted, to_display
-from fusion_core.progress import Progress, nth, part
+from fusion_core.imaging.pixels import Levels, fitted, to_display
+from fusion_core.model.parameters import Settings
+from fusion_core.model.progress import Progress, nth, part
 
 KS = (1, 2, 5, 10, 20, 30)
 RECONSTRUCTION_EXAMPLES = 60  # enough for a picture of the axes, and quick at any k

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.folders import settings_folder
+from app.settings.folders import settings_folder
 from fusion_core.errors import InputError
 from fusion_core.features.basis import learn_basis, load_basis, save_basis
 from fusion_core.features.denoise import denoise, estimate_sigma
@@ -13,7 +13,7 @@ from fusion_core.features.library import picture_files
 from fusion_core.files import tiff
 from fusion_core.files.images import read_image, write_image
 from fusion_core.files.tiff_scale import scale_of
-from fusion_core.progress import Progress
+from fusion_core.model.progress import Progress
 
 MOST_PICTURES = 100  # more would only take longer to read
 

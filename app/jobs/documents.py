@@ -9,20 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from app.folders import new_folder
 from app.jobs.fusing import StackOptions, fuse_whole, open_stack
-from app.recent import remember
-from fusion_core.calibration import Calibration
-from fusion_core.crops import Crop, suggest_crops
+from app.settings.folders import new_folder
+from app.settings.recent import remember
+from fusion_core.analysis.pits import stored as measurements
 from fusion_core.errors import InputError
-from fusion_core.files import captures, measurements, results
+from fusion_core.files import captures, results
 from fusion_core.files.images import write_image
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
-from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress
-from fusion_core.result import Recipe, Result
-from fusion_core.scale_bar import with_scale_bar
+from fusion_core.imaging.pixels import Levels, to_display
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.progress import Progress
+from fusion_core.model.result import Recipe, Result
+from fusion_core.render.crops import Crop, suggest_crops
+from fusion_core.render.scale_bar import with_scale_bar
 
 EARLIER = "earlier"
 

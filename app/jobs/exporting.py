@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.jobs.measuring import missing_scale
-from fusion_core.colours import coloured
-from fusion_core.crops import Crop
+from fusion_core.analysis.pits.measurement import Measurement
+from fusion_core.analysis.pits.stored import write_pits, write_profile
 from fusion_core.errors import InputError
 from fusion_core.files.images import write_image
-from fusion_core.files.measurements import write_pits, write_profile
 from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import read_stack
-from fusion_core.measure.measurement import Measurement
-from fusion_core.measure.pictures import height_span, with_legend
-from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress
-from fusion_core.scale_bar import with_scale_bar
+from fusion_core.imaging.pixels import Levels, to_display
+from fusion_core.model.progress import Progress
+from fusion_core.render.colours import coloured
+from fusion_core.render.crops import Crop
+from fusion_core.render.pictures import height_span, with_legend
+from fusion_core.render.scale_bar import with_scale_bar
 
 FOLDER = "exports"  # inside the result's, where no picture is mistaken for a frame
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from fusion_core.calibration import Calibration
 from fusion_core.files.captures import use_flat
 from fusion_core.files.results import check_output, check_sources_are_safe, write_result
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
-from fusion_core.progress import Progress
-from fusion_core.region import Region
-from fusion_core.result import Recipe, Result
-from fusion_core.stack import Stack
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe, Result
+from fusion_core.model.stack import Stack
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fusion_core.calibration import Calibration
-from fusion_core.crops import Crop, suggest_crops
+from fusion_core.analysis.pits.measurement import Measurement, measure
+from fusion_core.analysis.pits.settings import Choices
+from fusion_core.analysis.pits.stored import PITS, REPORT, load_choices, save_choices, write_pits
+from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.errors import InputError
-from fusion_core.files.measurements import PITS, REPORT, load_choices, save_choices, write_pits
 from fusion_core.files.results import read_result, write_result
-from fusion_core.measure.choices import Choices
-from fusion_core.measure.levelling import NoFlatSurface
-from fusion_core.measure.measurement import Measurement, measure
-from fusion_core.progress import Progress, part, silent
-from fusion_core.result import Result
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.progress import Progress, part, silent
+from fusion_core.model.result import Result
+from fusion_core.render.crops import Crop, suggest_crops
 
 
 def missing_scale(calibration: Calibration) -> dict[str, str]:

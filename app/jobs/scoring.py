@@ -8,10 +8,10 @@ import numpy as np
 from fusion_core.errors import InputError
 from fusion_core.files.images import open_image, read_image
 from fusion_core.files.stacks import read_stack
+from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.metrics import Scores, score_several
-from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress
-from fusion_core.stack import Source, Stack
+from fusion_core.model.progress import Progress
+from fusion_core.model.stack import Source, Stack
 
 
 def score_files(fused_path: Path, source_paths: Sequence[Path], progress: Progress) -> Scores:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fusion_core.errors import InputError
-from hardware.description import StageSetup
+from hardware.station_file import StageSetup
 
 NO_LIMIT_UM = 1e9  # while the limits are being found by jogging
 TRIAL_MOVE_UM = 50.0

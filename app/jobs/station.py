@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from app.folders import settings_folder
-from app.objectives import Objective, Objectives, load_objectives
+from app.settings.folders import settings_folder
+from app.settings.objectives import Objective, Objectives, load_objectives
 from fusion_core.errors import InputError
 from fusion_core.files.flats import load_flat, remove_flat, save_flat
 from fusion_core.files.stored import atomic, read_json, write_json
+from fusion_core.prepare.shading import shading_gain
+from hardware.acquisition.autofocus import UNKNOWN_DEPTH_OF_FIELD_UM
 from hardware.axis import Axis
-from hardware.description import Description, Optics, default_description, read_description
 from hardware.errors import Refused
-from hardware.focusing import UNKNOWN_DEPTH_OF_FIELD_UM
 from hardware.station import Station
+from hardware.station_file import Description, Optics, default_description, read_description
 
 FORMAT_VERSION = 1  # of positions.json
 FLAT_FRAMES = 16
@@ -107,6 +108,7 @@ def take_flat(station: Station) -> None:
     mean = total / FLAT_FRAMES
     if np.mean(mean >= station.camera.settings.white - 1) > 0.01:
         raise Refused("The picture is clipped, which hides the shading; shorten the exposure.")
+    shading_gain(mean, mean.shape)  # refuse an unusable one now, not at the next capture
     save_flat(_flats_folder(), name, mean)
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from app.report.paper import ACCENT, FAINT, INK, LEFT, RULE, WIDTH, Align, Paper
 from app.report.wording import cursor_reading, ruler_reading
-from fusion_core.colours import coloured
-from fusion_core.crops import Crop
-from fusion_core.measure.measurement import Measurement
-from fusion_core.measure.pictures import height_span, shrunk, with_legend
-from fusion_core.pixels import Levels, as_rgb, to_display
-from fusion_core.scale_bar import round_down, with_scale_bar
+from fusion_core.analysis.pits.measurement import Measurement
+from fusion_core.imaging.pixels import Levels, as_rgb, to_display
+from fusion_core.render.colours import coloured
+from fusion_core.render.crops import Crop
+from fusion_core.render.pictures import height_span, shrunk, with_legend
+from fusion_core.render.scale_bar import round_down, with_scale_bar
 
 GAP = 4
 MARK, OUTLINE = "#f0509b", "#c81e1e"

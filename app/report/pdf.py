@@ -7,9 +7,9 @@ from pathlib import Path
 from app.report import wording
 from app.report.figures import GAP, draw_crops, draw_maps, draw_profile
 from app.report.paper import FAINT, INK, LEFT, RULE, TINT, WIDTH, Align, Paper, open_paper
-from fusion_core.crops import Crop
-from fusion_core.measure.measurement import Measurement
-from fusion_core.progress import Progress, part, silent
+from fusion_core.analysis.pits.measurement import Measurement
+from fusion_core.model.progress import Progress, part, silent
+from fusion_core.render.crops import Crop
 from fusion_core.version import VERSION
 
 CAUTION = "#9a4a00"

@@ -2,11 +2,11 @@
 
 import math
 
-from fusion_core.measure.measurement import Measurement
-from fusion_core.measure.pits import FLAGS, Pit
-from fusion_core.measure.surface import WINDOW_PX
-from fusion_core.measure.units import Units, figure
-from fusion_core.result import Result
+from fusion_core.analysis.pits.detect import FLAGS, Pit
+from fusion_core.analysis.pits.measurement import Measurement
+from fusion_core.analysis.topography.filtering import WINDOW_PX
+from fusion_core.model.result import Result
+from fusion_core.model.units import Units, figure
 
 Facts = list[tuple[str, str]]
 

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fusion_core import patches
 from fusion_core.errors import InputError
 from fusion_core.features.scenes import scene
 from fusion_core.files.stored import read_arrays, reading, write_arrays
-from fusion_core.pixels import luminance, workable
-from fusion_core.progress import Progress, silent
+from fusion_core.imaging import patches
+from fusion_core.imaging.pixels import luminance, workable
+from fusion_core.model.progress import Progress, silent
 
 FORMAT_VERSION = 1
 PATCH = 16

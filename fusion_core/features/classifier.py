@@ -14,9 +14,9 @@ from fusion_core.features import nf2dpca
 from fusion_core.features.descriptors import BANDS, DESCRIPTORS, PIXELS_SIDE, describe
 from fusion_core.features.library import Example, list_examples
 from fusion_core.files.images import read_image
+from fusion_core.model.parameters import Parameter, Settings, settle
+from fusion_core.model.progress import Progress, nth, part, silent
 from fusion_core.parallel import in_parallel
-from fusion_core.parameters import Parameter, Settings, settle
-from fusion_core.progress import Progress, nth, part, silent
 
 NOTHING_SIMILAR = "nothing similar"
 FOLDS = 5

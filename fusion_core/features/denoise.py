@@ -6,15 +6,15 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from fusion_core import patches
 from fusion_core.errors import InputError
 from fusion_core.features.basis import PATCH, load_basis, shipped_basis
 from fusion_core.features.noise import estimate_sigma, from_planes, plane_sigma, to_planes
-from fusion_core.guided import box_mean
+from fusion_core.imaging import patches
+from fusion_core.imaging.guided import box_mean
+from fusion_core.imaging.pixels import Levels
+from fusion_core.model.progress import Progress, nth, part, silent
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.pixels import Levels
-from fusion_core.progress import Progress, nth, part, silent
-from fusion_core.region import Region
 
 __all__ = ["denoise", "estimate_sigma", "load_basis"]
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from fusion_core import patches
 from fusion_core.errors import InputError
-from fusion_core.pixels import Levels, luminance
+from fusion_core.imaging import patches
+from fusion_core.imaging.pixels import Levels, luminance
 
 SMALLEST_PX = 16
 PIXELS_SIDE = 64

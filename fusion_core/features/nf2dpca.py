@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fusion_core.progress import Progress, silent
+from fusion_core.model.progress import Progress, silent
 
 MAX_ROUNDS = 100
 TOLERANCE = 1e-4  # on V Vᵀ, since the signs of V's columns are arbitrary

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fusion_core import patches
+from fusion_core.imaging import patches
 
 PATCH = 7
 SAMPLES = 40_000

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from fusion_core.calibration import Calibration
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
 from fusion_core.files.images import is_picture, open_image, read_image
 from fusion_core.files.ordering import order_frames
 from fusion_core.files.stored import read_json, reading, write_json
-from fusion_core.stack import Source, Stack, check_count
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.stack import Source, Stack, check_count
 
 FORMAT_VERSION = 1
 MANIFEST = "capture.json"

@@ -6,14 +6,12 @@ from urllib.parse import quote
 import numpy as np
 
 from fusion_core.files.stored import read_arrays, write_arrays
-from fusion_core.prepare.shading import shading_gain
 
 FORMAT_VERSION = 1
 
 
 def save_flat(folder: Path, objective: str, picture: np.ndarray) -> None:
     """`picture` is best the mean of several frames, since its noise goes into every result."""
-    shading_gain(picture, picture.shape)  # refuse an unusable one now, not at the next capture
     write_arrays(_path(folder, objective), FORMAT_VERSION, {"flat": picture.astype(np.float32)})
 
 

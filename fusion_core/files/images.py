@@ -11,7 +11,7 @@ import tifffile
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
 from fusion_core.files.stored import atomic
-from fusion_core.stack import check_size
+from fusion_core.model.stack import check_size
 
 SUFFIXES = tiff.SUFFIXES | {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".webp"}
 

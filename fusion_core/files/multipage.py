@@ -13,7 +13,7 @@ import tifffile
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
 from fusion_core.files.tiff_scale import read_scale
-from fusion_core.stack import Source, Stack, check_count
+from fusion_core.model.stack import Source, Stack, check_count
 
 _AXIS_NAMES = {"C": "channel", "T": "time", "R": "position"}
 

@@ -9,8 +9,8 @@ import numpy as np
 import tifffile
 
 from fusion_core.files.stored import atomic
-from fusion_core.progress import Progress, silent
-from fusion_core.stack import Stack
+from fusion_core.model.progress import Progress, silent
+from fusion_core.model.stack import Stack
 
 _CLASSIC_TIFF_BYTES = 2**31  # some readers take offsets as signed
 

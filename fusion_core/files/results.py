@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from fusion_core.calibration import Calibration
 from fusion_core.errors import InputError
 from fusion_core.files.captures import MANIFEST
 from fusion_core.files.images import read_image
 from fusion_core.files.stored import read_json, reading, rename, write_json
 from fusion_core.files.tiff import write_tiff
-from fusion_core.result import Recipe, Result
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.result import Recipe, Result
 from fusion_core.version import VERSION
 
 FORMAT_VERSION = 1

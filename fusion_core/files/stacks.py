@@ -11,7 +11,7 @@ from fusion_core.files.multipage import read_multipage
 from fusion_core.files.ordering import order_frames, pick_frames
 from fusion_core.files.stored import reading
 from fusion_core.files.tiff_scale import scale_of
-from fusion_core.stack import Source, Stack, check_count
+from fusion_core.model.stack import Source, Stack, check_count
 
 _NOT_FRAMES = {*results.FILES, captures.FLAT}
 

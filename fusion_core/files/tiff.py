@@ -11,7 +11,7 @@ from tifffile import PHOTOMETRIC
 
 from fusion_core.errors import InputError
 from fusion_core.files.stored import atomic
-from fusion_core.stack import check_size
+from fusion_core.model.stack import check_size
 
 SUFFIXES = {".tif", ".tiff", ".btf", ".tf8"}
 

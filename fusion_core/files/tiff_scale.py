@@ -6,8 +6,8 @@ from typing import Any
 
 import tifffile
 
-from fusion_core.calibration import Calibration
 from fusion_core.files import tiff
+from fusion_core.model.calibration import Calibration
 
 _UM_PER = {"nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6, "pm": 1e-6}
 _UM_PER |= dict.fromkeys(["um", "µm", "μm", "\\u00b5m", "micron", "microns", "micrometer"], 1.0)

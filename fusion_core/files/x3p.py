@@ -8,7 +8,7 @@ import x3pio
 
 from fusion_core.errors import InputError
 from fusion_core.files.stored import atomic
-from fusion_core.result import Result
+from fusion_core.model.result import Result
 from fusion_core.version import VERSION
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
-from fusion_core.parameters import Parameter, Settings
-from fusion_core.progress import Progress
-from fusion_core.region import Region
+from fusion_core.model.parameters import Parameter, Settings
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 
 if TYPE_CHECKING:
-    from fusion_core.focus.survey import Survey
+    from fusion_core.height.survey import Survey
 
 Value = TypeVar("Value")
 

@@ -8,9 +8,9 @@ import pywt
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.multiscale import RULE, fuse_bands
 from fusion_core.methods.tiling import by_tiles
-from fusion_core.parameters import Parameter
-from fusion_core.progress import Progress
-from fusion_core.region import Region
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 
 TILE_PX = 1536
 PLANE = (0, 1)

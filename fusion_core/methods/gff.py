@@ -5,14 +5,14 @@ from functools import partial
 import cv2
 import numpy as np
 
-from fusion_core.guided import box_mean, guided_filter
+from fusion_core.imaging.guided import box_mean, guided_filter
+from fusion_core.imaging.pixels import luminance
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.tiling import by_tiles
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.progress import Progress, part
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.parameters import Parameter
-from fusion_core.pixels import luminance
-from fusion_core.progress import Progress, part
-from fusion_core.region import Region
 
 TILE_PX = 1536
 LAYERS = ("base", "detail")

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 import cv2
 import numpy as np
 
+from fusion_core.imaging.pixels import luminance
 from fusion_core.methods.contract import Task
+from fusion_core.model.parameters import Parameter, Settings
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.parameters import Parameter, Settings
-from fusion_core.pixels import luminance
-from fusion_core.progress import Progress
-from fusion_core.region import Region
 
 RULE = (
     Parameter("activity_radius", 1, "How far around a coefficient its activity is taken.", 0, 8),

@@ -15,9 +15,9 @@ from scipy import fft
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.multiscale import RULE, fuse_bands
 from fusion_core.methods.tiling import by_tiles
-from fusion_core.parameters import Parameter
-from fusion_core.progress import Progress
-from fusion_core.region import Region
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 
 TILE_PX = 768
 SEAM_PX = 16  # mirrored beyond the picture's edges, which the FFT would otherwise join

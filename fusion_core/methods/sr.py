@@ -4,14 +4,14 @@ from functools import reduce
 
 import numpy as np
 
-from fusion_core import patches
+from fusion_core.imaging import patches
 from fusion_core.methods.contract import Fused, Method, Task
-from fusion_core.methods.sliding.contest import SHORTLIST, Contest
-from fusion_core.methods.sliding.grid import Grid
-from fusion_core.methods.sliding.pursuit import pursue
-from fusion_core.parameters import Parameter
-from fusion_core.progress import part
-from fusion_core.region import Region
+from fusion_core.methods.patchwise.grid import Grid
+from fusion_core.methods.patchwise.omp import pursue
+from fusion_core.methods.patchwise.selection import SHORTLIST, Contest
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.progress import part
+from fusion_core.model.region import Region
 
 
 def cosine_atoms(size: int) -> np.ndarray:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from fusion_core.methods.contract import Fused, Task
-from fusion_core.progress import Progress, nth
-from fusion_core.region import Region
+from fusion_core.model.progress import Progress, nth
+from fusion_core.model.region import Region
 
 
 def by_tiles(

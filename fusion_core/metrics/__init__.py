@@ -9,11 +9,11 @@ from itertools import product
 import numpy as np
 
 from fusion_core.errors import InputError
+from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.metrics import contrast, gradient, information, phase, structure
 from fusion_core.metrics.contract import Metric
+from fusion_core.model.progress import Progress, nth, silent
 from fusion_core.parallel import in_parallel
-from fusion_core.pixels import Levels, to_display
-from fusion_core.progress import Progress, nth, silent
 
 METRICS = {
     "q_nmi": information.Q_NMI,

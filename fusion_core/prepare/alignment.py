@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from fusion_core.focus.cells import CELL_PX, spread
-from fusion_core.focus.planes import Planes
-from fusion_core.prepare.motion import BORDER, MISMATCH, Cells, Step, measure_step, to_matrix
-from fusion_core.progress import Progress
+from fusion_core.imaging.cells import CELL_PX, spread
+from fusion_core.imaging.planes import Planes
+from fusion_core.model.progress import Progress
+from fusion_core.prepare.pair_motion import BORDER, MISMATCH, Cells, Step, measure_step, to_matrix
 
 _ENOUGH_CELLS, _MOST_CELLS = 500, 5000  # for a pair of frames
 _SURE = 3.5  # standard deviations

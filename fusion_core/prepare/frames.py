@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fusion_core.pixels import Levels, workable
+from fusion_core.imaging.pixels import Levels, workable
+from fusion_core.model.region import Region
+from fusion_core.model.stack import Stack
 from fusion_core.prepare.hot_pixels import mended
-from fusion_core.region import Region
-from fusion_core.stack import Stack
 
 INTERPOLATION = cv2.INTER_CUBIC
 _RUN = 4096  # OpenCV's maps must be under 32,768 points wide

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fusion_core.pixels import usual_range
-from fusion_core.region import Region
+from fusion_core.imaging.pixels import usual_range
+from fusion_core.model.region import Region
 
 _AROUND = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
 _MOST_SUSPECTS = 20_000

@@ -14,10 +14,10 @@ from genicam import genapi, gentl
 from harvesters.core import Callback, Harvester, ParameterKey, ParameterSet
 
 from hardware.camera import Camera, CameraSettings
-from hardware.description import CameraSetup
 from hardware.drivers.features import BITS, Features
 from hardware.drivers.producers import is_simulator
 from hardware.errors import DeviceError
+from hardware.station_file import CameraSetup
 from hardware.waiting import pause, wait_until
 
 TRIGGERS_A_FRAME = 4

@@ -7,10 +7,10 @@ import re
 from contextlib import ExitStack, suppress
 from typing import TextIO
 
-from hardware.description import StageSetup
 from hardware.drivers.port import Port
 from hardware.errors import DeviceError
 from hardware.stage import Stage, Status
+from hardware.station_file import StageSetup
 
 FINEST_UNITS = 0.001  # three decimals, unless the station file knows better
 STARTING_SPEED_UM_S = 50.0

@@ -8,10 +8,10 @@ from typing import TextIO
 
 import minimalmodbus
 
-from hardware.description import StageSetup
 from hardware.drivers.port import Port
 from hardware.errors import DeviceError
 from hardware.stage import Stage, Status
+from hardware.station_file import StageSetup
 
 INPUTS, START, HOME, STOP = 0x007D, 1 << 3, 1 << 4, 1 << 5
 ALARM_CODE, POSITION, ALARM_RESET = 0x0080, 0x00C6, 0x0180

@@ -8,8 +8,8 @@ from typing import Any, TextIO
 import serial
 from serial.tools.list_ports import comports
 
-from hardware.description import StageSetup
 from hardware.errors import DeviceError
+from hardware.station_file import StageSetup
 
 REPLY_TIMEOUT_S = 0.4  # short enough for Stop to act even when the controller is silent
 

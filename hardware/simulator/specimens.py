@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hardware.description import Optics
-from hardware.plan import ZPlan
+from hardware.acquisition.plan import ZPlan
+from hardware.station_file import Optics
 
 SIZE_PX = 1472
 OPTICS = Optics("Simulated 20x", pixel_um=0.275, depth_of_field_um=1.8, working_distance_um=3100.0)

@@ -1,7 +1,7 @@
 import math
 import time
 
-from hardware.plan import on_grid
+from hardware.acquisition.plan import on_grid
 from hardware.stage import Stage, Status
 
 

@@ -20,12 +20,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from app.commands.window import has_display
 from app.jobs.capturing import Order, capture
-from hardware.description import StageSetup
-from hardware.plan import ZPlan
+from hardware.acquisition.plan import ZPlan
 from hardware.station import open_camera
-from tests.emulators import CONTROLLERS, Motor
-from tests.stations import confirmed_station
-from tests.tlsimu import tlsimu
+from hardware.station_file import StageSetup
+from tests.support.emulators import CONTROLLERS, Motor
+from tests.support.stations import confirmed_station
+from tests.support.tlsimu import tlsimu
 
 SIZE = {"width": 1472, "height": 1472}
 PLAN = ZPlan(0, -99, 1)
@@ -78,8 +78,8 @@ def window():
     from PySide6.QtCore import QEventLoop, Qt, QTimer
     from PySide6.QtWidgets import QApplication
 
-    from app.gui.capture.page import CapturePage
-    from app.gui.launch import run_window
+    from app.gui.pages.capture.page import CapturePage
+    from app.gui.shell.launch import run_window
 
     def spin(signal=None, seconds=120.0):
         loop = QEventLoop()

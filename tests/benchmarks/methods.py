@@ -13,10 +13,10 @@ import psutil
 
 from app.commands.compare import parse_recipe
 from fusion_core import read_stack
-from fusion_core.crops import suggest_crops
 from fusion_core.files.results import read_result
 from fusion_core.fusion import Fusion
 from fusion_core.methods import METHODS
+from fusion_core.render.crops import suggest_crops
 from tests.benchmarks.pairs import print_table
 from tests.benchmarks.score import score
 

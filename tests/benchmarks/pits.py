@@ -15,9 +15,9 @@ import numpy as np
 
 from app.jobs.measuring import measure_folder
 from fusion_core import fuse
-from fusion_core.calibration import Calibration
-from fusion_core.measure.measurement import measure
-from fusion_core.stack import Stack
+from fusion_core.analysis.pits.measurement import measure
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.stack import Stack
 from tests.benchmarks import make_stack as optics
 
 SIZE, RANGE_UM = 768, 40

@@ -11,8 +11,8 @@ import numpy as np
 
 from fusion_core import fuse, read_stack
 from fusion_core.fusion import Fusion
-from fusion_core.pixels import luminance
-from fusion_core.result import Recipe
+from fusion_core.imaging.pixels import luminance
+from fusion_core.model.result import Recipe
 
 
 def contrast(picture):

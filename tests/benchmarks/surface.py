@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from fusion_core.files.images import read_image
-from fusion_core.pixels import luminance
+from fusion_core.imaging.pixels import luminance
 from tests.benchmarks import make_stack
 from tests.benchmarks.score import score
 

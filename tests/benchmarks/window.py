@@ -15,7 +15,7 @@ import psutil
 
 START = """
 import app, os
-from app.gui.launch import run_window
+from app.gui.shell.launch import run_window
 run_window(lambda window: (window.repaint(), os._exit(0)))
 """
 
@@ -29,10 +29,10 @@ def start_s():
 def measure(window, frames):
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-    from app.gui.result.page import ResultPage
+    from app.gui.pages.result.page import ResultPage
     from app.jobs.fusing import StackOptions
-    from fusion_core.calibration import Calibration
-    from fusion_core.result import Recipe
+    from fusion_core.model.calibration import Calibration
+    from fusion_core.model.result import Recipe
 
     session, page, ticks, megabytes = window.session, window.page(ResultPage), [], []
     clock = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
@@ -104,7 +104,7 @@ def main():
         os.environ["METALFOCUS_HOME"] = home
         print("| In the window | Seconds | Longest stall, ms | MB |\n|---|---|---|---|")
         print(f"| Start to a usable window | {sorted(start_s() for _ in range(3))[1]:.2f} | | |")
-        from app.gui.launch import run_window
+        from app.gui.shell.launch import run_window
 
         run_window(lambda window: measure(window, Path(sys.argv[1])))
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from serial.urlhandler import protocol_socket
 
-from tests.emulators import CONTROLLERS
+from tests.support.emulators import CONTROLLERS
 
 
 @pytest.fixture(autouse=True)

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hardware.axis import FASTEST_JOG_UM_S, Axis
-from hardware.description import Description, Optics, default_description
 from hardware.errors import DeviceError, Refused, Stopped
 from hardware.simulator.stage import SimulatedStage
 from hardware.station import connect
-from tests.emulators import Motor, Scx11
-from tests.stations import confirmed_axis, confirmed_station, small_camera
+from hardware.station_file import Description, Optics, default_description
+from tests.support.emulators import Motor, Scx11
+from tests.support.stations import confirmed_axis, confirmed_station, small_camera
 
 
 @pytest.fixture

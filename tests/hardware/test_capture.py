@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from hardware.acquisition.plan import ZPlan
 from hardware.capture import fit_plan, take_frames
 from hardware.errors import Refused
-from hardware.plan import ZPlan
-from tests.emulators import Az, Motor, Scx11
-from tests.stations import confirmed_station
-from tests.tlsimu import frame_number, tlsimu
+from tests.support.emulators import Az, Motor, Scx11
+from tests.support.stations import confirmed_station
+from tests.support.tlsimu import frame_number, tlsimu
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ from threading import Event, Timer
 import numpy as np
 import pytest
 
-from hardware.description import default_description
 from hardware.errors import Stopped
 from hardware.station import open_camera, open_stage
-from tests.emulators import Az, Cvd, Motor, Scx11
-from tests.stations import small_camera
-from tests.tlsimu import tlsimu, tlsimu_like_a_nano
+from hardware.station_file import default_description
+from tests.support.emulators import Az, Cvd, Motor, Scx11
+from tests.support.stations import small_camera
+from tests.support.tlsimu import tlsimu, tlsimu_like_a_nano
 
 CAMERAS = {
     "simulator": lambda _: small_camera(),

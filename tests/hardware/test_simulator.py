@@ -6,14 +6,14 @@ from threading import Event
 import numpy as np
 import pytest
 
-from hardware.description import SPECIMENS
+from hardware.acquisition.auto_exposure import auto_expose
+from hardware.acquisition.autofocus import auto_range, autofocus
 from hardware.errors import Refused
-from hardware.exposure import auto_expose
-from hardware.focusing import auto_range, autofocus
 from hardware.simulator.camera import SimulatedCamera
 from hardware.simulator.specimens import RANGE, make_specimen
 from hardware.station import connect
-from tests.stations import small_simulator
+from hardware.station_file import SPECIMENS
+from tests.support.stations import small_simulator
 
 
 def station_with(specimen="pit", **settings):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from fusion_core.imaging.pixels import luminance
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.rpca_cnn import decision
 from fusion_core.methods.rpca_cnn.contenders import contenders
 from fusion_core.methods.rpca_cnn.rpca import SPARSITY, low_rank_parts
-from fusion_core.parameters import Parameter
-from fusion_core.pixels import luminance
-from fusion_core.progress import part
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.progress import part
 
 MARGIN_PX = 24  # read around a crop, so that the network and the filters see past its edge
 

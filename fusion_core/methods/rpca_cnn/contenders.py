@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from fusion_core.methods.contract import Task
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.progress import Progress
-from fusion_core.region import Region
 
 
 def contenders(task: Task, window: Region, progress: Progress) -> list[np.ndarray]:

@@ -6,11 +6,11 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from fusion_core.guided import box_mean, guided_filter
+from fusion_core.imaging.guided import box_mean, guided_filter
 from fusion_core.methods.rpca_cnn.network import PATCH, shipped_network
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.progress import Progress
-from fusion_core.region import Region
 
 TILE_CELLS = 80  # keeps the network's maps in the processor's cache
 OVERLAP_CELLS = PATCH // 2

@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.progress import Progress
-from fusion_core.region import Region
 
 SPARSITY = 1.5  # at the textbook's 1, L loses detail that the network needs
 MAX_ROUNDS = 60

@@ -4,14 +4,14 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.methods.contract import Fused, Method, Task
+from fusion_core.methods.patchwise.grid import Grid
+from fusion_core.methods.patchwise.recent import Recent
+from fusion_core.methods.patchwise.selection import Contest
 from fusion_core.methods.sift_lrr.blend import Blend, reach, voted
 from fusion_core.methods.sift_lrr.codes import Codes, solve_frames
 from fusion_core.methods.sift_lrr.dictionary import learn
 from fusion_core.methods.sift_lrr.settings import LEARNING, PARAMETERS, SOLVING
-from fusion_core.methods.sliding.contest import Contest
-from fusion_core.methods.sliding.grid import Grid
-from fusion_core.methods.sliding.recent import Recent
-from fusion_core.progress import part
+from fusion_core.model.progress import part
 
 KEPT_DICTIONARIES = 4
 KEPT_FRAME_CODERS = 400  # of half a megabyte each, at the default settings

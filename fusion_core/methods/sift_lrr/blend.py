@@ -6,12 +6,12 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from fusion_core.guided import guided_filter
+from fusion_core.imaging.guided import guided_filter
 from fusion_core.methods.contract import Frames
+from fusion_core.methods.patchwise.grid import Grid
 from fusion_core.methods.sift_lrr.codes import Codes
-from fusion_core.methods.sliding.grid import Grid
-from fusion_core.parameters import Settings
-from fusion_core.region import Region
+from fusion_core.model.parameters import Settings
+from fusion_core.model.region import Region
 
 NOBODY = -1
 

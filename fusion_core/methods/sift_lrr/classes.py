@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core import patches
+from fusion_core.imaging import patches
 
 
 class Keypoints(NamedTuple):

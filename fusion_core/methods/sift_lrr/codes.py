@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion_core.methods.contract import Frames
+from fusion_core.methods.patchwise.grid import Grid
+from fusion_core.methods.patchwise.selection import Entropy
 from fusion_core.methods.sift_lrr import lowrank
 from fusion_core.methods.sift_lrr.dictionary import Dictionary
-from fusion_core.methods.sliding.contest import Entropy
-from fusion_core.methods.sliding.grid import Grid
+from fusion_core.model.parameters import Settings
+from fusion_core.model.progress import Progress
 from fusion_core.parallel import in_parallel
-from fusion_core.parameters import Settings
-from fusion_core.progress import Progress
 
 
 @dataclass(frozen=True)

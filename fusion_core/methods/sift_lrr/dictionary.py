@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fusion_core import patches
+from fusion_core.imaging import patches
+from fusion_core.imaging.pixels import Levels, luminance
 from fusion_core.methods.contract import Frames
+from fusion_core.methods.patchwise.grid import Grid
 from fusion_core.methods.sift_lrr import ksvd
 from fusion_core.methods.sift_lrr.classes import Keypoints, find_keypoints, k_means
-from fusion_core.methods.sliding.grid import Grid
+from fusion_core.model.parameters import Settings
+from fusion_core.model.progress import Progress, part
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.parameters import Settings
-from fusion_core.pixels import Levels, luminance
-from fusion_core.progress import Progress, part
-from fusion_core.region import Region
 
 WHOLE_STACK_PIXELS = 2**21  # a larger stack is sampled
 WINDOW_COUNT, WINDOW_PX = 64, 256

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fusion_core.methods.sliding.pursuit import pursue
+from fusion_core.methods.patchwise.omp import pursue
 
 POWER_STEPS = 2  # an atom starts close to its singular vector, so few are needed
 

@@ -1,7 +1,7 @@
 """The parameters of `sift-lrr`, by the stage that a change makes it redo."""
 
-from fusion_core.methods.sliding.contest import SHORTLIST
-from fusion_core.parameters import Parameter
+from fusion_core.methods.patchwise.selection import SHORTLIST
+from fusion_core.model.parameters import Parameter
 
 LEARNING = (
     Parameter("patch", 16, "Side s of the sliding patches. Relearns.", 4, 32, "px"),

@@ -9,10 +9,10 @@ from fusion_core.methods.surface.blend import blend
 from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
 from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.progress import nth, part
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
-from fusion_core.parameters import Parameter
-from fusion_core.progress import nth, part
-from fusion_core.region import Region
 
 _BAND_PIXELS = 5_000_000  # blended at once, to bound memory on very large frames
 _TILE_PX = 256

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from fusion_core.methods.surface.weights import PHASES
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 from fusion_core.prepare.frames import PreparedFrames
-from fusion_core.progress import Progress
-from fusion_core.region import Region
 
 _PIECE = 60_000  # pixels; small enough to stay in the processor's cache
 

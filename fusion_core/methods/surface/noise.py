@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fusion_core.model.region import Region
 from fusion_core.prepare.frames import PreparedFrames
-from fusion_core.region import Region
 
 _BLOCK = 16
 _FINEST = np.array([1, -2, 1], np.float32) / np.sqrt(6)  # optics pass almost nothing this fine

@@ -11,14 +11,14 @@ import pytest
 import tifffile
 
 from app.cli import main
-from app.jobs.unfinished import unfinished_captures
+from app.settings.unfinished import unfinished_captures
 from fusion_core import read_stack
-from hardware.description import Description, Optics
 from hardware.simulator.lens import Lens
 from hardware.simulator.specimens import make_specimen
-from tests.emulators import Az, Motor, Scx11
-from tests.stations import save_station, small_camera, small_simulator
-from tests.tlsimu import frame_number, tlsimu
+from hardware.station_file import Description, Optics
+from tests.support.emulators import Az, Motor, Scx11
+from tests.support.stations import save_station, small_camera, small_simulator
+from tests.support.tlsimu import frame_number, tlsimu
 
 
 def arguments(folder, description, *more, out="out"):

@@ -2,10 +2,10 @@ import shutil
 from dataclasses import replace
 
 from app.cli import main
-from hardware.description import Description
-from tests.emulators import Az, Scx11
-from tests.stations import save_station, small_camera
-from tests.tlsimu import tlsimu
+from hardware.station_file import Description
+from tests.support.emulators import Az, Scx11
+from tests.support.stations import save_station, small_camera
+from tests.support.tlsimu import tlsimu
 
 
 def check(tmp_path, capsys, camera, stage, *more):

@@ -5,7 +5,7 @@ import pytest
 
 from app.cli import main
 from fusion_core.files.images import write_image
-from tests.textures import texture, write_library
+from tests.support.textures import texture, write_library
 
 
 @pytest.fixture

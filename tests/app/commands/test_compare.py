@@ -9,12 +9,12 @@ import pytest
 
 import fusion_core
 from app.cli import main
-from app.presets import save_preset
+from app.settings.presets import save_preset
 from fusion_core.files.images import read_image, write_image
 from fusion_core.methods import METHODS
 from fusion_core.metrics import METRICS, score
-from fusion_core.result import Recipe
-from tests.focus_scenes import slope
+from fusion_core.model.result import Recipe
+from tests.support.focus_scenes import slope
 
 SHARP, FRAMES = ((one.clip(0, 1) * 255).astype(np.uint8) for one in slope((80, 110), 3))
 

@@ -8,8 +8,8 @@ from app.cli import main
 from fusion_core.files.images import read_image, write_image
 from fusion_core.files.tiff_scale import read_scale
 from tests.benchmarks.denoising import with_noise
-from tests.stacks import rendered, rms
-from tests.textures import texture
+from tests.support.stacks import rendered, rms
+from tests.support.textures import texture
 
 
 @pytest.fixture

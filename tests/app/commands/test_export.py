@@ -10,10 +10,18 @@ import tifffile
 from PIL import Image
 
 from app.cli import main
-from fusion_core.calibration import Calibration
-from fusion_core.colours import PALETTE
 from fusion_core.files.results import write_result
-from tests.surfaces import COLUMNS, PIXEL_UM, ROWS, TILTED, bar_length_px, l_shape, result_of
+from fusion_core.model.calibration import Calibration
+from fusion_core.render.colours import PALETTE
+from tests.support.surfaces import (
+    COLUMNS,
+    PIXEL_UM,
+    ROWS,
+    TILTED,
+    bar_length_px,
+    l_shape,
+    result_of,
+)
 
 IN_L = l_shape() > 0
 

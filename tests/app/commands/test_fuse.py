@@ -12,9 +12,9 @@ import pytest
 import tifffile
 
 from app.cli import main
-from app.presets import load_presets, save_preset
-from fusion_core.result import Recipe
-from tests.stacks import rendered, rms
+from app.settings.presets import load_presets, save_preset
+from fusion_core.model.result import Recipe
+from tests.support.stacks import rendered, rms
 
 ROOT = Path(__file__).parents[3]
 

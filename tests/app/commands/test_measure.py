@@ -10,11 +10,11 @@ import tifffile
 from pypdf import PdfReader
 
 from app.cli import main
-from app.objectives import Objective, Objectives, save_objectives
-from fusion_core.calibration import Calibration
+from app.settings.objectives import Objective, Objectives, save_objectives
 from fusion_core.files.results import read_result, write_result
-from tests.stacks import rendered
-from tests.surfaces import PIXEL_UM, TILTED, bowl, result_of
+from fusion_core.model.calibration import Calibration
+from tests.support.stacks import rendered
+from tests.support.surfaces import PIXEL_UM, TILTED, bowl, result_of
 
 pytestmark = pytest.mark.usefixtures("qapp")
 TWO = TILTED - bowl(60, 250, 40, 9) - bowl(150, 20, 60, 20)

@@ -4,13 +4,13 @@ import pytest
 import tifffile
 from PySide6.QtCore import QThread
 
-from app.gui.theme import apply_theme
-from app.gui.window import MainWindow
+from app.gui.shell.theme import apply_theme
+from app.gui.shell.window import MainWindow
 from app.jobs.fusing import StackOptions
 from app.jobs.station import save_description
-from fusion_core.calibration import Calibration
-from tests.stacks import rendered
-from tests.stations import small_simulator
+from fusion_core.model.calibration import Calibration
+from tests.support.stacks import rendered
+from tests.support.stations import small_simulator
 
 
 @pytest.fixture

@@ -13,12 +13,12 @@ from app.jobs import capturing
 from app.jobs.capturing import Order, capture
 from app.jobs.station import take_flat
 from fusion_core.errors import InputError
-from fusion_core.result import Recipe
-from fusion_core.stack import MAX_FRAMES
+from fusion_core.model.result import Recipe
+from fusion_core.model.stack import MAX_FRAMES
+from hardware.acquisition.plan import ZPlan
 from hardware.errors import Refused
-from hardware.plan import ZPlan
 from hardware.station import connect
-from tests.stations import small_simulator
+from tests.support.stations import small_simulator
 
 PLAN = ZPlan(-4, -23, 1)
 

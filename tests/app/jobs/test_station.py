@@ -8,10 +8,10 @@ from threading import Event
 import pytest
 
 from app.jobs.station import position_warning
-from app.jobs.unfinished import dismiss, unfinished_captures
+from app.settings.unfinished import dismiss, unfinished_captures
 from hardware.axis import Axis
-from hardware.description import default_description
 from hardware.simulator.stage import SimulatedStage
+from hardware.station_file import default_description
 
 STORED = Path(__file__).parents[2] / "stored"
 

@@ -4,12 +4,20 @@ from pypdf import PdfReader
 from PySide6.QtGui import QFontDatabase
 
 from app.report.pdf import write_report
-from fusion_core.crops import Crop
-from fusion_core.measure.choices import Choices
-from fusion_core.measure.measurement import measure
-from fusion_core.progress import Cancelled
-from fusion_core.region import Region
-from tests.surfaces import COLUMNS, PIXEL_UM, TILTED, bar_length_px, bowl, l_shape, result_of
+from fusion_core.analysis.pits.measurement import measure
+from fusion_core.analysis.pits.settings import Choices
+from fusion_core.model.progress import Cancelled
+from fusion_core.model.region import Region
+from fusion_core.render.crops import Crop
+from tests.support.surfaces import (
+    COLUMNS,
+    PIXEL_UM,
+    TILTED,
+    bar_length_px,
+    bowl,
+    l_shape,
+    result_of,
+)
 
 CROPS = [Crop("Edge", Region(0, 10, 90, 130))]
 

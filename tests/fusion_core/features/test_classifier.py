@@ -7,9 +7,9 @@ from fusion_core.errors import InputError
 from fusion_core.features.classifier import Classifier
 from fusion_core.features.library import add_example, advice, list_examples
 from fusion_core.files.images import read_image, write_image
-from fusion_core.progress import Cancelled
+from fusion_core.model.progress import Cancelled
 from tests.benchmarks.defects import split_scores
-from tests.textures import KINDS, texture, write_library
+from tests.support.textures import KINDS, texture, write_library
 
 
 @pytest.fixture

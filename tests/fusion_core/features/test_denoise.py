@@ -3,14 +3,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fusion_core import patches
 from fusion_core.errors import InputError
 from fusion_core.features import basis as bases
 from fusion_core.features.denoise import denoise, estimate_sigma
 from fusion_core.features.scenes import scene
 from fusion_core.files.images import read_image
 from fusion_core.files.stored import write_arrays
-from fusion_core.progress import Cancelled
+from fusion_core.imaging import patches
+from fusion_core.model.progress import Cancelled
 from tests.benchmarks.denoising import best_wiener, psnr, with_noise
 
 

@@ -4,10 +4,10 @@ import pytest
 from PIL import Image, ImageSequence
 
 from fusion_core import read_stack
-from fusion_core.calibration import Calibration
 from fusion_core.files.ome import write_ome_tiff
-from fusion_core.progress import Cancelled
-from fusion_core.stack import Stack
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.progress import Cancelled
+from fusion_core.model.stack import Stack
 
 RNG = np.random.default_rng(0)
 GREY = RNG.integers(0, 4096, (4, 20, 30), np.uint16)

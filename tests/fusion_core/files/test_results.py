@@ -13,13 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fusion_core import InputError, fuse, read_stack
-from fusion_core.calibration import Calibration
 from fusion_core.files import results
 from fusion_core.files.captures import CaptureWriter
 from fusion_core.files.flats import load_flat
 from fusion_core.files.results import read_result, write_result
-from fusion_core.result import Result
-from fusion_core.stack import Stack
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.result import Result
+from fusion_core.model.stack import Stack
 
 STORED = Path(__file__).parents[2] / "stored"
 FRAMES = np.random.default_rng(0).integers(0, 256, (4, 20, 33), np.uint8)

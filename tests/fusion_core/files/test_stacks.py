@@ -10,10 +10,10 @@ import tifffile
 from PIL import Image
 
 from fusion_core import InputError, fuse, read_stack
-from fusion_core.calibration import Calibration
 from fusion_core.files.images import read_image
 from fusion_core.files.multipage import ChoiceNeeded
-from fusion_core.stack import MAX_FRAMES, Stack
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.stack import MAX_FRAMES, Stack
 
 GREY = np.random.default_rng(0).integers(0, 256, (5, 24, 40), np.uint8)
 RGB = np.random.default_rng(1).integers(0, 256, (5, 24, 40, 3), np.uint8)

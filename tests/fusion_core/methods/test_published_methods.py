@@ -5,10 +5,10 @@ import pytest
 
 import fusion_core
 from fusion_core.methods import dwt, get_method, gff, nsct
-from fusion_core.progress import Cancelled
-from fusion_core.region import Region
+from fusion_core.model.progress import Cancelled
+from fusion_core.model.region import Region
 from tests.benchmarks.pairs import measured, published, read_pairs
-from tests.focus_scenes import rms, run, slope
+from tests.support.focus_scenes import rms, run, slope
 
 NAMES = ["sift-lrr", "gff", "dwt", "nsct", "sr"]
 QUICK = {"sift-lrr": {"patch": 8, "atoms": 64, "ksvd_rounds": 3}}

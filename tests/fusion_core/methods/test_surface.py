@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from fusion_core import fuse
-from fusion_core.calibration import Calibration
-from fusion_core.focus import planes
-from fusion_core.focus.live import LiveFusion
 from fusion_core.fusion import Fusion
+from fusion_core.height.live import LiveFusion
+from fusion_core.imaging import planes
 from fusion_core.methods import surface
-from fusion_core.region import Region
-from fusion_core.result import Recipe
-from fusion_core.stack import Stack
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe
+from fusion_core.model.stack import Stack
 from tests.benchmarks.make_stack import MARGIN_PX
-from tests.stacks import overhang, rendered, rms
+from tests.support.stacks import overhang, rendered, rms
 
 
 def padded(top, bottom, left, right):

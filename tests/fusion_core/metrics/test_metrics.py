@@ -8,7 +8,7 @@ from PIL import Image
 
 from fusion_core.errors import InputError
 from fusion_core.metrics import METRICS, score, score_several
-from fusion_core.progress import Cancelled
+from fusion_core.model.progress import Cancelled
 
 COLUMNS = {
     "q_nmi": "Q_NMI",

@@ -14,12 +14,12 @@ import pytest
 from harvesters.core import Component2DImage
 from harvesters.util.pfnc import dict_by_names
 
-from hardware.description import CameraSetup
 from hardware.drivers import genicam as driver
 from hardware.drivers.producers import find_producers
 from hardware.errors import DeviceError
 from hardware.station import open_camera
-from tests.tlsimu import SERIAL, frame_number, tlsimu, tlsimu_like_a_nano
+from hardware.station_file import CameraSetup
+from tests.support.tlsimu import SERIAL, frame_number, tlsimu, tlsimu_like_a_nano
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from hardware.errors import DeviceError
 from hardware.station import open_stage
-from tests.emulators import Az, Cvd, Motor, Scx11, with_crc
+from tests.support.emulators import Az, Cvd, Motor, Scx11, with_crc
 
 
 def frames(*texts):

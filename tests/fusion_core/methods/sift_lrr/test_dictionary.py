@@ -3,7 +3,7 @@ import numpy as np
 
 from fusion_core.methods.sift_lrr import ksvd
 from fusion_core.methods.sift_lrr.classes import find_keypoints, k_means
-from tests.focus_scenes import run, slope
+from tests.support.focus_scenes import run, slope
 
 
 def idle():

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from fusion_core import patches
+from fusion_core.imaging import patches
 from fusion_core.methods import get_method
 from fusion_core.methods.sift_lrr import ksvd, lowrank
 from fusion_core.methods.sift_lrr.dictionary import Dictionary
-from fusion_core.parameters import settle
-from tests.focus_scenes import slope
+from fusion_core.model.parameters import settle
+from tests.support.focus_scenes import slope
 
 DEFAULTS = settle(get_method("sift-lrr").parameters, {})
 ROUNDS = DEFAULTS["solver_rounds"]

@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from scipy.ndimage import maximum_filter1d
 
-from fusion_core import patches
 from fusion_core.errors import InputError
-from fusion_core.guided import guided_filter
+from fusion_core.imaging import patches
+from fusion_core.imaging.guided import guided_filter
 from fusion_core.methods import get_method
 from fusion_core.methods.contract import Memo
+from fusion_core.methods.patchwise import grid
 from fusion_core.methods.sift_lrr.blend import voted
-from fusion_core.methods.sliding import grid
-from fusion_core.parameters import settle
-from fusion_core.region import Region
-from tests.focus_scenes import rms, run, slope
+from fusion_core.model.parameters import settle
+from fusion_core.model.region import Region
+from tests.support.focus_scenes import rms, run, slope
 
 SMALL = {"patch": 8, "atoms": 64, "ksvd_rounds": 3}
 

@@ -1,1 +1,0 @@
-"""The dialog that shows and learns the denoiser's basis."""

@@ -1,0 +1,117 @@
+"""Name an objective, and calibrate it on a picture of a stage micrometer."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLineEdit,
+    QWidget,
+)
+
+from app.failures import explain
+from app.gui.shell import theme
+from app.gui.shell.opening import PICTURES
+from app.gui.widgets.layout import button, column, dialog_buttons, form, holder, label, row
+from app.gui.widgets.line_tool import LineTool
+from app.gui.widgets.optional_number import OptionalNumber
+from app.gui.widgets.picture_view import PictureView
+from app.settings.objectives import Objective
+from fusion_core.errors import InputError
+from fusion_core.files.images import read_image
+from fusion_core.imaging.pixels import to_display
+
+SHORTEST_LINE_PX = 50  # below this, being one pixel off is an error of over 2 %
+STEPS = (
+    "Focus on a stage micrometer. Drag the ends of the line onto two marks far apart, "
+    "zooming in with the wheel, and type the distance between them."
+)
+
+
+class ObjectiveDialog(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        old: Objective | None,
+        picture: np.ndarray | None,
+        keep: Callable[[Objective], None],  # may refuse with an InputError
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Objective")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._keep = keep
+        self.name = QLineEdit(placeholderText="20x", maxLength=40)
+        self.focus_depth = OptionalNumber(
+            2, "µm", "From the objective's data sheet; it sets the proposed Z step"
+        )
+        self.distance = OptionalNumber(3, "mm", "The free gap between lens and specimen; optional")
+        self.known = OptionalNumber(2, "µm", "The true distance between the ends of the line")
+        self.pixel = OptionalNumber(6, "µm", "From the line, or typed in if you know it")
+        if old:
+            self.name.setText(old.name)
+            self.focus_depth.setValue(old.depth_of_field_um)
+            self.distance.setValue((old.working_distance_um or 0) / 1000)
+            self.pixel.setValue(old.pixel_um or 0)
+        self.view = PictureView()
+        self.line = LineTool(self.view, theme.WARNING)
+        self.line.moved.connect(self._work_out)
+        self.known.valueChanged.connect(self._work_out)
+        self.length, self.problem = label(role="hint"), label(role="warning", wrap=True)
+
+        about = {
+            "Name": self.name,
+            "Depth of field": self.focus_depth,
+            "Working distance": self.distance,
+        }
+        scale = {"Distance on the scale": self.known, "Line": self.length, "Pixel size": self.pixel}
+        buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Save)
+        other = button("Open a picture…", self._open, "One from this camera, at its full size")
+        steps = label("Calibration", "heading"), label(STEPS, "hint", wrap=True), other
+        side = holder(column(form(about), *steps, form(scale), self.problem, None, buttons))
+        side.setFixedWidth(300)
+        self.setLayout(row(self.view, side, margin=12))
+        self.resize(960, 600)
+        self._show(picture)
+
+    def _show(self, picture: np.ndarray | None) -> None:
+        self.known.setEnabled(picture is not None)
+        self.view.set_caption(
+            "No live picture; open one of a stage micrometer." * (picture is None)
+        )
+        if picture is not None:
+            self.view.set_picture(to_display(picture).copy())
+            rows, columns = picture.shape[:2]
+            self.line.set_line(((rows // 2, columns // 5), (rows // 2, columns * 4 // 5)))
+            self.known.setValue(0)
+            self._work_out()
+
+    def _open(self) -> None:
+        if name := QFileDialog.getOpenFileName(self, "Stage micrometer", "", PICTURES)[0]:
+            try:
+                self._show(read_image(Path(name)))
+            except InputError as error:
+                self.problem.setText(explain(error))
+
+    def _work_out(self) -> None:
+        length_px = math.dist(*self.line.line())
+        self.length.setText(f"{length_px:.1f} px")
+        too_short = length_px < SHORTEST_LINE_PX
+        self.problem.setText("The line is too short to calibrate on." * too_short)
+        if self.known.value():
+            self.pixel.setValue(0 if too_short else self.known.value() / length_px)
+
+    def accept(self) -> None:
+        pixel_um, distance_um = self.pixel.number(), self.distance.value() * 1000 or None
+        try:
+            self._keep(
+                Objective(self.name.text().strip(), pixel_um, self.focus_depth.value(), distance_um)
+            )
+        except (InputError, OSError) as error:
+            self.problem.setText(explain(error))
+        else:
+            super().accept()

@@ -1,0 +1,145 @@
+"""The first step: which camera and which controller."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Slot
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
+
+from app.gui.pages.capture.parts import OptionalField
+from app.gui.state.devices import Devices
+from app.gui.widgets.layout import button, column, form, label, row
+from app.jobs.setting_up import NO_LIMIT_UM
+from hardware.drivers.port import list_ports
+from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
+from hardware.errors import Refused
+from hardware.station_file import CameraSetup, Description, StageSetup, default_description
+
+_CONTROLLERS = {
+    "Oriental Motor SCX11 (text commands)": ("oriental-ascii", None),
+    "Oriental Motor AZ (Modbus)": ("oriental-modbus", "az"),
+    "Oriental Motor CVD (Modbus)": ("oriental-modbus", "cvd"),
+    "Simulated stage": ("simulator", None),
+}
+
+
+def _editable(items: list[str], hint: str) -> QComboBox:
+    combo = QComboBox(editable=True)
+    combo.addItems(items)
+    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    if line := combo.lineEdit():
+        line.setPlaceholderText(hint)
+    return combo
+
+
+class Choose(QWidget):
+    def __init__(self, devices: Devices, old: Description) -> None:
+        super().__init__()
+        self._devices, self._old = devices, old
+        self.producer = _editable(list(map(str, find_producers())), "None: the simulated camera")
+        self.serial = _editable([], "Serial number; not needed with one camera")
+        self.controller = QComboBox()
+        self.controller.addItems(list(_CONTROLLERS))
+        ports = list_ports()
+        self.port = _editable(list(ports), "Such as COM3")
+        self.port.setToolTip("\n".join(f"{name}: {what}" for name, what in ports.items()))
+        self.baud = OptionalField(0, 1e6, 0, "", "Usually 9600 for SCX11, 115200 for Modbus")
+        self.address = OptionalField(0, 247, 0, "", "Usually none for SCX11, 1 for Modbus")
+        for field in (self.baud, self.address):
+            field.setSpecialValueText("usual")
+        self.scale = OptionalField(0, 1e6, 6, "µm", "1000 for a controller that counts in mm")
+        self.resolution = OptionalField(0, 100, 6, "µm", "Not set: 0.001 units, or one Modbus step")
+        self._stamp = label(role="warning", wrap=True)
+        self.producer.currentTextChanged.connect(self._warn)
+        self._fill(old)
+        find = button("Find cameras", self._find, "Ask the producer, which searches the network")
+        camera = {
+            "Producer (.cti)": row(self.producer, button("Browse…", self._browse)),
+            "Camera": row(self.serial, find),
+        }
+        for line in camera.values():
+            line.setStretch(0, 1)
+        stage: dict[str, QWidget | QLayout] = {
+            "Controller": self.controller,
+            "Port": self.port,
+            "Baud rate, address": row(self.baud, self.address),
+            "Travel per controller unit": self.scale,
+            "Smallest step (optional)": self.resolution,
+        }
+        hint = (
+            "A unit is one motor step on Modbus. On an SCX11 it is what the controller was set to "
+            "count in, often a millimetre, which is 1000 µm."
+        )
+        self.setLayout(
+            column(form({**camera, **stage}), label(hint, "hint", True), self._stamp, None)
+        )
+
+    def description(self) -> Description:
+        """With no limits yet. What the dialog does not ask is kept from the old station."""
+        old, producer = self._old, self.producer.currentText().strip().strip('"')
+        camera = CameraSetup("simulator")
+        if producer:
+            camera = CameraSetup("genicam", producer, self.serial.currentText().strip() or None)
+        if (camera.producer, camera.serial) == (old.camera.producer, old.camera.serial):
+            camera = old.camera
+        driver, model = _CONTROLLERS[self.controller.currentText()]
+        if driver == "simulator":
+            return replace(old, camera=camera, stage=default_description().stage)
+        port, scale = self.port.currentText().strip(), self.scale.number()
+        if not port or scale is None:
+            raise Refused("Give the port, and the travel per controller unit.")
+        stage = replace(
+            old.stage if old.stage.driver == driver else StageSetup(driver, 1, 0, 1, port),
+            um_per_unit=scale,
+            min_um=-NO_LIMIT_UM,
+            max_um=NO_LIMIT_UM,
+            port=port,
+            model=model,
+            baud=int(self.baud.value()) or None,
+            address=int(self.address.value()) or None,
+            resolution_um=self.resolution.number(),
+        )
+        return replace(old, camera=camera, stage=stage)
+
+    def _fill(self, old: Description) -> None:
+        if old.camera.producer:
+            self.producer.setCurrentText(old.camera.producer)
+            self.serial.setCurrentText(old.camera.serial or "")
+        if (stage := old.stage).port:
+            model = (stage.model or "az") if stage.driver == "oriental-modbus" else None
+            self.controller.setCurrentIndex(
+                list(_CONTROLLERS.values()).index((stage.driver, model))
+            )
+            self.port.setCurrentText(stage.port)
+            self.baud.set_number(stage.baud)
+            self.address.set_number(stage.address)
+            self.scale.set_number(abs(stage.um_per_unit))
+            self.resolution.set_number(stage.resolution_um)
+        self._warn(self.producer.currentText())
+
+    @Slot(str)
+    def _warn(self, producer: str) -> None:
+        self._stamp.setText(TRIAL_STAMP if may_stamp(producer) else "")
+
+    def _browse(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "GenTL producer", "", "Producers (*.cti)")[0]:
+            self.producer.setCurrentText(path)
+
+    def _find(self) -> None:
+        producer = self.producer.currentText().strip().strip('"')
+
+        def job() -> dict[str, str]:
+            from hardware.drivers.genicam import list_cameras
+
+            cameras = list_cameras(producer) if producer else {}
+            if not cameras:
+                raise Refused(
+                    "No camera was found; check the producer, the cable and the firewall."
+                )
+            return cameras
+
+        def found(cameras: dict[str, str]) -> None:
+            self.serial.clear()
+            self.serial.addItems(list(cameras))
+            self.serial.setToolTip("\n".join(f"{key}: {model}" for key, model in cameras.items()))
+
+        self._devices.without_station(job, found, "Finding cameras")

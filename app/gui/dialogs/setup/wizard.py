@@ -1,0 +1,116 @@
+"""Leads through the steps. The station file is written only at the end."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Slot
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QWidget
+
+from app.failures import explain
+from app.gui.dialogs.setup.choose import Choose
+from app.gui.dialogs.setup.steps import Direction, Limits, Scale
+from app.gui.state.devices import Devices
+from app.gui.widgets.layout import button, column, label, row
+from app.jobs.setting_up import for_trial_move
+from app.jobs.station import remember_position, save_description, saved_description
+from fusion_core.errors import InputError
+from hardware.errors import Refused
+from hardware.station_file import Description, default_description
+
+_TITLES = ("Camera and stage", "Which way is away?", "Travel limits", "Z scale")
+_MOVING_STEPS = (Direction, Limits, Scale)
+
+
+class SetupWizard(QDialog):
+    def __init__(self, parent: QWidget, devices: Devices) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle("Set up the station")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(900, 600)
+        self._devices, self._closed = devices, False
+        devices.setting_up = True
+        try:
+            self._description = saved_description()
+        except Refused:  # a damaged file is one reason to set up again
+            self._description = default_description()
+        self.choose = Choose(devices, self._description)
+        self.step: Direction | Limits | Scale | None = None
+        self._title, self.message = label(role="title"), label(role="warning", wrap=True)
+        self._back = button("Start again", self._start_again)
+        self.next_button = button("Next", self._next, role="primary")
+        stop = button("Stop", devices.stop, "Halt the stage (Escape)", "danger")
+        buttons = row(stop, None, button("Cancel", self.reject), self._back, self.next_button)
+        self._layout = column(self._title, self.choose, self.message, buttons, margin=14)
+        self._layout.setStretch(1, 1)
+        self.setLayout(self._layout)
+        QShortcut(QKeySequence("Escape"), self, devices.stop)
+        devices.failed.connect(self.message.setText)
+        devices.changed.connect(self._refresh)
+        self._show(None)
+
+    def done(self, result: int) -> None:
+        """Whether finished or cancelled, go back to the station that the file describes."""
+        if not self._closed:
+            self._closed = True
+            self._devices.stop()
+            self._devices.setting_up = False
+            self._devices.open(saved_description)
+        super().done(result)
+
+    @property
+    def _number(self) -> int:
+        return _MOVING_STEPS.index(type(self.step)) + 1 if self.step else 0
+
+    def _start_again(self) -> None:
+        self._devices.stop()
+        self._show(None)
+
+    def _next(self) -> None:
+        self.message.clear()
+        try:
+            if self.step:
+                chosen = replace(self._description, stage=self.step.stage())
+            else:
+                chosen = self.choose.description()
+        except (Refused, InputError) as refusal:
+            self.message.setText(str(refusal))
+            return
+        self._description = chosen
+        if self._number == len(_MOVING_STEPS) or chosen.stage.driver == "simulator":
+            self._devices.open(lambda: chosen, lambda: self._finish(chosen))
+            return
+        kind = _MOVING_STEPS[self._number]
+        trial = chosen if self.step else replace(chosen, stage=for_trial_move(chosen.stage))
+        self._devices.open(
+            lambda: trial,
+            lambda: None if self._closed else self._show(kind(self._devices, chosen.stage)),
+        )
+
+    def _finish(self, description: Description) -> None:
+        if self._closed:
+            return
+        try:
+            save_description(description)
+        except OSError as error:
+            self.message.setText(explain(error))
+            return
+        self._devices.do(lambda station: remember_position(station.axis))
+        self.accept()
+
+    def _show(self, step: Direction | Limits | Scale | None) -> None:
+        if self.step:
+            self.step.hide()
+            self.step.deleteLater()
+        self.step = step
+        self.choose.setVisible(step is None)
+        if step:
+            self._layout.insertWidget(1, step, 1)
+        self._title.setText(f"{self._number + 1} of {len(_TITLES)}: {_TITLES[self._number]}")
+        self.next_button.setText("Finish" if isinstance(step, Scale) else "Next")
+        self._back.setVisible(step is not None)
+
+    @Slot()
+    def _refresh(self) -> None:
+        self.next_button.setEnabled(not self._devices.busy)
+        if self.step and not self._devices.state and not self._devices.busy:
+            self._show(None)  # after a fault, the positions taken so far cannot be trusted

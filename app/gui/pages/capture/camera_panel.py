@@ -1,0 +1,146 @@
+"""Exposure, gain, and the camera settings that are seldom changed."""
+
+import json
+from dataclasses import asdict, replace
+from typing import Any
+
+from PySide6.QtCore import QSettings, Slot
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from app.gui.pages.capture.parts import Histogram, ask
+from app.gui.state.devices import Devices
+from app.gui.state.session import Session
+from app.gui.widgets.layout import Fold, NumberField, button, column, form, holder, label, row
+from app.jobs.live_view import View
+from app.jobs.station import forget_flat, take_flat
+from hardware.acquisition.auto_exposure import auto_expose
+from hardware.camera import CameraSettings, Span
+
+CLIPPED_SHARE = 0.002  # a few glints are usual on metal
+
+_FLAT = (
+    "Put a mirror or a polished blank under the objective, and defocus it until no detail is "
+    "left. Its shading will be taken out of every later capture with this objective."
+)
+
+
+class CameraPanel(QWidget):
+    def __init__(self, session: Session, devices: Devices) -> None:
+        super().__init__()
+        self._session, self._devices = session, devices
+        self._shown: CameraSettings | None = None
+        self._histogram, self.clipped = Histogram(), label(role="warning")
+        self.exposure, self.gain = NumberField(0, 0, 3, "ms"), NumberField(0, 0, 2, "×")
+        self.exposure.setStepType(NumberField.StepType.AdaptiveDecimalStepType)
+        self.exposure.setToolTip("Exposure time of a frame, in milliseconds")
+        self.gain.setSingleStep(0.25)
+        self.gain.setToolTip("Amplification. It adds noise, so prefer a longer exposure.")
+        self.bits = QComboBox()
+        self.bits.setToolTip("More bits give finer grey levels, and files of twice the size")
+        self.region = {name: NumberField(0, 0, 0) for name in ("width", "height", "left", "top")}
+        for name, field in self.region.items():
+            field.setToolTip(f"The {name} of the region that is read, in pixels")
+        for field in (self.exposure, self.gain, *self.region.values()):
+            field.valueChanged.connect(self._edited)
+        self.bits.activated.connect(self._edited)
+        self.auto = button("Auto", self._auto_expose, "Choose the exposure once, for this picture")
+        width, height, left, top = self.region.values()
+        take = button("Take…", self._ask_for_flat, "Record this objective's shading and dust")
+        remove = button("Remove", self._remove_flat, "Capture without a flat-field reference")
+        more = form({"Bit depth": self.bits, "Size": row(width, height), "Corner": row(left, top)})
+        more.addRow("Flat field", row(take, remove))
+        usual = form({"Exposure": row(self.exposure, self.auto), "Gain": self.gain})
+        fold = Fold("More camera settings", holder(more))
+        self.setLayout(column(self._histogram, self.clipped, usual, fold))
+        devices.connected.connect(self._restore)
+        devices.changed.connect(self._refresh)
+        devices.viewed.connect(self._show)
+
+    def _auto_expose(self) -> None:
+        self._devices.do(auto_expose, self._remember, "Choosing the exposure")
+
+    def _ask_for_flat(self) -> None:
+        def taken(_: None) -> None:
+            self._session.told.emit("The flat-field reference is saved for this objective.")
+
+        ask(
+            self, _FLAT, "Take", lambda: self._devices.do(take_flat, taken, "Taking the flat field")
+        )
+
+    def _remove_flat(self) -> None:
+        note = "This objective has no flat-field reference now."
+        self._devices.do(forget_flat, lambda _: self._session.told.emit(note))
+
+    @Slot()
+    def _edited(self) -> None:
+        region = {name: int(field.value()) for name, field in self.region.items()}
+        exposure_us, bits = self.exposure.value() * 1000, self.bits.currentData()
+        self._shown = None  # so that a value which the camera turns down is put back
+        self._apply({"exposure_us": exposure_us, "gain": self.gain.value(), "bits": bits} | region)
+
+    def _apply(self, changes: dict[str, Any]) -> None:
+        self._devices.do(
+            lambda station: station.camera.apply(replace(station.camera.settings, **changes)),
+            self._remember,
+        )
+
+    def _remember(self, _: None) -> None:
+        if state := self._devices.state:
+            key = f"camera/{state.camera_name}"
+            self._session.settings.setValue(key, json.dumps(asdict(state.settings)))
+
+    @Slot()
+    def _restore(self) -> None:
+        """The last settings of this camera, except those that the station file fixes."""
+        self._shown = None
+        if state := self._devices.state:
+            last = _stored(self._session.settings, f"camera/{state.camera_name}")
+            fixed = state.description.camera
+            names = [name for name in vars(state.settings) if getattr(fixed, name, None) is None]
+            if changes := {name: last[name] for name in names if name in last}:
+                self._apply(changes)
+        self._refresh()
+
+    @Slot()
+    def _refresh(self) -> None:
+        state = self._devices.state
+        if state is None or self._devices.busy or state.settings == self._shown:
+            return
+        now, limits = state.settings, state.limits
+        self._shown = now
+        _fill(self.exposure, limits.exposure_us, now.exposure_us, per_unit=1000)
+        _fill(self.gain, limits.gain, now.gain)
+        self.auto.setEnabled(limits.exposure_us is not None)
+        spans = [limits.width, limits.height]
+        spans += [Span(0, limits.width.high - now.width), Span(0, limits.height.high - now.height)]
+        for (name, field), span in zip(self.region.items(), spans, strict=True):
+            _fill(field, span, getattr(now, name))
+            field.setSingleStep(max(span.increment, 16))
+        self.bits.clear()
+        for bits in limits.bits:
+            self.bits.addItem(f"{bits} bits", bits)
+        self.bits.setCurrentIndex(self.bits.findData(now.bits))
+
+    @Slot(object)
+    def _show(self, view: View) -> None:
+        if view.meters:
+            share = view.meters.clipped
+            self._histogram.show_counts(view.meters.histogram, share > CLIPPED_SHARE)
+            warning = f"{share:.1%} clipped: shorten the exposure."
+            self.clipped.setText(warning if share > CLIPPED_SHARE else "")
+
+
+def _fill(field: NumberField, span: Span | None, value: float | None, per_unit: float = 1) -> None:
+    field.blockSignals(True)
+    field.setEnabled(span is not None)
+    field.setSpecialValueText("" if span else "fixed")
+    field.setRange(*((span.low / per_unit, span.high / per_unit) if span else (0, 0)))
+    field.setValue((value or 0) / per_unit)
+    field.blockSignals(False)
+
+
+def _stored(settings: QSettings, key: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(str(settings.value(key, "{}"))))
+    except (ValueError, TypeError):  # edited by hand
+        return {}

@@ -1,0 +1,127 @@
+"""The Capture page: the live view, and all that leads up to Start."""
+
+from typing import cast
+
+from PySide6.QtCore import Slot
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from app.gui.pages.capture.camera_panel import CameraPanel
+from app.gui.pages.capture.escape import EscapeStops
+from app.gui.pages.capture.range_panel import RangePanel
+from app.gui.pages.capture.run import CAPTURING, Run
+from app.gui.pages.capture.specimen_panel import SpecimenPanel
+from app.gui.pages.capture.station_panel import StationPanel
+from app.gui.pages.page import Page
+from app.gui.shell import theme
+from app.gui.state.devices import CONNECTING, Devices, ignore
+from app.gui.state.session import Session
+from app.gui.widgets.layout import Fold, column, label, row, side_panel
+from app.gui.widgets.picture_view import PictureView
+from app.gui.widgets.recipe_form import linked_form
+from app.jobs.live_view import View
+from hardware.errors import Refused
+from hardware.simulator.specimens import RANGE
+
+
+class CapturePage(Page):
+    title = "Capture"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.devices = devices = Devices(session)
+        self._start_wanted = False
+        self.view = PictureView()
+        self.station = StationPanel(devices)
+        self.specimen = SpecimenPanel(devices)
+        self.camera = CameraPanel(session, devices)
+        self.range = RangePanel(session, devices)
+        self.run = Run(session, devices, self.start)
+        self._fusion = Fold("Fusion settings", linked_form(session, for_next_stack=True))
+
+        left = side_panel(
+            *(label("Station", "heading"), self.station),
+            *(label("Specimen", "heading"), self.specimen),
+            *(label("Camera", "heading"), self.camera, None),
+        )
+        middle = column(self.station.notice, self.run.offer, self.view)
+        middle.setStretch(2, 1)
+        layout = row(left, middle, column(side_panel(self.range, self._fusion, None), self.run))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+        EscapeStops(session, devices)
+        devices.failed.connect(self._report)
+        devices.viewed.connect(self._show)
+        devices.changed.connect(self._refresh)
+        devices.connected.connect(self._on_connect)
+        self.specimen.renewed.connect(self._renew)
+        self.specimen.name.setText(str(session.settings.value("capture/sample", "")))
+        self.station.reconnect()
+
+    @Slot()
+    def start(self) -> None:
+        """Capture and fuse. If the station is still connecting, as soon as it is ready."""
+        self._start_wanted = self.devices.task == CONNECTING
+        if not self._start_wanted:
+            self.session.settings.setValue(self._step_key(), self.range.step.value())
+            try:
+                self.run.begin(self.range.plan(), self.specimen.name.text().strip())
+            except Refused as refusal:
+                self.session.failed.emit(str(refusal))
+
+    def shut_down(self) -> None:
+        self.devices.shut_down()
+        self.session.settings.setValue("capture/sample", self.specimen.name.text())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.devices.watch(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.devices.watch(False)
+
+    @Slot()
+    def _on_connect(self) -> None:
+        self._renew()
+        if (state := self.devices.state) and state.description.stage.driver == "simulator":
+            self.range.set_range(RANGE.top_um, RANGE.bottom_um)
+        if self._start_wanted:
+            self.devices.do(ignore, lambda _: self.start())  # behind the last camera settings
+
+    @Slot()
+    def _renew(self) -> None:
+        self.range.set_range(None, None)
+        objective = self.specimen.picker.objective()
+        last_um = cast(float, self.session.settings.value(self._step_key(), 0.0, float))
+        self.range.step.setValue(last_um or (objective.step_um if objective else 1.0))
+
+    def _step_key(self) -> str:
+        objective = self.specimen.picker.objective()
+        return f"capture/step of {objective.name if objective else 'no objective'}"
+
+    @Slot(str)
+    def _report(self, sentence: str) -> None:
+        if not self.devices.setting_up:  # the dialog shows its own
+            self.session.failed.emit(sentence)
+
+    @Slot(object)
+    def _show(self, view: View) -> None:
+        if state := self.devices.state:
+            self.view.set_picture(view.picture, state.optics.pixel_um)
+
+    @Slot()
+    def _refresh(self) -> None:
+        state, task = self.devices.state, self.devices.task
+        self.station.setEnabled(not task)
+        self._fusion.setEnabled(task != CAPTURING)
+        for panel in (self.specimen, self.camera):
+            panel.setEnabled(state is not None and not task)
+        self.range.setEnabled(state is not None and state.confirmed and not task)
+        if state is None:
+            self.view.set_picture(None)  # a frozen picture would pass for a live one
+            self.view.set_caption(task or "Not connected", theme.DIM)
+            self.session.station_changed.emit("Not connected")
+        else:
+            self.view.set_caption("All in focus so far" if task == CAPTURING else task or "Live")
+            self.session.station_changed.emit(
+                f"{state.names}, {state.optics.name or 'no objective'}"
+            )

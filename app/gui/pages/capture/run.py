@@ -1,0 +1,131 @@
+"""Start and Stop, and what follows a capture."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Signal, Slot
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from app.gui.pages.capture.parts import Notice, ask
+from app.gui.state.devices import Devices
+from app.gui.state.session import Session
+from app.gui.widgets.layout import button, column, row
+from app.jobs.capturing import Captured, Order, capture, return_to_top
+from app.jobs.documents import fuse_document
+from app.jobs.live_view import View
+from app.settings import unfinished
+from app.settings.folders import new_folder
+from hardware.acquisition.plan import ZPlan
+from hardware.capture import Frame, fit_plan
+from hardware.errors import DeviceError
+from hardware.station import Station
+
+CAPTURING = "Capturing"
+
+
+class Run(QWidget):
+    _captured = Signal(object)
+
+    def __init__(self, session: Session, devices: Devices, start: Callable[[], None]) -> None:
+        super().__init__()
+        self._session, self._devices = session, devices
+        self._task, self._began, self._frames = "", 0.0, 0
+        self.offer = Notice()  # the page shows it above the picture
+        self.bar = QProgressBar()
+        self.bar.setRange(0, 1000)
+        self.start_button = button("Start", start, "Capture the stack and fuse it", "primary")
+        self.stop_button = button("Stop", devices.stop, "Halt the stage (Escape)", "danger")
+        self.setLayout(column(self.bar, row(self.start_button, self.stop_button), margin=10))
+        self._captured.connect(self._follow_up)
+        devices.changed.connect(self._refresh)
+        devices.progressed.connect(self._show_progress)
+        self._refresh()
+        self._offer_unfinished()
+
+    def begin(self, wanted: ZPlan, sample: str) -> None:
+        def fitted(answer: tuple[ZPlan, list[str]]) -> None:
+            plan, notes = answer
+            if notes:
+                ask(self, "\n\n".join(notes), "Start", partial(self._capture, plan, sample))
+            elif not self._devices.stopped:
+                self._capture(plan, sample)
+
+        self._devices.move(partial(fit_plan, wanted=wanted), fitted)
+
+    def _capture(self, plan: ZPlan, sample: str) -> None:
+        order = Order(plan, new_folder(self._session.save_root, sample), sample)
+        self._frames = len(plan)
+        self.offer.withdraw()
+        self._devices.do(partial(self._job, order), task=CAPTURING)
+
+    def _job(self, order: Order, station: Station) -> None:
+        def saved(frame: Frame) -> None:
+            self._devices.progressed.emit((frame.number + 1) / len(order.plan), frame.z_um)
+
+        def previewed(image: np.ndarray) -> None:
+            self._devices.post(View.plain(image, station.camera.settings.white))
+
+        captured = capture(station, order, saved, previewed)
+        self._captured.emit(captured)
+        return_to_top(station, order.plan, captured.outcome)
+        if isinstance(captured.outcome.error, DeviceError):
+            raise captured.outcome.error
+
+    @Slot(object)
+    def _follow_up(self, captured: Captured) -> None:
+        session, outcome = self._session, captured.outcome
+        if outcome.ended == "completed":
+            recipe = session.next_recipe
+            self._devices.hold_view()
+            session.fusing.submit(
+                lambda progress: fuse_document(
+                    captured.fusion(), recipe, captured.folder, progress
+                ),
+                session.show,
+                supersede=False,
+            )
+            return
+        if outcome.error and not isinstance(outcome.error, DeviceError):
+            session.failed.emit(captured.cause)
+        if outcome.frames >= 2:
+            text = f"The capture {outcome.ended} after {outcome.frames} frames, which are saved."
+            self._offer(captured.folder, text)
+
+    def _offer_unfinished(self, but: Path | None = None) -> None:
+        self.offer.withdraw()
+        for folder in unfinished.unfinished_captures():
+            if but is None or folder != but.resolve():
+                self._offer(folder, f"The capture {folder.name} has frames but no result yet.")
+                break
+
+    def _offer(self, folder: Path, text: str) -> None:
+        def fuse() -> None:
+            self._session.open([folder])
+            self._offer_unfinished(but=folder)
+
+        def dismiss() -> None:
+            unfinished.dismiss(folder)
+            self._offer_unfinished(but=folder)
+
+        self.offer.tell(text, {"Fuse the frames": fuse, "Dismiss": dismiss})
+
+    @Slot()
+    def _refresh(self) -> None:
+        state, task = self._devices.state, self._devices.task
+        self.start_button.setEnabled(bool(state and state.confirmed and not task))
+        self.stop_button.setEnabled(state is not None)
+        if task != self._task or not task:
+            self._task, self._began = task, time.monotonic()
+            self.bar.setValue(0)
+            self.bar.setFormat(task)
+
+    @Slot(float, float)
+    def _show_progress(self, done: float, z_um: float) -> None:
+        self.bar.setValue(round(done * 1000))
+        if self._task == CAPTURING:
+            left_s = (time.monotonic() - self._began) * (1 - done) / done
+            frame = round(done * self._frames)
+            self.bar.setFormat(f"Frame {frame} of {self._frames}, {left_s:.0f} s left")

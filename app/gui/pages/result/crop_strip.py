@@ -1,0 +1,125 @@
+"""The zoomed crops. They preview settings that have not been applied yet."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from app.gui.shell.theme import crop_colour
+from app.gui.state.session import Session
+from app.gui.widgets.layout import column, scrolled
+from app.gui.widgets.picture_view import PictureView
+from app.jobs.documents import Document
+from app.jobs.fusing import fuse_crop
+from fusion_core.fusion import has_exact_crops
+from fusion_core.imaging.pixels import to_display
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe
+
+_PAUSE_MS = 40  # so that a dragged box does not start a job for every pixel
+
+
+class CropStrip(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.views: list[PictureView] = []
+        self._layer: np.ndarray | None = None  # None while it is the fused picture
+        self._source: np.ndarray | None = None
+        self.previews: dict[Region, np.ndarray] = {}
+        self.worker = session.worker()
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._timer.timeout.connect(self._request_previews)
+        self._column = column()
+        self.setLayout(column(scrolled(self._column)))
+        self.setMinimumWidth(160)
+        session.recipe_changed.connect(self._start_over)
+        session.crops_changed.connect(self._refresh)
+
+    def show_document(self) -> None:
+        self._layer = self._source = None
+        self._start_over()
+
+    def show_layer(self, layer: np.ndarray | None) -> None:
+        self._layer = layer
+        self._draw()
+
+    def show_source(self, source: np.ndarray | None) -> None:
+        self._source = source
+        self._draw()
+
+    def _start_over(self) -> None:
+        self.worker.cancel()
+        self.previews = {}
+        self._refresh()
+
+    def _refresh(self) -> None:
+        regions = [crop.region for crop in self._session.crops]
+        self.previews = {r: picture for r, picture in self.previews.items() if r in regions}
+        self._draw()
+        self._timer.start()
+
+    def _previewing(self) -> bool:
+        document = self._session.document
+        return bool(document and document.fusion and document.result.recipe != self._session.recipe)
+
+    def _request_previews(self) -> None:
+        document = self._session.document
+        if not (document and self._previewing()):
+            return
+        self.worker.cancel()
+        for region in {crop.region: None for crop in self._session.crops}:
+            if region not in self.previews:
+                job = partial(_preview, document, self._session.recipe, region)
+                self.worker.submit(job, partial(self._previewed, region), supersede=False)
+
+    def _previewed(self, region: Region, picture: np.ndarray) -> None:
+        self.previews[region] = picture
+        self._draw()
+
+    def _draw(self) -> None:
+        if not (document := self._session.document):
+            return
+        crops, pixel_um = self._session.crops, document.result.calibration.pixel_um
+        while len(self.views) > len(crops):
+            self.views.pop().deleteLater()
+        while len(self.views) < len(crops):
+            self._add_view()
+        for index, (view, (name, region)) in enumerate(zip(self.views, crops, strict=True)):
+            whole = document.picture if self._layer is None else self._layer
+            picture = whole[region.slices]
+            if self._layer is None and self._previewing():
+                picture = self.previews.get(region, picture)
+                name += f": {self._state(region)}"
+            view.set_picture(picture, pixel_um, region)
+            view.set_wipe(None if self._source is None else self._source[region.slices], region)
+            view.set_caption(name, crop_colour(index))
+
+    def _state(self, region: Region) -> str:
+        if region not in self.previews:
+            return "not updated yet"
+        return "preview" if has_exact_crops(self._session.recipe) else "approximate preview"
+
+    def _add_view(self) -> None:
+        view = PictureView()
+        view.setMinimumHeight(110)
+        remove = QAction("Remove this crop", view)
+        remove.triggered.connect(lambda: self._remove(self.views.index(view)))
+        view.addAction(remove)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.views.append(view)
+        self._column.addWidget(view, 1)
+
+    def _remove(self, index: int) -> None:
+        crops = self._session.crops
+        if len(crops) > 1:
+            self._session.set_crops(crops[:index] + crops[index + 1 :])
+
+
+def _preview(document: Document, recipe: Recipe, region: Region, progress: Progress) -> np.ndarray:
+    assert document.fusion
+    progress(0, "Refreshing the crops")
+    return to_display(fuse_crop(document.fusion, recipe, region, progress), document.levels)

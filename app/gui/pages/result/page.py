@@ -1,0 +1,109 @@
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QByteArray
+from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedLayout, QWidget
+
+from app.gui.pages.page import Page
+from app.gui.pages.result.crop_strip import CropStrip
+from app.gui.pages.result.layers import TIPS, Layer, describe_pixel, draw_layer
+from app.gui.pages.result.panel import ResultPanel
+from app.gui.pages.result.source_bar import SourceBar
+from app.gui.shell import opening
+from app.gui.shell.saving import Saving
+from app.gui.state.session import Session
+from app.gui.widgets.boxes import CropBoxes
+from app.gui.widgets.layout import button, column, empty_state, holder, label, row
+from app.gui.widgets.picture_view import PictureView
+
+
+class ResultPage(Page):
+    title = "Result"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._drawing = session.worker(shown=False)
+        self.view = PictureView()
+        self.view.hovered.connect(self._describe)
+        self._layer_name = "Picture"
+        session.document_changed.connect(self._show_document)  # before the parts that draw on it
+        self.boxes = CropBoxes(self.view, session)
+        self.strip = CropStrip(session)
+        self.source = SourceBar(session)
+        self.source.changed.connect(self._show_source)
+        self.saving = Saving(self, session)
+        self.panel = ResultPanel(session, self.saving)
+        self.readout = label(role="hint")
+        self.readout.setMinimumWidth(1)
+        self.layer_buttons = {
+            name: button(name, partial(self._choose_layer, name), tip) for name, tip in TIPS.items()
+        }
+        group = QButtonGroup(self)
+        for choice in self.layer_buttons.values():
+            choice.setCheckable(True)
+            group.addButton(choice)
+        self.layer_buttons["Picture"].setChecked(True)
+        add = button(
+            "Add crop", self.boxes.add, "Another zoomed crop; right-click one to remove it"
+        )
+
+        tools = row(*self.layer_buttons.values(), self.readout, add)
+        tools.setStretchFactor(self.readout, 1)
+        self._splitter = QSplitter(childrenCollapsible=False)
+        self._splitter.addWidget(holder(column(tools, self.view, self.source)))
+        self._splitter.addWidget(self.strip)
+        self._splitter.setSizes([7700, 2300])
+        if isinstance(state := session.settings.value("result/splitter"), QByteArray):
+            self._splitter.restoreState(state)
+        self._states = QStackedLayout(self)
+        self._states.addWidget(self._welcome())
+        self._states.addWidget(holder(row(self._splitter, self.panel, margin=6)))
+
+    def shut_down(self) -> None:
+        self.session.settings.setValue("result/splitter", self._splitter.saveState())
+
+    def _welcome(self) -> QWidget:
+        invitation = empty_state(
+            "No result yet",
+            "Capture a stack, or drop a folder of frames or a multi-page TIFF on this window.",
+            button("Capture", lambda: self.session.page_wanted.emit("Capture"), role="primary"),
+            button("Open folder…", lambda: opening.open_folder(self, self.session)),
+            button("Open files…", lambda: opening.open_files(self, self.session)),
+        )
+        recent = opening.RecentList(self.session)
+        layout = column(invitation, label("Recent results", "heading"), recent, margin=16)
+        layout.setStretch(0, 1)
+        layout.setStretch(2, 1)
+        return holder(layout)
+
+    def _show_document(self) -> None:
+        assert self.session.document
+        self._states.setCurrentIndex(1)
+        self.strip.show_document()
+        self.view.set_picture(self.session.document.picture)
+        self._choose_layer(self._layer_name)
+
+    def _choose_layer(self, name: str) -> None:
+        self._layer_name = name
+        if document := self.session.document:
+            if name == "Picture":
+                self._drawing.cancel()
+                self._show_layer(draw_layer(document, name))
+            else:
+                self._drawing.submit(lambda _: draw_layer(document, name), self._show_layer)
+
+    def _show_layer(self, layer: Layer) -> None:
+        assert self.session.document
+        result = self.session.document.result
+        self.view.set_picture(layer.picture, result.calibration.pixel_um)
+        self.view.set_legend(layer.legend)
+        self.view.set_caption("Simulated" * result.simulated)
+        self.strip.show_layer(layer.picture if layer.legend else None)
+
+    def _show_source(self, frame: np.ndarray | None) -> None:
+        self.view.set_wipe(frame)
+        self.strip.show_source(frame)
+
+    def _describe(self, row: int, column: int) -> None:
+        if self.session.document:
+            self.readout.setText(describe_pixel(self.session.document, row, column))

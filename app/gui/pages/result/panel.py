@@ -1,0 +1,95 @@
+"""The Result page's controls: what this result is, and how to fuse it again."""
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from app.gui.dialogs.dictionary import show_learned
+from app.gui.shell.saving import Saving
+from app.gui.state.session import Session
+from app.gui.widgets.layout import button, column, label, row, side_panel
+from app.gui.widgets.recipe_form import linked_form
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.result import Result
+
+
+class ResultPanel(QWidget):
+    def __init__(self, session: Session, saving: Saving) -> None:
+        super().__init__()
+        self._session = session
+        self.sample = label(role="title", wrap=True)
+        self.facts = label(role="hint", wrap=True)
+        self.warnings = label(role="warning", wrap=True)
+        self.direction = label(wrap=True)
+        self.flip = button("Flip", self._flip, "The frames ran the other way: pits look like bumps")
+        self.form = linked_form(session)
+        tip = (
+            "Fuse the whole picture with these settings (Ctrl+Return). The earlier result is kept."
+        )
+        self.apply = button("Apply", session.apply, tip, "primary")
+        self.apply.setShortcut(QKeySequence("Ctrl+Return"))
+        save = QPushButton("Save")
+        save.setToolTip("The result is already saved in its folder; this takes it elsewhere")
+        save.setMenu(QMenu(save))
+        save.menu().addActions(saving.actions)
+        measure = button("Measure pits", lambda: session.page_wanted.emit("Measure"))
+        direction = row(self.direction, self.flip)
+        direction.setStretch(0, 1)
+        about = self.sample, self.facts, direction, self.warnings
+        tip = "The dictionary's atoms by class, and the frame that wins each patch"
+        self.learned = button("What it learned…", self._show_learned, tip)
+        fusion = label("Fusion", "heading"), self.form, self.learned
+        layout = column(
+            side_panel(*about, *fusion, None), column(self.apply, row(save, measure), margin=10)
+        )
+        self.setLayout(layout)
+        self.setFixedWidth(300)
+        session.document_changed.connect(self._describe)
+        session.recipe_changed.connect(self._enable)
+        session.fusing.busy_changed.connect(self._enable)
+
+    def _describe(self) -> None:
+        document = self._session.document
+        assert document
+        result = document.result
+        name = result.sample or document.folder.name
+        self.sample.setText(name.replace("_", "_\N{ZERO WIDTH SPACE}"))  # places to wrap
+        self.facts.setText(_facts(result))
+        bottom_up = result.calibration.bottom_up
+        order = "bottom-up" if bottom_up else "top-down"
+        self.direction.setText(f"Frames {'assumed' if bottom_up is None else 'run'} {order}")
+        notes = [*result.warnings, document.no_frames]
+        self.warnings.setText("\n".join(filter(None, notes)))
+        self.warnings.setVisible(any(notes))
+        self.form.setEnabled(document.fusion is not None)
+        self._enable()
+
+    def _enable(self) -> None:
+        session = self._session
+        if document := session.document:
+            changed = document.result.recipe != session.recipe
+            # The denoiser's basis is not part of the recipe, and may have changed.
+            self.apply.setEnabled(bool(document.fusion) and (changed or session.recipe.denoise))
+            self.learned.setVisible(bool(document.fusion) and session.recipe.method == "sift-lrr")
+            self.flip.setEnabled(not session.fusing.busy)
+
+    def _show_learned(self) -> None:
+        show_learned(self, self._session, self._session.recipe)
+
+    def _flip(self) -> None:
+        if document := self._session.document:
+            bottom_up = not document.result.calibration.bottom_up
+            self._session.recalibrate(Calibration(bottom_up=bottom_up))
+
+
+def _facts(result: Result) -> str:
+    scale, (rows, columns) = result.calibration, result.height.shape
+    pixel = f"{scale.pixel_um:g} µm a pixel" if scale.pixel_um else "Pixel size unknown"
+    step = f"{scale.step_um:g} µm steps" if scale.step_um else "Z step unknown"
+    lines = [
+        f"{result.frame_count} {'simulated ' * result.simulated}frames of {columns} × {rows}",
+        f"{pixel}, {step}",
+        f"Objective: {scale.objective or 'unknown'}",
+        f"Fused by {result.recipe.method}{', denoised' * result.recipe.denoise}"
+        f"{', not aligned' * (not result.recipe.align)}{', flat field' * bool(result.flat)}",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,83 @@
+"""The menu bar and its shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox, QTabWidget
+
+from app.failures import log_path
+from app.gui.dialogs.batch import show_batch_dialog
+from app.gui.dialogs.denoise_basis import show_basis_dialog
+from app.gui.shell import opening
+from app.gui.shell.saving import Saving
+from app.gui.shell.status import open_outside
+from app.gui.state.session import Session
+from app.gui.widgets.picture_view import PictureView
+from fusion_core.version import VERSION
+
+_ABOUT = f"""<h3>MetalFocus {VERSION}</h3>
+<p>Focus stacking, height maps and pit depths for a metallography station.</p>
+<p>Built on Qt for Python (LGPL), pyqtgraph, NumPy, SciPy, OpenCV and Harvesters.</p>"""
+
+_KEYS = {
+    "Page Up, Page Down": "Jog Z on the Capture page",
+    "Escape": "Stop the stage",
+    "Left, Right": "Step through the source frames",
+    "Wheel, drag": "Zoom and pan a picture",
+    "Double-click": "Fit a picture to its view",
+    "Ctrl+Return": "Apply the settings to the whole picture",
+    "Ctrl+1 to Ctrl+5": "Turn to a page",
+}
+
+
+def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: Saving) -> None:
+    def add(menu: QMenu, text: str, act: Callable[[], object], keys: str = "") -> None:
+        menu.addAction(text, QKeySequence(keys), lambda: act())
+
+    file = window.menuBar().addMenu("&File")
+    add(file, "&Open folder…", partial(opening.open_folder, window, session), "Ctrl+O")
+    add(file, "Open &files…", partial(opening.open_files, window, session), "Ctrl+Shift+O")
+    add(file, "&Recent results…", partial(opening.open_recent, window, session), "Ctrl+R")
+    file.addSeparator()
+    file.addActions(saving.actions)
+    file.addSeparator()
+    add(file, "Folder for &new results…", partial(_choose_root, window, session))
+    add(file, "&Quit", window.close, "Ctrl+Q")
+
+    view = window.menuBar().addMenu("&View")
+    for index in range(tabs.count()):
+        add(view, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+    view.addSeparator()
+    add(view, "&Fit picture", partial(_zoom, tabs, lambda _: None), "Ctrl+0")
+    add(view, "&Actual pixels", partial(_zoom, tabs, lambda _: 1.0), "Ctrl+9")
+    add(view, "Zoom &in", partial(_zoom, tabs, lambda zoom: zoom * 2), "Ctrl++")
+    add(view, "Zoom &out", partial(_zoom, tabs, lambda zoom: zoom / 2), "Ctrl+-")
+
+    tools = window.menuBar().addMenu("&Tools")
+    add(tools, "Fuse &many stacks…", partial(show_batch_dialog, window, session), "Ctrl+B")
+    add(tools, "&Denoising basis…", partial(show_basis_dialog, window, session))
+
+    help = window.menuBar().addMenu("&Help")
+    rows = "".join(f"<tr><th align=left>{keys}<td>{what}" for keys, what in _KEYS.items())
+    table = f"<table cellspacing=6>{rows}</table>"
+    add(help, "&Keys and mouse", partial(QMessageBox.about, window, "Keys and mouse", table), "F1")
+    add(help, "Open the &log", lambda: open_outside(log_path()))
+    add(help, "&About MetalFocus", partial(QMessageBox.about, window, "About MetalFocus", _ABOUT))
+
+
+def _choose_root(window: QMainWindow, session: Session) -> None:
+    title = "Folder for new captures and results"
+    if folder := QFileDialog.getExistingDirectory(window, title, str(session.save_root)):
+        session.settings.setValue("save_root", folder)
+        session.told.emit(f"New captures and results go to {folder}.")
+
+
+def _zoom(tabs: QTabWidget, change: Callable[[float], float | None]) -> None:
+    """Zoom the page's largest picture; None fits it."""
+    views = [view for view in tabs.currentWidget().findChildren(PictureView) if view.isVisible()]
+    if view := max(views, key=lambda view: view.width() * view.height(), default=None):
+        if zoom := change(view.zoom()):
+            view.zoom_to(zoom)
+        else:
+            view.fit()

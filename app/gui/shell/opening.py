@@ -1,0 +1,88 @@
+"""The dialogs that choose a stack or a result to open."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QDropEvent, QIcon, QShowEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QInputDialog,
+    QListWidget,
+    QListWidgetItem,
+    QWidget,
+)
+
+from app.gui.state.session import Session
+from app.gui.widgets.layout import column
+from app.settings.recent import load_recent
+from fusion_core.files.images import SUFFIXES
+from fusion_core.files.multipage import ChoiceNeeded
+
+PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in sorted(SUFFIXES))})"
+
+
+def open_folder(parent: QWidget, session: Session) -> None:
+    folder = QFileDialog.getExistingDirectory(parent, "Open a stack or a result", _start(session))
+    _open(session, [folder] if folder else [])
+
+
+def open_files(parent: QWidget, session: Session) -> None:
+    title = "Open a multi-page TIFF, or the frames of a stack"
+    _open(session, QFileDialog.getOpenFileNames(parent, title, _start(session), PICTURES)[0])
+
+
+def _start(session: Session) -> str:
+    return str(session.settings.value("open_from", str(session.save_root)))
+
+
+def _open(session: Session, names: list[str]) -> None:
+    if names:
+        session.settings.setValue("open_from", str(Path(names[0]).parent))
+        session.open([Path(name) for name in names])
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+
+
+def ask_choice(parent: QWidget, needed: ChoiceNeeded, answer: Callable[[int], None]) -> None:
+    question = f"This file has {needed.count} {needed.axis}s. Which one should be fused?"
+    number, agreed = QInputDialog.getInt(parent, "Open", question, 1, 1, needed.count)
+    if agreed:
+        answer(number)
+
+
+class RecentList(QListWidget):
+    """A click opens the result."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setIconSize(QSize(128, 128))
+        self.setGridSize(QSize(170, 185))
+        self.itemClicked.connect(lambda item: session.open([item.data(Qt.ItemDataRole.UserRole)]))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.clear()
+        for recent in load_recent():
+            item = QListWidgetItem(QIcon(str(recent.thumbnail)), recent.title, self)
+            item.setData(Qt.ItemDataRole.UserRole, recent.folder)
+            item.setToolTip(str(recent.folder))
+        if not self.count():
+            QListWidgetItem("No results yet", self).setFlags(Qt.ItemFlag.NoItemFlags)
+        super().showEvent(event)
+
+
+def open_recent(parent: QWidget, session: Session) -> None:
+    dialog = QDialog(parent)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle("Recent results")
+    recent = RecentList(session)
+    recent.itemClicked.connect(dialog.accept)
+    dialog.setLayout(column(recent))
+    dialog.resize(720, 420)
+    dialog.open()

@@ -1,0 +1,85 @@
+"""The main window: the pages, and what surrounds them."""
+
+from importlib.resources import files
+from typing import TypeVar
+
+from PySide6.QtCore import QByteArray, Slot
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QTabWidget
+
+from app.gui.pages.capture.page import CapturePage
+from app.gui.pages.compare.page import ComparePage
+from app.gui.pages.defects.page import DefectsPage
+from app.gui.pages.measure.page import MeasurePage
+from app.gui.pages.page import Page
+from app.gui.pages.result.page import ResultPage
+from app.gui.shell import opening
+from app.gui.shell.menus import add_menus
+from app.gui.shell.status import FailureBanner, JobProgress
+from app.gui.state.session import Session
+from app.gui.widgets.layout import column, holder, label
+
+PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage, DefectsPage)
+
+SomePage = TypeVar("SomePage", bound=Page)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("MetalFocus")
+        self.setWindowIcon(QIcon(str(files("resources") / "icon.svg")))
+        self.setAcceptDrops(True)
+        self.session = session = Session(self)
+        self.banner, self.progress, self.station = FailureBanner(), JobProgress(), label()
+        self.statusBar().addPermanentWidget(self.progress)
+        self.statusBar().addPermanentWidget(self.station)
+        self.progress.watch(session.fusing)
+        session.worker_added.connect(self.progress.watch)
+        session.failed.connect(self.banner.report)
+        session.opening.connect(self.banner.hide)
+        session.told.connect(lambda note: self.statusBar().showMessage(note, 10_000))
+        session.station_changed.connect(self.station.setText)
+        session.page_wanted.connect(self._turn_to)
+        session.document_changed.connect(self._name_document)
+        session.choice_needed.connect(lambda *asked: opening.ask_choice(self, *asked))
+
+        self.tabs = QTabWidget()
+        self.pages: list[Page] = [kind(session) for kind in PAGES]
+        for page in self.pages:
+            self.tabs.addTab(page, page.title)
+        layout = column(self.banner, self.tabs)
+        layout.setStretch(1, 1)
+        self.setCentralWidget(holder(layout))
+        add_menus(self, session, self.tabs, self.page(ResultPage).saving)
+        QShortcut(QKeySequence("Escape"), self, session.escaped.emit)
+
+        geometry = session.settings.value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableGeometry()
+            self.resize(min(room.width(), 1500), min(room.height() - 30, 900))
+
+    def page(self, kind: type[SomePage]) -> SomePage:
+        return next(page for page in self.pages if isinstance(page, kind))
+
+    @Slot(str)
+    def _turn_to(self, title: str) -> None:
+        self.tabs.setCurrentIndex([page.title for page in self.pages].index(title))
+
+    @Slot()
+    def _name_document(self) -> None:
+        if document := self.session.document:
+            self.setWindowTitle(f"{document.result.sample or document.folder.name} – MetalFocus")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(opening.dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.session.open(opening.dropped_paths(event))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        for page in self.pages:
+            page.shut_down()
+        self.session.settings.setValue("geometry", self.saveGeometry())
+        self.session.close()
+        event.accept()

@@ -1,0 +1,135 @@
+"""What the pages share. They talk to each other only through it."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from app.failures import explain
+from app.gui.state.worker import Worker
+from app.jobs import documents
+from app.jobs.documents import Document
+from app.jobs.fusing import StackOptions
+from app.settings.folders import captures_folder, settings_folder
+from fusion_core.files.multipage import ChoiceNeeded
+from fusion_core.fusion import complete
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.result import Recipe
+from fusion_core.render.crops import Crop
+
+
+class Session(QObject):
+    opening = Signal()
+    document_changed = Signal()
+    crops_changed = Signal()
+    recipe_changed = Signal()
+    escaped = Signal()  # the window's one Escape shortcut; with a second, Qt would fire neither
+    page_wanted = Signal(str)  # a page's title
+    told = Signal(str)  # a passing note for the status bar
+    failed = Signal(str)  # one sentence, which stays until it is dismissed
+    station_changed = Signal(str)  # the devices and objective in use, for the status bar
+    worker_added = Signal(object)  # one whose progress belongs in the status bar
+    choice_needed = Signal(object, object)  # a ChoiceNeeded, and a function that takes the answer
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.settings = QSettings(str(settings_folder() / "window.ini"), QSettings.Format.IniFormat)
+        self.document: Document | None = None
+        self.crops: list[Crop] = []
+        self.next_recipe = self._last_recipe()  # as the user last chose; for the next stack
+        self.recipe = self.next_recipe  # for the open document, as the Result page shows it
+        self.workers: list[Worker] = []
+        self.fusing = self.worker(shown=False)  # for every job that replaces the document
+        self.fusing.delivers_late = True  # what it has saved must be what is shown
+        self._applying = False
+
+    def worker(self, shown: bool = True) -> Worker:
+        """A worker whose failures the window shows, and if `shown` its progress and Cancel too."""
+        worker = Worker(self)
+        worker.failed.connect(self.failed)
+        self.workers.append(worker)
+        if shown:
+            self.worker_added.emit(worker)
+        return worker
+
+    @property
+    def save_root(self) -> Path:
+        return Path(str(self.settings.value("save_root") or captures_folder()))
+
+    def set_recipe(self, recipe: Recipe) -> None:
+        self.recipe = self.next_recipe = complete(recipe)
+        self.settings.setValue("recipe", json.dumps(asdict(self.recipe)))
+        self.recipe_changed.emit()
+
+    def set_crops(self, crops: Sequence[Crop]) -> None:
+        self.crops = list(crops)
+        self.crops_changed.emit()
+
+    def show(self, document: Document) -> None:
+        """Make a new document the current one, and turn to the Result page."""
+        self.crops = list(document.crops)
+        self.recipe = complete(document.result.recipe)
+        self._update(document)
+        self.recipe_changed.emit()
+        self.page_wanted.emit("Result")
+
+    def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
+        self.opening.emit()
+        given = options or StackOptions()
+
+        def failed(error: Exception) -> None:
+            if isinstance(error, ChoiceNeeded):
+                self.choice_needed.emit(error, partial(retry, error.axis))
+            else:
+                self.failed.emit(explain(error))
+
+        def retry(axis: str, number: int) -> None:
+            self.open(paths, replace(given, choice=given.choice | {axis: number}))
+
+        job = partial(documents.open_document, paths, given, self.next_recipe, self.save_root)
+        self._applying = False
+        self.fusing.submit(job, self.show, failed)
+
+    def apply(self) -> None:
+        """Fuse the whole picture with the current recipe."""
+        if self.fusing.busy and not self._applying:
+            self.told.emit("Another stack is being fused; wait for it, or cancel it.")
+        elif (old := self.document) and old.fusion:
+            self._applying = True
+            job = partial(documents.fuse_document, old.fusion, self.recipe, old.folder)
+            self.fusing.submit(job, self._replacing(old))
+
+    def recalibrate(self, change: Calibration) -> None:
+        """Correct the document's scale or direction, on record and on disk."""
+        if old := self.document:
+            job = partial(documents.recalibrate, old.folder, old.fusion, change)
+            self.fusing.submit(lambda _: job(), self._replacing(old), supersede=False)
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.cancel()
+        for worker in self.workers:
+            worker.close()
+        self.settings.sync()
+
+    def _replacing(self, old: Document) -> Callable[[Document], None]:
+        """A capture may have brought another document while the job ran."""
+
+        def update(new: Document) -> None:
+            if self.document and self.document.folder == old.folder:
+                self._update(new)
+
+        return update
+
+    def _update(self, document: Document) -> None:
+        self.document = document
+        self.document_changed.emit()
+
+    def _last_recipe(self) -> Recipe:
+        try:
+            return complete(Recipe(**json.loads(str(self.settings.value("recipe", "{}")))))
+        except (ValueError, TypeError):  # edited by hand, or from another version
+            return complete(Recipe())

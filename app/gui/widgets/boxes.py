@@ -1,0 +1,72 @@
+"""The crop boxes on the main picture."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, QRectF
+
+from app.gui.shell.theme import crop_colour
+from app.gui.state.session import Session
+from app.gui.widgets.picture_view import PictureView
+from fusion_core.model.region import Region
+from fusion_core.render.crops import Crop, crop_at
+
+_SMALLEST_PX = 16
+
+
+class CropBoxes(QObject):
+    def __init__(self, view: PictureView, session: Session) -> None:
+        super().__init__(view)
+        self._view, self._session = view, session
+        self.boxes: list[pg.ROI] = []
+        session.document_changed.connect(self._draw)
+        session.crops_changed.connect(self._draw)
+
+    def add(self) -> None:
+        """A new crop in the middle of what is in view."""
+        if document := self._session.document:
+            centre = self._view.box.viewRect().center()
+            names = {crop.name for crop in self._session.crops}
+            name = next(f"Crop {n}" for n in range(len(names) + 1, 999) if f"Crop {n}" not in names)
+            region = crop_at(centre.y(), centre.x(), document.picture.shape)
+            self._session.set_crops([*self._session.crops, Crop(name, region)])
+
+    def _draw(self) -> None:
+        assert self._session.document
+        rows, columns = self._session.document.picture.shape[:2]
+        while len(self.boxes) > len(self._session.crops):
+            self._view.box.removeItem(self.boxes.pop())
+        while len(self.boxes) < len(self._session.crops):
+            self.boxes.append(self._new_box(crop_colour(len(self.boxes))))
+        for box, crop in zip(self.boxes, self._session.crops, strict=True):
+            box.maxBounds = QRectF(0, 0, columns, rows)
+            box.blockSignals(True)
+            box.setPos((crop.region.left, crop.region.top))
+            box.setSize(crop.region.shape[::-1])
+            box.blockSignals(False)
+
+    def _new_box(self, colour: str) -> pg.ROI:
+        box = pg.ROI(
+            (0, 0),
+            pen=pg.mkPen(colour, width=2),
+            hoverPen=pg.mkPen("w", width=2),
+            handlePen=pg.mkPen(colour),
+            translateSnap=True,
+            scaleSnap=True,
+            rotatable=False,
+        )
+        box.addScaleHandle((1, 1), (0, 0))
+        box.setToolTip("Drag to move; drag the corner to resize")
+        box.sigRegionChanged.connect(self._moved)
+        self._view.box.addItem(box, ignoreBounds=True)
+        return box
+
+    def _moved(self, box: pg.ROI) -> None:
+        (left, top), (width, height) = map(round, box.pos()), map(round, box.size())
+        bottom = min(top + max(height, _SMALLEST_PX), int(box.maxBounds.height()))
+        right = min(left + max(width, _SMALLEST_PX), int(box.maxBounds.width()))
+        region = Region(
+            min(top, bottom - _SMALLEST_PX), min(left, right - _SMALLEST_PX), bottom, right
+        )
+        crops, index = list(self._session.crops), self.boxes.index(box)
+        if region != crops[index].region:
+            crops[index] = crops[index]._replace(region=region)
+            self._session.set_crops(crops)

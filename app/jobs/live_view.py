@@ -1,0 +1,38 @@
+"""A camera picture, made ready for the screen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.imaging.pixels import Levels, to_display
+from hardware.acquisition.autofocus import tile_sharpness
+
+HISTOGRAM_BINS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Meters:
+    histogram: np.ndarray
+    clipped: float  # the share of pixels at white
+    sharpness: float
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    image: np.ndarray  # the camera's own values
+    picture: np.ndarray  # 8 bits
+    meters: Meters | None = None
+
+    @classmethod
+    def plain(cls, image: np.ndarray, white: int) -> "View":
+        return cls(image, to_display(image, Levels(0, white)))
+
+    @classmethod
+    def metered(cls, image: np.ndarray, white: int) -> "View":
+        counts = np.bincount(image[::4, ::4].ravel(), minlength=white + 1)
+        meters = Meters(
+            histogram=counts[: white + 1].reshape(HISTOGRAM_BINS, -1).sum(axis=1),
+            clipped=float(counts[white:].sum() / counts.sum()),
+            sharpness=100 * float(tile_sharpness(image).mean()),
+        )
+        return cls(image, cls.plain(image, white).picture, meters)

@@ -1,0 +1,90 @@
+"""A comparison as one picture: a row a crop, a column a method, and the metrics beneath."""
+
+import textwrap
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from app.jobs.comparing import LEGENDS, Cell, Comparison
+from fusion_core.files.images import write_image
+from fusion_core.imaging.pixels import as_rgb
+from fusion_core.render.scale_bar import with_scale_bar
+
+CELL_PX, GAP_PX, LEGEND_PX, LINE_PX = 360, 10, 320, 26
+LETTER_PX = 10  # a generous mean width, for wrapping
+INK, DIM = (20, 20, 20), (105, 105, 105)
+
+
+def write_figure(comparison: Comparison, path: Path) -> None:
+    write_image(path, draw_figure(comparison))
+
+
+def draw_figure(comparison: Comparison) -> np.ndarray:
+    columns, stack = comparison.columns, comparison.fusion.stack
+    lefts = [LEGEND_PX + number * (CELL_PX + GAP_PX) for number in range(len(columns) + 1)]
+    bands = []
+
+    def band(height: int) -> np.ndarray:
+        bands.append(np.full((height, lefts[-1], 3), 255, np.uint8))
+        return bands[-1]
+
+    names, changes = zip(*((_wrapped(c.name), _wrapped(c.changes)) for c in columns), strict=True)
+    titles = _wrapped("Simulated: " * stack.simulated + stack.sample, LEGEND_PX)
+    head = band(GAP_PX + LINE_PX * max(map(len, [*names, titles])))
+    for left, lines in zip([GAP_PX, *lefts], [titles, *names], strict=False):
+        _write(head, lines, left, GAP_PX, bold=True)
+    head = band(GAP_PX + LINE_PX * max(map(len, changes)))
+    for left, lines in zip(lefts, changes, strict=False):
+        _write(head, lines, left, colour=DIM)
+
+    for name, region in comparison.rows:
+        tiles = [_tile(column.cells[region], stack.calibration.pixel_um) for column in columns]
+        strip = band(max(len(tiles[0]), 2 * LINE_PX) + GAP_PX)
+        place = f"{region.shape[1]} × {region.shape[0]} px at x {region.left}, y {region.top}"
+        _write(strip, [name], GAP_PX, bold=True)
+        _write(strip, [place], GAP_PX, LINE_PX, DIM)
+        for left, tile in zip(lefts, tiles, strict=False):
+            strip[: len(tile), left : left + tile.shape[1]] = tile
+
+    table = comparison.texts()
+    for name, (label, meaning) in LEGENDS.items():
+        line = band(LINE_PX)
+        _write(line, [label], GAP_PX)
+        _write(line, [meaning], 80, colour=DIM)
+        for left, texts in zip(lefts, table, strict=False):
+            text, best = texts[name]
+            _write(line, [text], left, bold=best)
+
+    notes = _wrapped(comparison.note, lefts[-1])
+    _write(band(2 * GAP_PX + LINE_PX * len(notes)), notes, GAP_PX, GAP_PX, DIM)
+    return np.vstack(bands)
+
+
+def _tile(cell: Cell, pixel_um: float | None) -> np.ndarray:
+    """The picture at the size of a cell, in RGB, with a scale bar if its scale is known."""
+    rows, columns = cell.picture.shape[:2]
+    zoom = CELL_PX / max(rows, columns)
+    size = max(round(columns * zoom), 1), max(round(rows * zoom), 1)
+    tile = as_rgb(cv2.resize(cell.picture, size, interpolation=cv2.INTER_AREA))
+    if cell.approximate:
+        tile[:LINE_PX, :116] = 255
+        _write(tile, ["approximate"], 4, colour=DIM)
+    return with_scale_bar(tile, pixel_um * columns / size[0]) if pixel_um else tile
+
+
+def _wrapped(text: str, width_px: int = CELL_PX) -> list[str]:
+    return textwrap.wrap(text, width_px // LETTER_PX)
+
+
+def _write(
+    canvas: np.ndarray,
+    lines: list[str],
+    left: int,
+    top: int = 0,
+    colour: tuple[int, int, int] = INK,
+    bold: bool = False,
+) -> None:
+    for number, line in enumerate(lines):
+        corner = left, top + number * LINE_PX + 19
+        cv2.putText(canvas, line, corner, colour, cv2.FontFace("sans"), 17, 700 if bold else 400)

@@ -1,0 +1,92 @@
+"""The microscope's objectives, as this user has named and calibrated them."""
+
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from app.settings.folders import settings_folder
+from fusion_core.errors import InputError
+from fusion_core.files.stored import read_json, reading, write_json
+from fusion_core.model.calibration import Calibration
+from fusion_core.render.scale_bar import round_down
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Objective:
+    name: str
+    pixel_um: float | None  # None until it is calibrated
+    depth_of_field_um: float
+    working_distance_um: float | None = None
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise InputError("An objective needs a name, such as 20x.")
+        for what, value in (
+            ("pixel size", self.pixel_um),
+            ("depth of field", self.depth_of_field_um),
+            ("working distance", self.working_distance_um),
+        ):
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(
+                    f"The {what} of {self.name} must be more than 0 µm, not {value:g}."
+                )
+
+    @property
+    def step_um(self) -> float:
+        """The proposed Z step: a round one that shows each point sharp in about two frames."""
+        return round_down(self.depth_of_field_um * 2 / 3)
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(pixel_um=self.pixel_um, objective=self.name)
+
+
+@dataclass(frozen=True)
+class Objectives:
+    """All of a user's objectives, and the name of the one in use."""
+
+    known: tuple[Objective, ...] = ()
+    in_use: str | None = None
+
+    @property
+    def current(self) -> Objective | None:
+        return next((each for each in self.known if each.name == self.in_use), None)
+
+    def named(self, name: str) -> Objective:
+        for each in self.known:
+            if each.name == name:
+                return each
+        names = ", ".join(each.name for each in self.known) or "none yet"
+        raise InputError(f"There is no objective '{name}'; there are: {names}.")
+
+    def adding(self, objective: Objective, instead_of: str | None = None) -> "Objectives":
+        """These with `objective` added, or put in another's place, and in use."""
+        names = [each.name for each in self.known]
+        if objective.name in names and objective.name != instead_of:
+            raise InputError(f"There is already an objective named '{objective.name}'.")
+        place = names.index(instead_of) if instead_of in names else len(names)
+        known = (*self.known[:place], objective, *self.known[place + 1 :])
+        return Objectives(known, objective.name)
+
+    def without(self, name: str) -> "Objectives":
+        known = tuple(each for each in self.known if each.name != name)
+        return Objectives(known, None if name == self.in_use else self.in_use)
+
+
+def load_objectives() -> Objectives:
+    """None are known at first, since a guessed pixel size would pass for a measured one."""
+    if not _path().exists():
+        return Objectives()
+    content = read_json(_path(), FORMAT_VERSION)
+    with reading(_path()):
+        return Objectives(tuple(Objective(**each) for each in content["known"]), content["in_use"])
+
+
+def save_objectives(objectives: Objectives) -> None:
+    write_json(_path(), FORMAT_VERSION, asdict(objectives))
+
+
+def _path() -> Path:
+    return settings_folder() / "objectives.json"

@@ -1,0 +1,1 @@
+"""Corrosion pits: their outlines, depths and volumes."""

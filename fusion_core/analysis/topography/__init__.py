@@ -1,0 +1,1 @@
+"""A height map filtered and levelled, and its profiles."""

@@ -1,0 +1,1 @@
+"""The nouns: stack, calibration, result, region, parameter, progress and units."""

@@ -1,0 +1,70 @@
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+import numpy as np
+
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.parameters import Settings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to fuse: all that a user chooses."""
+
+    method: str = "surface"
+    parameters: Settings = field(default_factory=dict)
+    align: bool = True
+    denoise: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A fused stack. The maps have the picture's rows and columns."""
+
+    image: np.ndarray  # the input's size, channels and type
+    height: np.ndarray  # float32, in `calibration.height_unit`; up is positive; NaN if unmeasured
+    confidence: np.ndarray  # uint8: 0 where the height is unmeasured, 255 where it is surest
+    beyond: np.ndarray  # int8: -1 where the surface lies below the captured range, 1 above it
+    recipe: Recipe  # with every parameter filled in
+    calibration: Calibration
+    span_steps: float  # from the first frame to the last
+    frame_count: int
+    sources: tuple[str, ...] = ()
+    choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
+    flat: str | None = None  # the file of the flat-field picture
+    checksum: int = 0  # of the middle frame, to notice other frames under the same names
+    warnings: tuple[str, ...] = ()
+    sample: str = ""
+    simulated: bool = False
+    created: str = field(default_factory=lambda: _now())  # tells one fusion from the next
+    corrections: tuple[str, ...] = ()  # later changes of calibration, in words
+    extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
+
+    @property
+    def height_range(self) -> tuple[float, float]:
+        """The lowest and the highest focus of the stack."""
+        last = self.span_steps * self.calibration.rise_per_step
+        return min(last, 0.0), max(last, 0.0)
+
+    def recalibrated(self, change: Calibration) -> "Result":
+        """This result with what `change` knows applied to its heights, and put on record."""
+        old, new = self.calibration, self.calibration.overridden_by(change)
+        if new == old:
+            return self
+        factor = new.rise_per_step / old.rise_per_step
+        changes = [
+            f"{name} from {'unknown' if was is None else was} to {getattr(new, name)}"
+            for name, was in vars(old).items()
+            if was != getattr(new, name)
+        ]
+        return replace(
+            self,
+            height=self.height * np.float32(factor),
+            beyond=self.beyond if factor > 0 else -self.beyond,
+            calibration=new,
+            corrections=(*self.corrections, f"{_now()[:10]}: {', '.join(changes)}"),
+        )
+
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="milliseconds")

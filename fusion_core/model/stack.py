@@ -1,0 +1,115 @@
+"""A stack: a lazy sequence of frames, with what is known about them."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fusion_core.errors import InputError
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.frame_cache import FrameCache
+
+MAX_FRAMES = 5_000
+MAX_PIXELS = 64_000_000
+MIN_SIDE = 16
+
+
+class Source(NamedTuple):
+    """Where one frame comes from."""
+
+    name: str
+    load: Callable[[], np.ndarray]
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if rows * columns > MAX_PIXELS:
+        raise InputError(
+            f"{name} is {columns} x {rows} pixels; the limit is {MAX_PIXELS // 10**6} megapixels."
+        )
+
+
+def check_count(name: str, count: int) -> None:
+    if count < 2:
+        found = "only one frame" if count else "no frames"
+        raise InputError(f"{name} has {found}; a stack needs at least two.")
+    if count > MAX_FRAMES:
+        raise InputError(f"{name} has {count} frames; the limit is {MAX_FRAMES}.")
+
+
+@dataclass(eq=False)
+class Stack:
+    """Index or iterate it for frames, which are read-only and read on demand by any thread."""
+
+    frames: Sequence[Source]
+    calibration: Calibration = field(default_factory=Calibration)
+    steps: Sequence[float] = ()  # each frame's distance from the first; empty means 0, 1, 2 ...
+    paths: tuple[str, ...] = ()  # what `read_stack` needs to find the frames again
+    choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
+    flat: np.ndarray | None = None  # a picture of an even field, for flat-field correction
+    flat_path: str | None = None
+    warnings: tuple[str, ...] = ()
+    sample: str = ""
+    simulated: bool = False
+
+    def __post_init__(self) -> None:
+        check_count("The stack", len(self))
+        self.steps = list(self.steps) or range(len(self))
+        self._cache = FrameCache()
+        first = self._cache.get(0, partial(_load, self.frames[0]))
+        self.shape, self.dtype = first.shape, first.dtype
+        if first.ndim != 2 and first.shape[2:] != (3,):
+            raise InputError(f"{self.frames[0].name} is neither grey nor RGB: {first.shape}.")
+        check_size(self.frames[0].name, *self.shape[:2])
+        if min(self.shape[:2]) < MIN_SIDE:
+            raise InputError(
+                f"{self.frames[0].name} is {_describe(first.shape, first.dtype)}; "
+                f"frames need at least {MIN_SIDE} pixels a side."
+            )
+
+    @classmethod
+    def of(cls, frames: Sequence[np.ndarray] | np.ndarray, **known: Any) -> "Stack":
+        """A stack of arrays in memory: (frames, rows, columns[, 3]) or a list of frames."""
+        if isinstance(frames, np.ndarray) and frames.ndim < 3:
+            raise InputError("The array is only one frame; a stack needs at least two.")
+        arrays = [np.ascontiguousarray(frame) for frame in frames]
+        return cls([Source(f"Frame {k}", a.view) for k, a in enumerate(arrays)], **known)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        source = self.frames[index]
+        frame = self._cache.get(index, partial(_load, source))
+        if (frame.shape, frame.dtype) != (self.shape, self.dtype):
+            raise InputError(
+                f"{source.name} is {_describe(frame.shape, frame.dtype)}, but "
+                f"{self.frames[0].name} is {_describe(self.shape, self.dtype)}."
+            )
+        return frame
+
+    def checksum(self) -> int:
+        return zlib.crc32(self[len(self) // 2].data)
+
+    def only(self, indices: Sequence[int]) -> "Stack":
+        """Some of the frames, each at its own height."""
+        # Views, so that only this stack caches them.
+        frames = [Source(self.frames[k].name, partial(self._view, k)) for k in indices]
+        return replace(self, frames=frames, steps=[self.steps[k] for k in indices])
+
+    def _view(self, index: int) -> np.ndarray:
+        return self[index].view()
+
+
+def _load(source: Source) -> np.ndarray:
+    frame = source.load()
+    if frame.dtype.kind == "f" and not np.isfinite(frame).all():
+        raise InputError(f"{source.name} has pixels that are NaN or infinite.")
+    frame.flags.writeable = False
+    return frame
+
+
+def _describe(shape: tuple[int, ...], dtype: np.dtype) -> str:
+    return f"{shape[1]} x {shape[0]} {'colour' if len(shape) == 3 else 'grey'} {dtype.name}"

@@ -1,0 +1,1 @@
+"""Colour maps, scale bars, overlays and meshes."""

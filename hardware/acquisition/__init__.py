@@ -1,0 +1,1 @@
+"""What to capture, and how: the plan, focus and exposure."""

@@ -1,0 +1,87 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog
+
+from app.jobs.station import saved_description
+from tests.support.emulators import Scx11
+from tests.support.stations import press
+from tests.support.tlsimu import SERIAL, tlsimu
+
+
+@pytest.fixture
+def scx():
+    with Scx11() as controller:
+        yield controller
+
+
+@pytest.fixture
+def page(open_page, monkeypatch):
+    monkeypatch.delenv("GENICAM_GENTL64_PATH", raising=False)
+    return open_page()
+
+
+@pytest.fixture
+def wizard(page, scx):
+    press(page, "Set up…")
+    wizard = page.window().findChild(QDialog)
+    wizard.choose.port.setCurrentText(scx.url)
+    return wizard
+
+
+def test_setting_up_a_reversed_stage_whose_scale_is_wrong(page, wizard, scx, qtbot):
+    def do(*names):
+        for name in names:
+            press(wizard, name)
+            page.settle()
+            qtbot.wait(1)
+
+    wizard.choose.producer.setCurrentText(tlsimu().producer)
+    do("Find cameras", "Next")
+    assert "travel per controller unit" in wizard.message.text()
+    wizard.choose.scale.setValue(1000)
+    do("Next", "Next")
+    assert (wizard.step.trial.isEnabled(), scx.moves_um) == (False, [])
+    wizard.step.clear.click()
+    do("Move by 50 µm (0.05 units)")
+    assert scx.moves_um == [50]
+    wizard.step.together.click()
+    do("Next")
+
+    do("Set upper limit", "Home…", "The specimen is away: home")
+    assert (scx.motor.homings, wizard.step.high.number()) == (1, None)
+    wizard.step.jog.distance.setValue(100)
+    do("▲ Away", "Set upper limit", "Next")
+    assert "both limits" in wizard.message.text()
+    do("▼ Toward", "▼ Toward", "Set lower limit", "Next", "▼ Toward")
+    assert "outside the travel limits" in wizard.message.text()
+
+    wizard.step.jog.distance.setValue(40)
+    do("Lower face is sharp", "▲ Away", "Upper face is sharp")
+    wizard.step.known.setValue(20)
+    assert "40.00 µm" in wizard.step.verdict.text()
+    do("Finish")
+
+    station = saved_description()
+    assert station.camera.serial == SERIAL
+    stage = station.stage
+    assert (stage.um_per_unit, stage.min_um, stage.max_um, stage.backlash_um) == (-500, -50, 50, 10)
+    assert (page.devices.state.position_um, page.devices.state.warning) == (-30, None)
+
+
+def test_escape_stops_the_stage_and_cancel_changes_nothing(page, wizard, scx, qtbot):
+    before = saved_description()
+    wizard.choose.scale.setValue(1000)
+    press(wizard, "Next")
+    page.settle()
+    wizard.step.clear.click()
+    scx.motor.instant, scx.replies["VR"], scx.speed = False, "", 0.001
+    wizard.step.trial.click()
+    qtbot.waitUntil(lambda: scx.motor.moving)
+    wizard.activateWindow()
+    qtbot.waitUntil(wizard.isActiveWindow)
+    qtbot.keyClick(wizard, Qt.Key.Key_Escape)
+    page.settle()
+    assert (scx.motor.moving, wizard.isVisible()) == (False, True)
+    press(wizard, "Cancel")
+    page.settle()
+    assert saved_description() == page.devices.state.description == before

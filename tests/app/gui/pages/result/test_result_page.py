@@ -1,0 +1,212 @@
+"""The window's shell and the Result page."""
+
+import threading
+
+import numpy as np
+import pytest
+import tifffile
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from app.gui.dialogs.batch import show_batch_dialog
+from app.gui.pages.result.page import ResultPage
+from app.gui.shell.opening import RecentList
+from app.gui.widgets.layout import NumberField
+from fusion_core import fuse
+from fusion_core.files.images import read_image
+from fusion_core.files.results import read_result
+from fusion_core.methods import METHODS
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe
+from tests.support.stacks import rendered, rms
+
+FRAMES, TRUTH, HEIGHT = rendered("pit")
+
+
+@pytest.fixture
+def page(opened):
+    return opened.page(ResultPage)
+
+
+def new_document(qtbot, window):
+    return qtbot.waitSignal(window.session.document_changed, timeout=60_000)
+
+
+def drop(widget, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    widget.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *keys))
+
+
+def test_a_dropped_16_bit_colour_stack_is_fused_shown_and_saved(window, qtbot, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([FRAMES.astype("u2") + 30000] * 3, -1))
+    with new_document(qtbot, window):
+        drop(window, tmp_path / "a.tif")
+    page = window.tabs.currentWidget()
+    assert np.ptp(page.view.item.picture) > 200
+    assert rms(read_result(window.session.document.folder).image[..., 1] - TRUTH - 30000) < 1.09
+    assert "assumed" in page.panel.direction.text()
+
+
+def test_crops_start_on_the_rim_the_floor_and_the_flat(page):
+    edge, deepest, flat = (HEIGHT[crop.region.slices] for crop in page.session.crops)
+    assert deepest.min() < HEIGHT.min() + 1
+    assert np.ptp(flat) < 1 < 4 < np.ptp(edge)
+
+
+def test_a_dragged_box_moves_its_crop_and_crops_can_be_added(page):
+    page.boxes.boxes[0].setPos((200, 30))
+    assert page.session.crops[0].region == Region(30, 200, 94, 264)
+    shown = page.strip.views[0].item.picture
+    np.testing.assert_array_equal(shown, page.session.document.picture[30:94, 200:264])
+    page.boxes.add()
+    assert len(page.strip.views) == len(page.boxes.boxes) == 4
+    page.strip.views[3].actions()[0].trigger()
+    assert len(page.strip.views) == len(page.boxes.boxes) == 3
+
+
+def test_the_wipe_ends_on_the_frame_that_the_slider_stops_at(page, qtbot):
+    for index in (3, 9, 17):
+        page.source.slider.setValue(index)
+    qtbot.waitUntil(lambda: np.array_equal(page.view.wiped.picture, FRAMES[17]))
+    page.source.switch.setChecked(False)
+    assert page.view.wiped.picture is None
+
+
+def test_the_height_map_is_darkest_in_the_pit_and_reads_out_in_um(page, qtbot):
+    page.layer_buttons["Height"].click()
+    qtbot.waitUntil(lambda: page.view.item.picture.ndim == 3)
+    row, column = np.unravel_index(HEIGHT.argmin(), HEIGHT.shape)
+    assert page.view.item.picture[row, column, 1] < 30 < 200 < page.view.item.picture[5, 5, 1]
+    page.view.hovered.emit(row, column)
+    number, unit = page.readout.text().split()[-2:]
+    assert (float(number), unit) == (pytest.approx(HEIGHT.min(), abs=0.5), "µm")
+
+
+def test_a_parameter_refreshes_the_crops_and_apply_keeps_the_earlier_result(opened, page, qtbot):
+    first, raw = page.session.document, fuse(FRAMES, noise_reduction=0).image
+    assert not page.panel.apply.isEnabled()
+    page.panel.form.parameters.fields["noise_reduction"].setValue(0.5)
+    page.panel.form.parameters.fields["noise_reduction"].setValue(0)
+    qtbot.waitUntil(lambda: len(page.strip.previews) == 3)
+    for view, crop in zip(page.strip.views, page.session.crops, strict=True):
+        np.testing.assert_array_equal(view.item.picture, raw[crop.region.slices])
+    with new_document(qtbot, opened):
+        page.panel.apply.click()
+    np.testing.assert_array_equal(read_result(first.folder).image, raw)
+    np.testing.assert_array_equal(read_result(first.folder / "earlier/1").image, first.result.image)
+
+
+def test_every_methods_form_shows_its_defaults_unchanged(window):
+    form = window.page(ResultPage).panel.form
+    for name in METHODS:
+        form.method.setCurrentText(name)
+        assert window.session.recipe.method == name
+        assert form.parameters.values() == window.session.recipe.parameters
+
+
+def test_flip_turns_the_heights_over_on_disk_too(opened, page, qtbot):
+    with new_document(qtbot, opened):
+        page.panel.flip.click()
+    saved = read_result(page.session.document.folder)
+    assert rms(saved.height + HEIGHT) < 0.2 and "bottom_up" in saved.corrections[0]
+
+
+def test_a_saved_picture_holds_the_result(page, qtbot, tmp_path, monkeypatch):
+    answer = str(tmp_path / "copy"), "TIFF at full depth (*.tif)"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: answer)
+    with qtbot.waitSignal(page.session.told):
+        page.saving.actions[0].trigger()
+    np.testing.assert_array_equal(read_image(tmp_path / "copy.tif"), page.session.document.picture)
+
+
+def test_a_new_window_has_the_last_settings_and_recent_results(
+    opened, new_window, qtbot, stack_file
+):
+    opened.session.set_recipe(Recipe("surface", {"reach": 2}))
+    opened.close()
+    stack_file.unlink()
+    window = new_window()
+    assert window.session.recipe.parameters["reach"] == 2
+    window.session.page_wanted.emit("Result")
+    recent = window.page(ResultPage).findChild(RecentList)
+    assert not recent.item(0).icon().isNull()
+    with new_document(qtbot, window):
+        recent.itemClicked.emit(recent.item(0))
+    assert "no longer there" in window.page(ResultPage).panel.warnings.text()
+
+
+def test_bad_input_is_one_sentence_and_leaves_the_result(opened, qtbot, tmp_path, caplog):
+    before = opened.session.document
+    (tmp_path / "<b>.tif").touch()
+    drop(opened, tmp_path / "<b>.tif")
+    qtbot.waitUntil(opened.banner.isVisible)
+    assert opened.banner.text.text().endswith("<b>.tif is empty.")
+    assert opened.session.document is before
+    assert "Traceback" in caplog.text
+
+
+def test_a_file_with_channels_asks_which(window, qtbot, tmp_path, monkeypatch):
+    volume = np.stack([FRAMES // 2, FRAMES], 1)
+    tifffile.imwrite(tmp_path / "a.tif", volume, imagej=True, metadata={"axes": "ZCYX"})
+    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (2, True))
+    with new_document(qtbot, window):
+        drop(window, tmp_path / "a.tif")
+    assert rms(window.session.document.picture - TRUTH) < 1.09
+
+
+@pytest.mark.parametrize("end", ["cancel", "close"])
+def test_a_running_job_ends_without_an_answer(end, window, qtbot):
+    started, answers = threading.Event(), []
+
+    def endless(progress):
+        started.set()
+        while not threading.Event().wait(0.01):
+            progress(0.5, "Working")
+
+    window.session.fusing.submit(endless, answers.append)
+    assert started.wait(5)
+    window.progress.cancel_button.click() if end == "cancel" else window.close()
+    qtbot.waitUntil(lambda: not window.session.fusing.busy)
+    assert not answers and not window.banner.isVisible()
+
+
+def test_the_queue_fuses_every_stack_that_it_can(window, qtbot, stack_file):
+    (stack_file.parent / "broken.tif").write_text("notes")
+    dialog = show_batch_dialog(window, window.session)
+    drop(dialog, stack_file.parent)
+    qtbot.waitUntil(dialog.start.isEnabled)
+    dialog.start.click()
+    qtbot.waitUntil(lambda: "1 refused, 1 fused" in dialog.tally.text(), timeout=60_000)
+    assert rms(read_result(dialog.root / "pit").image - TRUTH) < 1.09
+
+
+def test_a_decimal_comma_is_the_same_as_a_point(qtbot):
+    field = NumberField(0, 100, 3, "µm")
+    qtbot.addWidget(field)
+    field.selectAll()
+    qtbot.keyClicks(field, "1,5")
+    qtbot.keyClick(field, Qt.Key.Key_Return)
+    assert field.value() == 1.5
+
+
+def test_an_old_results_settings_do_not_become_those_of_the_next_stack(opened, qtbot, stack_file):
+    session = opened.session
+    session.set_recipe(Recipe(align=False))
+    with new_document(qtbot, opened):
+        session.apply()
+    session.set_recipe(Recipe())
+    for path, aligned in ((session.document.folder, False), (stack_file, True)):
+        with new_document(qtbot, opened):
+            session.open([path])
+        assert session.recipe.align is session.document.result.recipe.align is aligned
+
+
+def test_apply_does_not_cancel_the_opening_of_another_stack(opened, qtbot, stack_file):
+    first = opened.session.document.folder
+    with new_document(qtbot, opened):
+        opened.session.open([stack_file])
+        opened.session.apply()
+    assert opened.session.document.folder != first

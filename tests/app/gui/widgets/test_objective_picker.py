@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from app.gui.dialogs.objective import ObjectiveDialog
+from app.gui.widgets.objective_picker import ObjectivePicker
+from app.settings.objectives import Objective, Objectives, load_objectives, save_objectives
+
+TWO = Objectives((Objective("20x", 0.275, 1.8), Objective("50x", 0.11, 0.9)), "20x")
+
+
+@pytest.fixture
+def new_picker(qtbot):
+    def make(**options):
+        picker = ObjectivePicker(lambda: np.zeros((400, 600), np.uint16), **options)
+        qtbot.addWidget(picker)
+        return picker
+
+    return make
+
+
+def filled_dialog(picker, name, line):
+    picker.add.trigger()
+    dialog = picker.findChild(ObjectiveDialog)
+    dialog.name.setText(name)
+    dialog.focus_depth.setValue(1.8)
+    dialog.line.set_line(line)
+    dialog.known.setValue(100)
+    return dialog
+
+
+def test_a_line_on_a_micrometer_calibrates_a_new_objective(new_picker, qtbot):
+    picker = new_picker()
+    with qtbot.waitSignal(picker.changed):
+        filled_dialog(picker, "20x", ((50, 100), (350, 500))).accept()
+    assert picker.objective() == load_objectives().current == Objective("20x", 0.2, 1.8)
+
+
+def test_a_short_line_gives_no_pixel_size(new_picker):
+    dialog = filled_dialog(new_picker(), "20x", ((50, 100), (50, 110)))
+    assert dialog.pixel.number() is None and "too short" in dialog.problem.text()
+    dialog.reject()
+
+
+def test_a_taken_name_is_refused_and_the_dialog_stays(new_picker):
+    save_objectives(TWO)
+    dialog = filled_dialog(new_picker(), "50x", ((50, 100), (350, 500)))
+    dialog.accept()
+    assert dialog.isVisible() and "already" in dialog.problem.text()
+    assert load_objectives() == TWO
+    dialog.reject()
+
+
+@pytest.mark.parametrize(("at_station", "in_use"), [(True, "50x"), (False, "20x")])
+def test_only_the_station_s_picker_changes_the_objective_in_use(new_picker, at_station, in_use):
+    save_objectives(TWO)
+    picker = new_picker(at_station=at_station)
+    picker.combo.activated.emit(1)
+    assert (picker.objective().name, load_objectives().in_use) == ("50x", in_use)
+
+
+def test_the_simulator_s_objective_is_never_stored(new_picker):
+    picker = new_picker()
+    picker.set_fixed(Objective("simulated", 0.275, 1.8))
+    picker.combo.activated.emit(0)
+    picker.set_fixed(None)
+    assert picker.objective() is None and load_objectives() == Objectives()

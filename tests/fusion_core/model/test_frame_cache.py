@@ -1,0 +1,23 @@
+from collections import Counter
+from functools import partial
+
+import numpy as np
+import pytest
+
+from fusion_core.model import frame_cache
+from fusion_core.model.stack import Source, Stack
+
+
+@pytest.mark.parametrize(("memory_bytes", "most"), [(10**6, 1), (1000, 3)])
+def test_frames_are_not_decoded_again_and_again(memory_bytes, most, monkeypatch):
+    monkeypatch.setattr(frame_cache, "MEMORY_BYTES", memory_bytes)
+    decodings = Counter()
+
+    def decode(index):
+        decodings[index] += 1
+        return np.full((20, 20), index, np.uint8)
+
+    stack = Stack([Source(str(k), partial(decode, k)) for k in range(9)])
+    for _ in range(8):
+        assert [frame[5, 5] for frame in stack] == list(range(9))
+    assert max(decodings.values()) == most

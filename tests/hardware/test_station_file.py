@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from hardware.errors import Refused
+from hardware.station_file import read_description
+from tests.support.stations import save_station
+
+STORED = Path(__file__).parents[1] / "stored" / "station.toml"
+TEXT = STORED.read_text(encoding="utf-8")
+
+
+def test_the_stored_example_opens_and_is_written_back_unchanged(tmp_path):
+    station = read_description(STORED)
+    assert (station.stage.um_per_unit, station.stage.min_um) == (1000, -200)
+    assert station.objectives[0].working_distance_um == 3100
+    assert read_description(save_station(station, tmp_path)) == station
+
+
+def test_a_file_saved_by_notepad(tmp_path):
+    path = tmp_path / "station.toml"
+    path.write_text(TEXT, encoding="utf-8-sig", newline="\r\n")
+    assert read_description(path) == read_description(STORED)
+    path.write_text(TEXT, encoding="utf-16")
+    with pytest.raises(Refused, match="UTF-8"):
+        read_description(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("um_per_unit = 1000.0", "", r"\[stage\], um_per_unit is missing"),
+        ("min_um = -200.0", "", "min_um is missing"),
+        ("max_um = 500.0", "max_mm = 0.5", "no key max_mm"),
+        ("500.0", "500,5", "line 13.*decimal point"),
+        ("500.0", '"500"', "max_um must be a number"),
+        ("500.0", "inf", "max_um must be a number"),
+        ("500.0", "-300", "must be less than"),
+        ("1000.0", "0", "must not be 0"),
+        ("1000.0", "true", "must be a number"),
+        ("C:/path/to", "C:\\temp", "producer has a backslash"),
+        ("C:/path/to", "C:\\path", "line 5"),
+        ('"oriental-ascii"', '"oriental"', "driver must be"),
+        ('"oriental-ascii"', '"oriental-modbus"\naddress = 0', "every motor"),
+        ('port = "COM3"', "", "port is missing"),
+        ("[camera]", "[kamera]", "kamera"),
+        ("format_version = 1", "format_version = 2", "newer MetalFocus"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, old, new, message):
+    path = tmp_path / "station.toml"
+    path.write_text(TEXT.replace(old, new), encoding="utf-8")
+    with pytest.raises(Refused, match=f"station.toml.*{message}"):
+        read_description(path)

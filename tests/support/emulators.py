@@ -1,0 +1,266 @@
+"""Stage controllers on a loopback socket, for the real drivers to talk to.
+
+They are written from the same notes as the drivers, so they show that a driver keeps to those
+notes and survives faults, not that a real controller agrees.
+"""
+
+import math
+import select
+import socket
+import struct
+import threading
+import time
+
+from hardware.station_file import StageSetup
+
+
+class Motor:
+    """Counts in controller units, and drives a carriage that has play and may lag."""
+
+    def __init__(self, position=0.0, instant=True, backlash=0.0, lag_s=0.0):
+        self.instant, self.backlash, self.lag_s = instant, backlash, lag_s
+        self.alarm, self.deaf = 0, False  # deaf: accepts a move and does not make it
+        self.moves, self.speeds, self.halts, self.homings = [], [], 0, 0
+        self.on_move = lambda count: None  # a test's chance to inject a fault
+        self.place(position)
+
+    def place(self, position):
+        """As after a power cut, or before the test."""
+        self._from = self._to = self._carriage = self._carriage_before = position
+        self._started, self._duration_s = 0.0, 0.0
+
+    @property
+    def moving(self):
+        return time.perf_counter() < self._started + self._duration_s
+
+    @property
+    def position(self):
+        if not self.moving:
+            return self._to
+        share = (time.perf_counter() - self._started) / self._duration_s
+        return self._from + (self._to - self._from) * min(share, 1)
+
+    @property
+    def carriage(self):
+        """Where the focus really is. It matches the count after a long enough move down."""
+        arrived = time.perf_counter() >= self._started + self._duration_s + self.lag_s
+        return self._carriage if arrived else self._carriage_before
+
+    def move(self, target, speed):
+        self.moves.append(target)
+        self.speeds.append(speed)
+        self.on_move(len(self.moves))
+        if not self.deaf and not self.alarm:
+            self._from, self._to, self._started = self.position, target, time.perf_counter()
+            self._duration_s = 0 if self.instant else abs(target - self._from) / speed
+            self._carriage_before = self._carriage
+            self._carriage = min(max(self._carriage, target - self.backlash), target)
+
+    def halt(self):
+        self.halts += 1
+        self._to, self._duration_s = self.position, 0
+
+    def home(self):
+        self.homings += 1
+        self.place(0)
+
+
+class Controller:
+    """Serves one connection at a time. `requests` holds each request as it arrived."""
+
+    def __init__(self, motor=None):
+        self.motor, self.requests = motor or Motor(), []
+        self.silent = self.unplugged = self._closing = False
+        self._server = socket.create_server(("127.0.0.1", 0))
+        self.url = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
+        self._thread = threading.Thread(target=self._serve, name="controller")
+
+    def setup(self, **changes):
+        keys = {"port": self.url, "min_um": -200.0, "max_um": 500.0, "settle_s": 0.0}
+        return StageSetup(**(keys | self.KEYS | changes))
+
+    @property
+    def moves_um(self):
+        return [round(target * self.KEYS["um_per_unit"], 6) for target in self.motor.moves]
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing = True
+        self._thread.join()
+        self._server.close()
+
+    def _ready(self, source):
+        while not self._closing:
+            if select.select([source], [], [], 0.02)[0]:
+                return True
+        return False
+
+    def _serve(self):
+        while self._ready(self._server):
+            with self._server.accept()[0] as line:
+                line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                try:
+                    self._talk(line)
+                except ConnectionError:
+                    continue
+
+    def _talk(self, line):
+        heard = b""
+        while self._ready(line) and (data := line.recv(4096)):
+            heard += data
+            while len(heard) >= (size := self.request_size(heard)):
+                request, heard = heard[:size], heard[size:]
+                self.requests.append(request)
+                reply = self.answer(request)
+                if self.unplugged:
+                    return
+                if not self.silent:
+                    line.sendall(reply)
+
+
+class Scx11(Controller):
+    """Counts in millimetres."""
+
+    KEYS = {"driver": "oriental-ascii", "um_per_unit": 1000.0}  # noqa: RUF012
+
+    def __init__(self, motor=None, echo=True, prompt=">", verbose=True, end="\r\n", indent=" "):
+        super().__init__(motor)
+        self.echo, self.prompt, self.verbose = echo, prompt, verbose
+        self.end, self.indent = end, indent
+        self.speed, self.replies = 1.0, {}  # replies: a command's name, and what to say instead
+
+    def request_size(self, heard):
+        return heard.find(b"\r") + 1 or math.inf
+
+    def answer(self, request):
+        command = request.decode().strip()
+        name, _, value = command.replace("=", " ").partition(" ")
+        reply = self.replies[name] if name in self.replies else self._obey(name, value)
+        lines = [command if self.echo else "", *([self.indent + reply] if reply else [])]
+        return (self.end.join(lines) + self.end + self.prompt).encode()
+
+    def _obey(self, name, value):
+        motor = self.motor
+        match name:
+            case "VER":
+                return "SCX11 / 1.00"
+            case "PC":
+                return self._value(name, f"{motor.position:.3f}", " mm")
+            case "SIGMOVE":
+                return self._value(name, int(motor.moving))
+            case "ALM":
+                code = f"{motor.alarm:02X}"
+                return f"ALARM ={code} , RECORD : 66 00 00" if self.verbose else code
+            case "VR" | "VS":
+                self.speed = float(value) if name == "VR" else self.speed
+                return self._value(name, value, " mm/sec")
+            case "MA":
+                motor.move(float(value), self.speed)
+            case "HSTOP":
+                motor.halt()
+            case "MGHP" | "MGHN":
+                motor.home()
+            case "ALMCLR":
+                motor.alarm = 0
+            case _ if not name.startswith("@"):
+                return "Error: Unknown command."
+        return ""
+
+    def _value(self, name, value, unit=""):
+        return f"{name}={value}{unit}" if self.verbose else str(value)
+
+
+def with_crc(frame):
+    crc = 0xFFFF
+    for byte in frame:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0xA001 * (crc & 1)
+    return frame + crc.to_bytes(2, "little")
+
+
+class Modbus(Controller):
+    """Counts in steps of half a micrometre."""
+
+    def __init__(self, motor=None, address=1):
+        super().__init__(motor)
+        self.address, self.garbled = address, False
+        self._inputs, self._alarm_reset = 0, 0
+
+    def request_size(self, heard):
+        return 9 + heard[6] if len(heard) > 6 and heard[1] == 16 else 8
+
+    def answer(self, request):
+        address, function, register, value = struct.unpack(">BBHH", request[:6])
+        if address != self.address or with_crc(request[:-2]) != request:
+            return b""
+        try:
+            reply = request[:6]
+            if function == 3:
+                data = self.read(register, value).to_bytes(2 * value, "big", signed=True)
+                reply = request[:2] + bytes([len(data)]) + data
+            elif (function, register) == (6, 0x7D):
+                self._set_inputs(value)
+            else:
+                self.write(register, struct.unpack(f">{value // 2}i", request[7:-2]))
+        except KeyError:
+            reply = bytes([address, function | 0x80, 2])
+        return reply + b"??" if self.garbled else with_crc(reply)
+
+    def read(self, register, words):
+        known = {(0xC6, 2): round(self.motor.position), (0x80, 2): self.motor.alarm}
+        return (known | self.status())[register, words]
+
+    def write(self, register, values):
+        if register != 0x180:
+            raise KeyError(register)
+        if values[0] and not self._alarm_reset:
+            self.motor.alarm = 0
+        self._alarm_reset = values[0]
+
+    def _set_inputs(self, bits):
+        rising, self._inputs = bits & ~self._inputs, bits
+        for mask, act in ((0x08, self.start), (0x10, self.motor.home), (0x20, self.motor.halt)):
+            if rising & mask:
+                act()
+
+    def start(self):
+        raise KeyError("no stored move")
+
+    def run(self, kind, position, speed):
+        self.motor.move(position if kind == 1 else self.motor.position + position, speed)
+
+
+class Az(Modbus):
+    KEYS = {"driver": "oriental-modbus", "um_per_unit": 0.5}  # noqa: RUF012
+
+    def status(self):
+        return {(0x7F, 1): 0x80 if self.motor.alarm else 0x2000 if self.motor.moving else 0x4020}
+
+    def write(self, register, values):
+        if (register, len(values), values[-1]) == (0x58, 8, 1):
+            self.run(*values[1:4])
+        else:
+            super().write(register, values)
+
+
+class Cvd(Modbus):
+    KEYS = Az.KEYS | {"model": "cvd"}
+
+    def status(self):
+        return {(0x178, 2): 0x02 if self.motor.alarm else 0 if self.motor.moving else 0x10}
+
+    def write(self, register, values):
+        if register == 0x1800:
+            self._stored = values
+        else:
+            super().write(register, values)
+
+    def start(self):
+        self.run(*self._stored)
+
+
+CONTROLLERS = (Scx11, Az, Cvd)

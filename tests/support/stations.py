@@ -1,0 +1,56 @@
+"""Small stations for tests."""
+
+from dataclasses import replace
+from threading import Event
+
+from hardware.axis import Axis
+from hardware.simulator.camera import SimulatedCamera
+from hardware.simulator.specimens import make_specimen
+from hardware.station import Station, connect, open_stage
+from hardware.station_file import CameraSetup, Description, default_description
+
+
+def small_camera(specimen="pit", width=240, height=192):
+    return CameraSetup("simulator", specimen=specimen, width=width, height=height, exposure_us=10e3)
+
+
+def small_simulator(specimen="pit", **size):
+    """The default station, with a small oblong sensor and a quick stage."""
+    stage = replace(default_description().stage, speed_um_s=1e6, settle_s=0.0)
+    return Description(small_camera(specimen, **size), stage)
+
+
+def confirmed_axis(controller, **changes):
+    """The real driver on `controller`, confirmed and focused where it stands."""
+    setup, stop = controller.setup(**changes), Event()
+    axis = Axis(open_stage(setup), setup, stop)
+    axis.confirmed = True
+    axis.mark_focused()
+    return axis, stop
+
+
+def confirmed_station(controller, camera=None, **changes):
+    """Without `camera`, a simulated one that sees where the emulated carriage really is."""
+    if camera:
+        station = connect(Description(camera, controller.setup(**changes)))
+        station.axis.confirmed = True
+        station.axis.mark_focused()
+        return station
+    axis, stop = confirmed_axis(controller, **changes)
+    seen_um = lambda: controller.motor.carriage * axis.setup.um_per_unit  # noqa: E731
+    return Station(SimulatedCamera(make_specimen("pit", (48, 64)), seen_um), axis, stop)
+
+
+def save_station(description, folder):
+    path = folder / "station.toml"
+    path.write_text(description.to_toml(), encoding="utf-8")
+    return path
+
+
+def press(parent, text):
+    """Click the one button with this text, which a user must be able to click too."""
+    from PySide6.QtWidgets import QPushButton
+
+    (found,) = [b for b in parent.findChildren(QPushButton) if b.text() == text and b.isVisible()]
+    assert found.isEnabled()
+    found.click()
