@@ -6,7 +6,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from app.settings.folders import log_folder
-from fusion_core.errors import InputError
+from fusion_core.errors import InputError, SaveError
 from hardware.errors import DeviceError, Refused
 
 log = logging.getLogger("metalfocus")
@@ -31,7 +31,7 @@ def start_logging() -> None:
 def explain(error: BaseException) -> str:
     """Log the error, and return the sentence to show."""
     log.error("%s", error, exc_info=error)
-    if isinstance(error, InputError | DeviceError | Refused):
+    if isinstance(error, InputError | SaveError | DeviceError | Refused):
         return str(error)
     if isinstance(error, MemoryError):
         return "There is not enough free memory for this; close other programs and try again."

@@ -1,2 +1,6 @@
 class InputError(ValueError):
     """The user's file or value cannot be used. The message is one sentence that names the cause."""
+
+
+class SaveError(OSError):
+    """A file could not be written. The message is one sentence with the folder and the cause."""

@@ -1,7 +1,5 @@
 """What the window has open: a result, its folder, and its stack if that can still be read."""
 
-import itertools
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +14,7 @@ from fusion_core.analysis.pits import stored as measurements
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results
 from fusion_core.files.images import write_image
+from fusion_core.files.result_folder import ResultFolder, Snapshot
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.imaging.pixels import Levels, to_display
@@ -25,7 +24,7 @@ from fusion_core.model.result import Recipe, Result
 from fusion_core.render.crops import Crop, suggest_crops
 from fusion_core.render.scale_bar import with_scale_bar
 
-EARLIER = "earlier"
+RESULT_AND_REPORT = (measurements.PITS, measurements.REPORT, measurements.RECORD, *results.FILES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +51,12 @@ def fuse_document(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progre
     """Fuse and save. An earlier result in the folder is kept under `earlier/`."""
     result = fuse_whole(fusion, recipe, progress)
     progress(1, "Saving")
-    if results.holds_result(folder):
-        result = replace(result, corrections=tuple(results.read_record(folder)["corrections"]))
-        numbered = (folder / EARLIER / str(n) for n in itertools.count(1))
-        _copy_files(folder, next(path for path in numbered if not path.exists()))
-    results.write_result(result, folder, overwrite=True)
+    with ResultFolder(folder).change() as change:
+        if results.has_result(change.before):
+            corrections = results.record_in(change.before)["corrections"]
+            result = replace(result, corrections=tuple(corrections))
+            results.keep_earlier(change, RESULT_AND_REPORT)
+        results.put_result(change, result)
     return Document.of(result, folder, fusion)
 
 
@@ -89,8 +89,9 @@ def _reopen(folder: Path) -> Document:
 
 def recalibrate(folder: Path, fusion: Fusion | None, change: Calibration) -> Document:
     """Of the result on disk, since a job before this one may just have replaced it."""
-    result = results.read_result(folder).recalibrated(change)
-    results.write_result(result, folder, overwrite=True)
+    with ResultFolder(folder).change() as saving:
+        result = results.result_in(saving.before).recalibrated(change)
+        results.put_result(saving, result)
     if fusion:
         fusion.stack.calibration = result.calibration
     return Document.of(result, folder, fusion)
@@ -107,13 +108,15 @@ def save_picture(document: Document, path: Path) -> Path:
 
 def save_copy(document: Document, folder: Path) -> Path:
     """The result with its table and report; the frames stay where they are."""
-    results.check_output(folder, overwrite=False)
-    _copy_files(document.folder, folder)
+    with ResultFolder(folder).change() as change:
+        results.check_no_result(change.before)
+
+        def copy(files: Snapshot) -> None:
+            for name in RESULT_AND_REPORT:
+                if files.has(name):
+                    change.copy(files.path(name), name)
+                else:
+                    change.remove(name)
+
+        ResultFolder(document.folder).read(copy)
     return folder
-
-
-def _copy_files(folder: Path, target: Path) -> None:
-    target.mkdir(parents=True, exist_ok=True)
-    for name in (measurements.PITS, measurements.REPORT, measurements.RECORD, *results.FILES):
-        if (folder / name).exists():
-            shutil.copy2(folder / name, target)

@@ -7,10 +7,11 @@ from typing import Any
 
 from fusion_core.analysis.pits.measurement import Measurement, measure
 from fusion_core.analysis.pits.settings import Choices
-from fusion_core.analysis.pits.stored import PITS, REPORT, load_choices, save_choices, write_pits
+from fusion_core.analysis.pits.stored import PITS, REPORT, load_choices, put_choices, write_pits
 from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.errors import InputError
-from fusion_core.files.results import read_result, write_result
+from fusion_core.files.result_folder import Change, ResultFolder
+from fusion_core.files.results import check_unchanged, put_result, read_result
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress, part, silent
 from fusion_core.model.result import Result
@@ -47,27 +48,30 @@ def measure_folder(
         )
     choices = replace(load_choices(folder, result), **changes)
     measurement = measure(result, choices, part(progress, 0, 0.5))
-    if result is not stored:
-        write_result(result, folder, overwrite=True)
-    report_into(folder, measurement, suggest_crops(result), part(progress, 0.5, 1))
+    with ResultFolder(folder).change() as change:
+        check_unchanged(change, stored)
+        if result is not stored:
+            put_result(change, result)
+        _put_report(change, measurement, suggest_crops(result), part(progress, 0.5, 1))
     return measurement
 
 
 def report_into(
     folder: Path, measurement: Measurement, crops: Sequence[Crop], progress: Progress = silent
 ) -> Path:
+    with ResultFolder(folder).change() as change:
+        _put_report(change, measurement, crops, progress)
+    return folder / REPORT
+
+
+def _put_report(
+    change: Change, measurement: Measurement, crops: Sequence[Crop], progress: Progress
+) -> None:
     from app.report.pdf import write_report  # loads Qt
 
-    try:
-        write_report(folder / REPORT, measurement, crops, progress)
-        if measurement.levelled:
-            write_pits(folder / PITS, measurement)
-        else:  # an empty table would say that there are no pits
-            (folder / PITS).unlink(missing_ok=True)
-    except PermissionError as error:  # on Windows, a viewer locks the file that it shows
-        raise InputError(
-            f"Cannot write {REPORT} and {PITS} in {folder}: one is open in another program, "
-            "or the folder is read-only."
-        ) from error
-    save_choices(folder, measurement.result, measurement.choices, reported=True)
-    return folder / REPORT
+    write_report(change.draft(REPORT), measurement, crops, progress)
+    if measurement.levelled:
+        write_pits(change.draft(PITS), measurement)
+    else:  # an empty table would say that there are no pits
+        change.remove(PITS)
+    put_choices(change, measurement.result, measurement.choices, reported=True)

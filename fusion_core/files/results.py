@@ -1,28 +1,42 @@
-"""The result folder."""
+"""A result on disk: its picture, its maps and `result.json`."""
 
+import itertools
 import os
-import shutil
-import tempfile
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.files.captures import MANIFEST
 from fusion_core.files.images import read_image
-from fusion_core.files.stored import read_json, reading, rename, write_json
+from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
+from fusion_core.files.stored import StrPath, nearest_existing, read_json, reading, write_json
 from fusion_core.files.tiff import write_tiff
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Recipe, Result
 from fusion_core.version import VERSION
 
+
+class StoredMap(NamedTuple):
+    """A map that a result has beside its heights."""
+
+    file: str
+    # People hand on only the picture, the heights and the record. This is given the heights.
+    if_missing: Callable[[np.ndarray], np.ndarray | None] = lambda height: None
+    in_height_unit: bool = False
+
+
 FORMAT_VERSION = 1
-RECORD = "result.json"
-FUSED, HEIGHT, CONFIDENCE, BEYOND = "fused.tif", "height.tif", "confidence.tif", "beyond.tif"
-FILES = (FUSED, HEIGHT, CONFIDENCE, BEYOND, RECORD)  # the record last: it marks a whole result
+RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
+EARLIER = "earlier"
+MAPS = {  # by their field of `Result`; one that is None has no file
+    "confidence": StoredMap("confidence.tif", lambda height: np.isfinite(height).astype(np.uint8)),
+    "beyond": StoredMap("beyond.tif", lambda height: np.zeros(height.shape, np.int8)),
+}
+FILES = (FUSED, HEIGHT, *(stored.file for stored in MAPS.values()), RECORD)
 _PLAIN_FIELDS = (
     "span_steps",
     "frame_count",
@@ -35,17 +49,28 @@ _PLAIN_FIELDS = (
 )
 
 
-def holds_result(folder: Path) -> bool:
-    return (folder / RECORD).exists() and (folder / FUSED).exists()
+def holds_result(folder: StrPath) -> bool:
+    return ResultFolder(folder).read(has_result)
 
 
-def check_output(folder: Path, overwrite: bool) -> None:
+def has_result(files: Snapshot) -> bool:
+    return files.has(RECORD) and files.has(FUSED)
+
+
+def check_output(folder: StrPath, overwrite: bool) -> None:
     """Refuse before the work is done, not after."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    nearest = nearest_existing(Path(folder))
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file; a result needs a folder.")
-    if not overwrite and any((folder / name).exists() for name in FILES):
-        raise InputError(f"{folder} already holds a result; choose another or add --overwrite.")
+    if not overwrite:
+        ResultFolder(folder).read(check_no_result)
+
+
+def check_no_result(files: Snapshot) -> None:
+    if any(map(files.has, FILES)):
+        raise InputError(
+            f"{files.folder} already holds a result; choose another or add --overwrite."
+        )
 
 
 def check_sources_are_safe(folder: Path, sources: Sequence[str]) -> None:
@@ -59,29 +84,33 @@ def check_sources_are_safe(folder: Path, sources: Sequence[str]) -> None:
         raise InputError(f"{folder} holds a capture of its own; choose another folder.")
 
 
-def write_result(result: Result, folder: Path, overwrite: bool = False) -> None:
-    """Write beside the final names first, so that a full disk leaves an earlier result whole."""
-    check_output(folder, overwrite)
-    is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder))
-    try:
-        _write_files(result, draft, folder)
-        for path in filter(Path.exists, (folder / name for name in FILES)):
-            path.open("ab").close()  # on Windows, fail now if a viewer holds one of them
-        for name in FILES:
-            rename(draft / name, folder / name)
-    finally:
-        shutil.rmtree(folder if is_new and not holds_result(folder) else draft, ignore_errors=True)
+def write_result(result: Result, folder: StrPath, overwrite: bool = False) -> None:
+    """Save a result as a result folder, whole or not at all.
+
+    Raises `InputError` if the folder holds a result and `overwrite` is false, and `SaveError`
+    if the disk is full.
+    """
+    check_output(folder, overwrite=True)
+    with ResultFolder(folder).change() as change:
+        if not overwrite:
+            check_no_result(change.before)
+        put_result(change, result)
 
 
-def _write_files(result: Result, draft: Path, folder: Path) -> None:
+def put_result(change: Change, result: Result) -> None:
+    """Make saving this result part of a larger change."""
     pixel_um, unit = result.calibration.pixel_um, result.calibration.height_unit
     notes = {"source": "simulated"} if result.simulated else {}
-    write_tiff(draft / FUSED, result.image, pixel_um, **notes)
-    write_tiff(draft / HEIGHT, result.height, pixel_um, vunit=unit.replace("µ", "u"), **notes)
-    write_tiff(draft / CONFIDENCE, result.confidence, pixel_um)
-    write_tiff(draft / BEYOND, result.beyond, pixel_um)
+    height_notes = {"vunit": unit.replace("µ", "u"), **notes}
+    write_tiff(change.draft(FUSED), result.image, pixel_um, **notes)
+    write_tiff(change.draft(HEIGHT), result.height, pixel_um, **height_notes)
+    for field, stored in MAPS.items():
+        values = getattr(result, field)
+        if values is None:
+            change.remove(stored.file)
+        else:
+            map_notes = height_notes if stored.in_height_unit else notes
+            write_tiff(change.draft(stored.file), values, pixel_um, **map_notes)
     record = {
         "program_version": VERSION,
         **asdict(result.recipe),
@@ -92,15 +121,36 @@ def _write_files(result: Result, draft: Path, folder: Path) -> None:
         "corrections": result.corrections,
         "warnings": result.warnings,
         "sources": result.sources,
-        "saved_in": str(folder.resolve()),
+        "saved_in": str(change.folder.resolve()),
     }
-    write_json(draft / RECORD, FORMAT_VERSION, record)
+    write_json(change.draft(RECORD), FORMAT_VERSION, record)  # last: other programs wait for it
 
 
-def read_record(folder: Path) -> dict[str, Any]:
-    if not holds_result(folder):
+def keep_earlier(change: Change, names: Sequence[str]) -> None:
+    """Copy these files, as they are before the change, into the next free `earlier/N`."""
+    numbered = (f"{EARLIER}/{number}" for number in itertools.count(1))
+    subfolder = next(name for name in numbered if not change.before.has(name))
+    for name in filter(change.before.has, names):
+        change.copy(change.before.path(name), f"{subfolder}/{name}")
+
+
+def check_unchanged(change: Change, result: Result) -> None:
+    """Refuse to add to a folder whose result has been replaced since `result` was read from it."""
+    record = record_in(change.before)
+    if (record["created"], record["calibration"]) != (result.created, result.calibration):
+        raise InputError(f"The result in {change.folder} has changed meanwhile; try again.")
+
+
+def read_record(folder: StrPath) -> dict[str, Any]:
+    """The content of `result.json`, with a `Calibration`, and the sources where they are now."""
+    return ResultFolder(folder).read(record_in)
+
+
+def record_in(files: Snapshot) -> dict[str, Any]:
+    folder = files.folder
+    if not has_result(files):
         raise InputError(f"{folder} holds no result: it needs {RECORD} and {FUSED}.")
-    record = read_json(folder / RECORD, FORMAT_VERSION)
+    record = read_json(files.path(RECORD), FORMAT_VERSION)
     with reading(folder / RECORD):
         record["calibration"] = Calibration(**record["calibration"])
         record["sources"] = [_found(s, record["saved_in"], folder) for s in record["sources"]]
@@ -117,27 +167,36 @@ def _found(source: str, saved_in: str, folder: Path) -> str:
     return str(beside) if beside.exists() and not Path(source).exists() else source
 
 
-def read_result(folder: Path) -> Result:
-    record = read_record(folder)
-    image, height = read_image(folder / FUSED), read_image(folder / HEIGHT)
+def read_result(folder: StrPath) -> Result:
+    """Open a result folder, which may be read-only. Raises `InputError` if it holds none."""
+    return ResultFolder(folder).read(result_in)
+
+
+def result_in(files: Snapshot) -> Result:
+    record = record_in(files)
+    image, height = read_image(files.path(FUSED)), read_image(files.path(HEIGHT))
     if height.shape != image.shape[:2]:
-        raise InputError(f"{folder / HEIGHT} is not the size of {FUSED}.")
-
-    def optional(name: str, otherwise: np.ndarray) -> np.ndarray:
-        """People hand on only the picture, the heights and the record."""
-        found = read_image(folder / name) if (folder / name).exists() else otherwise
-        return found if found.shape == height.shape else otherwise
-
-    with reading(folder / RECORD):
+        raise InputError(f"{files.folder / HEIGHT} is not the size of {FUSED}.")
+    maps = {field: _read_map(files, stored, height) for field, stored in MAPS.items()}
+    with reading(files.folder / RECORD):
+        # A setting that is newer than the record keeps its default.
+        settings = {field.name for field in fields(Recipe)} & record.keys() | {"method"}
         return Result(
             image=image,
             height=height,
-            confidence=optional(CONFIDENCE, np.isfinite(height).astype(np.uint8)),
-            beyond=optional(BEYOND, np.zeros(height.shape, np.int8)),
-            recipe=Recipe(**{name: record[name] for name in asdict(Recipe())}),
+            **maps,
+            recipe=Recipe(**{name: record[name] for name in settings}),
             calibration=record["calibration"],
             **{name: record[name] for name in _PLAIN_FIELDS},
             sources=tuple(record["sources"]),
             warnings=tuple(record["warnings"]),
             corrections=tuple(record["corrections"]),
         )
+
+
+def _read_map(files: Snapshot, stored: StoredMap, height: np.ndarray) -> Any:
+    if files.has(stored.file):
+        values = read_image(files.path(stored.file))
+        if values.shape == height.shape:
+            return values
+    return stored.if_missing(height)

@@ -1,5 +1,6 @@
 """What all stored files share: atomic writes, a format version, and no pickle."""
 
+import errno
 import json
 import os
 import time
@@ -11,30 +12,59 @@ from typing import Any
 
 import numpy as np
 
-from fusion_core.errors import InputError
+from fusion_core.errors import InputError, SaveError
+
+StrPath = str | os.PathLike[str]
+
+_RENAME_PAUSES_S = (0.02, 0.1, 0.5)  # on Windows, a virus scanner holds a new file for a moment
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a hidden path to write to, which becomes `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}-{path.name}")
+    path = Path(path)
+    draft = path.with_name(f".{os.urandom(4).hex()}-{path.name}")  # unique to this call
+    with saving(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            rename(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def saving(folder: Path) -> Iterator[None]:
+    """Turn a failure to write into a `SaveError` that names `folder` and the cause."""
     try:
-        yield draft
-        rename(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        cause = error.__cause__ if isinstance(error, SaveError) else error  # of an inner block
+        raise SaveError(f"Cannot save in {folder}: {_in_words(cause)}.") from cause
+
+
+def _in_words(error: BaseException | None) -> str:
+    if isinstance(error, PermissionError):
+        held = Path(error.filename2).name if error.filename2 else "a file"
+        return f"{held} is open in another program, or the folder is read-only"
+    if "requested and" in str(error):  # NumPy reports a short write without its error number
+        return os.strerror(errno.ENOSPC)
+    return getattr(error, "strerror", None) or str(error)
 
 
 def rename(draft: Path, path: Path) -> None:
-    # On Windows, a virus scanner holds a new file for a moment.
-    for pause_s in (0.02, 0.1, 0.5):
+    for pause_s in _RENAME_PAUSES_S:
         try:
             draft.replace(path)
             return
         except PermissionError:
             time.sleep(pause_s)
     draft.replace(path)
+
+
+def nearest_existing(path: Path) -> Path:
+    """The path itself, or else the nearest of its parents that exists."""
+    return next(each for each in (path, *path.absolute().parents) if each.exists())
 
 
 def check_version(path: Path, found: object, newest: int) -> None:

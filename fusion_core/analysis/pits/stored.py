@@ -7,6 +7,7 @@ from typing import Any
 
 from fusion_core.analysis.pits.measurement import Measurement
 from fusion_core.analysis.pits.settings import Choices
+from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.files.tables import write_table
 from fusion_core.model.result import Result
@@ -36,10 +37,15 @@ def write_profile(path: Path, measurement: Measurement) -> None:
 
 def save_choices(folder: Path, result: Result, choices: Choices, reported: bool = False) -> None:
     """With `reported`, note too that the folder's table and report were made from these."""
+    with ResultFolder(folder).change() as change:
+        put_choices(change, result, choices, reported)
+
+
+def put_choices(change: Change, result: Result, choices: Choices, reported: bool = False) -> None:
     state = _state(result, choices)
-    report = state if reported else _read(folder).get("reported")
+    report = state if reported else _record_in(change.before).get("reported")
     content = {**state, "sources": result.sources, "reported": report}
-    write_json(folder / RECORD, FORMAT_VERSION, content)
+    write_json(change.draft(RECORD), FORMAT_VERSION, content)
 
 
 def load_choices(folder: Path, result: Result) -> Choices:
@@ -81,7 +87,11 @@ def _state(result: Result, choices: Choices) -> dict[str, Any]:
 
 
 def _read(folder: Path) -> dict[str, Any]:
-    return read_json(folder / RECORD, FORMAT_VERSION) if (folder / RECORD).exists() else {}
+    return ResultFolder(folder).read(_record_in)
+
+
+def _record_in(files: Snapshot) -> dict[str, Any]:
+    return read_json(files.path(RECORD), FORMAT_VERSION) if files.has(RECORD) else {}
 
 
 def _tuples(value: Any) -> Any:

@@ -1,0 +1,113 @@
+"""A rollback journal, which makes a change to several files take effect whole or not at all.
+
+    .change/new/            the new files, until each is moved to its place
+    .change/old/            copies of the files that they replace
+    .change/journal.json    the names. While it exists, the change has not taken effect
+
+Copies, not renames, keep the old files, so that no file is ever absent for another program.
+"""
+
+import os
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from fusion_core.errors import InputError
+from fusion_core.files.stored import read_json, reading, rename, write_json
+
+FORMAT_VERSION = 1
+WORKSPACE = ".change"
+_NEW, _OLD, _JOURNAL = f"{WORKSPACE}/new", f"{WORKSPACE}/old", f"{WORKSPACE}/journal.json"
+
+
+@dataclass(frozen=True)
+class Journal:
+    """The files of one change, named relative to their folder."""
+
+    id: str  # tells one change from the next with the same names
+    added: list[str]
+    replaced: list[str]
+    removed: list[str]
+
+    def path_before(self, folder: Path, name: str) -> Path:
+        """Where the file is as it was before the change. If there was none, nothing is there."""
+        copy = folder / _OLD / name
+        return copy if name in self.added or copy.exists() else folder / name
+
+
+def draft_path(folder: Path, name: str) -> Path:
+    return folder / _NEW / name
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / _JOURNAL).exists()
+
+
+def read_journal(folder: Path) -> Journal | None:
+    """That of a change which is under way, or whose program was killed."""
+    try:
+        content = read_json(folder / _JOURNAL, FORMAT_VERSION)
+    except InputError as error:
+        if isinstance(error.__cause__, FileNotFoundError | NotADirectoryError):
+            return None
+        raise
+    with reading(folder / _JOURNAL):
+        journal = Journal(content["id"], content["added"], content["replaced"], content["removed"])
+        for name in (*journal.added, *journal.replaced, *journal.removed):
+            check_name(name)
+    return journal
+
+
+def check_name(name: str) -> None:
+    if Path(name).anchor or ".." in Path(name).parts:
+        raise ValueError(f"{name} lies outside the folder")
+
+
+def commit(folder: Path, written: Collection[str], removed: Collection[str]) -> None:
+    """Move the drafts into place, in order. Hold the lock, and call `roll_back` if this fails."""
+    journal = Journal(
+        id=os.urandom(8).hex(),
+        added=[name for name in written if not (folder / name).exists()],
+        replaced=[name for name in written if (folder / name).exists()],
+        removed=[name for name in removed if (folder / name).exists()],
+    )
+    for name in (*journal.replaced, *journal.removed):
+        (folder / _OLD / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(folder / name, folder / _OLD / name)
+    write_json(folder / _JOURNAL, FORMAT_VERSION, vars(journal))
+    for name in journal.removed:
+        (folder / name).unlink()
+    for name in written:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        rename(draft_path(folder, name), folder / name)
+    _close(folder)
+
+
+def roll_back(folder: Path) -> None:
+    """Undo what an unfinished change has done, and drop its drafts. Hold the lock.
+
+    It may be killed and repeated. It leaves alone what the change did not reach, since on Windows
+    that may be the very file which a viewer holds open.
+    """
+    journal = read_journal(folder)
+    if journal is None:
+        shutil.rmtree(folder / WORKSPACE, ignore_errors=True)
+        return
+    replaced = [name for name in journal.replaced if not draft_path(folder, name).exists()]
+    removed = [name for name in journal.removed if not (folder / name).exists()]
+    for name in (*replaced, *removed):
+        if (folder / _OLD / name).exists():
+            rename(folder / _OLD / name, folder / name)
+    for name in journal.added:
+        (folder / name).unlink(missing_ok=True)
+        for parent in (folder / above for above in Path(name).parents[:-1]):
+            if parent.exists() and not any(parent.iterdir()):
+                parent.rmdir()
+    _close(folder)
+
+
+def _close(folder: Path) -> None:
+    # `rename` waits for a reader that has the journal open, which `unlink` would not.
+    rename(folder / _JOURNAL, folder / WORKSPACE / "closed.json")
+    shutil.rmtree(folder / WORKSPACE, ignore_errors=True)
