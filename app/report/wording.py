@@ -4,7 +4,7 @@ import math
 
 from fusion_core.analysis.pits.detect import FLAGS, Pit
 from fusion_core.analysis.pits.measurement import Measurement
-from fusion_core.analysis.topography.filtering import WINDOW_PX
+from fusion_core.analysis.topography.filtering import MEDIAN_PX
 from fusion_core.model.result import Result
 from fusion_core.model.units import Units, figure
 
@@ -96,7 +96,7 @@ def levelling(measurement: Measurement) -> str:
     text = f"{kind} {how}; {form.support:.0%} of the field lies on it"
     if units.length == units.height:
         text += f"; tilt {form.tilt_degrees(measurement.height.shape, units.pixel):.1f}°"
-    return f"{text}; roughness {figure(form.roughness)} {units.height}"
+    return f"{text}; roughness {figure(form.residual_sigma)} {units.height}"
 
 
 def settings(measurement: Measurement) -> Facts:
@@ -119,7 +119,7 @@ def settings(measurement: Measurement) -> Facts:
     return [
         ("Fusion", f"{recipe.method}: {', '.join(f'{k}={v}' for k, v in fusion.items())}"),
         ("Height fit", "Thin plate through the focus peaks; narrow, even gaps bridged"),
-        ("Height filter", f"Median of {WINDOW_PX} × {WINDOW_PX} pixels; gaps bridged in volumes"),
+        ("Height filter", f"Median of {MEDIAN_PX} × {MEDIAN_PX} pixels; gaps bridged in volumes"),
         ("Levelling", levelling(measurement)),
         *(pits if measurement.levelled else []),
         *(("Calibration changed", change) for change in result.corrections),

@@ -2,7 +2,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QObject, Signal
 
 from app.gui.widgets.picture_view import PictureView
-from fusion_core.analysis.pits.settings import Line
+from fusion_core.analysis.geometry import Line
 
 
 class LineTool(QObject):

@@ -8,15 +8,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core.analysis.pits.settings import Choices, Point
+from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.topography.filtering import (
-    BLUR_PX,
-    WINDOW_PX,
-    Surface,
-    patches,
+    MEDIAN_PX,
+    RIM_BLUR_PX,
+    FilteredHeights,
+    connected_regions,
     touches_border,
 )
 from fusion_core.analysis.topography.form import Form
+from fusion_core.analysis.topography.levelling import BAND_SIGMAS, FINEST_BAND_STEPS
 from fusion_core.model.progress import Progress, silent
 from fusion_core.model.region import Region
 
@@ -26,24 +27,31 @@ FLAGS = {
     "beyond_range": "past the Z range",
     "unmeasured_floor": "floor unmeasured",
 }
-_WINDOW = np.ones((WINDOW_PX, WINDOW_PX), np.uint8)
-_MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * BLUR_PX + 1,) * 2)
+# Roughness and noise reach up as far as down, and pits only down. So the surface's highest peaks
+# tell how deep a false pit can be, and twice that leaves a margin for patches of stronger noise.
+THRESHOLD_PEAK_HEIGHTS = 2
+MIN_DIAMETER_PX = 12  # a judgement: the height map is blurred over about 20 pixels
+FLOOR_DEPTH_SHARE = 2 / 3  # a judgement: what lies deeper than this is floor, and the rest wall
+EDGE_MARGINS_PER_SIDE = 50  # a drifting stack leaves its very edge unmeasured; 2 % allows for it
+_MEDIAN_WINDOW = np.ones((MEDIAN_PX, MEDIAN_PX), np.uint8)
+_RIM_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * RIM_BLUR_PX + 1,) * 2)
 
 
-class Limits(NamedTuple):
+class PitCriteria(NamedTuple):
     """What counts as a pit."""
 
-    threshold: float
-    outline_depth: float
+    threshold: float  # it is at least this deep
+    outline_depth: float  # its outline runs this far below the form
     min_diameter: float
 
-    @classmethod
-    def of(cls, choices: Choices, form: Form, step: float, pixel: float) -> "Limits":
-        """The user's values, and for the rest what stands clear of the surface's roughness."""
-        outline_depth = choices.outline_depth or max(3 * form.roughness, step / 4)
-        # Roughness and noise reach up as far as down, and pits only down.
-        threshold = choices.threshold or max(2 * form.peak_height, step, outline_depth)
-        return cls(threshold, min(outline_depth, threshold), choices.min_diameter or 12 * pixel)
+    def completed(self, form: Form, step: float, pixel: float) -> "PitCriteria":
+        """With each 0 replaced by a value that stands clear of the surface's own scatter."""
+        band = max(BAND_SIGMAS * form.residual_sigma, FINEST_BAND_STEPS * step)
+        outline_depth = self.outline_depth or band
+        clear_of_peaks = THRESHOLD_PEAK_HEIGHTS * form.peak_height
+        threshold = self.threshold or max(clear_of_peaks, step, outline_depth)
+        min_diameter = self.min_diameter or MIN_DIAMETER_PX * pixel
+        return PitCriteria(threshold, min(outline_depth, threshold), min_diameter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,46 +79,58 @@ class Pit:
         loops = cv2.findContours(self.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         return [loop[:, 0, ::-1] + self.region[:2] for loop in loops[0]]
 
-    def is_at(self, point: Point) -> bool:
-        """By its deepest point, so that a deeper pit which merges with it is not taken for it."""
-        return math.dist(point, self.deepest) <= WINDOW_PX
-
-    def holds(self, point: Point) -> bool:
-        row, column = round(point[0]) - self.region.top, round(point[1]) - self.region.left
-        rows, columns = self.mask.shape
-        return 0 <= row < rows and 0 <= column < columns and bool(self.mask[row, column])
-
 
 def find_pits(
-    surface: Surface, depth: np.ndarray, limits: Limits, pixel: float, progress: Progress = silent
+    heights: FilteredHeights,
+    depth: np.ndarray,
+    criteria: PitCriteria,
+    pixel: float,
+    progress: Progress = silent,
 ) -> tuple[Pit, ...]:
-    """The pits, deepest first. `depth` is how far `surface.filled` lies below the form."""
+    """Each connected area below the outline depth that reaches the threshold, and each dark hole.
+
+    Pits that touch above the outline depth count as one. A bridged height adds to a volume, but
+    never sets a depth.
+
+    Parameters
+    ----------
+    depth
+        How far `heights.filled` lies below the form, in the unit of height.
+    pixel
+        A pixel's side, in the unit of `criteria.min_diameter`.
+
+    Returns
+    -------
+    The pits, deepest first. Where part of one was not seen, its FLAGS say why.
+    """
     pits = []
-    sunken = (depth > limits.outline_depth) & (surface.beyond <= 0) | surface.dark_holes
-    for region, mask in patches(sunken, limits.min_diameter / pixel):
+    sunken = (depth > criteria.outline_depth) & (heights.beyond <= 0) | heights.dark_holes
+    for region, mask in connected_regions(sunken, criteria.min_diameter / pixel):
         progress(region.top / len(depth), "Finding pits")
-        inside = depth[region.slices]
-        below = mask & (surface.beyond[region.slices] < 0)
-        bridged = mask & np.isnan(surface.height[region.slices]) & ~below
-        dark = surface.dark_holes[region.slices][mask].any()
-        known = np.where(mask, np.where(bridged, 0, inside), -np.inf)
-        row, column = divmod(int(known.argmax()), mask.shape[1])
-        if known[row, column] < limits.threshold and not dark:
+        local_depth = depth[region.slices]
+        below_range = mask & (heights.beyond[region.slices] < 0)
+        bridged = mask & np.isnan(heights.height[region.slices]) & ~below_range
+        has_dark_hole = heights.dark_holes[region.slices][mask].any()
+        known_depth = np.where(mask, np.where(bridged, 0, local_depth), -np.inf)
+        row, column = divmod(int(known_depth.argmax()), mask.shape[1])
+        if known_depth[row, column] < criteria.threshold and not has_dark_hole:
             continue
-        raised = {
+        applies = {
             "border": touches_border(region, depth.shape),
-            "beyond_range": below.any(),
-            "unmeasured_floor": dark or _floor_is_hidden(bridged, inside, (row, column)),
+            "beyond_range": below_range.any(),
+            "unmeasured_floor": (
+                has_dark_hole or _floor_is_hidden(bridged, local_depth, (row, column))
+            ),
         }
         rows, columns = np.nonzero(mask)
         pit = Pit(
             id=0,
-            depth=float(known[row, column]),
+            depth=float(known_depth[row, column]),
             area=len(rows) * pixel**2,
-            volume=_volume(depth, region, mask, limits.outline_depth) * pixel**2,
+            volume=_depth_sum(depth, region, mask, criteria.outline_depth) * pixel**2,
             x=float(region.left + columns.mean() + 0.5) * pixel,
             y=float(region.top + rows.mean() + 0.5) * pixel,
-            flags=tuple(flag for flag in FLAGS if raised[flag]),
+            flags=tuple(flag for flag in FLAGS if applies[flag]),
             deepest=(region.top + row, region.left + column),
             region=region,
             mask=mask,
@@ -120,32 +140,35 @@ def find_pits(
     return tuple(replace(pit, id=number) for number, pit in enumerate(pits, 1))
 
 
-def count_blind_spots(surface: Surface, pits: tuple[Pit, ...], diameter_px: float) -> int:
+def count_blind_spots(heights: FilteredHeights, pits: tuple[Pit, ...], diameter_px: float) -> int:
     """Unmeasured patches outside the pits that are large enough to hide one."""
-    blind = np.isnan(surface.height)
+    blind = np.isnan(heights.height)
     for pit in pits:
         blind[pit.region.slices] &= ~pit.mask
-    margin = len(blind) // 50 + 1  # a drifting stack leaves its very edge unmeasured
+    margin = len(blind) // EDGE_MARGINS_PER_SIDE + 1
     blind = blind[margin:-margin, margin:-margin]
     side = min(math.ceil(diameter_px / math.sqrt(2)), *blind.shape)  # a square inside that circle
     wide = cv2.erode(blind.view(np.uint8), np.ones((side, side), np.uint8), borderValue=0)
     return cv2.connectedComponents(wide)[0] - 1
 
 
-def _volume(depth: np.ndarray, region: Region, mask: np.ndarray, outline_depth: float) -> float:
+def _depth_sum(depth: np.ndarray, region: Region, mask: np.ndarray, outline_depth: float) -> float:
     """Inside the outline, and in the shallow margin into which the focus measure blurs the rim."""
-    around = region.grown(BLUR_PX, depth.shape)
-    inside, depths = np.zeros(around.shape, bool), depth[around.slices]
+    around = region.grown(RIM_BLUR_PX, depth.shape)
+    local_depth = depth[around.slices]
+    inside = np.zeros(around.shape, bool)
     inside[region.within(around).slices] = mask
-    near = cv2.dilate(inside.view(np.uint8), _MARGIN).view(bool)
-    counted = inside | near & (np.abs(depths) <= outline_depth)
-    return max(float(depths[counted].sum(dtype=np.float64)), 0)
+    near = cv2.dilate(inside.view(np.uint8), _RIM_DISC).view(bool)
+    counted = inside | near & (np.abs(local_depth) <= outline_depth)
+    return max(float(local_depth[counted].sum(dtype=np.float64)), 0)
 
 
 def _floor_is_hidden(bridged: np.ndarray, depth: np.ndarray, deepest: tuple[int, int]) -> bool:
     """Whether a gap adjoins the deepest point or lies in the deepest third of the pit."""
-    gaps = cv2.morphologyEx(bridged.view(np.uint8), cv2.MORPH_OPEN, _WINDOW)
-    if cv2.dilate(gaps, _WINDOW)[deepest]:
+    gaps = cv2.morphologyEx(bridged.view(np.uint8), cv2.MORPH_OPEN, _MEDIAN_WINDOW)
+    if cv2.dilate(gaps, _MEDIAN_WINDOW)[deepest]:
         return True
-    levels = (depth[region.slices][mask].mean() for region, mask in patches(gaps, WINDOW_PX))
-    return any(level > depth[deepest] * 2 / 3 for level in levels)
+    return any(
+        depth[region.slices][mask].mean() > FLOOR_DEPTH_SHARE * depth[deepest]
+        for region, mask in connected_regions(gaps, MEDIAN_PX)
+    )

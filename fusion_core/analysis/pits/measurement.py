@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fusion_core.analysis.pits.detect import Limits, Pit, count_blind_spots, find_pits
+from fusion_core.analysis.pits.detect import Pit, PitCriteria, count_blind_spots, find_pits
 from fusion_core.analysis.pits.settings import Choices, Line
-from fusion_core.analysis.topography.filtering import Surface
+from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.form import Form
 from fusion_core.analysis.topography.levelling import find_form
 from fusion_core.analysis.topography.profile import Profile
@@ -24,7 +24,7 @@ class Measurement:
     result: Result
     choices: Choices
     form: Form
-    limits: Limits
+    limits: PitCriteria
     height: np.ndarray  # filtered, and measured from the form; NaN where unmeasured
     found: tuple[Pit, ...]
     blind_spots: int
@@ -42,7 +42,7 @@ class Measurement:
     def struck(self) -> frozenset[int]:
         """The ids of the pits that the user has struck out."""
         points = self.choices.struck
-        return frozenset(pit.id for pit in self.found if any(map(pit.is_at, points)))
+        return frozenset(pit.id for pit in self.found if any(_is_at(pit, p) for p in points))
 
     @property
     def pits(self) -> tuple[Pit, ...]:
@@ -82,9 +82,13 @@ class Measurement:
 
     def toggling(self, pit: Pit) -> Choices:
         """The choices with this pit struck out, or counted again if it was."""
-        others = tuple(point for point in self.choices.struck if not pit.is_at(point))
+        others = tuple(point for point in self.choices.struck if not _is_at(pit, point))
         struck = others if pit.id in self.struck else (*others, pit.deepest)
         return replace(self.choices, struck=struck)
+
+
+def _is_at(pit: Pit, point: tuple[float, float]) -> bool:
+    return math.dist(point, pit.deepest) <= 5
 
 
 def measure(
@@ -93,10 +97,11 @@ def measure(
     """Level and find the pits. Raises `NoFlatSurface` rather than guess at the level."""
     choices, pixel = choices or Choices(), Units.of(result.calibration).pixel
     progress(0, "Filtering heights")
-    surface = Surface.of(result)
-    form = find_form(surface, choices, part(progress, 0.2, 0.7))
+    surface = FilteredHeights.of(result)
+    form = find_form(surface, choices.form, choices.points, part(progress, 0.2, 0.7))
     level = form.heights(result.height.shape)
-    limits = Limits.of(choices, form, surface.step, pixel)
+    given = (choices.threshold or 0, choices.outline_depth or 0, choices.min_diameter or 0)
+    limits = PitCriteria(*given).completed(form, surface.step, pixel)
     pits: tuple[Pit, ...] = ()
     if choices.form != "none":
         pits = find_pits(surface, level - surface.filled, limits, pixel, part(progress, 0.7, 1))

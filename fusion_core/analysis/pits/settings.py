@@ -1,10 +1,8 @@
 import math
 from dataclasses import dataclass, replace
 
+from fusion_core.analysis.geometry import Line, Point
 from fusion_core.errors import InputError
-
-Point = tuple[float, float]  # (row, column), where (0, 0) is the middle of the first pixel
-Line = tuple[Point, Point]
 
 FORMS = ("auto", "plane", "curved", "points", "none")
 

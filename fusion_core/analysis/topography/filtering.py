@@ -12,40 +12,52 @@ from fusion_core.imaging.pixels import luminance, workable
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 
-WINDOW_PX = 5  # of the median filter
-BLUR_PX = 8  # how far beyond a pit's outline its rim still lowers the height map
+MEDIAN_PX = 5  # the widest window in which OpenCV's median takes floats
+# How far beyond a pit's outline its rim still lowers the heights. The height map is blurred over
+# about 20 pixels (docs/measuring.md), a little under half of which lies outside the outline.
+RIM_BLUR_PX = 8
+# The upper quartile is the surface's brightness as long as pits cover under three quarters of it.
+SURFACE_QUANTILE = 0.75
+DARK_SHARE = 0.25  # of that brightness; a judgement, not fitted to real pits
+QUANTILE_STRIDE_PX = 4  # a quantile needs only a sample of the pixels
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
-    """The maps are in the result's height unit."""
+class FilteredHeights:
+    """The maps have the picture's shape, and are in the result's height unit."""
 
-    height: np.ndarray  # filtered; NaN where unmeasured
+    height: np.ndarray  # after the median; NaN where unmeasured
     filled: np.ndarray  # the same, with gaps bridged and `beyond` put at the end of the range
     beyond: np.ndarray  # int8, as the result's, without stray pixels
     dark_holes: np.ndarray  # gaps that return little light, as deep and narrow pits do
     step: float  # between frames
 
     @classmethod
-    def of(cls, result: Result) -> "Surface":
+    def of(cls, result: Result) -> "FilteredHeights":
         height = median_of_measured(result.height)
-        below, above = (_mostly(result.beyond == side) & np.isnan(height) for side in (-1, 1))
+        below = _majority(result.beyond == -1) & np.isnan(height)
+        above = _majority(result.beyond == 1) & np.isnan(height)
         bounded = height.copy()
         bounded[below], bounded[above] = result.height_range
-        beyond = above.view(np.int8) - below.view(np.int8)
+        beyond = np.zeros(height.shape, np.int8)
+        beyond[below], beyond[above] = -1, 1
         holes = _dark_holes(result.image, np.isnan(bounded))
         return cls(height, bridged(bounded), beyond, holes, abs(result.calibration.rise_per_step))
 
 
 def median_of_measured(height: np.ndarray) -> np.ndarray:
-    """The median filter. A pixel with few measured neighbours has none to vouch for it: NaN."""
+    """The median of the measured heights in MEDIAN_PX squared pixels.
+
+    It removes spikes of up to 12 pixels and keeps cliffs. `height` is float32 with NaN in its gaps.
+    Gaps stay NaN, and so becomes a pixel whose window is mostly gap.
+    """
     missing = np.isnan(height)
-    # Gaps count as very high and very low in turn, so that they cancel out of the median.
-    padded = np.where(missing, np.float32(np.inf), height)
-    for squares in (np.s_[::2, ::2], np.s_[1::2, 1::2]):
-        padded[squares][missing[squares]] = -np.inf
-    median = cv2.medianBlur(padded, WINDOW_PX)
-    median[missing | _mostly(missing) | np.isinf(median)] = np.nan
+    # Gaps count as very high and very low in a chequer pattern, so they cancel out of the median.
+    chequered = np.where(missing, np.float32(np.inf), height)
+    for black_squares in (np.s_[::2, ::2], np.s_[1::2, 1::2]):
+        chequered[black_squares][missing[black_squares]] = -np.inf
+    median = cv2.medianBlur(chequered, MEDIAN_PX)
+    median[missing | _majority(missing) | np.isinf(median)] = np.nan
     return median
 
 
@@ -64,23 +76,30 @@ def bridged(height: np.ndarray) -> np.ndarray:
 
 def _dark_holes(image: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """Those at the border are left out: they may be the corners that a lens darkens."""
-    grey, holes = luminance(workable(image)), np.zeros_like(gaps)
-    dark = (gaps & (grey < np.quantile(grey[::4, ::4], 0.75) / 4)).view(np.uint8)
-    wide = cv2.morphologyEx(dark, cv2.MORPH_OPEN, square(BLUR_PX))  # a cliff's shadow is narrower
-    for region, mask in patches(wide, 0):
+    grey = luminance(workable(image))
+    sample = grey[::QUANTILE_STRIDE_PX, ::QUANTILE_STRIDE_PX]
+    dark = gaps & (grey < DARK_SHARE * np.quantile(sample, SURFACE_QUANTILE))
+    # A cliff's shadow is narrower than this.
+    wide = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, square(RIM_BLUR_PX))
+    holes = np.zeros_like(gaps)
+    for region, mask in connected_regions(wide):
         if not touches_border(region, gaps.shape):
             holes[region.slices] |= mask
     return holes
 
 
-def _mostly(mask: np.ndarray) -> np.ndarray:
-    return cv2.medianBlur(mask.view(np.uint8), WINDOW_PX).view(bool)
+def _majority(mask: np.ndarray) -> np.ndarray:
+    """Where most of the median's window is set."""
+    return cv2.medianBlur(mask.view(np.uint8), MEDIAN_PX).view(bool)
 
 
-def patches(mask: np.ndarray, diameter_px: float) -> Iterator[tuple[Region, np.ndarray]]:
-    """The connected parts of `mask` that have at least this equivalent diameter."""
+def connected_regions(
+    mask: np.ndarray, min_diameter_px: float = 0
+) -> Iterator[tuple[Region, np.ndarray]]:
+    """The box and the mask of each 8-connected part with at least this equivalent diameter."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= math.pi * diameter_px**2 / 4):
+    min_area_px = math.pi * min_diameter_px**2 / 4
+    for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= min_area_px):
         left, top, width, height = stats[label, :4].tolist()
         region = Region(top, left, top + height, left + width)
         yield region, labels[region.slices] == label

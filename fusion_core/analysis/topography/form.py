@@ -1,4 +1,4 @@
-"""The shape of the unpitted surface, as a polynomial in the picture's coordinates."""
+"""The shape of the reference surface, as a polynomial in the picture's coordinates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 PLANE, CURVED = 3, 6  # terms: 1, x, y and x², xy, y²
-SIGMA_PER_MAD = 1.4826  # for normally distributed values
+SIGMA_PER_MAD = 1.4826  # of a normal distribution, whose quartiles lie at 0.6745 sigma
 
 
 @dataclass(frozen=True, eq=False)
 class Form:
     coefficients: np.ndarray
-    roughness: float  # standard deviation of the unpitted surface about the form
+    residual_sigma: float  # standard deviation of the reference surface about the form
     peak_height: float  # which one point in a thousand of that surface exceeds
     support: float  # share of the field that lies on the form
     raised: float  # share of the field that lies above it
@@ -24,8 +24,10 @@ class Form:
     def heights(self, shape: Sequence[int]) -> np.ndarray:
         rows, columns = np.ogrid[: shape[0], : shape[1]]
         y, x = (each.astype(np.float32) for each in _scaled(rows, columns, shape))
-        c = np.pad(self.coefficients, (0, CURVED - len(self.coefficients))).astype(np.float32)
-        return (c[0] + c[1] * x + c[3] * x * x) + (c[2] * y + c[5] * y * y) + c[4] * x * y
+        padded = np.pad(self.coefficients, (0, CURVED - len(self.coefficients)))
+        offset, c_x, c_y, c_xx, c_xy, c_yy = padded.astype(np.float32)
+        # Grouped so that only the last two sums and one product have the picture's size.
+        return (offset + c_x * x + c_xx * x * x) + (c_y * y + c_yy * y * y) + c_xy * x * y
 
     def tilt_degrees(self, shape: Sequence[int], pixel: float) -> float:
         """At the middle of the field. `pixel` is a pixel's size in the unit of height."""
@@ -42,5 +44,6 @@ def terms_at(rows: np.ndarray, columns: np.ndarray, shape: Sequence[int]) -> np.
 def _scaled(
     rows: np.ndarray, columns: np.ndarray, shape: Sequence[int]
 ) -> tuple[np.ndarray, np.ndarray]:
+    """From -1 to 1 along the longer side, which keeps the fit well conditioned."""
     half = max(shape[:2]) / 2
     return (rows - shape[0] / 2) / half, (columns - shape[1] / 2) / half

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fusion_core.analysis.pits.settings import Line
+from fusion_core.analysis.geometry import Line
+
+MAX_LENGTH_SIDES = 4  # a line may end far outside the picture; a longer one is sampled coarsely
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Profile:
     ) -> "Profile":
         """Without `cursors`, one stands where the height is nearest 0 and one at the lowest."""
         length_px = math.dist(*line)
-        count = min(max(round(length_px), 1), 4 * max(height.shape)) + 1  # it may end far outside
+        count = min(max(round(length_px), 1), MAX_LENGTH_SIDES * max(height.shape)) + 1
         heights = heights_at(height, np.linspace(*line, count))
         if cursors:
             first, second = (round(min(max(share, 0), 1) * (count - 1)) for share in cursors)

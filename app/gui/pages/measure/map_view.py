@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
@@ -86,7 +86,11 @@ class MapView(PictureView):
     def _take_click(self, row: int, column: int) -> None:
         if not self._picking:
             pits = self._state.measurement.found
-            self._state.selected.emit(next((p.id for p in pits if p.holds((row, column))), 0))
+            self._state.selected.emit(
+                next(
+                    (p.id for p in pits if _path([p]).contains(QPointF(column + 0.5, row + 0.5))), 0
+                )
+            )
             return
         count, _, take = self._picking
         self._picked.append((row, column))

@@ -46,7 +46,7 @@ def test_a_tube_is_recognised_under_its_pits(sag_um, form):
 
 def test_a_rough_surface_sets_its_own_threshold():
     found = measure(result_of(TILTED - 5 + roughness(1.5, seed=3) - bowl(120, 180, 90, 30)))
-    assert found.form.roughness == pytest.approx(1.5, rel=0.2)
+    assert found.form.residual_sigma == pytest.approx(1.5, rel=0.2)
     assert found.limits.threshold == pytest.approx(6 * 1.5, rel=0.25)
     assert len(found.pits) == 1
 
