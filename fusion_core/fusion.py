@@ -12,10 +12,14 @@ from fusion_core.height.survey import Survey, make_survey
 from fusion_core.methods import get_method
 from fusion_core.methods.contract import Fused, Memo, Task
 from fusion_core.model.parameters import settle
-from fusion_core.model.progress import Progress, part, silent
+from fusion_core.model.progress import Progress, holding, part, silent
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
+
+# Rough shares of the time, for the progress bar alone.
+_SCAN_SHARE = 0.7  # of a survey
+_SHARE_BEFORE_DENOISING = 0.7
 
 
 def complete(recipe: Recipe) -> Recipe:
@@ -41,11 +45,12 @@ class Fusion:
         self._surveying = threading.Lock()
 
     def survey(self, align: bool = True, progress: Progress = silent) -> Survey:
-        with self._surveying:
+        with holding(self._surveying, progress):
             if align not in self._surveys:
                 scan, self._scan = self._scan, None  # it is large, and seldom needed again
-                scan = scan or Scan.of(self.stack, part(progress, 0, 0.7))
-                self._surveys[align] = make_survey(self.stack, scan, align, part(progress, 0.7, 1))
+                scan = scan or Scan.of(self.stack, part(progress, 0, _SCAN_SHARE))
+                surveying = part(progress, _SCAN_SHARE, 1)
+                self._surveys[align] = make_survey(self.stack, scan, align, surveying)
             return self._surveys[align]
 
     def crop(
@@ -57,15 +62,14 @@ class Fusion:
     ) -> Fused:
         """Part of the picture, in the stack's own pixel type. `basis` is the denoiser's."""
         recipe = complete(recipe)
-        surveyed = (
-            0.0 if recipe.align in self._surveys else 0.6 if recipe.method == "surface" else 0.1
-        )
-        fused_at = 0.7 if recipe.denoise else 1.0
+        method = get_method(recipe.method)
+        surveyed = 0.0 if recipe.align in self._surveys else method.survey_share
+        fused_at = _SHARE_BEFORE_DENOISING if recipe.denoise else 1.0
         survey = self.survey(recipe.align, part(progress, 0, surveyed))
         memo = self._memos[recipe.method, recipe.align]
         fusing = part(progress, surveyed, fused_at)
         task = Task(survey.frames, region, survey, recipe.parameters, memo, fusing)
-        fused = get_method(recipe.method).fuse(task)
+        fused = method.fuse(task)
         image = survey.frames.levels.from_unit(fused.image, self.stack.dtype)
         if recipe.denoise:
             from fusion_core.features.denoise import denoise
@@ -96,6 +100,7 @@ class Fusion:
             flat=stack.flat_path,
             checksum=stack.checksum(),
             warnings=stack.warnings + survey.warnings(stack),
+            corrections=stack.corrections,
             sample=stack.sample,
             simulated=stack.simulated,
             extras=fused.extras,
@@ -112,13 +117,45 @@ class Fusion:
 
 def fuse(
     stack: Stack | np.ndarray | Sequence[np.ndarray],
-    method: str = "surface",
+    method: str = Recipe.method,
     *,
     align: bool = True,
     denoise: bool = False,
     progress: Progress = silent,
     **parameters: object,
 ) -> Result:
-    """Fuse a stack from `read_stack`, or an array of shape (frames, rows, columns[, 3])."""
+    """Fuse a focus stack into one sharp picture and a height map.
+
+    Parameters
+    ----------
+    stack
+        From `read_stack`, or frames in focus order: an array of shape (frames, rows, columns) or
+        (frames, rows, columns, 3), or a list of pictures. Bare frames have no calibration, so
+        their heights are in frames, and they are taken as top-down.
+    method
+        A name in `fusion_core.methods.METHODS`. It decides the picture, not the heights.
+    align
+        Whether to correct drift and the change of magnification between frames.
+    denoise
+        Whether to denoise the fused picture by sparse-code shrinkage.
+    progress
+        Called with the share done and a few words, from any thread. It cancels by raising.
+    **parameters
+        The method's own. Those left out take their defaults.
+
+    Returns
+    -------
+    Result
+        The picture in the frames' size and type, the heights, and how they were made.
+
+    Raises
+    ------
+    InputError
+        If the frames, the method or a parameter cannot be used.
+    """
+    from threadpoolctl import threadpool_limits
+
     stack = stack if isinstance(stack, Stack) else Stack.of(stack)
-    return Fusion(stack).result(Recipe(method, parameters, align, denoise), progress)
+    recipe = complete(Recipe(method, parameters, align, denoise))  # loads the method's libraries
+    with threadpool_limits(1, "blas"):  # idle BLAS threads would spin against `in_parallel`'s
+        return Fusion(stack).result(recipe, progress)

@@ -9,7 +9,7 @@ from threading import Event
 from app.commands import options
 from app.commands.confirming import confirm
 from app.jobs.capturing import Captured, Order, capture, check_folder, return_to_top
-from app.jobs.fusing import fuse_into, summary
+from app.jobs.fusing import Existing, fuse_and_save, summary
 from app.jobs.station import all_objectives, objective_of, optics_of
 from app.settings.unfinished import unfinished_captures
 from fusion_core.errors import InputError
@@ -57,7 +57,8 @@ def run(args: argparse.Namespace) -> None:
         wanted = ZPlan(top_um, bottom_um, step_um if args.step_um is None else args.step_um)
         captured = _capture(station, wanted, args)
     with options.progress_bar() as progress:
-        result = fuse_into(args.output, captured.fusion(), recipe, args.overwrite, progress)
+        existing = Existing.of(args.overwrite)
+        result = fuse_and_save(captured.fusion(), recipe, args.output, existing, progress)
     options.warn(*result.warnings)
     options.say(f"{args.output}: {summary(result)}.")
 

@@ -1,7 +1,7 @@
 import argparse
 
 from app.commands import options
-from app.jobs.fusing import fuse_into, open_stack, summary
+from app.jobs.fusing import Existing, fuse_and_save, open_stack, summary
 from fusion_core.fusion import Fusion
 
 
@@ -15,7 +15,8 @@ def run(args: argparse.Namespace) -> None:
     recipe = options.recipe_from(args)
     stack = open_stack(args.inputs, options.stack_options_from(args))
     with options.progress_bar() as progress:
-        result = fuse_into(args.output, Fusion(stack), recipe, args.overwrite, progress)
+        existing = Existing.of(args.overwrite)
+        result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress)
     options.warn(*result.warnings)
     if (args.output / "pits.csv").exists():
         options.warn("pits.csv and report.pdf are stale; run `metalfocus measure` again.")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import tifffile
 
 from app.failures import explain
-from app.jobs.fusing import StackOptions, fuse_into, open_stack, summary
+from app.jobs.fusing import Existing, StackOptions, fuse_and_save, open_stack, summary
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results, tiff
 from fusion_core.files.images import is_picture
@@ -85,7 +85,7 @@ def fuse_entry(
         earlier = results.holds_result(entry.output) and results.read_record(entry.output)
         if earlier and not overwrite and tuple(earlier["sources"]) == fusion.stack.paths:
             return entry._replace(outcome="skipped", note="It has been fused before.")
-        result = fuse_into(entry.output, fusion, recipe, overwrite, progress)
+        result = fuse_and_save(fusion, recipe, entry.output, Existing.of(overwrite), progress)
         outcome, note = "fused", " ".join([f"{summary(result)}.", *result.warnings])
     except Cancelled:
         raise

@@ -1,4 +1,4 @@
-"""What `sift-lrr` learned about a stack, ready to be shown."""
+"""The dictionary that a method learned about a stack, ready to be shown."""
 
 from typing import NamedTuple
 
@@ -7,12 +7,12 @@ import numpy as np
 from app.jobs.comparing import used_frames
 from app.jobs.documents import Document
 from fusion_core.errors import InputError
+from fusion_core.methods import get_method
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 from fusion_core.render.colours import coloured
 
-METHOD = "sift-lrr"
 ATOMS_A_LINE = 16
 
 
@@ -28,6 +28,10 @@ class Learned(NamedTuple):
     winner_picture: np.ndarray
     frame_count: int
     pixel_um: float | None
+
+
+def has_dictionary(recipe: Recipe) -> bool:
+    return get_method(recipe.method).learns_dictionary
 
 
 def find_learned(document: Document, recipe: Recipe, progress: Progress) -> Learned:

@@ -3,28 +3,27 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
-from app.jobs.fusing import StackOptions, fuse_whole, open_stack
+from app.jobs.fusing import Existing, StackOptions, fuse_and_save, open_stack
+from app.jobs.pictures import write_picture
 from app.settings.folders import new_folder
 from app.settings.recent import remember
-from fusion_core.analysis.pits import stored as measurements
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results
 from fusion_core.files.images import write_image
-from fusion_core.files.result_folder import ResultFolder, Snapshot
+from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
+from fusion_core.model.raster import Raster
 from fusion_core.model.result import Recipe, Result
 from fusion_core.render.crops import Crop, suggest_crops
-from fusion_core.render.scale_bar import with_scale_bar
-
-RESULT_AND_REPORT = (measurements.PITS, measurements.REPORT, measurements.RECORD, *results.FILES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +31,7 @@ class Document:
     result: Result
     folder: Path
     fusion: Fusion | None  # None if the frames are gone; `no_frames` then says why
-    levels: Levels  # for showing crops and source frames like `picture`
-    picture: np.ndarray  # the fused picture in 8 bits
+    levels: Levels  # for showing crops and source frames like `display`
     crops: list[Crop]
     no_frames: str = ""
 
@@ -42,21 +40,22 @@ class Document:
         """For a result that is saved in `folder`. Call it in a worker."""
         with suppress(OSError):
             remember(folder, result)
-        levels = Levels.of(result.image)
-        picture = to_display(result.image, levels)
-        return cls(result, folder, fusion, levels, picture, suggest_crops(result))
+        return cls(result, folder, fusion, Levels.of(result.image), suggest_crops(result))
+
+    @cached_property
+    def display(self) -> Raster:
+        """The fused picture in 8 bits."""
+        return self.result.raster().mapped(partial(to_display, levels=self.levels))
+
+    @cached_property
+    def picture(self) -> np.ndarray:
+        """All of `display`, for what needs one array."""
+        return self.display.read()
 
 
 def fuse_document(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progress) -> Document:
     """Fuse and save. An earlier result in the folder is kept under `earlier/`."""
-    result = fuse_whole(fusion, recipe, progress)
-    progress(1, "Saving")
-    with ResultFolder(folder).change() as change:
-        if results.has_result(change.before):
-            corrections = results.record_in(change.before)["corrections"]
-            result = replace(result, corrections=tuple(corrections))
-            results.keep_earlier(change, RESULT_AND_REPORT)
-        results.put_result(change, result)
+    result = fuse_and_save(fusion, recipe, folder, Existing.KEEP, progress)
     return Document.of(result, folder, fusion)
 
 
@@ -93,30 +92,21 @@ def recalibrate(folder: Path, fusion: Fusion | None, change: Calibration) -> Doc
         result = results.result_in(saving.before).recalibrated(change)
         results.put_result(saving, result)
     if fusion:
-        fusion.stack.calibration = result.calibration
+        fusion.stack.calibration, fusion.stack.corrections = result.calibration, result.corrections
     return Document.of(result, folder, fusion)
 
 
 def save_picture(document: Document, path: Path) -> Path:
     """A PNG is for showing, with a scale bar; a TIFF keeps every value."""
-    image, pixel_um = document.result.image, document.result.calibration.pixel_um
+    result = document.result
     if path.suffix.lower() == ".png":
-        image = with_scale_bar(document.picture, pixel_um) if pixel_um else document.picture
-    write_image(path, image, pixel_um)
+        write_picture(path, result)
+    else:
+        write_image(path, result.image, result.calibration.pixel_um, result.simulated)
     return path
 
 
 def save_copy(document: Document, folder: Path) -> Path:
     """The result with its table and report; the frames stay where they are."""
-    with ResultFolder(folder).change() as change:
-        results.check_no_result(change.before)
-
-        def copy(files: Snapshot) -> None:
-            for name in RESULT_AND_REPORT:
-                if files.has(name):
-                    change.copy(files.path(name), name)
-                else:
-                    change.remove(name)
-
-        ResultFolder(document.folder).read(copy)
+    results.copy_result(document.folder, folder)
     return folder

@@ -5,18 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.jobs.measuring import missing_scale
+from app.jobs.pictures import annotated, write_picture, write_png
 from fusion_core.analysis.pits.measurement import Measurement
 from fusion_core.analysis.pits.stored import write_pits, write_profile
 from fusion_core.errors import InputError
-from fusion_core.files.images import write_image
 from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import read_stack
-from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.model.progress import Progress
 from fusion_core.render.colours import coloured
 from fusion_core.render.crops import Crop
 from fusion_core.render.pictures import height_span, with_legend
-from fusion_core.render.scale_bar import with_scale_bar
 
 FOLDER = "exports"  # inside the result's, where no picture is mistaken for a frame
 
@@ -41,23 +39,19 @@ def _numbered(path: Path, crops: Sequence[Crop]) -> list[Path]:
 
 
 def _picture(path: Path, subject: Subject, progress: Progress) -> None:
-    result = subject.measurement.result
-    write_image(path, with_scale_bar(to_display(result.image), result.calibration.pixel_um))
+    write_picture(path, subject.measurement.result)
 
 
 def _crops(path: Path, subject: Subject, progress: Progress) -> None:
-    result = subject.measurement.result
-    levels = Levels.of(result.image)
     for file, crop in zip(_numbered(path, subject.crops), subject.crops, strict=True):
-        picture = to_display(result.image[crop.region.slices], levels)
-        write_image(file, with_scale_bar(picture, result.calibration.pixel_um))
+        write_picture(file, subject.measurement.result, crop.region)
 
 
 def _height_map(path: Path, subject: Subject, progress: Progress) -> None:
-    m = subject.measurement
-    span = height_span(m.height)
-    marked = with_scale_bar(coloured(m.height, span), m.result.calibration.pixel_um)
-    write_image(path, with_legend(marked, span, m.units.height))
+    measurement = subject.measurement
+    result, span = measurement.result, height_span(measurement.height)
+    picture = annotated(coloured(measurement.height, span), result)
+    write_png(path, with_legend(picture, span, measurement.units.height), result)
 
 
 def _stack(path: Path, subject: Subject, progress: Progress) -> None:

@@ -1,20 +1,37 @@
 """Open a stack, fuse it, save the result."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from pathlib import Path
 
 import numpy as np
 
+from fusion_core.errors import InputError
+from fusion_core.files import results
 from fusion_core.files.captures import use_flat
-from fusion_core.files.results import check_output, check_sources_are_safe, write_result
+from fusion_core.files.result_folder import ResultFolder, Snapshot
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.notes import corrections_between, warning
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
+
+
+class Existing(Enum):
+    """What becomes of a result that the folder holds already."""
+
+    REFUSE = auto()
+    REPLACE = auto()
+    KEEP = auto()  # replace it, with a copy under earlier/
+
+    @classmethod
+    def of(cls, overwrite: bool) -> "Existing":
+        return cls.REPLACE if overwrite else cls.REFUSE
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,7 @@ class StackOptions:
 
 def open_stack(paths: Sequence[Path], options: StackOptions) -> Stack:
     stack = read_stack(paths, options.choice)
-    stack.calibration = stack.calibration.overridden_by(options.scale)
+    stack.recalibrate(options.scale)
     if options.flat:
         use_flat(stack, options.flat)
     return stack
@@ -37,31 +54,58 @@ def open_stack(paths: Sequence[Path], options: StackOptions) -> Stack:
 def fuse_whole(fusion: Fusion, recipe: Recipe, progress: Progress) -> Result:
     basis = _basis(recipe)
     result = fusion.result(recipe, progress, basis)
-    own = ("Denoised with a basis learned from the user's own pictures.",) * (basis is not None)
-    return replace(result, warnings=result.warnings + own)
+    if basis is None:
+        return result
+    own = warning("own_denoising_basis", checksum=zlib.crc32(basis.tobytes()))
+    return replace(result, warnings=(*result.warnings, own))
 
 
 def fuse_crop(fusion: Fusion, recipe: Recipe, region: Region, progress: Progress) -> np.ndarray:
     return fusion.crop(recipe, region, progress, _basis(recipe)).image
 
 
-def fuse_into(
-    folder: Path, fusion: Fusion, recipe: Recipe, overwrite: bool, progress: Progress
+def fuse_and_save(
+    fusion: Fusion, recipe: Recipe, folder: Path, existing: Existing, progress: Progress
 ) -> Result:
-    check_output(folder, overwrite)
-    check_sources_are_safe(folder, fusion.stack.paths)
+    """Fuse the whole picture, and make it the folder's result. Every saved fusion comes here."""
+
+    def check_folder() -> None:
+        results.check_output(folder, overwrite=existing is not Existing.REFUSE)
+        results.check_sources_are_safe(folder, fusion.stack.paths)
+
+    check_folder()
     result = fuse_whole(fusion, recipe, progress)
-    write_result(result, folder, overwrite)
+    progress(1, "Saving")
+    with ResultFolder(folder).change() as change:
+        check_folder()  # another program may have used it meanwhile
+        if results.has_result(change.before):
+            result = _with_earlier_corrections(result, change.before)
+            if existing is Existing.KEEP:
+                results.keep_earlier(change)
+        results.put_result(change, result)
     return result
+
+
+def _with_earlier_corrections(result: Result, files: Snapshot) -> Result:
+    """The record of corrections belongs to the frames, so it outlasts a fusion of them."""
+    try:
+        earlier = results.record_in(files)
+    except InputError:  # a damaged record is one reason to fuse again
+        return result
+    frames = earlier.get("frame_count"), earlier.get("checksum")
+    if frames != (result.frame_count, result.checksum) or not earlier["corrections"]:
+        return result
+    latest = corrections_between(earlier["calibration"], result.calibration)
+    return replace(result, corrections=earlier["corrections"] + latest)
 
 
 def summary(result: Result) -> str:
     """What was made, in one line."""
     rows, columns = result.height.shape
     measured = np.count_nonzero(result.confidence) / result.confidence.size
-    simulated = "simulated " * result.simulated
+    frames = "simulated frames" if result.simulated else "frames"
     return (
-        f"{result.frame_count} {simulated}frames of {columns} x {rows}, fused by "
+        f"{result.frame_count} {frames} of {columns} x {rows}, fused by "
         f"{result.recipe.method}; heights in {result.calibration.height_unit} "
         f"for {measured:.0%} of the pixels"
     )

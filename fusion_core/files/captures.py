@@ -14,6 +14,7 @@ from fusion_core.files.images import is_picture, open_image, read_image
 from fusion_core.files.ordering import order_frames
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.notes import warning
 from fusion_core.model.stack import Source, Stack, check_count
 
 FORMAT_VERSION = 1
@@ -81,7 +82,7 @@ def read_capture(folder: Path) -> Stack:
     order = order_frames(paths)
     with reading(folder / MANIFEST):
         if manifest["outcome"] != "completed":
-            order.warnings.append(f"The capture ended early, after {len(paths)} frames.")
+            order.warnings.append(warning("capture_ended_early", frames=len(paths)))
         stack = Stack(
             [Source(str(path), open_image(path)) for path in order.paths],
             Calibration(**manifest["calibration"]),

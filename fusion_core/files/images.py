@@ -9,8 +9,8 @@ import numpy as np
 import tifffile
 
 from fusion_core.errors import InputError
-from fusion_core.files import tiff
-from fusion_core.files.stored import atomic
+from fusion_core.files import png, tiff
+from fusion_core.files.stored import StrPath, atomic
 from fusion_core.model.stack import check_size
 
 SUFFIXES = tiff.SUFFIXES | {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".webp"}
@@ -23,7 +23,7 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
 
 
-def read_image(path: Path) -> np.ndarray:
+def read_image(path: StrPath) -> np.ndarray:
     """The picture as a viewer shows it: grey or RGB, upright, at its own bit depth."""
     return np.require(open_image(Path(path))(), requirements=["OWNDATA", "WRITEABLE"])
 
@@ -77,16 +77,25 @@ def _decode_other(path: Path, colours: int) -> np.ndarray:
         return image
 
 
-def write_image(path: Path, image: np.ndarray, pixel_um: float | None = None) -> None:
-    """Write grey or RGB in the format that the suffix names, refusing one that loses depth."""
-    suffix = path.suffix.lower()
+def write_image(
+    path: StrPath, image: np.ndarray, pixel_um: float | None = None, simulated: bool = False
+) -> None:
+    """Write grey or RGB in the format that the suffix names, refusing one that loses depth.
+
+    TIFF and PNG record the pixel size, and whether the picture is simulated.
+    """
+    suffix = Path(path).suffix.lower()
+    notes = tiff.origin_notes(simulated)
     if suffix in tiff.SUFFIXES:
-        tiff.write_tiff(path, image, pixel_um)
+        tiff.write_tiff(path, image, pixel_um, **notes)
         return
     if suffix not in SUFFIXES:
         raise InputError(f"{path} does not end in a picture's suffix, such as .tif or .png.")
     if image.dtype != np.uint8 and (image.dtype, suffix) != (np.uint16, ".png"):
         raise InputError(f"{path} cannot hold {image.dtype.name} pixels; save it as .tif.")
     stored = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    content = cv2.imencode(suffix, stored)[1].tobytes()
+    if suffix == ".png":
+        content = png.with_metadata(content, pixel_um, notes)
     with atomic(path) as draft:
-        draft.write_bytes(cv2.imencode(suffix, stored)[1])
+        draft.write_bytes(content)

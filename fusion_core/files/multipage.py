@@ -61,7 +61,8 @@ def _check_complete(path: Path, file: tifffile.TiffFile) -> None:
 def _leading_axes(series: Any) -> dict[str, int]:
     count = len(series.shape) - len(series.keyframe.shape)
     sizes = zip(series.axes[:count], series.shape[:count], strict=True)
-    return {axis * (1 + k * (axis == "Q")): n for k, (axis, n) in enumerate(sizes) if n > 1}
+    # tifffile calls every unnamed axis Q, so those get a number to keep them apart.
+    return {f"Q{k}" if axis == "Q" else axis: n for k, (axis, n) in enumerate(sizes) if n > 1}
 
 
 def _z_planes(path: Path, series: Any, choice: Mapping[str, int]) -> list[int]:

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tifffile
 
-from fusion_core.files.stored import atomic
+from fusion_core.files.stored import StrPath, atomic
 from fusion_core.model.progress import Progress, silent
 from fusion_core.model.stack import Stack
 
 _CLASSIC_TIFF_BYTES = 2**31  # some readers take offsets as signed
 
 
-def write_ome_tiff(path: Path, stack: Stack, progress: Progress = silent) -> None:
+def write_ome_tiff(path: StrPath, stack: Stack, progress: Progress = silent) -> None:
     """Planes run top-down at an even step, since that is all that most readers understand.
 
     The nearest frame stands in for a missing one, so that later planes keep their Z.
@@ -49,8 +48,8 @@ def _metadata(stack: Stack, steps: np.ndarray) -> dict[str, Any]:
     remarks = [
         "Planes run top-down" + (" (assumed)." if calibration.bottom_up is None else "."),
         f"Objective {calibration.objective}." if calibration.objective else "",
-        "Simulated data." * stack.simulated,
-        "A neighbour stands in for each missing frame." * (len(steps) > len(stack)),
+        "Simulated data." if stack.simulated else "",
+        "A neighbour stands in for each missing frame." if len(steps) > len(stack) else "",
     ]
     metadata: dict[str, Any] = {
         "axes": "ZYXS"[: len(stack.shape) + 1],

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fusion_core.errors import InputError
+from fusion_core.model.notes import warning
 
 _NUMBER = re.compile(r"([-+−]?\d+(?:[.,]\d+)?)")
 
@@ -125,14 +126,13 @@ def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> Order:
         before, after = max(
             pairwise(range(len(paths))), key=lambda k: numbers[k[1]] - numbers[k[0]]
         )
-        jump = f"The numbers jump from {paths[before].name} to {paths[after].name}"
-        return Order(paths, [], [f"{jump}; each frame was still taken as one step."])
+        jump = warning("numbers_jump", before=paths[before].name, after=paths[after].name)
+        return Order(paths, [], [jump])
     missing = [
         f"{float(a + stride):.12g}"
         + (f" to {float(b - stride):.12g}" if b - a > 2 * stride else "")
         for a, b in pairwise(numbers)
         if b - a > stride
     ]
-    warning = f"Missing from the numbered frames: {', '.join(missing)}. Heights allow for that."
     steps = [float((number - numbers[0]) / stride) for number in numbers]
-    return Order(paths, steps, [warning] if missing else [])
+    return Order(paths, steps, [warning("frames_missing", numbers=missing)] if missing else [])

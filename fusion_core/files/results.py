@@ -14,8 +14,9 @@ from fusion_core.files.captures import MANIFEST
 from fusion_core.files.images import read_image
 from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.stored import StrPath, nearest_existing, read_json, reading, write_json
-from fusion_core.files.tiff import write_tiff
+from fusion_core.files.tiff import origin_notes, write_tiff
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.notes import Note
 from fusion_core.model.result import Recipe, Result
 from fusion_core.version import VERSION
 
@@ -29,7 +30,7 @@ class StoredMap(NamedTuple):
     in_height_unit: bool = False
 
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
 EARLIER = "earlier"
 MAPS = {  # by their field of `Result`; one that is None has no file
@@ -37,6 +38,7 @@ MAPS = {  # by their field of `Result`; one that is None has no file
     "beyond": StoredMap("beyond.tif", lambda height: np.zeros(height.shape, np.int8)),
 }
 FILES = (FUSED, HEIGHT, *(stored.file for stored in MAPS.values()), RECORD)
+MEASUREMENT_FILES = ("measurement.json", "pits.csv", "report.pdf")  # which measuring adds
 _PLAIN_FIELDS = (
     "span_steps",
     "frame_count",
@@ -100,7 +102,7 @@ def write_result(result: Result, folder: StrPath, overwrite: bool = False) -> No
 def put_result(change: Change, result: Result) -> None:
     """Make saving this result part of a larger change."""
     pixel_um, unit = result.calibration.pixel_um, result.calibration.height_unit
-    notes = {"source": "simulated"} if result.simulated else {}
+    notes = origin_notes(result.simulated)
     height_notes = {"vunit": unit.replace("µ", "u"), **notes}
     write_tiff(change.draft(FUSED), result.image, pixel_um, **notes)
     write_tiff(change.draft(HEIGHT), result.height, pixel_um, **height_notes)
@@ -119,19 +121,48 @@ def put_result(change: Change, result: Result) -> None:
         "direction_assumed": result.calibration.bottom_up is None,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
         "corrections": result.corrections,
+        "correction_codes": _codes(result.corrections),
         "warnings": result.warnings,
+        "warning_codes": _codes(result.warnings),
         "sources": result.sources,
         "saved_in": str(change.folder.resolve()),
     }
     write_json(change.draft(RECORD), FORMAT_VERSION, record)  # last: other programs wait for it
 
 
-def keep_earlier(change: Change, names: Sequence[str]) -> None:
-    """Copy these files, as they are before the change, into the next free `earlier/N`."""
+def _codes(sentences: Sequence[str]) -> list[dict[str, Any]]:
+    notes = [each if isinstance(each, Note) else Note(each) for each in sentences]
+    return [{"code": note.code, "values": note.values} for note in notes]
+
+
+def _notes(sentences: Sequence[str], codes: Sequence[dict[str, Any]]) -> tuple[Note, ...]:
+    if len(codes) != len(sentences):  # format 1, or another program has edited the sentences
+        return tuple(map(Note, sentences))
+    pairs = zip(sentences, codes, strict=True)
+    return tuple(Note(sentence, each["code"], each["values"]) for sentence, each in pairs)
+
+
+def keep_earlier(change: Change) -> None:
+    """Copy the result and its report, as they were before the change, to the next `earlier/N`."""
     numbered = (f"{EARLIER}/{number}" for number in itertools.count(1))
     subfolder = next(name for name in numbered if not change.before.has(name))
-    for name in filter(change.before.has, names):
+    for name in filter(change.before.has, (*MEASUREMENT_FILES, *FILES)):
         change.copy(change.before.path(name), f"{subfolder}/{name}")
+
+
+def copy_result(folder: StrPath, target: StrPath) -> None:
+    """Copy the result and its report into a folder that has none. The frames stay behind."""
+    with ResultFolder(target).change() as change:
+        check_no_result(change.before)
+
+        def copy(files: Snapshot) -> None:
+            for name in (*MEASUREMENT_FILES, *FILES):
+                if files.has(name):
+                    change.copy(files.path(name), name)
+                else:
+                    change.remove(name)
+
+        ResultFolder(folder).read(copy)
 
 
 def check_unchanged(change: Change, result: Result) -> None:
@@ -142,7 +173,7 @@ def check_unchanged(change: Change, result: Result) -> None:
 
 
 def read_record(folder: StrPath) -> dict[str, Any]:
-    """The content of `result.json`, with a `Calibration`, and the sources where they are now."""
+    """The content of `result.json`, with a `Calibration`, `Note`s and today's source paths."""
     return ResultFolder(folder).read(record_in)
 
 
@@ -155,6 +186,8 @@ def record_in(files: Snapshot) -> dict[str, Any]:
         record["calibration"] = Calibration(**record["calibration"])
         record["sources"] = [_found(s, record["saved_in"], folder) for s in record["sources"]]
         record["flat"] = record["flat"] and _found(record["flat"], record["saved_in"], folder)
+        record["warnings"] = _notes(record["warnings"], record.get("warning_codes", []))
+        record["corrections"] = _notes(record["corrections"], record.get("correction_codes", []))
     return record
 
 
@@ -189,8 +222,8 @@ def result_in(files: Snapshot) -> Result:
             calibration=record["calibration"],
             **{name: record[name] for name in _PLAIN_FIELDS},
             sources=tuple(record["sources"]),
-            warnings=tuple(record["warnings"]),
-            corrections=tuple(record["corrections"]),
+            warnings=record["warnings"],
+            corrections=record["corrections"],
         )
 
 

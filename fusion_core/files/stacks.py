@@ -1,5 +1,6 @@
 """Find the stack in whatever the user points at."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,21 +10,30 @@ from fusion_core.files import captures, results, tiff
 from fusion_core.files.images import SUFFIXES, is_picture, open_image
 from fusion_core.files.multipage import read_multipage
 from fusion_core.files.ordering import order_frames, pick_frames
-from fusion_core.files.stored import reading
+from fusion_core.files.stored import StrPath, reading
 from fusion_core.files.tiff_scale import scale_of
+from fusion_core.model.notes import warning
 from fusion_core.model.stack import Source, Stack, check_count
 
 _NOT_FRAMES = {*results.FILES, captures.FLAT}
 
 
-def read_stack(
-    path: str | Path | Sequence[str | Path], choice: Mapping[str, int] | None = None
-) -> Stack:
-    """Open a folder, a capture, a result, a multi-page TIFF, or a list of picture files.
+def read_stack(path: StrPath | Sequence[StrPath], choice: Mapping[str, int] | None = None) -> Stack:
+    """Open a stack. Its frames are read only when they are indexed.
 
-    `choice`, such as `{"channel": 2}`, picks one of several stacks in a TIFF.
+    Parameters
+    ----------
+    path
+        A folder of pictures, a capture, a result, a multi-page TIFF, or a list of picture files.
+    choice
+        Which of several stacks in a TIFF, counted from 1, such as `{"channel": 2}`.
+
+    Raises
+    ------
+    InputError
+        If there is no stack there, or its order is unclear.
     """
-    paths = [Path(path)] if isinstance(path, str | Path) else [Path(one) for one in path]
+    paths = [Path(path)] if isinstance(path, str | os.PathLike) else [Path(one) for one in path]
     for one in paths:
         if not one.exists():
             raise InputError(f"{one} does not exist.")
@@ -61,15 +71,18 @@ def _read_sources(folder: Path) -> Stack:
     else:
         stack = read_stack(sources, record["choice"])
     stack.calibration = stack.calibration.overridden_by(record["calibration"])
+    stack.corrections = record["corrections"]
     if record["flat"]:
         captures.use_flat(stack, Path(record["flat"]))
     return stack
 
 
 def _read_raw(folder: Path, choice: Mapping[str, int]) -> Stack:
-    for home in (folder, folder.resolve().parent)[: 1 + (folder.name == captures.FRAMES)]:
-        if (home / captures.MANIFEST).exists():
-            return captures.read_capture(home)
+    if (folder / captures.MANIFEST).exists():
+        return captures.read_capture(folder)
+    parent = folder.resolve().parent
+    if folder.name == captures.FRAMES and (parent / captures.MANIFEST).exists():
+        return captures.read_capture(parent)
     name = folder.resolve().name
     if (folder / captures.FRAMES).is_dir():
         folder /= captures.FRAMES
@@ -78,12 +91,11 @@ def _read_raw(folder: Path, choice: Mapping[str, int]) -> Stack:
     if len(pictures) == 1:
         return _read_one_file(pictures[0], choice)
     check_count(str(folder), len(pictures))
-    frames, strays = pick_frames(pictures)
+    frames, unrelated = pick_frames(pictures)
     stack = _read_files(frames)
     stack.paths, stack.sample = (str(folder.resolve()),), name
-    if strays:
-        left_out = ", ".join(path.name for path in strays[:5]) + " ..." * (len(strays) > 5)
-        stack.warnings += (f"Left out, as not named like the frames: {left_out}.",)
+    if unrelated:
+        stack.warnings += (warning("files_left_out", files=[path.name for path in unrelated]),)
     return stack
 
 

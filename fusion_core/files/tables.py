@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fusion_core.files.stored import atomic
+from fusion_core.files.stored import StrPath, atomic
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -20,7 +20,7 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     text = table_text(header, rows)
     # Excel needs the byte order mark to read UTF-8, but it gets in the way of scripts.
     with atomic(path) as draft:

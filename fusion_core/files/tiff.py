@@ -10,7 +10,7 @@ import tifffile
 from tifffile import PHOTOMETRIC
 
 from fusion_core.errors import InputError
-from fusion_core.files.stored import atomic
+from fusion_core.files.stored import StrPath, atomic
 from fusion_core.model.stack import check_size
 
 SUFFIXES = {".tif", ".tiff", ".btf", ".tf8"}
@@ -85,7 +85,13 @@ def as_shown(pixels: np.ndarray, page: Any) -> np.ndarray:
     return pixels.copy()
 
 
-def write_tiff(path: Path, image: np.ndarray, pixel_um: float | None = None, **notes: str) -> None:
+def origin_notes(simulated: bool) -> dict[str, str]:
+    return {"source": "simulated"} if simulated else {}
+
+
+def write_tiff(
+    path: StrPath, image: np.ndarray, pixel_um: float | None = None, **notes: str
+) -> None:
     """`notes` are further lines for ImageJ, such as `vunit`, the unit of the values."""
     lines = {"ImageJ": "1.11a", "images": "1", **({"unit": "um"} if pixel_um else {}), **notes}
     with atomic(path) as draft:

@@ -1,26 +1,25 @@
 """Heights as X3P, the exchange format of surface-metrology software."""
 
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import x3pio
 
 from fusion_core.errors import InputError
-from fusion_core.files.stored import atomic
+from fusion_core.files.stored import StrPath, atomic
 from fusion_core.model.result import Result
 from fusion_core.version import VERSION
 
 
-def write_x3p(path: Path, result: Result) -> None:
+def write_x3p(path: StrPath, result: Result) -> None:
     """As fused, since such software applies and records its own levelling and filters."""
     calibration = result.calibration
     if not (calibration.pixel_um and calibration.step_um):
         raise InputError("X3P is in metres, so it needs the pixel size and the Z step.")
     remarks = [
         f"Sample {result.sample!r}.",
-        "Simulated data." * result.simulated,
-        "Frames assumed to run top-down." * (calibration.bottom_up is None),
+        "Simulated data." if result.simulated else "",
+        "Frames assumed to run top-down." if calibration.bottom_up is None else "",
         "The date of calibration is not recorded.",  # the format requires one
     ]
     metadata = x3pio.Metadata(

@@ -1,5 +1,6 @@
 """What a fusion method is given, and what it gives back."""
 
+import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import numpy as np
 
 from fusion_core.model.parameters import Parameter, Settings
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import Progress, holding, silent
 from fusion_core.model.region import Region
 
 if TYPE_CHECKING:
@@ -30,16 +31,32 @@ class Frames(Protocol):
 
 
 class Memo:
-    """Keeps each stage's last value, so that a changed parameter redoes only what it affects."""
+    """Keeps each stage's last values, so that a changed parameter redoes only what it affects."""
 
     def __init__(self) -> None:
-        self._stages: dict[Hashable, tuple[Hashable, Any]] = {}
+        self._stages: dict[Hashable, tuple[threading.Lock, dict[Hashable, Any]]] = {}
 
-    def get(self, stage: Hashable, inputs: Hashable, compute: Callable[[], Value]) -> Value:
-        kept = self._stages.get(stage)
-        if kept is None or kept[0] != inputs:
-            kept = self._stages[stage] = inputs, compute()
-        return kept[1]
+    def get(
+        self,
+        stage: Hashable,
+        inputs: Hashable,
+        compute: Callable[[], Value],
+        progress: Progress = silent,
+        keep: int = 1,
+        serves: Callable[[Any], bool] = lambda other: False,
+    ) -> Value:
+        """The stage's value for `inputs`, or for kept inputs that `serves` accepts, or a new one.
+
+        The `keep` values used last stay, for crops and compared settings that take turns.
+        """
+        lock, kept = self._stages.setdefault(stage, (threading.Lock(), {}))
+        # A preview and Apply often want the same value, so the second waits for the first.
+        with holding(lock, progress):
+            inputs = next(filter(serves, kept), inputs)
+            if inputs not in kept and len(kept) >= keep:
+                del kept[next(iter(kept))]
+            kept[inputs] = kept.pop(inputs) if inputs in kept else compute()
+            return kept[inputs]
 
 
 @dataclass(frozen=True)
@@ -64,3 +81,5 @@ class Method:
     parameters: tuple[Parameter, ...]
     fuse: Callable[[Task], Fused]
     exact_crops: bool  # whether a crop equals the same part of the whole picture
+    survey_share: float = 0.1  # how much of a first fusion's time the survey takes, for progress
+    learns_dictionary: bool = False  # if so: extras atoms, atom_class, class_patches and winner

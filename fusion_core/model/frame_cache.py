@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-MEMORY_BYTES = 400_000_000
+MEMORY_BYTES = 400_000_000  # holds the usual stack, 100 frames of 1472 x 1472 bytes, with room
 _PASSES = 2  # what `surface` needs, which should not cost a copy of the stack on disk
 
 

@@ -30,7 +30,9 @@ class Parameter:
         if not isinstance(self.default, bool | str):
             allowed = f"{self.low:g} to {self.high:g} {self.unit}".strip()
         default = f"{self.name}={str(self.default).lower()}"
-        return f"{self.help.rstrip('.')}. Default: {default}{f' ({allowed})' * bool(allowed)}."
+        if allowed:
+            default += f" ({allowed})"
+        return f"{self.help.rstrip('.')}. Default: {default}."
 
     def parse(self, value: object) -> bool | int | float | str:
         """The value as typed or as stored, in this parameter's type."""
@@ -47,7 +49,8 @@ class Parameter:
             number, whole = parse_number(text, self.name), isinstance(self.default, int)
             if self.low <= number <= self.high and (number.is_integer() or not whole):
                 return int(number) if whole else number
-            wanted = f"a {'whole ' * whole}number from {self.low:g} to {self.high:g}"
+            kind = "a whole number" if whole else "a number"
+            wanted = f"{kind} from {self.low:g} to {self.high:g}"
         raise InputError(f"{self.name} must be {wanted}, not '{value}'.")
 
 

@@ -1,10 +1,14 @@
 """The one hook through which long calls report progress and are cancelled."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 # Called with the share done (0..1) and a few words on the step. It cancels the call by raising,
 # usually `Cancelled`. Call it at least five times a second; any thread may.
 Progress = Callable[[float, str], None]
+
+_LOCK_POLL_S = 0.1  # often enough for those five calls a second
 
 
 class Cancelled(Exception):
@@ -23,3 +27,14 @@ def part(progress: Progress, start: float, end: float) -> Progress:
 def nth(progress: Progress, index: int, count: int) -> Progress:
     """A hook for one of `count` equal stages."""
     return part(progress, index / count, (index + 1) / count)
+
+
+@contextmanager
+def holding(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+    """Hold a lock that another job may have for long. The wait can be cancelled."""
+    while not lock.acquire(timeout=_LOCK_POLL_S):
+        progress(0, "Waiting for another job")
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -50,6 +51,19 @@ class Region(NamedTuple):
         """This region, counted from the corner of `outer`."""
         return self.shifted(-outer.top, -outer.left)
 
+    def contains(self, other: "Region") -> bool:
+        rows_inside = self.top <= other.top and other.bottom <= self.bottom
+        return rows_inside and self.left <= other.left and other.right <= self.right
+
+    def at_level(self, level: int) -> "Region":
+        """The pixels that cover this region in a picture halved `level` times."""
+        side = 2**level
+        top, left = self.top // side, self.left // side
+        return Region(top, left, math.ceil(self.bottom / side), math.ceil(self.right / side))
+
+    def scaled(self, factor: int) -> "Region":
+        return Region(*(edge * factor for edge in self))
+
     def tiles(self, rows: int, columns: int | None = None) -> Iterator["Region"]:
         """Square, unless `columns` is given."""
         columns = columns or rows
@@ -60,8 +74,14 @@ class Region(NamedTuple):
 
     def even_tiles(self, most: int) -> list["Region"]:
         """The fewest tiles of about equal size with no side over `most`."""
-        rows, columns = (
-            pairwise(np.linspace(span.start, span.stop, -(-side // most) + 1).astype(int).tolist())
-            for span, side in zip(self.slices, self.shape, strict=True)
-        )
-        return [Region(r[0], c[0], r[1], c[1]) for r, c in product(rows, columns)]
+        rows = _even_spans(self.top, self.bottom, most)
+        columns = _even_spans(self.left, self.right, most)
+        return [
+            Region(top, left, bottom, right)
+            for (top, bottom), (left, right) in product(rows, columns)
+        ]
+
+
+def _even_spans(start: int, stop: int, most: int) -> Iterator[tuple[int, int]]:
+    count = math.ceil((stop - start) / most)
+    return pairwise(np.linspace(start, stop, count + 1).astype(int).tolist())

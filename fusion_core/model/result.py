@@ -1,10 +1,14 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 
+from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.notes import corrections_between
 from fusion_core.model.parameters import Settings
+from fusion_core.model.raster import Pyramid, Raster
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,11 @@ class Result:
     choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
     flat: str | None = None  # the file of the flat-field picture
     checksum: int = 0  # of the middle frame, to notice other frames under the same names
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # each is a `Note`, as are the corrections
     sample: str = ""
     simulated: bool = False
     created: str = field(default_factory=lambda: _now())  # tells one fusion from the next
-    corrections: tuple[str, ...] = ()  # later changes of calibration, in words
+    corrections: tuple[str, ...] = ()  # later changes of calibration
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
 
     @property
@@ -46,23 +50,28 @@ class Result:
         last = self.span_steps * self.calibration.rise_per_step
         return min(last, 0.0), max(last, 0.0)
 
+    def raster(self, name: str = "image") -> Raster:
+        """The picture, or a map such as "height", to be read by region and zoom level."""
+        if name not in self._rasters:
+            raise InputError(f"There is no map '{name}'; there are: {', '.join(self._rasters)}.")
+        return self._rasters[name]
+
+    @cached_property
+    def _rasters(self) -> dict[str, Raster]:
+        return {name: Pyramid(v) for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+
     def recalibrated(self, change: Calibration) -> "Result":
         """This result with what `change` knows applied to its heights, and put on record."""
         old, new = self.calibration, self.calibration.overridden_by(change)
         if new == old:
             return self
         factor = new.rise_per_step / old.rise_per_step
-        changes = [
-            f"{name} from {'unknown' if was is None else was} to {getattr(new, name)}"
-            for name, was in vars(old).items()
-            if was != getattr(new, name)
-        ]
         return replace(
             self,
             height=self.height * np.float32(factor),
             beyond=self.beyond if factor > 0 else -self.beyond,
             calibration=new,
-            corrections=(*self.corrections, f"{_now()[:10]}: {', '.join(changes)}"),
+            corrections=self.corrections + corrections_between(old, new),
         )
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.frame_cache import FrameCache
+from fusion_core.model.notes import corrections_between
 
-MAX_FRAMES = 5_000
-MAX_PIXELS = 64_000_000
-MIN_SIDE = 16
+MAX_FRAMES = 5_000  # 50 times the usual stack; more is a wrong file, such as a long video
+MAX_PIXELS = 64_000_000  # about the largest microscope cameras; memory follows the frame size
+MIN_SIDE = 16  # four cells of the height map
 
 
 class Source(NamedTuple):
@@ -51,6 +52,7 @@ class Stack:
     flat: np.ndarray | None = None  # a picture of an even field, for flat-field correction
     flat_path: str | None = None
     warnings: tuple[str, ...] = ()
+    corrections: tuple[str, ...] = ()  # of the result that this stack was read through
     sample: str = ""
     simulated: bool = False
 
@@ -89,6 +91,12 @@ class Stack:
                 f"{self.frames[0].name} is {_describe(self.shape, self.dtype)}."
             )
         return frame
+
+    def recalibrate(self, change: Calibration) -> None:
+        """Take what `change` knows. A record of corrections goes on, if there is one."""
+        old, self.calibration = self.calibration, self.calibration.overridden_by(change)
+        if self.corrections:
+            self.corrections += corrections_between(old, self.calibration)
 
     def checksum(self) -> int:
         return zlib.crc32(self[len(self) // 2].data)

@@ -31,4 +31,5 @@ def figure(value: float, at_least: bool = False) -> str:
     if math.isnan(value):
         return "–"
     decimals = 2 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
-    return "≥ " * at_least + f"{value:z,.{decimals}f}".replace(",", "\N{NO-BREAK SPACE}")
+    digits = f"{value:z,.{decimals}f}".replace(",", "\N{NO-BREAK SPACE}")
+    return f"≥ {digits}" if at_least else digits

@@ -19,6 +19,7 @@ import psutil
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from app.commands.window import has_display
+from app.gui.state.pages import PageId
 from app.jobs.capturing import Order, capture
 from hardware.acquisition.plan import ZPlan
 from hardware.station import open_camera
@@ -104,7 +105,7 @@ def window():
         )
         waits_s, megabytes = [], []
         for _ in range(CAPTURES):
-            main.session.page_wanted.emit("Capture")
+            main.session.page_wanted.emit(PageId.CAPTURE)
             page.start()
             spin(main.session.document_changed)
             QApplication.processEvents()

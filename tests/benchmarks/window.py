@@ -29,7 +29,9 @@ def start_s():
 def measure(window, frames):
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+    from app.gui.pages.result.layers import Layer
     from app.gui.pages.result.page import ResultPage
+    from app.gui.state.pages import PageId
     from app.jobs.fusing import StackOptions
     from fusion_core.model.calibration import Calibration
     from fusion_core.model.result import Recipe
@@ -68,7 +70,7 @@ def measure(window, frames):
         return len(page.strip.previews) == len(session.crops)
 
     def turn_to(title):
-        session.page_wanted.emit(title)
+        session.page_wanted.emit(PageId[title.upper()])
         pause(0.2)  # a page starts its work a moment after it is shown
 
     def set_recipe(*recipe):
@@ -87,11 +89,11 @@ def measure(window, frames):
     )
     step("`surface`: new `reach` in the crops", set_recipe("surface", {"reach": 3}), previewed)
     step("Apply", session.apply)
-    step("Height map", page.layer_buttons["Height"].click)
+    step("Height map", page.layer_buttons[Layer.HEIGHT].click)
     step("Source frame", lambda: page.source.slider.setValue(1))
     for title in ("Measure", "Defects", "Compare"):
         step(f"{title} page, until its work is done", lambda t=title: turn_to(t))
-    session.page_wanted.emit("Result")
+    session.page_wanted.emit(PageId.RESULT)
     step("`sift-lrr` in the crops, after Compare", set_recipe("sift-lrr"), previewed)
     session.apply()
     pause(2)

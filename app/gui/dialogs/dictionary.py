@@ -1,4 +1,4 @@
-"""The atoms that `sift-lrr` learned, and its map of winning frames."""
+"""The atoms that a method learned, and its map of winning frames."""
 
 from functools import partial
 
@@ -24,7 +24,7 @@ _HINT = (
 
 
 def show_learned(parent: QWidget, session: Session, recipe: Recipe) -> "LearnedDialog":
-    """Open the dialog for a `sift-lrr` recipe on the session's document."""
+    """Open the dialog on the session's document, for a recipe that `has_dictionary`."""
     window = parent.window()
     dialog = window.findChild(LearnedDialog) or LearnedDialog(window, session)
     dialog.load(recipe)
@@ -35,7 +35,6 @@ def show_learned(parent: QWidget, session: Session, recipe: Recipe) -> "LearnedD
 class LearnedDialog(QDialog):
     def __init__(self, window: QWidget, session: Session) -> None:
         super().__init__(window)
-        self.setWindowTitle("What sift-lrr learned")
         self._session = session
         self.learned: Learned | None = None
         self.worker = session.worker(shown=False)
@@ -60,6 +59,7 @@ class LearnedDialog(QDialog):
 
     def load(self, recipe: Recipe) -> None:
         assert self._session.document
+        self.setWindowTitle(f"What {recipe.method} learned")
         self.learned = None
         self.problem.hide()
         self._classes.setWidget(QWidget())

@@ -1,12 +1,14 @@
 from PySide6.QtWidgets import QWidget
 
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 
 
 class Page(QWidget):
     """One tab of the window."""
 
-    title = ""
+    id: PageId
+    title: str
 
     def __init__(self, session: Session) -> None:
         super().__init__()

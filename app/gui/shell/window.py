@@ -16,6 +16,7 @@ from app.gui.pages.result.page import ResultPage
 from app.gui.shell import opening
 from app.gui.shell.menus import add_menus
 from app.gui.shell.status import FailureBanner, JobProgress
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, holder, label
 
@@ -62,9 +63,9 @@ class MainWindow(QMainWindow):
     def page(self, kind: type[SomePage]) -> SomePage:
         return next(page for page in self.pages if isinstance(page, kind))
 
-    @Slot(str)
-    def _turn_to(self, title: str) -> None:
-        self.tabs.setCurrentIndex([page.title for page in self.pages].index(title))
+    @Slot(PageId)
+    def _turn_to(self, wanted: PageId) -> None:
+        self.tabs.setCurrentIndex([page.id for page in self.pages].index(wanted))
 
     @Slot()
     def _name_document(self) -> None:

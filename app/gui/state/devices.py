@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal, Slot
 
 from app.failures import explain
 from app.gui.state.session import Session
+from app.gui.state.tasks import Task
 from app.jobs.live_view import View
 from app.jobs.station import position_summary, position_warning, remember_position
 from hardware.camera import CameraLimits, CameraSettings
@@ -19,8 +20,7 @@ from hardware.station_file import Description, Optics
 
 Answer = TypeVar("Answer")
 
-CONNECTING = "Connecting"
-HOLD_MS = 1000
+HOLD_MS = 1000  # about as long as fusing the usual stack takes
 LIVE_WAIT_S = 0.05  # the longest that a command waits behind the live view
 
 
@@ -87,7 +87,7 @@ class Devices(QObject):
         self._description: Description | None = None
         self._on_trial = False
         self._stop = Event()
-        self._jobs: list[str] = []  # each one's task; a short job has none
+        self._jobs: list[Task | None] = []  # a short job has no task
         self._moving = 0  # how many jobs must end before the pending move has
         self._watched = self._grabbing = False
         self._newest: View | None = None
@@ -100,9 +100,9 @@ class Devices(QObject):
         return bool(self._jobs)
 
     @property
-    def task(self) -> str:
-        """The name of the long job under way, if any."""
-        return next(filter(None, self._jobs), "")
+    def task(self) -> Task | None:
+        """The long job under way."""
+        return next(filter(None, self._jobs), None)
 
     @property
     def stopped(self) -> bool:
@@ -123,10 +123,10 @@ class Devices(QObject):
             self.connected.emit()
             then()
 
-        self.without_station(job, done, CONNECTING)
+        self.without_station(job, done, Task.CONNECTING)
 
     def without_station(
-        self, job: Callable[[], Answer], done: Callable[[Answer], object], task: str
+        self, job: Callable[[], Answer], done: Callable[[Answer], object], task: Task
     ) -> None:
         """Disconnect first: a producer or a port can be open only once."""
 
@@ -141,7 +141,7 @@ class Devices(QObject):
         self,
         job: Callable[[Station], Answer],
         done: Callable[[Answer], object] = ignore,
-        task: str = "",
+        task: Task | None = None,
     ) -> None:
         """Queue a job that moves nothing."""
 
@@ -157,7 +157,7 @@ class Devices(QObject):
         self,
         job: Callable[[Station], Answer],
         done: Callable[[Answer], object] = ignore,
-        task: str = "",
+        task: Task | None = None,
     ) -> None:
         """Moves never queue: one asked for during another, or during a long job, is dropped."""
         if self.state and not self._moving and not self.task:
@@ -191,7 +191,9 @@ class Devices(QObject):
         self._worker.close()
         self.state = None
 
-    def _submit(self, job: Callable[[], Any], done: Callable[[Any], object], task: str) -> None:
+    def _submit(
+        self, job: Callable[[], Any], done: Callable[[Any], object], task: Task | None
+    ) -> None:
         if not self.busy:
             self._stop.clear()
         self._jobs.append(task)

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from app.failures import explain
+from app.gui.state.pages import PageId
 from app.gui.state.worker import Worker
 from app.jobs import documents
 from app.jobs.documents import Document
@@ -27,7 +28,7 @@ class Session(QObject):
     crops_changed = Signal()
     recipe_changed = Signal()
     escaped = Signal()  # the window's one Escape shortcut; with a second, Qt would fire neither
-    page_wanted = Signal(str)  # a page's title
+    page_wanted = Signal(PageId)
     told = Signal(str)  # a passing note for the status bar
     failed = Signal(str)  # one sentence, which stays until it is dismissed
     station_changed = Signal(str)  # the devices and objective in use, for the status bar
@@ -74,7 +75,7 @@ class Session(QObject):
         self.recipe = complete(document.result.recipe)
         self._update(document)
         self.recipe_changed.emit()
-        self.page_wanted.emit("Result")
+        self.page_wanted.emit(PageId.RESULT)
 
     def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
         self.opening.emit()

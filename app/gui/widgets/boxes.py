@@ -26,12 +26,12 @@ class CropBoxes(QObject):
             centre = self._view.box.viewRect().center()
             names = {crop.name for crop in self._session.crops}
             name = next(f"Crop {n}" for n in range(len(names) + 1, 999) if f"Crop {n}" not in names)
-            region = crop_at(centre.y(), centre.x(), document.picture.shape)
+            region = crop_at(centre.y(), centre.x(), document.display.shape)
             self._session.set_crops([*self._session.crops, Crop(name, region)])
 
     def _draw(self) -> None:
         assert self._session.document
-        rows, columns = self._session.document.picture.shape[:2]
+        rows, columns = self._session.document.display.shape
         while len(self.boxes) > len(self._session.crops):
             self._view.box.removeItem(self.boxes.pop())
         while len(self.boxes) < len(self._session.crops):

@@ -1,8 +1,23 @@
-import cv2
+import math
+from typing import NamedTuple
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
+
+from fusion_core.model.raster import Pyramid, Raster
+from fusion_core.model.region import Region
+
+_LEVEL_BIAS = 0.2  # halve a little early: slight blur looks better than aliased grinding marks
+_CRISP_ZOOM = 3  # from here on, pixels are drawn as squares
+_MARGIN_PX = 128  # read around what is in view, so that a short pan needs no new read
+
+
+class _Tile(NamedTuple):
+    region: Region
+    level: int
+    pixels: np.ndarray
 
 
 def to_qimage(picture: np.ndarray) -> QImage:
@@ -14,21 +29,23 @@ def to_qimage(picture: np.ndarray) -> QImage:
 class PictureItem(pg.GraphicsObject):
     """An 8-bit picture, averaged when shrunk and in crisp pixels when enlarged.
 
+    It reads only the region and level in view.
     pyqtgraph's ImageItem either aliases grinding marks or averages slowly.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.picture: np.ndarray | None = None
+        self.picture: Raster | np.ndarray | None = None
+        self._raster: Raster | None = None
+        self._tile: _Tile | None = None
         self._area = QRectF()
-        self._halved: list[np.ndarray] = []
         self._right_edge = np.inf
 
-    def set_picture(self, picture: np.ndarray | None, top: int = 0, left: int = 0) -> None:
+    def set_picture(self, picture: Raster | np.ndarray | None, top: int = 0, left: int = 0) -> None:
         self.prepareGeometryChange()
-        self.picture = None if picture is None else np.ascontiguousarray(picture)
-        self._halved = [] if self.picture is None else [self.picture]
-        self._area = QRectF() if picture is None else QRectF(left, top, *picture.shape[1::-1])
+        self.picture, self._tile = picture, None
+        self._raster = Pyramid(picture) if isinstance(picture, np.ndarray) else picture
+        self._area = QRectF(left, top, *self._raster.shape[::-1]) if self._raster else QRectF()
         self.update()
 
     def hide_right_of(self, x: float) -> None:
@@ -39,20 +56,29 @@ class PictureItem(pg.GraphicsObject):
         return self._area
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        if not self._halved:
+        shown = self._area.intersected(self.getViewBox().viewRect())
+        if self._raster is None or shown.isEmpty():
             return
         zoom = abs(painter.deviceTransform().m11())
-        level = int(
-            np.clip(-np.log2(max(zoom, 1e-3)) + 0.2, 0, np.log2(min(self._area.size().toTuple())))
-        )
-        while len(self._halved) <= level:
-            last = self._halved[-1]
-            size = last.shape[1] // 2, last.shape[0] // 2
-            self._halved.append(cv2.resize(last, size, interpolation=cv2.INTER_AREA))
-        shown = QRectF(self._area)
-        shown.setRight(max(min(shown.right(), self._right_edge), shown.left()))
+        level = int(np.clip(_LEVEL_BIAS - math.log2(zoom or 1), 0, self._raster.coarsest_level))
+        tile = self._read(self._raster, shown.translated(-self._area.topLeft()), level)
+        covered = tile.region.at_level(level).scaled(2**level)
+        target = QRectF(covered.left, covered.top, *covered.shape[::-1])
+        clip = QRectF(self._area)
+        clip.setRight(max(min(clip.right(), self._right_edge), clip.left()))
         painter.save()
-        painter.setClipRect(shown, pg.QtCore.Qt.ClipOperation.IntersectClip)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < 3)
-        painter.drawImage(self._area, to_qimage(self._halved[level]))
+        painter.setClipRect(clip, pg.QtCore.Qt.ClipOperation.IntersectClip)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < _CRISP_ZOOM)
+        painter.drawImage(target.translated(self._area.topLeft()), to_qimage(tile.pixels))
         painter.restore()
+
+    def _read(self, raster: Raster, shown: QRectF, level: int) -> _Tile:
+        box = shown.toAlignedRect()  # whose bottom and right lie inside it
+        needed = Region(box.top(), box.left(), box.bottom() + 1, box.right() + 1)
+        needed = needed.grown(0, raster.shape)
+        tile = self._tile
+        if tile is None or tile.level != level or not tile.region.contains(needed):
+            region = needed.grown(_MARGIN_PX * 2**level, raster.shape)
+            pixels = np.ascontiguousarray(raster.read(region, level))
+            tile = self._tile = _Tile(region, level, pixels)
+        return tile

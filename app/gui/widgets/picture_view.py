@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QMouseEvent, QPainter
 
 from app.gui.shell import theme
 from app.gui.widgets.picture_item import PictureItem
+from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
 from fusion_core.render.colours import PALETTE
 from fusion_core.render.scale_bar import choose_bar
@@ -42,7 +43,10 @@ class PictureView(pg.GraphicsView):
         self.scene().sigMouseClicked.connect(self._click)
 
     def set_picture(
-        self, picture: np.ndarray | None, pixel_um: float | None = None, at: Region | None = None
+        self,
+        picture: Raster | np.ndarray | None,
+        pixel_um: float | None = None,
+        at: Region | None = None,
     ) -> None:
         """Show 8-bit grey or RGB. The zoom stays while the picture covers the same area."""
         before = self.item.boundingRect()
@@ -66,7 +70,7 @@ class PictureView(pg.GraphicsView):
         self.viewport().update()
 
     def set_legend(self, ends: tuple[str, str] | None) -> None:
-        """Show the colour scale of `fusion_core.colours`, with texts for its low and high end."""
+        """Show the colour scale of `render.colours`, with texts for its low and high end."""
         self._legend = ends
         self.viewport().update()
 

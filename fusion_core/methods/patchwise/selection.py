@@ -11,7 +11,6 @@ import numpy as np
 
 from fusion_core.methods.contract import Frames, Memo
 from fusion_core.methods.patchwise.grid import Grid
-from fusion_core.methods.patchwise.recent import Recent
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import Progress, nth
 from fusion_core.model.region import Region
@@ -102,11 +101,13 @@ class Contest:
     def outcome(self, cells: Region, memo: Memo, inputs: Hashable, progress: Progress) -> Outcome:
         """The outcome in these cells. An earlier one with the same `inputs` is used again."""
         needed = self._snapped(cells)
-        held, outcome = memo.get("contests", None, lambda: Recent(KEPT_CONTESTS)).get(
+        held, outcome = memo.get(
+            "contests",
             (inputs, needed),
             lambda: (needed, self._hold(needed, progress)),
             progress,
-            serves=lambda other: other[0] == inputs and _contains(other[1], cells),
+            KEPT_CONTESTS,
+            serves=lambda other: other[0] == inputs and other[1].contains(cells),
         )
         return Outcome(*(values[cells.within(held).slices] for values in outcome))
 
@@ -156,10 +157,3 @@ class Contest:
                 entropy.add(sizes)
             done += 1
             progress(done / count, "Coding patches")
-
-
-def _contains(outer: Region, inner: Region) -> bool:
-    return all(
-        big.start <= small.start and small.stop <= big.stop
-        for big, small in zip(outer.slices, inner.slices, strict=True)
-    )

@@ -5,7 +5,6 @@ import numpy as np
 from fusion_core.errors import InputError
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.patchwise.grid import Grid
-from fusion_core.methods.patchwise.recent import Recent
 from fusion_core.methods.patchwise.selection import Contest
 from fusion_core.methods.sift_lrr.blend import Blend, reach, voted
 from fusion_core.methods.sift_lrr.codes import Codes, solve_frames
@@ -22,13 +21,21 @@ def _codes(task: Task, grid: Grid) -> tuple[Codes, tuple]:
     frames, settings = task.frames, task.settings
     inputs = tuple(settings[one.name] for one in LEARNING)
     learning, solving = part(task.progress, 0, 0.05), part(task.progress, 0.05, 0.4)
-    dictionary = task.memo.get("dictionaries", None, lambda: Recent(KEPT_DICTIONARIES)).get(
-        inputs, lambda: learn(frames, grid, settings, learning), learning
+    dictionary = task.memo.get(
+        "dictionaries",
+        inputs,
+        lambda: learn(frames, grid, settings, learning),
+        learning,
+        KEPT_DICTIONARIES,
     )
     inputs += tuple(settings[one.name] for one in SOLVING)
     limit = min(max(KEPT_FRAME_CODERS // len(frames), 1), KEPT_DICTIONARIES)
-    codes = task.memo.get("codes", None, lambda: Recent(limit)).get(
-        inputs, lambda: solve_frames(frames, grid, dictionary, settings, solving), solving
+    codes = task.memo.get(
+        "codes",
+        inputs,
+        lambda: solve_frames(frames, grid, dictionary, settings, solving),
+        solving,
+        limit,
     )
     return codes, inputs
 
@@ -69,4 +76,5 @@ METHOD = Method(
     PARAMETERS,
     _fuse,
     exact_crops=True,
+    learns_dictionary=True,
 )

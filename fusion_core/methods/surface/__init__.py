@@ -116,4 +116,5 @@ METHOD = Method(
     ),
     fuse=fuse,
     exact_crops=True,
+    survey_share=0.6,
 )

@@ -10,6 +10,7 @@ import tifffile
 from PIL import Image
 
 from app.cli import main
+from fusion_core.files.images import read_image
 from fusion_core.files.results import write_result
 from fusion_core.model.calibration import Calibration
 from fusion_core.render.colours import PALETTE
@@ -54,8 +55,24 @@ def test_nothing_is_replaced_unasked(tmp_path, result, kind, name):
     assert Image.open(tmp_path / name).format == "PNG"
 
 
+@pytest.mark.parametrize("kind", ["picture", "crops", "map"])
+@pytest.mark.parametrize("simulated", [False, True])
+def test_a_png_carries_its_pixel_size_and_the_simulated_mark(export, result, kind, simulated):
+    path, *_ = export(kind, replace(result, simulated=simulated)).glob("*.png")
+    with Image.open(path) as file:
+        assert float(file.text["pixel_um"]) == PIXEL_UM
+        assert file.text.get("source") == ("simulated" if simulated else None)
+    metres = path.read_bytes().partition(b"sCAL\x01")[2].partition(b"\0")[0]
+    assert float(metres) == pytest.approx(PIXEL_UM * 1e-6)
+
+
+def test_a_simulated_picture_says_so_to_the_eye(export, result):
+    picture = read_image(export("picture", replace(result, simulated=True)) / "picture.png")
+    assert np.mean(picture[-10:, :40] != result.image[-10:, :40]) > 0.9
+
+
 def test_the_picture(export, result):
-    picture = np.array(Image.open(export("picture") / "picture.png"))
+    picture = read_image(export("picture") / "picture.png")
     assert np.array_equal(picture[:180], result.image[:180])
     assert bar_length_px(picture) == 20 / PIXEL_UM
 

@@ -1,6 +1,7 @@
 """Results and captures on disk."""
 
 import json
+import pickle
 import shutil
 import tempfile
 from dataclasses import fields, replace
@@ -12,12 +13,13 @@ import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fusion_core import InputError, fuse, read_stack
+from fusion_core import InputError, SaveError, fuse, read_stack
 from fusion_core.files import results
 from fusion_core.files.captures import CaptureWriter
 from fusion_core.files.flats import load_flat
 from fusion_core.files.results import read_result, write_result
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.notes import warning
 from fusion_core.model.result import Result
 from fusion_core.model.stack import Stack
 
@@ -41,9 +43,41 @@ def test_a_result_comes_back_as_it_was_saved(calibration, sample, dtype, colour)
     with tempfile.TemporaryDirectory() as folder:
         write_result(result, Path(folder))
         back = read_result(Path(folder))
-    for field in fields(Result):
-        np.testing.assert_equal(getattr(back, field.name), getattr(result, field.name))
+    for name in {field.name for field in fields(Result)} - {"warnings"}:
+        np.testing.assert_equal(getattr(back, name), getattr(result, name))
+    assert back.warnings == result.warnings
     assert back.image.dtype == dtype
+
+
+def test_warnings_and_corrections_are_stored_as_sentences_and_as_codes(tmp_path):
+    stack = Stack.of(FRAMES, warnings=(warning("capture_ended_early", frames=4), "In words."))
+    write_result(fuse(stack).recalibrated(Calibration(step_um=2.0)), str(tmp_path))
+    record, back = json.loads((tmp_path / "result.json").read_bytes()), read_result(str(tmp_path))
+    assert record["warnings"][:2] == ["The capture ended early, after 4 frames.", "In words."]
+    assert record["warning_codes"][0] == {"code": "capture_ended_early", "values": {"frames": 4}}
+    assert [note.code for note in back.warnings[:2]] == ["capture_ended_early", "text"]
+    assert back.corrections[0].endswith("Z step from unknown to 2 µm")
+    assert pickle.loads(pickle.dumps(back)).corrections[0].values["step_um"]["to"] == 2
+
+
+@pytest.mark.parametrize(("version", "code"), [(1, "text"), (2, "recalibrated")])
+def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path):
+    folder = shutil.copytree(STORED / "capture", tmp_path / "copy")
+    stored = shutil.copy(STORED / f"corrected-result-{version}.json", folder / "result.json")
+    record, result = json.loads(stored.read_bytes()), read_result(folder)
+    assert list(result.warnings) == record["warnings"] != []
+    assert list(result.corrections) == record["corrections"]
+    assert result.corrections[0].code == code
+
+
+def test_a_full_disk_names_the_folder_and_the_cause(tmp_path, monkeypatch):
+    def short_write(*_, **__):
+        raise OSError("36864 requested and 15292 written")  # NumPy's words
+
+    monkeypatch.setattr(tifffile, "imwrite", short_write)
+    with pytest.raises(SaveError) as raised:
+        write_result(fuse(FRAMES), tmp_path / "out")
+    assert str(raised.value) == f"Cannot save in {tmp_path / 'out'}: No space left on device."
 
 
 def test_calibration_is_where_imagej_looks(tmp_path):

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
 
 from app.gui.pages.capture.parts import OptionalField
 from app.gui.state.devices import Devices
+from app.gui.state.tasks import Task
 from app.gui.widgets.layout import button, column, form, label, row
 from app.jobs.setting_up import NO_LIMIT_UM
 from hardware.drivers.port import list_ports
@@ -142,4 +143,4 @@ class Choose(QWidget):
             self.serial.addItems(list(cameras))
             self.serial.setToolTip("\n".join(f"{key}: {model}" for key, model in cameras.items()))
 
-        self._devices.without_station(job, found, "Finding cameras")
+        self._devices.without_station(job, found, Task.FINDING_CAMERAS)

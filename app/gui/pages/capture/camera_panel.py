@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from app.gui.pages.capture.parts import Histogram, ask
 from app.gui.state.devices import Devices
 from app.gui.state.session import Session
+from app.gui.state.tasks import Task
 from app.gui.widgets.layout import Fold, NumberField, button, column, form, holder, label, row
 from app.jobs.live_view import View
 from app.jobs.station import forget_flat, take_flat
@@ -57,15 +58,13 @@ class CameraPanel(QWidget):
         devices.viewed.connect(self._show)
 
     def _auto_expose(self) -> None:
-        self._devices.do(auto_expose, self._remember, "Choosing the exposure")
+        self._devices.do(auto_expose, self._remember, Task.CHOOSING_EXPOSURE)
 
     def _ask_for_flat(self) -> None:
         def taken(_: None) -> None:
             self._session.told.emit("The flat-field reference is saved for this objective.")
 
-        ask(
-            self, _FLAT, "Take", lambda: self._devices.do(take_flat, taken, "Taking the flat field")
-        )
+        ask(self, _FLAT, "Take", lambda: self._devices.do(take_flat, taken, Task.TAKING_FLAT))
 
     def _remove_flat(self) -> None:
         note = "This objective has no flat-field reference now."

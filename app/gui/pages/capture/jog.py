@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from app.gui.pages.capture.parts import SharpnessMeter, ask
 from app.gui.state.devices import Devices, ignore
+from app.gui.state.tasks import Task
 from app.gui.widgets.layout import NumberField, button, column, form, label, row
 from app.jobs.live_view import View
 from hardware.axis import LARGEST_JOG_UM
@@ -24,7 +25,7 @@ _HOMING = (
 
 def home_button(parent: QWidget, devices: Devices, then: Callable[[], object] = ignore) -> QWidget:
     def home() -> None:
-        devices.move(lambda station: station.axis.home(), task="Homing")
+        devices.move(lambda station: station.axis.home(), task=Task.HOMING)
         then()
 
     question = partial(ask, parent, _HOMING, "The specimen is away: home", home)

@@ -8,13 +8,15 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from app.gui.pages.capture.camera_panel import CameraPanel
 from app.gui.pages.capture.escape import EscapeStops
 from app.gui.pages.capture.range_panel import RangePanel
-from app.gui.pages.capture.run import CAPTURING, Run
+from app.gui.pages.capture.run import Run
 from app.gui.pages.capture.specimen_panel import SpecimenPanel
 from app.gui.pages.capture.station_panel import StationPanel
 from app.gui.pages.page import Page
 from app.gui.shell import theme
-from app.gui.state.devices import CONNECTING, Devices, ignore
+from app.gui.state.devices import Devices, ignore
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
+from app.gui.state.tasks import Task, caption
 from app.gui.widgets.layout import Fold, column, label, row, side_panel
 from app.gui.widgets.picture_view import PictureView
 from app.gui.widgets.recipe_form import linked_form
@@ -24,7 +26,7 @@ from hardware.simulator.specimens import RANGE
 
 
 class CapturePage(Page):
-    title = "Capture"
+    id, title = PageId.CAPTURE, "Capture"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -61,7 +63,7 @@ class CapturePage(Page):
     @Slot()
     def start(self) -> None:
         """Capture and fuse. If the station is still connecting, as soon as it is ready."""
-        self._start_wanted = self.devices.task == CONNECTING
+        self._start_wanted = self.devices.task is Task.CONNECTING
         if not self._start_wanted:
             self.session.settings.setValue(self._step_key(), self.range.step.value())
             try:
@@ -112,16 +114,17 @@ class CapturePage(Page):
     def _refresh(self) -> None:
         state, task = self.devices.state, self.devices.task
         self.station.setEnabled(not task)
-        self._fusion.setEnabled(task != CAPTURING)
+        self._fusion.setEnabled(task is not Task.CAPTURING)
         for panel in (self.specimen, self.camera):
             panel.setEnabled(state is not None and not task)
         self.range.setEnabled(state is not None and state.confirmed and not task)
         if state is None:
             self.view.set_picture(None)  # a frozen picture would pass for a live one
-            self.view.set_caption(task or "Not connected", theme.DIM)
+            self.view.set_caption(caption(task, "Not connected"), theme.DIM)
             self.session.station_changed.emit("Not connected")
         else:
-            self.view.set_caption("All in focus so far" if task == CAPTURING else task or "Live")
+            capturing = task is Task.CAPTURING
+            self.view.set_caption("All in focus so far" if capturing else caption(task, "Live"))
             self.session.station_changed.emit(
                 f"{state.names}, {state.optics.name or 'no objective'}"
             )

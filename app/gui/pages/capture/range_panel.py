@@ -12,6 +12,7 @@ from app.gui.pages.capture.jog import Jog
 from app.gui.pages.capture.parts import OptionalField
 from app.gui.state.devices import Devices, ignore
 from app.gui.state.session import Session
+from app.gui.state.tasks import Task
 from app.gui.widgets.layout import NumberField, button, column, form, label, row
 from app.jobs.live_view import View
 from hardware.acquisition.autofocus import Range, Watch, auto_range, autofocus
@@ -44,9 +45,11 @@ class RangePanel(QWidget):
             field.valueChanged.connect(self._summarise)
         devices.changed.connect(self._summarise)
 
-        focus = partial(self._search, autofocus, ignore, "Focusing")
-        find = partial(self._search, auto_range, self._take_range, "Finding the range")
-        retract = partial(devices.move, lambda station: station.axis.retract(), task="Retracting")
+        focus = partial(self._search, autofocus, ignore, Task.FOCUSING)
+        find = partial(self._search, auto_range, self._take_range, Task.FINDING_RANGE)
+        retract = partial(
+            devices.move, lambda station: station.axis.retract(), task=Task.RETRACTING
+        )
         ends = {}
         for name, field in (("Top", self.top), ("Bottom", self.bottom)):
             tip = f"Take the present Z as the {name.lower()}"
@@ -87,7 +90,7 @@ class RangePanel(QWidget):
         self._devices.do(lambda station: station.axis.mark_focused(), field.set_number)
 
     def _search(
-        self, search: Callable[[Station, Watch], Found], done: Callable[[Found], object], task: str
+        self, search: Callable[[Station, Watch], Found], done: Callable[[Found], object], task: Task
     ) -> None:
         def job(station: Station) -> Found:
             def watch(share: float, image: np.ndarray) -> None:

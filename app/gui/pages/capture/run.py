@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from app.gui.pages.capture.parts import Notice, ask
 from app.gui.state.devices import Devices
 from app.gui.state.session import Session
+from app.gui.state.tasks import Task, caption
 from app.gui.widgets.layout import button, column, row
 from app.jobs.capturing import Captured, Order, capture, return_to_top
 from app.jobs.documents import fuse_document
@@ -23,8 +24,6 @@ from hardware.capture import Frame, fit_plan
 from hardware.errors import DeviceError
 from hardware.station import Station
 
-CAPTURING = "Capturing"
-
 
 class Run(QWidget):
     _captured = Signal(object)
@@ -32,7 +31,8 @@ class Run(QWidget):
     def __init__(self, session: Session, devices: Devices, start: Callable[[], None]) -> None:
         super().__init__()
         self._session, self._devices = session, devices
-        self._task, self._began, self._frames = "", 0.0, 0
+        self._task: Task | None = None
+        self._began, self._frames = 0.0, 0
         self.offer = Notice()  # the page shows it above the picture
         self.bar = QProgressBar()
         self.bar.setRange(0, 1000)
@@ -59,7 +59,7 @@ class Run(QWidget):
         order = Order(plan, new_folder(self._session.save_root, sample), sample)
         self._frames = len(plan)
         self.offer.withdraw()
-        self._devices.do(partial(self._job, order), task=CAPTURING)
+        self._devices.do(partial(self._job, order), task=Task.CAPTURING)
 
     def _job(self, order: Order, station: Station) -> None:
         def saved(frame: Frame) -> None:
@@ -120,12 +120,12 @@ class Run(QWidget):
         if task != self._task or not task:
             self._task, self._began = task, time.monotonic()
             self.bar.setValue(0)
-            self.bar.setFormat(task)
+            self.bar.setFormat(caption(task))
 
     @Slot(float, float)
     def _show_progress(self, done: float, z_um: float) -> None:
         self.bar.setValue(round(done * 1000))
-        if self._task == CAPTURING:
+        if self._task == Task.CAPTURING:
             left_s = (time.monotonic() - self._began) * (1 - done) / done
             frame = round(done * self._frames)
             self.bar.setFormat(f"Frame {frame} of {self._frames}, {left_s:.0f} s left")

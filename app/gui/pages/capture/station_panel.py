@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from app.gui.pages.capture.jog import home_button
 from app.gui.pages.capture.parts import Notice
 from app.gui.state.devices import Devices
+from app.gui.state.tasks import caption
 from app.gui.widgets.layout import button, column, label, row
 from app.jobs.station import saved_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
@@ -60,7 +61,7 @@ class StationPanel(QWidget):
     @Slot()
     def _refresh(self) -> None:
         devices, state = self._devices, self._devices.state
-        self._names.setText(state.names if state else devices.task or "Not connected")
+        self._names.setText(state.names if state else caption(devices.task, "Not connected"))
         self._home.setEnabled(state is not None)
         camera = state.description.camera if state else None
         self._stamp.setVisible(bool(camera and may_stamp(camera.producer or "")))

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QLabel, QLayout, QMenu, QPushButton, QSizePolicy, 
 from app.gui.shell import theme
 from app.gui.widgets.layout import Part, button, column, holder, label, row
 from app.gui.widgets.picture_view import PictureView
-from app.jobs import dictionary_view
 from app.jobs.comparing import LEGENDS, Column
+from app.jobs.dictionary_view import has_dictionary
 from fusion_core.render.crops import Crop
 
 
@@ -91,7 +91,7 @@ class ColumnView(QWidget):
         self.changes.setText(shown.changes or "default settings")
         for part in (self.name, self.changes):
             part.setToolTip(f"<p>{html.escape(part.text())}</p>")
-        self.learned_action.setVisible(shown.recipe.method == dictionary_view.METHOD)
+        self.learned_action.setVisible(has_dictionary(shown.recipe))
         while len(self.views) > len(rows):
             self.views.pop().deleteLater()
         while len(self.views) < len(rows):

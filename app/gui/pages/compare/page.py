@@ -19,6 +19,7 @@ from app.gui.pages.compare.settings_dialog import SettingsDialog
 from app.gui.pages.compare.state import CompareState
 from app.gui.pages.page import Page
 from app.gui.shell.saving import with_suffix
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, empty_state, holder, label, row, scrolled
 from app.jobs.comparing import Column, Comparison
@@ -30,7 +31,7 @@ from fusion_core.model.result import Recipe
 
 
 class ComparePage(Page):
-    title = "Compare"
+    id, title = PageId.COMPARE, "Compare"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -70,7 +71,7 @@ class ComparePage(Page):
         invitation = empty_state(
             "Nothing to compare yet",
             "Capture or open a stack. Its crops then appear here, fused by each method.",
-            button("Go to Result", lambda: session.page_wanted.emit("Result"), role="primary"),
+            button("Go to Result", lambda: session.page_wanted.emit(PageId.RESULT), role="primary"),
         )
         self._states = QStackedLayout(self)
         self._states.addWidget(invitation)
@@ -92,10 +93,10 @@ class ComparePage(Page):
         if not comparison:
             return
         pixel_um = document.result.calibration.pixel_um
-        if self.legend.overview.item.picture is not document.picture:
-            self.legend.overview.set_picture(document.picture)
+        if self.legend.overview.item.picture is not document.display:
+            self.legend.overview.set_picture(document.display)
         self.legend.overview.pixel_um = pixel_um
-        self.legend.overview.set_caption("Simulated" * document.result.simulated)
+        self.legend.overview.set_caption("Simulated" if document.result.simulated else "")
 
         while len(self.column_views) > len(state.columns):
             self.column_views.pop().deleteLater()
@@ -168,7 +169,7 @@ class ComparePage(Page):
         self.session.set_recipe(recipe)
         if recipe != self.session.document.result.recipe:
             self.session.apply()
-        self.session.page_wanted.emit("Result")
+        self.session.page_wanted.emit(PageId.RESULT)
 
     def _export(self, suffix: str, write: Callable[[Comparison, Path], None]) -> None:
         comparison = self.state.comparison

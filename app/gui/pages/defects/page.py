@@ -11,6 +11,7 @@ from app.gui.pages.defects.views import AccuracyView, NearestView, Reconstructio
 from app.gui.pages.page import Page
 from app.gui.shell import opening
 from app.gui.shell.theme import crop_colour
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.layout import button, empty_state, row
@@ -23,7 +24,7 @@ from fusion_core.render.crops import Crop
 
 
 class DefectsPage(Page):
-    title = "Defects"
+    id, title = PageId.DEFECTS, "Defects"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

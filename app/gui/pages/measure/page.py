@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStackedLayout
 from app.gui.pages.measure.state import MeasureState
 from app.gui.pages.measure.workspace import Workspace
 from app.gui.pages.page import Page
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.layout import button, empty_state
 from app.jobs.documents import Document
@@ -14,7 +15,7 @@ from fusion_core.model.calibration import Calibration
 
 
 class MeasurePage(Page):
-    title = "Measure"
+    id, title = PageId.MEASURE, "Measure"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -24,8 +25,8 @@ class MeasurePage(Page):
         self._empty = empty_state(
             "Nothing to measure yet",
             "Capture or open a stack. Its pits are then found and measured here.",
-            button("Capture", partial(session.page_wanted.emit, "Capture"), role="primary"),
-            button("Open a stack or a result", partial(session.page_wanted.emit, "Result")),
+            button("Capture", partial(session.page_wanted.emit, PageId.CAPTURE), role="primary"),
+            button("Open a stack or a result", partial(session.page_wanted.emit, PageId.RESULT)),
         )
         self.top_down, self.bottom_up = (
             button(text, partial(session.recalibrate, Calibration(bottom_up=bottom_up)))

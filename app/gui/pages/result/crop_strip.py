@@ -16,6 +16,7 @@ from app.jobs.fusing import fuse_crop
 from fusion_core.fusion import has_exact_crops
 from fusion_core.imaging.pixels import to_display
 from fusion_core.model.progress import Progress
+from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 
@@ -27,7 +28,7 @@ class CropStrip(QWidget):
         super().__init__()
         self._session = session
         self.views: list[PictureView] = []
-        self._layer: np.ndarray | None = None  # None while it is the fused picture
+        self._layer: Raster | None = None  # None while it is the fused picture
         self._source: np.ndarray | None = None
         self.previews: dict[Region, np.ndarray] = {}
         self.worker = session.worker()
@@ -43,7 +44,7 @@ class CropStrip(QWidget):
         self._layer = self._source = None
         self._start_over()
 
-    def show_layer(self, layer: np.ndarray | None) -> None:
+    def show_layer(self, layer: Raster | None) -> None:
         self._layer = layer
         self._draw()
 
@@ -89,8 +90,8 @@ class CropStrip(QWidget):
         while len(self.views) < len(crops):
             self._add_view()
         for index, (view, (name, region)) in enumerate(zip(self.views, crops, strict=True)):
-            whole = document.picture if self._layer is None else self._layer
-            picture = whole[region.slices]
+            whole = document.display if self._layer is None else self._layer
+            picture = whole.read(region)
             if self._layer is None and self._previewing():
                 picture = self.previews.get(region, picture)
                 name += f": {self._state(region)}"

@@ -6,11 +6,12 @@ from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedLayout, QWidget
 
 from app.gui.pages.page import Page
 from app.gui.pages.result.crop_strip import CropStrip
-from app.gui.pages.result.layers import TIPS, Layer, describe_pixel, draw_layer
+from app.gui.pages.result.layers import BUTTONS, Drawn, Layer, describe_pixel, draw_layer
 from app.gui.pages.result.panel import ResultPanel
 from app.gui.pages.result.source_bar import SourceBar
 from app.gui.shell import opening
 from app.gui.shell.saving import Saving
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.layout import button, column, empty_state, holder, label, row
@@ -18,14 +19,14 @@ from app.gui.widgets.picture_view import PictureView
 
 
 class ResultPage(Page):
-    title = "Result"
+    id, title = PageId.RESULT, "Result"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._drawing = session.worker(shown=False)
         self.view = PictureView()
         self.view.hovered.connect(self._describe)
-        self._layer_name = "Picture"
+        self._layer = Layer.PICTURE
         session.document_changed.connect(self._show_document)  # before the parts that draw on it
         self.boxes = CropBoxes(self.view, session)
         self.strip = CropStrip(session)
@@ -36,13 +37,14 @@ class ResultPage(Page):
         self.readout = label(role="hint")
         self.readout.setMinimumWidth(1)
         self.layer_buttons = {
-            name: button(name, partial(self._choose_layer, name), tip) for name, tip in TIPS.items()
+            layer: button(text, partial(self._choose_layer, layer), tip)
+            for layer, (text, tip) in BUTTONS.items()
         }
         group = QButtonGroup(self)
         for choice in self.layer_buttons.values():
             choice.setCheckable(True)
             group.addButton(choice)
-        self.layer_buttons["Picture"].setChecked(True)
+        self.layer_buttons[Layer.PICTURE].setChecked(True)
         add = button(
             "Add crop", self.boxes.add, "Another zoomed crop; right-click one to remove it"
         )
@@ -66,7 +68,9 @@ class ResultPage(Page):
         invitation = empty_state(
             "No result yet",
             "Capture a stack, or drop a folder of frames or a multi-page TIFF on this window.",
-            button("Capture", lambda: self.session.page_wanted.emit("Capture"), role="primary"),
+            button(
+                "Capture", lambda: self.session.page_wanted.emit(PageId.CAPTURE), role="primary"
+            ),
             button("Open folder…", lambda: opening.open_folder(self, self.session)),
             button("Open files…", lambda: opening.open_files(self, self.session)),
         )
@@ -80,25 +84,25 @@ class ResultPage(Page):
         assert self.session.document
         self._states.setCurrentIndex(1)
         self.strip.show_document()
-        self.view.set_picture(self.session.document.picture)
-        self._choose_layer(self._layer_name)
+        self.view.set_picture(self.session.document.display)
+        self._choose_layer(self._layer)
 
-    def _choose_layer(self, name: str) -> None:
-        self._layer_name = name
+    def _choose_layer(self, layer: Layer) -> None:
+        self._layer = layer
         if document := self.session.document:
-            if name == "Picture":
+            if layer is Layer.PICTURE:
                 self._drawing.cancel()
-                self._show_layer(draw_layer(document, name))
+                self._show_layer(draw_layer(document, layer))
             else:
-                self._drawing.submit(lambda _: draw_layer(document, name), self._show_layer)
+                self._drawing.submit(lambda _: draw_layer(document, layer), self._show_layer)
 
-    def _show_layer(self, layer: Layer) -> None:
+    def _show_layer(self, drawn: Drawn) -> None:
         assert self.session.document
         result = self.session.document.result
-        self.view.set_picture(layer.picture, result.calibration.pixel_um)
-        self.view.set_legend(layer.legend)
-        self.view.set_caption("Simulated" * result.simulated)
-        self.strip.show_layer(layer.picture if layer.legend else None)
+        self.view.set_picture(drawn.picture, result.calibration.pixel_um)
+        self.view.set_legend(drawn.legend)
+        self.view.set_caption("Simulated" if result.simulated else "")
+        self.strip.show_layer(drawn.picture if drawn.legend else None)
 
     def _show_source(self, frame: np.ndarray | None) -> None:
         self.view.set_wipe(frame)

@@ -5,9 +5,11 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from app.gui.dialogs.dictionary import show_learned
 from app.gui.shell.saving import Saving
+from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row, side_panel
 from app.gui.widgets.recipe_form import linked_form
+from app.jobs.dictionary_view import has_dictionary
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 
@@ -31,7 +33,7 @@ class ResultPanel(QWidget):
         save.setToolTip("The result is already saved in its folder; this takes it elsewhere")
         save.setMenu(QMenu(save))
         save.menu().addActions(saving.actions)
-        measure = button("Measure pits", lambda: session.page_wanted.emit("Measure"))
+        measure = button("Measure pits", lambda: session.page_wanted.emit(PageId.MEASURE))
         direction = row(self.direction, self.flip)
         direction.setStretch(0, 1)
         about = self.sample, self.facts, direction, self.warnings
@@ -69,7 +71,7 @@ class ResultPanel(QWidget):
             changed = document.result.recipe != session.recipe
             # The denoiser's basis is not part of the recipe, and may have changed.
             self.apply.setEnabled(bool(document.fusion) and (changed or session.recipe.denoise))
-            self.learned.setVisible(bool(document.fusion) and session.recipe.method == "sift-lrr")
+            self.learned.setVisible(bool(document.fusion) and has_dictionary(session.recipe))
             self.flip.setEnabled(not session.fusing.busy)
 
     def _show_learned(self) -> None:
@@ -85,11 +87,17 @@ def _facts(result: Result) -> str:
     scale, (rows, columns) = result.calibration, result.height.shape
     pixel = f"{scale.pixel_um:g} µm a pixel" if scale.pixel_um else "Pixel size unknown"
     step = f"{scale.step_um:g} µm steps" if scale.step_um else "Z step unknown"
+    frames = "simulated frames" if result.simulated else "frames"
+    remarks = {
+        "denoised": result.recipe.denoise,
+        "not aligned": not result.recipe.align,
+        "flat field": result.flat is not None,
+    }
+    fusion = [result.recipe.method, *(remark for remark, applies in remarks.items() if applies)]
     lines = [
-        f"{result.frame_count} {'simulated ' * result.simulated}frames of {columns} × {rows}",
+        f"{result.frame_count} {frames} of {columns} × {rows}",
         f"{pixel}, {step}",
         f"Objective: {scale.objective or 'unknown'}",
-        f"Fused by {result.recipe.method}{', denoised' * result.recipe.denoise}"
-        f"{', not aligned' * (not result.recipe.align)}{', flat field' * bool(result.flat)}",
+        f"Fused by {', '.join(fusion)}",
     ]
     return "\n".join(lines)

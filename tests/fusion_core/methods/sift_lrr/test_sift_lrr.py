@@ -54,7 +54,7 @@ def test_tiled_and_packed_blending_equals_the_plain_computation(residual, epsilo
     frames, memo = slope((55, 101), 4, noise=0.01)[1], Memo()
     settings = {"tau": 0.9, "epsilon": epsilon, "residual": residual}
     fused = run("sift-lrr", frames, memo=memo, vote=1, **SMALL, **settings).image
-    (codes,) = memo.get("codes", None, dict).kept.values()
+    codes = memo.get("codes", None, pytest.fail, serves=lambda any_inputs: True)
     np.testing.assert_allclose(fused, plainly_fused(frames, codes, **settings), atol=1e-4)
 
 

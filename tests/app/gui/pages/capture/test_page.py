@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMessageBox
 
 from app.gui.pages.capture.page import CapturePage
 from app.gui.pages.measure.page import MeasurePage
+from app.gui.state.pages import PageId
 from fusion_core import read_stack
 from fusion_core.files.results import write_result
 from hardware.simulator.specimens import make_specimen
@@ -192,7 +193,7 @@ def test_key_repeats_do_not_queue_and_escape_halts(open_page, qtbot, scx):
     for _ in range(10):
         key(page, qtbot, Qt.Key.Key_PageDown)
     qtbot.waitUntil(lambda: scx.motor.moving)
-    page.session.page_wanted.emit("Result")
+    page.session.page_wanted.emit(PageId.RESULT)
     key(page, qtbot, Qt.Key.Key_Escape)
     page.settle()
     assert (scx.moves_um, scx.motor.halts, scx.motor.moving) == ([5], 1, False)  # its run-up
@@ -286,7 +287,7 @@ def test_twenty_captures_leave_memory_flat(open_page, qtbot):
 
     def bytes_held_after(captures):
         for _ in range(captures):
-            page.session.page_wanted.emit("Capture")
+            page.session.page_wanted.emit(PageId.CAPTURE)
             capture(page, qtbot)
         qtbot.waitUntil(lambda: not any(worker.busy for worker in page.session.workers))
         gc.collect()

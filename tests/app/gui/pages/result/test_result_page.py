@@ -10,8 +10,10 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from app.gui.dialogs.batch import show_batch_dialog
+from app.gui.pages.result.layers import Layer
 from app.gui.pages.result.page import ResultPage
 from app.gui.shell.opening import RecentList
+from app.gui.state.pages import PageId
 from app.gui.widgets.layout import NumberField
 from fusion_core import fuse
 from fusion_core.files.images import read_image
@@ -45,7 +47,7 @@ def test_a_dropped_16_bit_colour_stack_is_fused_shown_and_saved(window, qtbot, t
     with new_document(qtbot, window):
         drop(window, tmp_path / "a.tif")
     page = window.tabs.currentWidget()
-    assert np.ptp(page.view.item.picture) > 200
+    assert np.ptp(page.view.item.picture.read()) > 200
     assert rms(read_result(window.session.document.folder).image[..., 1] - TRUTH - 30000) < 1.09
     assert "assumed" in page.panel.direction.text()
 
@@ -76,10 +78,11 @@ def test_the_wipe_ends_on_the_frame_that_the_slider_stops_at(page, qtbot):
 
 
 def test_the_height_map_is_darkest_in_the_pit_and_reads_out_in_um(page, qtbot):
-    page.layer_buttons["Height"].click()
-    qtbot.waitUntil(lambda: page.view.item.picture.ndim == 3)
+    page.layer_buttons[Layer.HEIGHT].click()
+    qtbot.waitUntil(lambda: page.view.item.picture.read().ndim == 3)
+    colours = page.view.item.picture.read()
     row, column = np.unravel_index(HEIGHT.argmin(), HEIGHT.shape)
-    assert page.view.item.picture[row, column, 1] < 30 < 200 < page.view.item.picture[5, 5, 1]
+    assert colours[row, column, 1] < 30 < 200 < colours[5, 5, 1]
     page.view.hovered.emit(row, column)
     number, unit = page.readout.text().split()[-2:]
     assert (float(number), unit) == (pytest.approx(HEIGHT.min(), abs=0.5), "µm")
@@ -111,7 +114,8 @@ def test_flip_turns_the_heights_over_on_disk_too(opened, page, qtbot):
     with new_document(qtbot, opened):
         page.panel.flip.click()
     saved = read_result(page.session.document.folder)
-    assert rms(saved.height + HEIGHT) < 0.2 and "bottom_up" in saved.corrections[0]
+    assert rms(saved.height + HEIGHT) < 0.2
+    assert saved.corrections[0].values["bottom_up"] == {"from": False, "to": True}
 
 
 def test_a_saved_picture_holds_the_result(page, qtbot, tmp_path, monkeypatch):
@@ -130,7 +134,7 @@ def test_a_new_window_has_the_last_settings_and_recent_results(
     stack_file.unlink()
     window = new_window()
     assert window.session.recipe.parameters["reach"] == 2
-    window.session.page_wanted.emit("Result")
+    window.session.page_wanted.emit(PageId.RESULT)
     recent = window.page(ResultPage).findChild(RecentList)
     assert not recent.item(0).icon().isNull()
     with new_document(qtbot, window):

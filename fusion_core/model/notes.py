@@ -1,0 +1,89 @@
+"""Warnings and corrections: a code with values for programs, and a sentence for people."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any, Self
+
+from fusion_core.model.calibration import Calibration
+
+UNCODED = "text"  # the code of a sentence that was stored without one
+
+# Codes and the names of their values are stored, so they never change. Sentences may.
+WARNINGS = {
+    "frames_missing": "Missing from the numbered frames: {numbers}. Heights allow for that.",
+    "numbers_jump": (
+        "The numbers jump from {before} to {after}; each frame was still taken as one step."
+    ),
+    "files_left_out": "Left out, as not named like the frames: {files}.",
+    "capture_ended_early": "The capture ended early, after {frames} frames.",
+    "frames_rejected": "Left out, as dark or out of sequence: {files}.",
+    "frames_unaligned": "Could not be aligned with the frame before, so may be doubled: {files}.",
+    "beyond_first_frame": (
+        "{share:.0%} of the surface or more lies at or beyond the first frame, so it has no height."
+    ),
+    "beyond_last_frame": (
+        "{share:.0%} of the surface or more lies at or beyond the last frame, so it has no height."
+    ),
+    "never_sharp": (
+        "{share:.0%} of the surface or more is sharp in no frame, so it has no height. "
+        "It is featureless, or lies beyond the captured range."
+    ),
+    "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
+}
+_CALIBRATION_WORDS = {
+    "pixel_um": "pixel size",
+    "step_um": "Z step",
+    "bottom_up": "direction",
+    "objective": "objective",
+}
+_MOST_NAMED = 5  # items of a list that a sentence names; the values hold them all
+
+
+class Note(str):
+    """A sentence that also has a `code` and the `values` that went into it."""
+
+    code: str
+    values: dict[str, Any]
+
+    def __new__(
+        cls, sentence: str, code: str = UNCODED, values: Mapping[str, Any] | None = None
+    ) -> Self:
+        note = super().__new__(cls, sentence)
+        note.code, note.values = code, dict(values or {})
+        return note
+
+
+def warning(code: str, **values: float | str | list[str]) -> Note:
+    """One of `WARNINGS`. The values go into JSON, so pass Python's numbers, not NumPy's."""
+    words = {name: _listed(v) if isinstance(v, list) else v for name, v in values.items()}
+    return Note(WARNINGS[code].format(**words), code, values)
+
+
+def corrections_between(old: Calibration, new: Calibration) -> tuple[Note, ...]:
+    """The record, dated today, of a change of calibration. It is empty if they are equal."""
+    changes = {
+        name: {"from": was, "to": getattr(new, name)}
+        for name, was in vars(old).items()
+        if was != getattr(new, name)
+    }
+    if not changes:
+        return ()
+    phrases = [
+        f"{_CALIBRATION_WORDS[name]} from {_worded(ends['from'])} to {_worded(ends['to'])}"
+        for name, ends in changes.items()
+    ]
+    today = date.today().isoformat()
+    return (Note(f"{today}: {', '.join(phrases)}", "recalibrated", {"date": today, **changes}),)
+
+
+def _listed(items: list[str]) -> str:
+    named = ", ".join(items[:_MOST_NAMED])
+    return f"{named} and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else named
+
+
+def _worded(value: float | bool | str | None) -> str:
+    if value is None:
+        return "unknown"
+    if isinstance(value, bool):
+        return "bottom-up" if value else "top-down"
+    return value if isinstance(value, str) else f"{value:g} µm"
