@@ -22,7 +22,7 @@ _SCAN_SHARE = 0.7  # of a survey
 _SHARE_BEFORE_DENOISING = 0.7
 
 
-def complete(recipe: Recipe) -> Recipe:
+def with_defaults(recipe: Recipe) -> Recipe:
     """The recipe checked, and with every parameter filled in."""
     parameters = settle(get_method(recipe.method).parameters, recipe.parameters)
     return replace(recipe, parameters=parameters)
@@ -61,7 +61,7 @@ class Fusion:
         basis: np.ndarray | None = None,
     ) -> Fused:
         """Part of the picture, in the stack's own pixel type. `basis` is the denoiser's."""
-        recipe = complete(recipe)
+        recipe = with_defaults(recipe)
         method = get_method(recipe.method)
         surveyed = 0.0 if recipe.align in self._surveys else method.survey_share
         fused_at = _SHARE_BEFORE_DENOISING if recipe.denoise else 1.0
@@ -91,7 +91,7 @@ class Fusion:
             height=height,
             confidence=survey.confidence,
             beyond=beyond,
-            recipe=complete(recipe),
+            recipe=with_defaults(recipe),
             calibration=stack.calibration,
             span_steps=float(stack.steps[-1]),
             frame_count=len(stack),
@@ -156,6 +156,8 @@ def fuse(
     from threadpoolctl import threadpool_limits
 
     stack = stack if isinstance(stack, Stack) else Stack.of(stack)
-    recipe = complete(Recipe(method, parameters, align, denoise))  # loads the method's libraries
+    recipe = with_defaults(
+        Recipe(method, parameters, align, denoise)
+    )  # loads the method's libraries
     with threadpool_limits(1, "blas"):  # idle BLAS threads would spin against `in_parallel`'s
         return Fusion(stack).result(recipe, progress)

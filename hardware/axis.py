@@ -15,15 +15,19 @@ from hardware.waiting import pause, wait_until
 
 Picture = TypeVar("Picture")
 
-UNKNOWN_WORKING_DISTANCE_UM = 500.0
-LARGEST_JOG_UM = 100.0
-FASTEST_JOG_UM_S = 500.0
-RETRACT_UM = 1000.0
+UNKNOWN_WORKING_DISTANCE_UM = 500.0  # short even for a 50x objective, so it errs on the safe side
+REACH_SHARE = 0.25  # of the working distance; the rest allows for the specimen's relief and tilt
+LARGEST_JOG_UM = 100.0  # one press stays well within that working distance
+FASTEST_JOG_UM_S = 500.0  # slow enough for a person to watch and to stop
+RETRACT_UM = 1000.0  # room to slide a specimen out
 
-POLL_S = 0.001
+POLL_S = 0.001  # less than one serial exchange, so the end of a move is seen at once
 START_DELAY_S = 0.3  # a controller may say "still" for a moment before it starts
 POSITION_TRUSTED_S = 0.5  # no controller restarts faster than this
-HOMING_TIMEOUT_S = 180.0
+HOMING_TIMEOUT_S = 180.0  # 35 mm of travel at the default speed
+HALT_TIMEOUT_S = 2.0  # far longer than a motor takes to brake
+MOVE_SPARE_S = 3.0  # for ramps and a busy PC, on top of twice a move's own time
+ROUNDING_UM = 1e-9  # so that a whole number of motor steps is not rounded down
 
 
 class Axis:
@@ -35,24 +39,48 @@ class Axis:
 
     def __init__(self, stage: Stage, setup: StageSetup, stop: Event) -> None:
         self.stage, self.setup, self._stop = stage, setup, stop
-        self.confirmed = False  # whether a person has vouched for position and limits
-        self.focused_um: float | None = None  # where this specimen was last focused by hand
-        self.working_distance_um: float | None = None
+        self._confirmed = False
+        self._focused_um: float | None = None
+        self._working_distance_um: float | None = None
         self._play_um = setup.backlash_um  # how far down to go before the focus surely follows
         self._read_position()
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether a person has vouched for position and limits, with no fault since."""
+        return self._confirmed
+
+    @property
+    def focused_um(self) -> float | None:
+        """Where this specimen was last focused by hand."""
+        return self._focused_um
+
+    @property
+    def working_distance_um(self) -> float | None:
+        return self._working_distance_um
+
+    def confirm(self) -> None:
+        """A person has seen the position and the limits, and says that they are right."""
+        self._confirmed = True
+
+    def forget_focus(self) -> None:
+        self._focused_um = None
+
+    def set_working_distance(self, distance_um: float | None) -> None:
+        self._working_distance_um = distance_um
 
     def mark_focused(self) -> float:
         """Take the present position as one where a person sees the specimen in focus."""
         self._verify()
-        self.focused_um = self.position_um
+        self._focused_um = self.position_um
         return self.position_um
 
     def automatic_range(self) -> tuple[float, float]:
-        if self.focused_um is None:
+        if self._focused_um is None:
             raise Refused("Focus on this specimen by hand first: jog until part of it is sharp.")
         return (
-            max(self.focused_um - self._reach_um, self.setup.min_um),
-            min(self.focused_um + self._reach_um, self.setup.max_um),
+            max(self._focused_um - self._reach_um, self.setup.min_um),
+            min(self._focused_um + self._reach_um, self.setup.max_um),
         )
 
     def check(self, z_um: float, by_hand: bool = False) -> None:
@@ -69,9 +97,10 @@ class Axis:
         if not by_hand:
             low, high = self.automatic_range()
             if not low <= z_um <= high:
-                taken = "" if self.working_distance_um else ", which is unknown and taken as 500 µm"
+                unknown = f", which is unknown and taken as {UNKNOWN_WORKING_DISTANCE_UM:g} µm"
+                taken = "" if self._working_distance_um else unknown
                 raise Refused(
-                    f"Z = {z_um:g} µm is too far from {self.focused_um:g} µm, where the specimen "
+                    f"Z = {z_um:g} µm is too far from {self._focused_um:g} µm, where the specimen "
                     f"was focused by hand: automatic moves stay within {self._reach_um:g} µm, "
                     f"a quarter of the objective's working distance{taken}."
                 )
@@ -80,8 +109,8 @@ class Axis:
         """How far above `z_um` its approach starts: the backlash, or as much as there is room."""
         ceiling = self.setup.max_um if by_hand else self.automatic_range()[1]
         step = self.stage.resolution_um
-        wanted = -(-self.setup.backlash_um // step)
-        return round(max(min(wanted, (ceiling - z_um + 1e-9) // step), 0) * step, 6)
+        wanted = -(-self.setup.backlash_um // step)  # whole steps, rounded up
+        return round(max(min(wanted, (ceiling - z_um + ROUNDING_UM) // step), 0) * step, 6)
 
     def jog(self, distance_um: float) -> None:
         if not abs(distance_um) <= LARGEST_JOG_UM:
@@ -90,21 +119,21 @@ class Axis:
             raise Refused(f"The motor's smallest step is {self.stage.resolution_um:g} µm.")
         self._verify()
         self._approach(self.position_um + distance_um, by_hand=True)
-        self.focused_um = self.position_um
+        self._focused_um = self.position_um
 
     def retract(self) -> None:
         """Move away from the specimen, which may then be changed and must be focused anew."""
         self._verify()
         step = self.stage.resolution_um
-        room_um = min(self.setup.max_um - self.position_um, RETRACT_UM) + 1e-9
-        self.focused_um = None
+        room_um = min(self.setup.max_um - self.position_um, RETRACT_UM) + ROUNDING_UM
+        self._focused_um = None
         if room_um < step:
             raise Refused("The stage is at its upper limit already.")
         self._move(on_grid(self.position_um + room_um // step * step, step), by_hand=True)
 
     def home(self) -> None:
         """Let the controller find its home sensor. No limit applies: the specimen must be off."""
-        self.focused_um, self._play_um = None, self.setup.backlash_um
+        self._focused_um, self._play_um = None, self.setup.backlash_um
         pause(0, self._stop)
         with self._halting():
             self.stage.start_homing()
@@ -133,7 +162,7 @@ class Axis:
 
     @property
     def _reach_um(self) -> float:
-        return (self.working_distance_um or UNKNOWN_WORKING_DISTANCE_UM) / 4
+        return (self._working_distance_um or UNKNOWN_WORKING_DISTANCE_UM) * REACH_SHARE
 
     def _approach(self, z_um: float, by_hand: bool = False, next_um: float | None = None) -> None:
         """Arrive from above, so that backlash is always the same, and let the stage settle."""
@@ -153,7 +182,7 @@ class Axis:
         """Make one checked move, and return the moment at which the motor came to rest."""
         if time.perf_counter() - self._position_read_at > POSITION_TRUSTED_S:
             self._verify()
-        if not self.confirmed:
+        if not self._confirmed:
             raise Refused("The stage does not move until its position and limits are confirmed.")
         self.check(z_um, by_hand)
         pause(0, self._stop)
@@ -166,7 +195,9 @@ class Axis:
         self._play_um = self.setup.backlash_um  # in case the move is cut short
         with self._halting():
             self.stage.start_move(z_um, speed_um_s)
-            rested_at = self._wait_for_arrival(z_um, timeout_s=2 * abs(fall_um) / speed_um_s + 3)
+            rested_at = self._wait_for_arrival(
+                z_um, timeout_s=2 * abs(fall_um) / speed_um_s + MOVE_SPARE_S
+            )
         if fall_um > 0:
             self._play_um = max(round(play_um - fall_um, 6), 0)
         return rested_at
@@ -208,7 +239,7 @@ class Axis:
             known_um = self.position_um
             self._read_position()
             if not self._is_at(known_um):
-                self.focused_um = None
+                self._focused_um = None
                 raise DeviceError(
                     f"The stage's position changed by itself from {known_um:g} to "
                     f"{self.position_um:g} µm; the controller may have been switched off."
@@ -219,7 +250,7 @@ class Axis:
         self._position_read_at = time.perf_counter()
 
     def _is_at(self, z_um: float) -> bool:
-        return abs(self.position_um - z_um) <= 0.51 * self.stage.resolution_um
+        return abs(self.position_um - z_um) <= 0.51 * self.stage.resolution_um  # or half a step off
 
     @contextmanager
     def _halting(self) -> Iterator[None]:
@@ -227,13 +258,13 @@ class Axis:
         try:
             yield
         except BaseException as cause:
-            was_confirmed, self.confirmed = self.confirmed, False
+            was_confirmed, self._confirmed = self._confirmed, False
             with suppress(DeviceError):
                 self.stage.halt()
                 if not isinstance(cause, DeviceError):
-                    deadline = time.perf_counter() + 2
+                    deadline = time.perf_counter() + HALT_TIMEOUT_S
                     while self._status().moving and time.perf_counter() < deadline:
                         time.sleep(POLL_S)
                     self._read_position()
-                    self.confirmed = was_confirmed
+                    self._confirmed = was_confirmed
             raise

@@ -1,31 +1,43 @@
 """The capture loop. It needs no window, and ends as completed, stopped or failed."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from typing import NamedTuple
 
 import numpy as np
 
-from hardware.acquisition.plan import ZPlan
-from hardware.camera import CameraSettings
-from hardware.errors import Stopped
+from hardware.acquisition.plan import Shot, ZPlan
+from hardware.camera import Camera, CameraSettings
+from hardware.errors import DeviceError, Refused, Stopped
 from hardware.station import Station
 from hardware.station_file import StageSetup
+
+FRAME_OVERHEAD_S = 0.015  # serial exchanges and readout, as tests/benchmarks/capture.py times them
 
 log = logging.getLogger(__name__)
 
 
 class Frame(NamedTuple):
-    number: int  # from 0
+    number: int  # of its shot, from 0
     z_um: float  # as the controller reported it
     image: np.ndarray
 
 
+class Ending(StrEnum):
+    """The values are stored in `capture.json`."""
+
+    COMPLETED = auto()
+    STOPPED = auto()
+    FAILED = auto()
+
+
 @dataclass(frozen=True)
 class Outcome:
-    ended: Literal["completed", "stopped", "failed"]
+    ended: Ending
     frames: int  # how many were kept
     error: Exception | None = None
 
@@ -52,18 +64,20 @@ def fit_plan(station: Station, wanted: ZPlan) -> tuple[ZPlan, list[str]]:
 
 def duration_s(plan: ZPlan, stage: StageSetup, camera: CameraSettings) -> float:
     """A rough forecast."""
-    overhead_s = 0.015
-    a_frame_s = plan.step_um / stage.speed_um_s + stage.settle_s + camera.exposure_s + overhead_s
-    return len(plan) * a_frame_s
+    a_frame_s = plan.step_um / stage.speed_um_s + stage.settle_s + camera.exposure_s
+    return len(plan) * (a_frame_s + FRAME_OVERHEAD_S)
 
 
-def take_frames(station: Station, plan: ZPlan, keep: Callable[[Frame], None]) -> Outcome:
-    """Hand each frame to `keep`, and leave the stage where the run ends.
+def take_frames(station: Station, shots: Sequence[Shot], keep: Callable[[Frame], None]) -> Outcome:
+    """Hand each shot's frame to `keep`, and leave the stage where the run ends.
 
     `keep` runs on another thread while the stage moves on. The next exposure waits for it, so
     no more than one frame is ever unsaved.
     """
+    if any(shot.x_um or shot.y_um for shot in shots):
+        raise Refused("This station has no XY stage, so every shot must be of the same field.")
     saving: Future[None] | None = None
+    due = iter(shots)
     kept = 0
 
     def save(frame: Frame) -> None:
@@ -77,18 +91,42 @@ def take_frames(station: Station, plan: ZPlan, keep: Callable[[Frame], None]) ->
 
     def expose() -> np.ndarray:
         wait_for_save()
+        set_exposure(next(due).exposure_us)
         return station.snap()
 
     try:
-        with ThreadPoolExecutor(1, "frame saver") as saver:
+        with (
+            _exposures(station.camera) as set_exposure,
+            ThreadPoolExecutor(1, "frame saver") as saver,
+        ):
             try:
-                for number, taken in enumerate(station.axis.sweep(plan.positions_um, expose)):
+                sweep = station.axis.sweep([shot.z_um for shot in shots], expose)
+                for number, taken in enumerate(sweep):
                     saving = saver.submit(save, Frame(number, *taken))
             finally:
                 wait_for_save()
     except (Stopped, KeyboardInterrupt):
-        return Outcome("stopped", kept)
+        return Outcome(Ending.STOPPED, kept)
     except Exception as error:
         log.info("The capture failed after %d frames", kept, exc_info=True)
-        return Outcome("failed", kept, error)
-    return Outcome("completed", kept)
+        return Outcome(Ending.FAILED, kept, error)
+    return Outcome(Ending.COMPLETED, kept)
+
+
+@contextmanager
+def _exposures(camera: Camera) -> Iterator[Callable[[float | None], None]]:
+    """Yield a function that sets the exposure. The camera gets its own back at the end."""
+    own_us = current_us = camera.settings.exposure_us
+
+    def set_exposure(wanted_us: float | None) -> None:
+        nonlocal current_us
+        wanted_us = wanted_us or own_us
+        if wanted_us != current_us:  # a camera stops its stream for every change
+            current_us = wanted_us
+            camera.apply(replace(camera.settings, exposure_us=wanted_us))
+
+    try:
+        yield set_exposure
+    finally:
+        with suppress(DeviceError):  # it would hide why the run failed
+            set_exposure(own_us)

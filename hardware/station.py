@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from threading import Event
 from typing import Self, TextIO
 
@@ -9,11 +10,10 @@ import numpy as np
 
 from hardware.axis import Axis
 from hardware.camera import Camera
+from hardware.objective import Objective
 from hardware.simulator import specimens
-from hardware.simulator.camera import SimulatedCamera
-from hardware.simulator.stage import SimulatedStage
 from hardware.stage import Stage
-from hardware.station_file import CameraSetup, Description, Optics, StageSetup
+from hardware.station_file import CameraSetup, Description, StageSetup
 
 
 @dataclass
@@ -23,18 +23,23 @@ class Station:
     camera: Camera
     axis: Axis
     stop: Event
-    optics: Optics = Optics()  # noqa: RUF009 (frozen)
+    objective: Objective = Objective()  # noqa: RUF009 (frozen)
 
     @property
     def simulated(self) -> bool:
         return self.camera.simulated or self.axis.stage.simulated
 
-    def mount(self, optics: Optics) -> None:
+    def mount(self, objective: Objective) -> None:
         """Say which objective is in use. Another one has to be focused anew."""
-        if optics.name != self.optics.name and not self.axis.stage.simulated:
-            self.axis.focused_um = None
-        self.optics = optics
-        self.axis.working_distance_um = optics.working_distance_um
+        if objective.name != self.objective.name:
+            self.change_specimen()
+        self.objective = objective
+        self.axis.set_working_distance(objective.working_distance_um)
+
+    def change_specimen(self) -> None:
+        """No automatic move is safe until it has been focused by hand, unless nothing is real."""
+        if not self.axis.stage.simulated:
+            self.axis.forget_focus()
 
     def snap(self) -> np.ndarray:
         return self.camera.snap(self.stop)
@@ -60,47 +65,34 @@ def connect(description: Description, stop: Event | None = None) -> Station:
         opened.callback(stage.close)
         axis = Axis(stage, description.stage, stop)
         camera = open_camera(description.camera, axis)
+        opened.callback(camera.close)
+        station = Station(camera, axis, stop)
+        if description.camera.kind.simulated:
+            unknown = replace(specimens.OBJECTIVE, working_distance_um=None)  # of the real one
+            station.mount(specimens.OBJECTIVE if stage.simulated else unknown)
+        if stage.simulated:
+            axis.confirm()
+            axis.mark_focused()
         opened.pop_all()
-    station = Station(camera, axis, stop)
-    if isinstance(camera, SimulatedCamera):
-        unknown = replace(specimens.OPTICS, working_distance_um=None)  # of the real objective
-        station.mount(specimens.OPTICS if stage.simulated else unknown)
-    if stage.simulated:
-        axis.confirmed, axis.focused_um = True, axis.position_um
     return station
 
 
 def open_stage(setup: StageSetup, transcript: TextIO | None = None) -> Stage:
     """`transcript` receives every byte that is sent and received."""
-    if setup.driver == "oriental-ascii":
-        from hardware.drivers.oriental_ascii import AsciiStage
-
-        return AsciiStage(setup, transcript)
-    if setup.driver == "oriental-modbus":
-        from hardware.drivers.oriental_modbus import ModbusStage
-
-        return ModbusStage(setup, transcript)
-    start_um = min(max(specimens.SURFACE_UM, setup.min_um), setup.max_um)
-    return SimulatedStage(setup.resolution_um or 0.05, start_um)
+    return resolve_name(setup.kind.opener)(setup, transcript)
 
 
 def open_camera(setup: CameraSetup, axis: Axis | None = None) -> Camera:
     """A simulated camera is focused by `axis`."""
-    camera: Camera
-    if setup.driver == "genicam":
-        from hardware.drivers.genicam import GenicamCamera
-
-        camera = GenicamCamera(setup)
-    else:
-        shape = setup.height or specimens.SIZE_PX, setup.width or specimens.SIZE_PX
-        camera = SimulatedCamera(
-            specimens.make_specimen(setup.specimen, shape),
-            lambda: axis.position_um if axis else specimens.SURFACE_UM,
-        )
-    keys = ("exposure_us", "gain", "bits", "width", "height")
-    wanted = {key: getattr(setup, key) for key in keys if getattr(setup, key) is not None}
+    focus_um = (lambda: axis.position_um) if axis else None
+    camera: Camera = resolve_name(setup.kind.opener)(setup, focus_um)
     with ExitStack() as opened:
         opened.callback(camera.close)
-        camera.apply(replace(camera.settings, **wanted))
+        camera.apply(replace(camera.settings, **setup.fixed_settings))
         opened.pop_all()
     return camera
+
+
+def find_cameras(setup: CameraSetup) -> dict[str, str]:
+    """The model of each serial number that the driver reaches. It may search the network."""
+    return resolve_name(setup.kind.finder)(setup.producer) if setup.kind.finder else {}

@@ -2,17 +2,18 @@
 
 import math
 import tomllib
+from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import tomli_w
 
+from hardware.drivers import CAMERAS, STAGES, CameraDriver, Driver, StageDriver
 from hardware.errors import Refused
+from hardware.objective import Objective
 
 FORMAT_VERSION = 1
-STAGE_DRIVERS = ("oriental-ascii", "oriental-modbus", "simulator")
-MODBUS_MODELS = ("az", "cvd")
 SPECIMENS = ("pit", "pits", "fracture", "step")
 
 
@@ -26,6 +27,12 @@ def _positive(table: object, *keys: str) -> None:
         value = getattr(table, key)
         if value is not None and value <= 0:
             raise Refused(f"{key} must be more than 0, not {value:g}.")
+
+
+def _check_required(table: object, driver: Driver) -> None:
+    for key, meaning in driver.required.items():
+        if not getattr(table, key):
+            raise Refused(f"{key} is missing: {meaning}.")
 
 
 @dataclass(frozen=True)
@@ -42,12 +49,21 @@ class CameraSetup:
     height: int | None = None
 
     def __post_init__(self) -> None:
-        _one_of("driver", self.driver, ("genicam", "simulator"))
+        _one_of("driver", self.driver, tuple(CAMERAS))
         _one_of("specimen", self.specimen, SPECIMENS)
         _one_of("bits", self.bits or 8, (8, 10, 12))
         _positive(self, "exposure_us", "width", "height")
-        if self.driver == "genicam" and not self.producer:
-            raise Refused("producer is missing: the path of a GenTL producer (.cti).")
+        _check_required(self, self.kind)
+
+    @property
+    def kind(self) -> CameraDriver:
+        return CAMERAS[self.driver]
+
+    @property
+    def fixed_settings(self) -> dict[str, Any]:
+        """The fields of `CameraSettings` that every connection sets."""
+        keys = ("exposure_us", "gain", "bits", "width", "height")
+        return {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
 
 
 @dataclass(frozen=True)
@@ -61,21 +77,24 @@ class StageSetup:
     baud: int | None = None
     parity: str | None = None
     address: int | None = None
+    # Cautious until the stage is known: slow, with time to stop ringing, and ample run-up.
     speed_um_s: float = 200.0
     settle_s: float = 0.1
     backlash_um: float = 10.0
     resolution_um: float | None = None
 
     def __post_init__(self) -> None:
-        _one_of("driver", self.driver, STAGE_DRIVERS)
+        _one_of("driver", self.driver, tuple(STAGES))
         _one_of("parity", self.parity or "N", ("N", "E", "O"))
         _positive(self, "baud", "speed_um_s", "resolution_um")
-        if self.driver == "oriental-modbus":
-            _one_of("model", self.model or "az", MODBUS_MODELS)
-            if self.address is not None and not 1 <= self.address <= 247:
-                raise Refused("address must be from 1 to 247; 0 would move every motor on the bus.")
-        if self.driver != "simulator" and not self.port:
-            raise Refused("port is missing: the controller's serial port, such as COM3.")
+        _one_of("model", self.model_in_use, tuple(self.kind.titles))
+        allowed = self.kind.addresses
+        if allowed and self.address is not None and self.address not in allowed:
+            raise Refused(
+                f"address must be from {allowed[0]} to {allowed[-1]}; "
+                "0 would move every motor on the bus."
+            )
+        _check_required(self, self.kind)
         if not self.um_per_unit:
             raise Refused("um_per_unit must not be 0.")
         if self.min_um >= self.max_um:
@@ -83,32 +102,28 @@ class StageSetup:
         if min(self.settle_s, self.backlash_um) < 0:
             raise Refused("settle_s and backlash_um must not be negative.")
 
+    @property
+    def kind(self) -> StageDriver:
+        return STAGES[self.driver]
 
-@dataclass(frozen=True)
-class Optics:
-    """The objective in use, as far as it is known."""
-
-    name: str | None = None
-    pixel_um: float | None = None
-    depth_of_field_um: float | None = None
-    working_distance_um: float | None = None
-
-    def __post_init__(self) -> None:
-        _positive(self, "pixel_um", "depth_of_field_um", "working_distance_um")
+    @property
+    def model_in_use(self) -> str | None:
+        """None for a driver that has no models."""
+        return self.kind.usual_model and (self.model or self.kind.usual_model)
 
 
 @dataclass(frozen=True)
 class Description:
     camera: CameraSetup
     stage: StageSetup
-    objectives: tuple[Optics, ...] = ()
+    objectives: tuple[Objective, ...] = ()
 
     def to_toml(self) -> str:
         def known(table: object) -> dict[str, Any]:
             return {key: value for key, value in vars(table).items() if value is not None}
 
         content = {"camera": known(self.camera), "stage": known(self.stage)}
-        if self.camera.driver != "simulator":
+        if not self.camera.kind.simulated:
             del content["camera"]["specimen"]
         objectives = {"objectives": list(map(known, self.objectives))} if self.objectives else {}
         return tomli_w.dumps({"format_version": FORMAT_VERSION, **content, **objectives})
@@ -121,9 +136,9 @@ def default_description() -> Description:
     return _parse(files("resources").joinpath("station.toml").read_text(encoding="utf-8"))
 
 
-def read_description(path: Path) -> Description:
+def read_description(path: str | Path) -> Description:
     try:
-        return _parse(path.read_text(encoding="utf-8-sig"))
+        return _parse(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise Refused(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError:
@@ -143,21 +158,25 @@ def _parse(text: str) -> Description:
         raise Refused(f"format_version {version!r} needs a newer MetalFocus.")
     for name in content:
         _one_of("a section", name, ("camera", "stage", "objectives"))
-    stage, objectives = content.get("stage"), content.get("objectives", [])
-    if isinstance(stage, dict) and stage.get("driver") == "simulator":
-        stage = {"um_per_unit": 1.0, "min_um": -1000.0, "max_um": 2000.0, "settle_s": 0.005} | stage
+    objectives = content.get("objectives", [])
     if not isinstance(objectives, list):
         raise Refused("write each objective under its own [[objectives]].")
     if not all(isinstance(table, dict) and table.get("name") for table in objectives):
         raise Refused("each of the [[objectives]] needs a name.")
     return Description(
-        _table(CameraSetup, "[camera]", content.get("camera")),
-        _table(StageSetup, "[stage]", stage),
-        tuple(_table(Optics, "[[objectives]]", table) for table in objectives),
+        _table(CameraSetup, "[camera]", _with_defaults(content.get("camera"), CAMERAS)),
+        _table(StageSetup, "[stage]", _with_defaults(content.get("stage"), STAGES)),
+        tuple(_table(Objective, "[[objectives]]", table) for table in objectives),
     )
 
 
-Table = TypeVar("Table", CameraSetup, StageSetup, Optics)
+def _with_defaults(table: object, drivers: Mapping[str, Driver]) -> object:
+    if isinstance(table, dict) and (driver := drivers.get(str(table.get("driver")).lower())):
+        return {**driver.defaults, **table}
+    return table
+
+
+Table = TypeVar("Table", CameraSetup, StageSetup, Objective)
 
 
 def _table(kind: type[Table], title: str, given: object) -> Table:

@@ -8,19 +8,20 @@ from threading import Event
 
 from app.commands import options
 from app.commands.confirming import confirm
-from app.jobs.capturing import Captured, Order, capture, check_folder, return_to_top
+from app.jobs.camera import connect_as_last_used
+from app.jobs.capturing import Captured, CaptureRequest, capture, check_folder, default_range
 from app.jobs.fusing import Existing, fuse_and_save, summary
-from app.jobs.station import all_objectives, objective_of, optics_of
+from app.settings.objectives import all_objectives, proposed_step_um
 from app.settings.unfinished import unfinished_captures
 from fusion_core.errors import InputError
 from fusion_core.files.results import check_output
 from hardware.acquisition.plan import ZPlan
-from hardware.capture import fit_plan
+from hardware.capture import Ending, fit_plan
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
 from hardware.errors import DeviceError
-from hardware.simulator.specimens import RANGE
+from hardware.objective import Objective
 from hardware.station import Station, connect
-from hardware.station_file import Description, Optics, default_description, read_description
+from hardware.station_file import Description, default_description, read_description
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,11 +52,10 @@ def run(args: argparse.Namespace) -> None:
             options.say(f"An earlier capture has no result yet. {_how_to_fuse(folder)}")
     if may_stamp(description.camera.producer or ""):
         options.warn(TRIAL_STAMP)
-    with connect(description) as station:
-        station.mount(_optics(args, description, station.optics))
-        step_um = objective_of(station.optics).step_um if station.optics.name else 1.0
-        wanted = ZPlan(top_um, bottom_um, step_um if args.step_um is None else args.step_um)
-        captured = _capture(station, wanted, args)
+    with connect_as_last_used(description) if args.station else connect(description) as station:
+        station.mount(_objective(args, description, station.objective))
+        step_um = proposed_step_um(station.objective) if args.step_um is None else args.step_um
+        captured = _capture(station, ZPlan(top_um, bottom_um, step_um), args)
     with options.progress_bar() as progress:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(captured.fusion(), recipe, args.output, existing, progress)
@@ -65,23 +65,24 @@ def run(args: argparse.Namespace) -> None:
 
 def _range(args: argparse.Namespace, description: Description) -> tuple[float, float]:
     given = args.top_um, args.bottom_um
-    if given == (None, None) and description.stage.driver == "simulator":
-        return RANGE.top_um, RANGE.bottom_um
+    if given == (None, None) and (default := default_range(description)):
+        return default
     if None in given:
         raise InputError("Give the range with both --top-um and --bottom-um.")
     return given
 
 
-def _optics(args: argparse.Namespace, description: Description, optics: Optics) -> Optics:
+def _objective(
+    args: argparse.Namespace, description: Description, objective: Objective
+) -> Objective:
     """The window's objective is not assumed: another may have been turned in since."""
     listed = {each.name: each for each in description.objectives}
     if args.objective:
-        known = all_objectives(description)
-        optics = listed.get(args.objective) or optics_of(known.named(args.objective))
+        objective = listed.get(args.objective) or all_objectives(description).named(args.objective)
     elif len(listed) == 1:
-        optics = description.objectives[0]
+        objective = description.objectives[0]
     given = {"pixel_um": args.pixel_um, "working_distance_um": args.working_distance_um}
-    return replace(optics, **{key: value for key, value in given.items() if value is not None})
+    return replace(objective, **{key: value for key, value in given.items() if value is not None})
 
 
 def _capture(station: Station, wanted: ZPlan, args: argparse.Namespace) -> Captured:
@@ -93,21 +94,14 @@ def _capture(station: Station, wanted: ZPlan, args: argparse.Namespace) -> Captu
     if not axis.stage.simulated:
         intent += " The specimen must be in focus now."
     confirm(axis, "\n".join([intent, *(f"Warning: {note}" for note in notes)]), args.yes)
-    order = Order(plan, args.output, args.sample, use_settings=bool(args.station))
-    with _signals_set(station.stop):
-        with options.progress_bar() as progress:
-            captured = capture(
-                station, order, lambda frame: progress((frame.number + 1) / len(plan), "Capturing")
-            )
-        kept = f"{captured.outcome.frames} of {len(plan)} frames are kept."
-        if captured.outcome.frames >= 2:
-            kept += f" {_how_to_fuse(args.output)}"
-        try:
-            return_to_top(station, plan, captured.outcome)
-        except DeviceError as error:
-            raise DeviceError(f"{error} {kept}") from error
-    if captured.outcome.ended != "completed" or station.stop.is_set():
-        raise DeviceError(f"{captured.cause or 'Stopped.'} {kept}")
+    request = CaptureRequest(plan, args.output, args.sample, use_settings=bool(args.station))
+    with _signals_set(station.stop), options.progress_bar() as progress:
+        captured = capture(
+            station, request, lambda frame: progress((frame.number + 1) / len(plan), "Capturing")
+        )
+    if captured.outcome.ended is not Ending.COMPLETED or captured.cause or station.stop.is_set():
+        advice = _how_to_fuse(args.output) if captured.can_be_fused else ""
+        raise DeviceError(" ".join(filter(None, (captured.cause, captured.summary, advice))))
     return captured
 
 

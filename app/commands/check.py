@@ -6,10 +6,12 @@ from pathlib import Path
 
 from app.commands.confirming import confirm
 from app.commands.options import say
-from app.jobs.checking import TRIAL_MOVE_UM, check_camera, check_stage
-from app.jobs.station import saved_description, station_path
+from app.jobs.checking import TRIAL_MOVE_UM, Verdict, check_camera, check_stage
+from app.settings.station_file import saved_description, station_path
 from hardware.errors import DeviceError
 from hardware.station_file import read_description
+
+LABELS = {Verdict.OK: "ok", Verdict.NOTE: "note", Verdict.FAULT: "FIX"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +33,8 @@ def run(args: argparse.Namespace) -> None:
     with args.transcript.open("a", encoding="utf-8") if args.transcript else nullcontext() as file:
         stage = check_stage(description.stage, file, args.clear_alarm, confirm_move)
         for finding in chain(check_camera(description.camera), stage):
-            print(f"{finding.state:5}{finding.part:11}{finding.text}", flush=True)
-            if finding.state == "FIX":
+            print(f"{LABELS[finding.verdict]:5}{finding.part:11}{finding.text}", flush=True)
+            if finding.verdict is Verdict.FAULT:
                 faulty.append(finding.part)
     if faulty:
         raise DeviceError(f"The station is not ready; see: {', '.join(faulty)}.")

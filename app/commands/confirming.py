@@ -3,7 +3,7 @@
 import sys
 
 from app.commands.options import say, warn
-from app.jobs.station import position_summary, position_warning, remember_position
+from app.settings.positions import position_summary, position_warning, remember_position
 from hardware.axis import Axis
 from hardware.errors import Refused
 
@@ -21,5 +21,5 @@ def confirm(axis: Axis, intent: str, yes: bool) -> None:
         say("Are the position and the limits right, and may the stage move? [y/N]")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise Refused("Nothing was moved; answer y, or add --yes.")
-    axis.confirmed = True
+    axis.confirm()
     remember_position(axis)

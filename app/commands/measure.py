@@ -5,7 +5,7 @@ from typing import Any
 from app.commands import options
 from app.jobs.measuring import measure_folder
 from app.report import wording
-from app.settings.objectives import load_objectives
+from app.settings.objectives import calibration_of, load_objectives
 from fusion_core.analysis.pits.settings import Point
 from fusion_core.analysis.pits.stored import REPORT
 from fusion_core.analysis.topography.levelling import NoFlatSurface
@@ -42,7 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    named = load_objectives().named(args.objective).calibration if args.objective else Calibration()
+    named = Calibration()
+    if args.objective:
+        named = calibration_of(load_objectives().named(args.objective))
     scale = named.overridden_by(options.scale_from(args))
     if args.objective and scale.pixel_um is None:
         raise InputError(f"The objective '{args.objective}' has not been calibrated.")

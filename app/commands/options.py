@@ -9,7 +9,7 @@ from pathlib import Path
 from app.jobs.fusing import StackOptions
 from app.settings.presets import load_preset
 from fusion_core.errors import InputError
-from fusion_core.fusion import complete
+from fusion_core.fusion import with_defaults
 from fusion_core.methods import METHODS
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.parameters import parse_number
@@ -94,7 +94,7 @@ def add_fusion(parser: argparse.ArgumentParser) -> None:
 
 def recipe_from(args: argparse.Namespace) -> Recipe:
     start = load_preset(args.preset) if args.preset else Recipe(args.method or Recipe.method)
-    return complete(
+    return with_defaults(
         Recipe(
             start.method,
             start.parameters | pairs_from(args.set),

@@ -4,39 +4,48 @@ import logging
 import shutil
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from contextlib import AbstractContextManager, suppress
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
 from app.failures import explain
-from app.jobs.station import flat_for, remember_position
 from app.settings import unfinished
+from app.settings.flats import load_flat
+from app.settings.objectives import calibration_of
+from app.settings.positions import remember_position
 from fusion_core.errors import InputError
-from fusion_core.files.captures import CaptureWriter, check_unused
+from fusion_core.files.captures import CaptureWriter, begin_capture, check_unused
 from fusion_core.files.images import read_image
 from fusion_core.files.stacks import read_stack
+from fusion_core.files.stored import nearest_existing
 from fusion_core.fusion import Fusion
 from fusion_core.height.live import LiveFusion
 from fusion_core.height.scan import Scan
-from fusion_core.model.calibration import Calibration
 from fusion_core.prepare.shading import shading_gain
 from hardware.acquisition.plan import ZPlan
-from hardware.capture import Frame, Outcome, take_frames
-from hardware.errors import Stopped
+from hardware.capture import Ending, Frame, Outcome, take_frames
+from hardware.errors import DeviceError, Stopped
+from hardware.simulator import specimens
 from hardware.station import Station
+from hardware.station_file import Description
 
-RESULT_BYTES_A_PIXEL = 16
-SPARE_BYTES = 20_000_000
+RESULT_BYTES_A_PIXEL = 16  # the picture and its maps
+SPARE_BYTES = 20_000_000  # the report, the log, and the file system's own needs
 CATCH_UP_S = 0.3  # how long the end of a capture waits for a preview that lags
+_ENDINGS = {
+    Ending.COMPLETED: "The capture is complete",
+    Ending.STOPPED: "The capture was stopped",
+    Ending.FAILED: "The capture failed",
+}
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Order:
+class CaptureRequest:
     plan: ZPlan  # as `fit_plan` gave it
     folder: Path
     sample: str = ""
@@ -45,13 +54,33 @@ class Order:
 
 @dataclass(frozen=True)
 class Captured:
-    folder: Path
+    request: CaptureRequest
     outcome: Outcome
     cause: str  # of a failure, as a sentence
     scan: Scan | None  # the first pass of the fusion, if the preview kept up
 
+    @property
+    def folder(self) -> Path:
+        return self.request.folder
+
+    @property
+    def can_be_fused(self) -> bool:
+        return self.outcome.frames >= 2
+
+    @property
+    def summary(self) -> str:
+        kept = f"{self.outcome.frames} of {len(self.request.plan)} frames are kept"
+        return f"{_ENDINGS[self.outcome.ended]}; {kept}."
+
     def fusion(self) -> Fusion:
         return Fusion(read_stack(self.folder), self.scan)
+
+
+def default_range(description: Description) -> tuple[float, float] | None:
+    """Top and bottom. On a real stage there is no default: a person must set them."""
+    if not description.stage.kind.simulated:
+        return None
+    return specimens.RANGE.top_um, specimens.RANGE.bottom_um
 
 
 def check_folder(station: Station, plan: ZPlan, folder: Path) -> None:
@@ -60,8 +89,7 @@ def check_folder(station: Station, plan: ZPlan, folder: Path) -> None:
     settings = station.camera.settings
     needed = len(plan) * settings.frame_bytes + SPARE_BYTES
     needed += settings.width * settings.height * RESULT_BYTES_A_PIXEL
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    free = shutil.disk_usage(nearest).free
+    free = shutil.disk_usage(nearest_existing(folder)).free
     if free < needed:
         raise InputError(
             f"This capture needs {needed / 1e6:.0f} MB, but the disk of {folder} has only "
@@ -71,57 +99,75 @@ def check_folder(station: Station, plan: ZPlan, folder: Path) -> None:
 
 def capture(
     station: Station,
-    order: Order,
+    request: CaptureRequest,
     saved: Callable[[Frame], None],
     previewed: Callable[[np.ndarray], None] | None = None,
+    ended: Callable[[Captured], None] | None = None,
 ) -> Captured:
-    """Take and save the frames. The callbacks are called from other threads.
+    """Take and save the frames. After a completed run, and only then, return to the top.
 
-    The stage stays where the run ends, so that fusion need not wait for `return_to_top`.
+    `saved` and `previewed` are called from other threads. `ended` is called before the stage
+    returns, so that fusion need not wait for it. A fault on the way back is in the answer.
     """
-    plan, axis = order.plan, station.axis
-    check_folder(station, plan, order.folder)
-    flat = flat_for(station) if order.use_settings else None
-    if flat is not None:
-        shading_gain(flat, (station.camera.settings.height, station.camera.settings.width))
-    writer = _writer(station, order, flat)
-    if order.use_settings:
-        unfinished.note_begun(order.folder)
-    remember_position(axis, plan.bottom_um, plan.top_um + axis.setup.backlash_um)
-    preview = _Preview(flat, previewed)
-
-    def keep(frame: Frame) -> None:
-        preview.add(writer.add(frame.image, frame.z_um))
-        saved(frame)
-
+    captured = _take(station, request, saved, previewed)
+    if ended:
+        ended(captured)
     try:
-        outcome = take_frames(station, plan, keep)
-    finally:
-        scan = preview.finish()
-    cause = explain(outcome.error) if outcome.error else ""
-    with suppress(OSError):  # on a full disk: the frames open without the manifest's ending
-        writer.finish(outcome.ended, cause)
-    return Captured(order.folder, outcome, cause, scan)
-
-
-def return_to_top(station: Station, plan: ZPlan, outcome: Outcome) -> None:
-    """Only a completed run moves again."""
-    if outcome.ended == "completed":
-        with suppress(Stopped):
-            station.axis.go_to(plan.top_um)
+        if captured.outcome.ended is Ending.COMPLETED:
+            with suppress(Stopped):
+                station.axis.go_to(request.plan.top_um)
+    except DeviceError as error:
+        outcome = replace(captured.outcome, error=error)
+        captured = replace(captured, outcome=outcome, cause=explain(error))
     remember_position(station.axis)
+    return captured
 
 
-def _writer(station: Station, order: Order, flat: np.ndarray | None) -> CaptureWriter:
-    camera, axis, optics = station.camera, station.axis, station.optics
+def _take(
+    station: Station,
+    request: CaptureRequest,
+    saved: Callable[[Frame], None],
+    previewed: Callable[[np.ndarray], None] | None,
+) -> Captured:
+    plan, axis, settings = request.plan, station.axis, station.camera.settings
+    check_folder(station, plan, request.folder)
+    flat = load_flat(station.objective.name) if request.use_settings else None
+    if flat is not None:
+        shading_gain(flat, (settings.height, settings.width))  # refuses one of another size
+    with _begin(station, request, flat) as writer:
+        if request.use_settings:
+            unfinished.note_begun(request.folder)
+        remember_position(axis, plan.bottom_um, plan.top_um + axis.setup.backlash_um)
+        preview = _Preview(flat, previewed)
+
+        def keep(frame: Frame) -> None:
+            preview.add(writer.add(frame.image, frame.z_um))
+            saved(frame)
+
+        try:
+            outcome = take_frames(station, plan.shots(settings.exposure_us), keep)
+        finally:
+            scan = preview.finish()
+        cause = explain(outcome.error) if outcome.error else ""
+        with suppress(OSError):  # on a full disk: the frames open without the manifest's ending
+            writer.finish(outcome.ended, cause)
+    return Captured(request, outcome, cause, scan)
+
+
+def _begin(
+    station: Station, request: CaptureRequest, flat: np.ndarray | None
+) -> AbstractContextManager[CaptureWriter]:
+    camera, axis, plan = station.camera, station.axis, request.plan
     details = {
         "started": datetime.now().astimezone().isoformat(timespec="seconds"),
-        "plan": asdict(order.plan),
+        "plan": asdict(plan),
         "camera": {"name": camera.name, **asdict(camera.settings)},
         "stage": {"name": axis.stage.name, **asdict(axis.setup)},
     }
-    calibration = Calibration(optics.pixel_um, order.plan.step_um, False, optics.name)
-    return CaptureWriter(order.folder, calibration, order.sample, station.simulated, flat, details)
+    calibration = replace(calibration_of(station.objective), step_um=plan.step_um, bottom_up=False)
+    return begin_capture(
+        request.folder, calibration, request.sample, station.simulated, flat, details
+    )
 
 
 class _Preview:

@@ -2,64 +2,75 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from enum import Enum, auto
 from threading import Event
-from typing import Literal, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from app.jobs.station import position_summary, position_warning, remember_position
+from app.settings.positions import position_summary, position_warning, remember_position
 from hardware.axis import Axis
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import DeviceError, Refused
-from hardware.station import open_camera, open_stage
+from hardware.station import find_cameras, open_camera, open_stage
 from hardware.station_file import CameraSetup, StageSetup
 
-TRIAL_FRAMES = 5
-TRIAL_MOVE_UM = 10.0
+TRIAL_FRAMES = 5  # a trigger that works only once shows in the second
+TRIAL_MOVE_UM = 10.0  # harmless even if the direction is wrong
+USABLE_BRIGHTNESS = 0.03, 0.95  # of white; outside, the picture is all but black or clipped
+
+
+class Verdict(Enum):
+    OK = auto()
+    NOTE = auto()
+    FAULT = auto()
 
 
 class Finding(NamedTuple):
-    state: Literal["ok", "note", "FIX"]
+    verdict: Verdict
     part: str
     text: str
 
 
 def check_camera(setup: CameraSetup) -> Iterator[Finding]:
-    part = "producer"
+    part, producer_loads = "producer", False
     try:
-        if setup.driver == "genicam":
-            from hardware.drivers.genicam import list_cameras
-
-            assert setup.producer
+        if setup.kind.finder and setup.producer:
             if may_stamp(setup.producer):
-                yield Finding("note", part, TRIAL_STAMP)
-            count = len(list_cameras(setup.producer))
-            yield Finding("ok", part, f"{setup.producer} loads, and lists {count} camera(s).")
-        part = "camera"
+                yield Finding(Verdict.NOTE, part, TRIAL_STAMP)
+            count = len(find_cameras(setup))
+            yield Finding(Verdict.OK, part, f"{setup.producer} loads, and lists {count} camera(s).")
+        part, producer_loads = "camera", True
         with closing(open_camera(setup)) as camera:
             now = camera.settings
-            yield Finding("ok", part, f"{camera.name}, {now.width} x {now.height}.")
+            yield Finding(Verdict.OK, part, f"{camera.name}, {now.width} x {now.height}.")
             part = "trigger"
             image = [camera.snap(Event()) for _ in range(TRIAL_FRAMES)][-1]
             if camera.has_trigger:
-                yield Finding("ok", part, f"{TRIAL_FRAMES} triggers gave {TRIAL_FRAMES} frames.")
+                yield Finding(
+                    Verdict.OK, part, f"{TRIAL_FRAMES} triggers gave {TRIAL_FRAMES} frames."
+                )
             else:
-                yield Finding("note", part, "There is no software trigger, so stacks will be slow.")
+                yield Finding(
+                    Verdict.NOTE, part, "There is no software trigger, so stacks will be slow."
+                )
             if camera.incomplete_frames:
                 lost = f"{camera.incomplete_frames} frame(s) came incomplete; check the cable."
-                yield Finding("note", part, lost)
+                yield Finding(Verdict.NOTE, part, lost)
             yield _brightness(image, camera.settings.bits)
     except DeviceError as error:
-        others = ", ".join(map(str, find_producers())) if part == "producer" else ""
-        yield Finding("FIX", part, f"{error} Installed: {others}." if others else str(error))
+        others = "" if producer_loads else ", ".join(map(str, find_producers()))
+        yield Finding(
+            Verdict.FAULT, part, f"{error} Installed: {others}." if others else str(error)
+        )
 
 
 def _brightness(image: np.ndarray, bits: int) -> Finding:
     share = image.mean() / (2**bits - 1)
     text = f"{bits} bits, on average {share:.0%} of white"
-    if 0.03 < share < 0.95:
-        return Finding("ok", "picture", f"{text}.")
-    return Finding("note", "picture", f"{text}; check the lamp and the exposure.")
+    if USABLE_BRIGHTNESS[0] < share < USABLE_BRIGHTNESS[1]:
+        return Finding(Verdict.OK, "picture", f"{text}.")
+    return Finding(Verdict.NOTE, "picture", f"{text}; check the lamp and the exposure.")
 
 
 def check_stage(
@@ -75,12 +86,14 @@ def check_stage(
     try:
         with closing(open_stage(setup, transcript)) as stage:
             if not stage.simulated:
-                yield Finding("ok", "port", f"{setup.port} opens.")
+                yield Finding(Verdict.OK, "port", f"{setup.port} opens.")
             axis = Axis(stage, setup, Event())
-            yield Finding("ok", part, f"{stage.name}, in steps of {stage.resolution_um:g} µm.")
+            yield Finding(
+                Verdict.OK, part, f"{stage.name}, in steps of {stage.resolution_um:g} µm."
+            )
             warning = position_warning(axis)
             text = f"{position_summary(axis)} {warning or ''}".strip()
-            yield Finding("note" if warning else "ok", "position", text)
+            yield Finding(Verdict.NOTE if warning else Verdict.OK, "position", text)
             part = "alarms"
             if clear_alarm:
                 stage.clear_alarm()
@@ -88,15 +101,17 @@ def check_stage(
                 raise DeviceError(
                     f"The controller reports {alarm}; remove its cause, then add --clear-alarm."
                 )
-            yield Finding("ok", part, "None.")
+            yield Finding(Verdict.OK, part, "None.")
             if confirm_move:
                 part = "move"
                 confirm_move(axis)
                 yield _there_and_back(axis)
     except PortError as error:
-        yield Finding("FIX", "port", f"{error} Ports here: {', '.join(list_ports()) or 'none'}.")
+        yield Finding(
+            Verdict.FAULT, "port", f"{error} Ports here: {', '.join(list_ports()) or 'none'}."
+        )
     except (DeviceError, Refused) as error:
-        yield Finding("FIX", part, str(error))
+        yield Finding(Verdict.FAULT, part, str(error))
 
 
 def _there_and_back(axis: Axis) -> Finding:
@@ -107,4 +122,6 @@ def _there_and_back(axis: Axis) -> Finding:
         axis.jog(start_um - reached_um)
     finally:
         remember_position(axis)
-    return Finding("ok", "move", f"Up to {reached_um:g} µm, and back to {axis.position_um:g} µm.")
+    return Finding(
+        Verdict.OK, "move", f"Up to {reached_um:g} µm, and back to {axis.position_um:g} µm."
+    )

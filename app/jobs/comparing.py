@@ -11,7 +11,7 @@ import numpy as np
 
 from app.jobs.fusing import fuse_crop
 from fusion_core.files.tables import write_table
-from fusion_core.fusion import Fusion, complete, has_exact_crops
+from fusion_core.fusion import Fusion, has_exact_crops, with_defaults
 from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.methods import get_method
 from fusion_core.metrics import CAUTION, METRICS, Scores, score_several
@@ -41,7 +41,7 @@ class Column:
 
     @classmethod
     def of(cls, recipe: Recipe, name: str = "") -> "Column":
-        return cls(name or recipe.method, complete(recipe))
+        return cls(name or recipe.method, with_defaults(recipe))
 
     @property
     def changes(self) -> str:

@@ -1,7 +1,6 @@
 """The microscope's objectives, as this user has named and calibrated them."""
 
-import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from app.settings.folders import settings_folder
@@ -9,38 +8,20 @@ from fusion_core.errors import InputError
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.calibration import Calibration
 from fusion_core.render.scale_bar import round_down
+from hardware.acquisition.autofocus import UNKNOWN_DEPTH_OF_FIELD_UM
+from hardware.objective import Objective
+from hardware.station_file import Description
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Objective:
-    name: str
-    pixel_um: float | None  # None until it is calibrated
-    depth_of_field_um: float
-    working_distance_um: float | None = None
+def proposed_step_um(objective: Objective) -> float:
+    """A round Z step that shows each point sharp in about two frames."""
+    return round_down((objective.depth_of_field_um or UNKNOWN_DEPTH_OF_FIELD_UM) * 2 / 3)
 
-    def __post_init__(self) -> None:
-        if not self.name.strip():
-            raise InputError("An objective needs a name, such as 20x.")
-        for what, value in (
-            ("pixel size", self.pixel_um),
-            ("depth of field", self.depth_of_field_um),
-            ("working distance", self.working_distance_um),
-        ):
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(
-                    f"The {what} of {self.name} must be more than 0 µm, not {value:g}."
-                )
 
-    @property
-    def step_um(self) -> float:
-        """The proposed Z step: a round one that shows each point sharp in about two frames."""
-        return round_down(self.depth_of_field_um * 2 / 3)
-
-    @property
-    def calibration(self) -> Calibration:
-        return Calibration(pixel_um=self.pixel_um, objective=self.name)
+def calibration_of(objective: Objective) -> Calibration:
+    return Calibration(pixel_um=objective.pixel_um, objective=objective.name or None)
 
 
 @dataclass(frozen=True)
@@ -63,6 +44,8 @@ class Objectives:
 
     def adding(self, objective: Objective, instead_of: str | None = None) -> "Objectives":
         """These with `objective` added, or put in another's place, and in use."""
+        if not objective.name.strip():
+            raise InputError("An objective needs a name, such as 20x.")
         names = [each.name for each in self.known]
         if objective.name in names and objective.name != instead_of:
             raise InputError(f"There is already an objective named '{objective.name}'.")
@@ -82,6 +65,18 @@ def load_objectives() -> Objectives:
     content = read_json(_path(), FORMAT_VERSION)
     with reading(_path()):
         return Objectives(tuple(Objective(**each) for each in content["known"]), content["in_use"])
+
+
+def all_objectives(description: Description) -> Objectives:
+    """The user's own objectives, and those of the station file that have other names."""
+    own = load_objectives()
+    names = {objective.name for objective in own.known}
+    more = (
+        replace(each, depth_of_field_um=each.depth_of_field_um or UNKNOWN_DEPTH_OF_FIELD_UM)
+        for each in description.objectives
+        if each.name not in names
+    )
+    return replace(own, known=(*own.known, *more))
 
 
 def save_objectives(objectives: Objectives) -> None:

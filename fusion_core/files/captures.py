@@ -1,6 +1,7 @@
 """A capture on disk: `capture.json`, and `frames/` with one TIFF a frame, its Z inside."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from fusion_core.errors import InputError
 from fusion_core.files import tiff
 from fusion_core.files.images import is_picture, open_image, read_image
 from fusion_core.files.ordering import order_frames
+from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.notes import warning
@@ -29,33 +31,39 @@ def check_unused(folder: Path) -> None:
         raise InputError(f"{folder} already holds captured frames; choose a new folder.")
 
 
-class CaptureWriter:
-    """Writes the manifest at once and each frame atomically, so that any prefix can be fused."""
-
-    def __init__(
-        self,
-        folder: Path,
-        calibration: Calibration,
-        sample: str = "",
-        simulated: bool = False,
-        flat: np.ndarray | None = None,
-        details: Mapping[str, Any] | None = None,  # plan, camera settings and so on
-    ) -> None:
+@contextmanager
+def begin_capture(
+    folder: Path,
+    calibration: Calibration,
+    sample: str = "",
+    simulated: bool = False,
+    flat: np.ndarray | None = None,
+    details: Mapping[str, Any] | None = None,  # plan, camera settings and so on
+) -> Iterator["CaptureWriter"]:
+    """Claim a folder that has no frames, and keep other writers out until the block ends."""
+    with ResultFolder(folder).lock(wait_s=0):
         check_unused(folder)
-        self.folder, self._pixel_um = folder, calibration.pixel_um
-        self._z_um: list[float] = []
-        self._manifest = {"sample": sample, "simulated": simulated, **(details or {})}
-        self._manifest["calibration"] = asdict(calibration)
-        if flat is not None:
+        if flat is None:
+            (folder / FLAT).unlink(missing_ok=True)  # of a run that ended before its first frame
+        else:
             tiff.write_tiff(folder / FLAT, flat)
-        self.finish(RUNNING)
+        manifest = {"sample": sample, "simulated": simulated, **(details or {})}
+        writer = CaptureWriter(folder, manifest | {"calibration": asdict(calibration)})
+        writer.finish(RUNNING)
+        yield writer
+
+
+class CaptureWriter:
+    """Writes each frame atomically, after the manifest, so that any prefix can be fused."""
+
+    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
+        self.folder, self._manifest = folder, manifest
+        self._z_um: list[float] = []
 
     def add(self, frame: np.ndarray, z_um: float) -> Path:
         path = self.folder / FRAMES / f"z{len(self._z_um):04d}.tif"
-        notes = {"z_um": repr(float(z_um))}
-        if self._manifest["simulated"]:
-            notes["source"] = "simulated"
-        tiff.write_tiff(path, frame, self._pixel_um, **notes)
+        notes = {"z_um": repr(float(z_um)), **tiff.origin_notes(self._manifest["simulated"])}
+        tiff.write_tiff(path, frame, self._manifest["calibration"]["pixel_um"], **notes)
         self._z_um.append(float(z_um))
         return path
 

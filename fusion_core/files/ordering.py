@@ -14,7 +14,7 @@ from fusion_core.model.notes import warning
 _NUMBER = re.compile(r"([-+−]?\d+(?:[.,]\d+)?)")
 
 
-class Order(NamedTuple):
+class FrameOrder(NamedTuple):
     paths: list[Path]
     steps: list[float]  # from the first frame; empty where the names do not tell
     warnings: list[str]
@@ -34,7 +34,7 @@ def pick_frames(pictures: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     return series[0], [path for path in pictures if path not in frames]
 
 
-def order_frames(paths: Sequence[Path]) -> Order:
+def order_frames(paths: Sequence[Path]) -> FrameOrder:
     if len({_pattern(path) for path in paths}) > 1 or len({p.parent for p in paths}) > 1:
         return _natural(paths)
     fields = zip(*(_NUMBER.findall(path.stem) for path in paths), strict=True)
@@ -59,17 +59,17 @@ def order_frames(paths: Sequence[Path]) -> Order:
         keys
     ):
         raise _mixed(ordered[0], ordered[-1])
-    return Order(ordered, [], [])
+    return FrameOrder(ordered, [], [])
 
 
 def _pattern(path: Path) -> str:
     return _NUMBER.sub("#", path.stem.casefold())
 
 
-def _natural(paths: Sequence[Path]) -> Order:
+def _natural(paths: Sequence[Path]) -> FrameOrder:
     from natsort import natsorted, ns
 
-    return Order(natsorted(paths, alg=ns.PATH | ns.IGNORECASE), [], [])
+    return FrameOrder(natsorted(paths, alg=ns.PATH | ns.IGNORECASE), [], [])
 
 
 def _mixed(one: Path, other: Path) -> InputError:
@@ -114,20 +114,20 @@ def _stride(numbers: Sequence[Fraction]) -> Fraction | None:
     return stride if regular and 2 * gaps[stride] >= len(numbers) - 1 else None
 
 
-def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> Order:
+def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> FrameOrder:
     if digits >= 3 and numbers[0] <= 1 and numbers[-1] == 10**digits - 1 > 2 * len(numbers):
         start = sum(number < 10**digits / 2 for number in numbers)  # a camera's counter ran over
-        return Order(paths[start:] + paths[:start], [], [])
+        return FrameOrder(paths[start:] + paths[:start], [], [])
     crosses_a_hundred = numbers[0] // 100 != numbers[-1] // 100
     if digits >= 4 and crosses_a_hundred and all(number % 100 < 60 for number in numbers):
-        return Order(paths, [], [])  # the time of day, which skips from 59 to 100
+        return FrameOrder(paths, [], [])  # the time of day, which skips from 59 to 100
     stride = _stride(numbers)
     if stride is None or numbers[-1] - numbers[0] > 2 * len(numbers) * stride:
         before, after = max(
             pairwise(range(len(paths))), key=lambda k: numbers[k[1]] - numbers[k[0]]
         )
         jump = warning("numbers_jump", before=paths[before].name, after=paths[after].name)
-        return Order(paths, [], [jump])
+        return FrameOrder(paths, [], [jump])
     missing = [
         f"{float(a + stride):.12g}"
         + (f" to {float(b - stride):.12g}" if b - a > 2 * stride else "")
@@ -135,4 +135,4 @@ def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> Order:
         if b - a > stride
     ]
     steps = [float((number - numbers[0]) / stride) for number in numbers]
-    return Order(paths, steps, [warning("frames_missing", numbers=missing)] if missing else [])
+    return FrameOrder(paths, steps, [warning("frames_missing", numbers=missing)] if missing else [])

@@ -6,7 +6,11 @@ from hardware.errors import Refused
 from hardware.station import Station
 
 BRIGHTEST_SHARE = 0.8  # of white; glints grow as they come into focus, so leave them room
-LONGEST_US = 500_000.0
+TOLERANCE = 0.04  # of white; less would chase the noise
+LONGEST_US = 500_000.0  # beyond this, the live view is too slow to focus by
+MOST_ROUNDS = 12  # enough to come down from any camera's longest exposure
+CLIPPED_FACTOR = 0.3  # a clipped picture does not tell how much too bright it is
+DARKEST_SHARE = 0.05  # nor does a darker one than this, which is mostly the black level
 
 
 def auto_expose(station: Station) -> None:
@@ -14,12 +18,12 @@ def auto_expose(station: Station) -> None:
     camera = station.camera
     if camera.settings.exposure_us is None:
         raise Refused("This camera has no exposure setting.")
-    for _ in range(12):
+    for _ in range(MOST_ROUNDS):
         before_us = camera.settings.exposure_us or 0.0
         bright = float(np.percentile(station.snap()[::3, ::3], 99.9)) / camera.settings.white
-        if abs(bright - BRIGHTEST_SHARE) < 0.04:
+        if abs(bright - BRIGHTEST_SHARE) < TOLERANCE:
             return
-        factor = 0.3 if bright >= 0.99 else BRIGHTEST_SHARE / max(bright, 0.05)
+        factor = CLIPPED_FACTOR if bright >= 0.99 else BRIGHTEST_SHARE / max(bright, DARKEST_SHARE)
         camera.apply(replace(camera.settings, exposure_us=min(before_us * factor, LONGEST_US)))
         if camera.settings.exposure_us == before_us:
             break

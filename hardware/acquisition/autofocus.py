@@ -59,7 +59,7 @@ def auto_range(station: Station, watch: Watch) -> Range:
 
 
 def _depth_of_field_um(station: Station) -> float:
-    return station.optics.depth_of_field_um or UNKNOWN_DEPTH_OF_FIELD_UM
+    return station.objective.depth_of_field_um or UNKNOWN_DEPTH_OF_FIELD_UM
 
 
 def _focused(sharpness: np.ndarray) -> np.ndarray:

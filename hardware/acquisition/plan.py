@@ -1,3 +1,5 @@
+"""What to take: shots, and the evenly spaced Z plan that gives them."""
+
 import math
 from dataclasses import dataclass
 
@@ -9,6 +11,16 @@ MOST_FRAMES = 5_000  # as many as a stack may have
 def on_grid(z_um: float, resolution_um: float) -> float:
     """The nearest position that the motor can take."""
     return round(round(z_um / resolution_um) * resolution_um, 6) + 0.0  # never -0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shot:
+    """One frame to take. A capture is a sequence of them."""
+
+    x_um: float = 0.0  # this and y: from where the capture starts
+    y_um: float = 0.0
+    z_um: float
+    exposure_us: float | None = None  # None: as the camera was set when the capture began
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,7 @@ class ZPlan:
 
     @property
     def _steps(self) -> float:
-        return (self.top_um - self.bottom_um) / self.step_um + 1e-6
+        return (self.top_um - self.bottom_um) / self.step_um + 1e-6  # 0.3 / 0.1 is under 3
 
     def __len__(self) -> int:
         return math.floor(self._steps) + 1
@@ -43,6 +55,9 @@ class ZPlan:
     @property
     def positions_um(self) -> list[float]:
         return [round(self.top_um - index * self.step_um, 6) for index in range(len(self))]
+
+    def shots(self, exposure_us: float | None = None) -> list[Shot]:
+        return [Shot(z_um=z_um, exposure_us=exposure_us) for z_um in self.positions_um]
 
     def for_motor(self, resolution_um: float) -> "ZPlan":
         """This plan in whole motor steps, so that the frames stay evenly spaced."""

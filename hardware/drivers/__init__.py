@@ -1,1 +1,65 @@
-"""The real devices. Each module loads its own library, so import only the one in use."""
+"""The tables of drivers. A new device is one module, and one entry here.
+
+Entries name their code as `module:attribute`, so that only the library in use is loaded.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Driver:
+    simulated: bool = False
+    # Keys of the station file: those that it cannot do without, each with what it means,
+    required: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[str, float] = field(default_factory=dict)  # and its own values for others
+
+
+@dataclass(frozen=True, kw_only=True)
+class CameraDriver(Driver):
+    opener: str  # (CameraSetup, a function that gives the stage's Z) -> Camera
+    finder: str | None = None  # (producer) -> the model of each serial number that it reaches
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageDriver(Driver):
+    opener: str  # (StageSetup, a transcript or None) -> Stage
+    titles: Mapping[str | None, str]  # for people, by `model`; the first is the usual model
+    addresses: range | None = None  # on a bus where another address would be a broadcast
+
+    @property
+    def usual_model(self) -> str | None:
+        return next(iter(self.titles))
+
+
+_PORT = {"port": "the controller's serial port, such as COM3"}
+
+CAMERAS = {
+    "genicam": CameraDriver(
+        opener="hardware.drivers.genicam:open_camera",
+        finder="hardware.drivers.genicam:list_cameras",
+        required={"producer": "the path of a GenTL producer (.cti)"},
+    ),
+    "simulator": CameraDriver(opener="hardware.simulator.devices:open_camera", simulated=True),
+}
+
+STAGES = {
+    "oriental-ascii": StageDriver(
+        opener="hardware.drivers.oriental_ascii:AsciiStage",
+        titles={None: "Oriental Motor SCX11 (text commands)"},
+        required=_PORT,
+    ),
+    "oriental-modbus": StageDriver(
+        opener="hardware.drivers.oriental_modbus:ModbusStage",
+        titles={"az": "Oriental Motor AZ (Modbus)", "cvd": "Oriental Motor CVD (Modbus)"},
+        required=_PORT,
+        addresses=range(1, 248),  # as the Modbus standard allows
+    ),
+    "simulator": StageDriver(
+        opener="hardware.simulator.devices:open_stage",
+        titles={None: "Simulated stage"},
+        simulated=True,
+        # Room for Retract above every simulated specimen, and no vibration to wait for.
+        defaults={"um_per_unit": 1.0, "min_um": -1000.0, "max_um": 2000.0, "settle_s": 0.005},
+    ),
+}

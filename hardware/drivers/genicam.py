@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -70,6 +70,10 @@ def list_cameras(producer: str) -> dict[str, str]:
     """With a GigE producer, this searches the network. No camera may be connected meanwhile."""
     with closing(Producer(producer)) as loaded:
         return loaded.cameras
+
+
+def open_camera(setup: CameraSetup, focus_um: Callable[[], float] | None) -> "GenicamCamera":
+    return GenicamCamera(setup)
 
 
 class _OnIncomplete(Callback):

@@ -64,7 +64,7 @@ MODELS = {
 
 class ModbusStage(Stage):
     def __init__(self, setup: StageSetup, transcript: TextIO | None = None) -> None:
-        model, self._address = setup.model or "az", setup.address or 1
+        model, self._address = str(setup.model_in_use), setup.address or 1
         self.name, self._registers = f"Oriental Motor {model.upper()}", MODELS[model]
         self._um_per_step, step_um = setup.um_per_unit, abs(setup.um_per_unit)
         self.resolution_um = step_um * max(round((setup.resolution_um or 0) / step_um), 1)

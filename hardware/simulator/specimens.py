@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 
 from hardware.acquisition.plan import ZPlan
-from hardware.station_file import Optics
+from hardware.objective import Objective
 
 SIZE_PX = 1472
-OPTICS = Optics("Simulated 20x", pixel_um=0.275, depth_of_field_um=1.8, working_distance_um=3100.0)
+OBJECTIVE = Objective(
+    "Simulated 20x", pixel_um=0.275, depth_of_field_um=1.8, working_distance_um=3100.0
+)
 RANGE = ZPlan(top_um=0.0, bottom_um=-99.0, step_um=1.0)  # holds every specimen
 SURFACE_UM = -12.0  # where the ground face lies, and the stage starts
 

@@ -20,7 +20,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from app.commands.window import has_display
 from app.gui.state.pages import PageId
-from app.jobs.capturing import Order, capture
+from app.jobs.capturing import CaptureRequest, capture
 from hardware.acquisition.plan import ZPlan
 from hardware.station import open_camera
 from hardware.station_file import StageSetup
@@ -56,7 +56,7 @@ def frame_period_s(kind, folder, instant):
         kind(Motor(instant=instant)) as controller,
         confirmed_station(controller, tlsimu(**SIZE), settle_s=settle_s) as station,
     ):
-        order = Order(PLAN, Path(tempfile.mkdtemp(dir=folder)))
+        order = CaptureRequest(PLAN, Path(tempfile.mkdtemp(dir=folder)))
         captured = capture(station, order, lambda _: saved_at.append(time.perf_counter()), id)
     assert captured.outcome.frames == len(PLAN), captured.cause
     return (saved_at[-1] - saved_at[0]) / (len(PLAN) - 1)

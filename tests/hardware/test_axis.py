@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from hardware.axis import FASTEST_JOG_UM_S, Axis
 from hardware.errors import DeviceError, Refused, Stopped
+from hardware.objective import Objective
 from hardware.simulator.stage import SimulatedStage
 from hardware.station import connect
-from hardware.station_file import Description, Optics, default_description
+from hardware.station_file import Description, default_description
 from tests.support.emulators import Motor, Scx11
 from tests.support.stations import confirmed_axis, confirmed_station, small_camera
 
@@ -60,7 +61,7 @@ def test_moves_are_refused_not_clipped(scx, axis, move, z_um, message):
 
 
 def test_a_known_working_distance_sets_the_reach(axis):
-    axis.working_distance_um = 200
+    axis.set_working_distance(200)
     axis.go_to(-50)
     with pytest.raises(Refused):  # an automatic move does not shift the reach
         axis.go_to(-51)
@@ -68,7 +69,7 @@ def test_a_known_working_distance_sets_the_reach(axis):
 
 def test_retract_and_another_objective_need_a_new_focus(scx):
     with confirmed_station(scx) as station:
-        station.mount(Optics("50x"))
+        station.mount(Objective("50x"))
         with pytest.raises(Refused, match="by hand"):
             station.axis.go_to(-1)
         station.axis.mark_focused()
@@ -76,6 +77,19 @@ def test_retract_and_another_objective_need_a_new_focus(scx):
         assert scx.moves_um == [500]
         with pytest.raises(Refused, match="by hand"):
             station.axis.go_to(499)
+
+
+def test_a_new_specimen_needs_a_new_focus(scx):
+    with confirmed_station(scx) as station:
+        station.change_specimen()
+        with pytest.raises(Refused, match="by hand"):
+            station.axis.go_to(-1)
+
+
+@pytest.mark.parametrize("name", ["confirmed", "focused_um", "working_distance_um"])
+def test_the_safety_state_cannot_be_set_from_outside(axis, name):
+    with pytest.raises(AttributeError):
+        setattr(axis, name, 1)
 
 
 def test_from_outside_the_limits_only_a_jog_back_is_allowed():
@@ -159,7 +173,9 @@ def test_no_sequence_of_requests_passes_a_limit(resolution_um, requests):
     setup = replace(default_description().stage, min_um=-130.3, max_um=70.3, settle_s=0.0)
     stage = Recorder(resolution_um)
     axis = Axis(stage, setup, Event())
-    axis.confirmed, axis.focused_um, axis.working_distance_um = True, 0.0, 240
+    axis.confirm()
+    axis.mark_focused()
+    axis.set_working_distance(240)
     for name, z_um in requests:
         stage.targets, focused_um = [], axis.focused_um
         with suppress(Refused):

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from hardware.acquisition.plan import ZPlan
+from hardware.acquisition.plan import Shot, ZPlan
 from hardware.capture import fit_plan, take_frames
 from hardware.errors import Refused
+from hardware.station import connect
 from tests.support.emulators import Az, Motor, Scx11
-from tests.support.stations import confirmed_station
+from tests.support.stations import confirmed_station, small_simulator
 from tests.support.tlsimu import frame_number, tlsimu
 
 
@@ -45,10 +46,26 @@ def test_a_hundred_frames_on_the_real_drivers(controller):
     frames = []
     with confirmed_station(controller, tlsimu()) as station:
         station.camera.live(2)
-        outcome = take_frames(station, ZPlan(0, -99, 1), frames.append)
+        outcome = take_frames(station, ZPlan(0, -99, 1).shots(), frames.append)
     assert (outcome.ended, outcome.frames) == ("completed", 100)
     assert [frame.z_um for frame in frames] == controller.moves_um[1:] == list(range(0, -100, -1))
     assert set(np.diff([frame_number(frame.image) for frame in frames]) % 256) == {1}
+
+
+def test_each_shot_has_its_own_exposure_and_the_camera_gets_its_own_back():
+    frames, station = [], connect(small_simulator())
+    shots = [Shot(z_um=z, exposure_us=us) for z in (-11, -12) for us in (None, 5000, 2500)]
+    assert take_frames(station, shots, frames.append).frames == 6
+    assert [frame.z_um for frame in frames] == [shot.z_um for shot in shots]
+    brightness = [frame.image.mean() / frames[0].image.mean() for frame in frames]
+    assert brightness == pytest.approx([1, 0.5, 0.25] * 2, rel=0.03)
+    assert station.camera.settings.exposure_us == 10_000
+
+
+def test_a_shot_of_another_field_is_refused_before_anything_moves():
+    with Az() as az, confirmed_station(az) as station, pytest.raises(Refused, match="no XY stage"):
+        take_frames(station, [Shot(z_um=-1), Shot(x_um=300, z_um=-1)], print)
+    assert az.moves_um == []
 
 
 def focus_errors_um(**changes):
@@ -57,7 +74,7 @@ def focus_errors_um(**changes):
         frames, seen_um = [], []
         with confirmed_station(scx, **changes) as station:
             station.camera.snap = lambda _: seen_um.append(scx.motor.carriage * 1000)
-            take_frames(station, ZPlan(0, -6, 1), frames.append)
+            take_frames(station, ZPlan(0, -6, 1).shots(), frames.append)
     return np.abs(np.subtract(seen_um, [frame.z_um for frame in frames]))
 
 
@@ -79,7 +96,7 @@ def test_a_stage_fault_ends_the_run_with_its_cause(controller, cause):
     frames = []
     controller.motor.on_move = lambda count: count == 7 and FAULTS[cause](controller)
     with confirmed_station(controller) as station:
-        outcome = take_frames(station, ZPlan(0, -20, 1), frames.append)
+        outcome = take_frames(station, ZPlan(0, -20, 1).shots(), frames.append)
         assert not station.axis.confirmed
     assert (outcome.ended, outcome.frames) == ("failed", 5)
     assert cause in str(outcome.error)
@@ -90,7 +107,7 @@ def test_a_stage_fault_ends_the_run_with_its_cause(controller, cause):
 def test_a_frame_exposed_during_an_alarm_is_not_kept(controller):
     with confirmed_station(controller) as station:
         station.camera.snap = lambda _: setattr(controller.motor, "alarm", 0x30)
-        outcome = take_frames(station, ZPlan(0, -20, 1), print)
+        outcome = take_frames(station, ZPlan(0, -20, 1).shots(), print)
     assert (outcome.ended, outcome.frames) == ("failed", 0)
 
 
@@ -98,6 +115,6 @@ def test_stop_at_frame_five(controller):
     frames = []
     with confirmed_station(controller) as station:
         controller.motor.on_move = lambda count: count == 7 and station.stop.set()
-        outcome = take_frames(station, ZPlan(0, -20, 1), frames.append)
+        outcome = take_frames(station, ZPlan(0, -20, 1).shots(), frames.append)
     assert (outcome.ended, outcome.frames, len(frames)) == ("stopped", 5, 5)
     assert controller.moves_um[-1] == -5

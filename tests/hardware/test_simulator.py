@@ -83,7 +83,7 @@ def test_auto_range_holds_the_whole_surface(specimen):
 
 def test_auto_range_stays_within_reach_and_says_what_it_missed():
     station, lowest = quick(), []
-    station.axis.working_distance_um = 160
+    station.axis.set_working_distance(160)
     found = auto_range(station, lambda *_: lowest.append(station.axis.position_um))
     assert min(lowest) >= -52
     assert found.cut_short

@@ -1,8 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from hardware.drivers import STAGES, StageDriver
 from hardware.errors import Refused
+from hardware.station import open_stage
 from hardware.station_file import read_description
 from tests.support.stations import save_station
 
@@ -15,6 +18,21 @@ def test_the_stored_example_opens_and_is_written_back_unchanged(tmp_path):
     assert (station.stage.um_per_unit, station.stage.min_um) == (1000, -200)
     assert station.objectives[0].working_distance_um == 3100
     assert read_description(save_station(station, tmp_path)) == station
+
+
+def test_a_new_driver_needs_only_its_entry(tmp_path, monkeypatch):
+    piezo = StageDriver(
+        opener="hardware.simulator.devices:open_stage",
+        titles={"p1": "Piezo 1", "p2": "Piezo 2"},
+        defaults={"um_per_unit": 1.0, "min_um": 5.0, "max_um": 100.0},
+    )
+    monkeypatch.setitem(STAGES, "piezo", piezo)
+    path = tmp_path / "station.toml"
+    path.write_text('[camera]\ndriver = "simulator"\n[stage]\ndriver = "piezo"\n')
+    stage = read_description(str(path)).stage
+    assert (stage.model_in_use, open_stage(stage).position_um()) == ("p1", 5)
+    with pytest.raises(Refused, match="model must be 'p1' or 'p2'"):
+        replace(stage, model="az")
 
 
 def test_a_file_saved_by_notepad(tmp_path):

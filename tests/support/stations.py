@@ -24,7 +24,7 @@ def confirmed_axis(controller, **changes):
     """The real driver on `controller`, confirmed and focused where it stands."""
     setup, stop = controller.setup(**changes), Event()
     axis = Axis(open_stage(setup), setup, stop)
-    axis.confirmed = True
+    axis.confirm()
     axis.mark_focused()
     return axis, stop
 
@@ -33,7 +33,7 @@ def confirmed_station(controller, camera=None, **changes):
     """Without `camera`, a simulated one that sees where the emulated carriage really is."""
     if camera:
         station = connect(Description(camera, controller.setup(**changes)))
-        station.axis.confirmed = True
+        station.axis.confirm()
         station.axis.mark_focused()
         return station
     axis, stop = confirmed_axis(controller, **changes)

@@ -21,10 +21,11 @@ from app.gui.widgets.layout import button, column, dialog_buttons, form, holder,
 from app.gui.widgets.line_tool import LineTool
 from app.gui.widgets.optional_number import OptionalNumber
 from app.gui.widgets.picture_view import PictureView
-from app.settings.objectives import Objective
 from fusion_core.errors import InputError
 from fusion_core.files.images import read_image
 from fusion_core.imaging.pixels import to_display
+from hardware.errors import Refused
+from hardware.objective import Objective
 
 SHORTEST_LINE_PX = 50  # below this, being one pixel off is an error of over 2 %
 STEPS = (
@@ -54,7 +55,7 @@ class ObjectiveDialog(QDialog):
         self.pixel = OptionalNumber(6, "µm", "From the line, or typed in if you know it")
         if old:
             self.name.setText(old.name)
-            self.focus_depth.setValue(old.depth_of_field_um)
+            self.focus_depth.setValue(old.depth_of_field_um or 0)
             self.distance.setValue((old.working_distance_um or 0) / 1000)
             self.pixel.setValue(old.pixel_um or 0)
         self.view = PictureView()
@@ -81,7 +82,7 @@ class ObjectiveDialog(QDialog):
     def _show(self, picture: np.ndarray | None) -> None:
         self.known.setEnabled(picture is not None)
         self.view.set_caption(
-            "No live picture; open one of a stage micrometer." * (picture is None)
+            "No live picture; open one of a stage micrometer." if picture is None else ""
         )
         if picture is not None:
             self.view.set_picture(to_display(picture).copy())
@@ -101,7 +102,7 @@ class ObjectiveDialog(QDialog):
         length_px = math.dist(*self.line.line())
         self.length.setText(f"{length_px:.1f} px")
         too_short = length_px < SHORTEST_LINE_PX
-        self.problem.setText("The line is too short to calibrate on." * too_short)
+        self.problem.setText("The line is too short to calibrate on." if too_short else "")
         if self.known.value():
             self.pixel.setValue(0 if too_short else self.known.value() / length_px)
 
@@ -111,7 +112,7 @@ class ObjectiveDialog(QDialog):
             self._keep(
                 Objective(self.name.text().strip(), pixel_um, self.focus_depth.value(), distance_um)
             )
-        except (InputError, OSError) as error:
+        except (InputError, Refused, OSError) as error:
             self.problem.setText(explain(error))
         else:
             super().accept()

@@ -11,12 +11,14 @@ from PySide6.QtCore import QObject, QTimer, Signal, Slot
 from app.failures import explain
 from app.gui.state.session import Session
 from app.gui.state.tasks import Task
+from app.jobs.camera import connect_as_last_used
 from app.jobs.live_view import View
-from app.jobs.station import position_summary, position_warning, remember_position
+from app.settings.positions import position_summary, position_warning, remember_position
 from hardware.camera import CameraLimits, CameraSettings
 from hardware.errors import DeviceError, Stopped
-from hardware.station import Station, connect
-from hardware.station_file import Description, Optics
+from hardware.objective import Objective
+from hardware.station import Station
+from hardware.station_file import Description
 
 Answer = TypeVar("Answer")
 
@@ -32,10 +34,9 @@ def ignore(*_: object) -> None:
 class State:
     description: Description
     names: str
-    camera_name: str
     settings: CameraSettings
     limits: CameraLimits
-    optics: Optics
+    objective: Objective
     position_um: float
     resolution_um: float
     confirmed: bool
@@ -49,10 +50,9 @@ class State:
         state = cls(
             description,
             f"{camera.name}, {axis.stage.name}",
-            camera.name,
             camera.settings,
             camera.limits,
-            station.optics,
+            station.objective,
             axis.position_um,
             axis.stage.resolution_um,
             axis.confirmed,
@@ -116,8 +116,9 @@ class Devices(QObject):
 
         def job() -> None:
             self._description, self._on_trial = describe(), on_trial
-            self._station = connect(self._description, self._stop)
-            self._station.axis.confirmed |= on_trial
+            self._station = connect_as_last_used(self._description, self._stop)
+            if on_trial:  # the person at the set-up dialog vouches for each move
+                self._station.axis.confirm()
 
         def done(_: None) -> None:
             self.connected.emit()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -14,9 +15,10 @@ from app.gui.state.worker import Worker
 from app.jobs import documents
 from app.jobs.documents import Document
 from app.jobs.fusing import StackOptions
+from app.settings.cameras import last_settings, remember_settings
 from app.settings.folders import captures_folder, settings_folder
 from fusion_core.files.multipage import ChoiceNeeded
-from fusion_core.fusion import complete
+from fusion_core.fusion import with_defaults
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Recipe
 from fusion_core.render.crops import Crop
@@ -38,6 +40,7 @@ class Session(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.settings = QSettings(str(settings_folder() / "window.ini"), QSettings.Format.IniFormat)
+        self._hand_over_cameras()
         self.document: Document | None = None
         self.crops: list[Crop] = []
         self.next_recipe = self._last_recipe()  # as the user last chose; for the next stack
@@ -61,7 +64,7 @@ class Session(QObject):
         return Path(str(self.settings.value("save_root") or captures_folder()))
 
     def set_recipe(self, recipe: Recipe) -> None:
-        self.recipe = self.next_recipe = complete(recipe)
+        self.recipe = self.next_recipe = with_defaults(recipe)
         self.settings.setValue("recipe", json.dumps(asdict(self.recipe)))
         self.recipe_changed.emit()
 
@@ -72,7 +75,7 @@ class Session(QObject):
     def show(self, document: Document) -> None:
         """Make a new document the current one, and turn to the Result page."""
         self.crops = list(document.crops)
-        self.recipe = complete(document.result.recipe)
+        self.recipe = with_defaults(document.result.recipe)
         self._update(document)
         self.recipe_changed.emit()
         self.page_wanted.emit(PageId.RESULT)
@@ -129,8 +132,16 @@ class Session(QObject):
         self.document = document
         self.document_changed.emit()
 
+    def _hand_over_cameras(self) -> None:
+        """Version 0.1.0 kept them in the window's own settings, which only Qt can read."""
+        for key in self.settings.allKeys():
+            group, _, name = key.partition("/")
+            if group == "camera" and not last_settings(name):
+                with suppress(ValueError, TypeError):  # edited by hand
+                    remember_settings(name, dict(json.loads(str(self.settings.value(key)))))
+
     def _last_recipe(self) -> Recipe:
         try:
-            return complete(Recipe(**json.loads(str(self.settings.value("recipe", "{}")))))
+            return with_defaults(Recipe(**json.loads(str(self.settings.value("recipe", "{}")))))
         except (ValueError, TypeError):  # edited by hand, or from another version
-            return complete(Recipe())
+            return with_defaults(Recipe())

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QComboBox, QMenu, QMessageBox, QPushButton, QWidge
 from app.failures import explain
 from app.gui.dialogs.objective import ObjectiveDialog
 from app.gui.widgets.layout import column, label, row
-from app.settings.objectives import Objective, Objectives, load_objectives, save_objectives
+from app.settings.objectives import Objectives, load_objectives, save_objectives
 from fusion_core.errors import InputError
+from hardware.objective import Objective
 
 
 class ObjectivePicker(QWidget):
@@ -107,4 +108,5 @@ class ObjectivePicker(QWidget):
 
 def _describe(objective: Objective) -> str:
     pixel = f"{objective.pixel_um:.4g} µm a pixel" if objective.pixel_um else "Not calibrated"
-    return f"{pixel}; depth of field {objective.depth_of_field_um:g} µm"
+    depth_um = objective.depth_of_field_um
+    return f"{pixel}; depth of field {depth_um:g} µm" if depth_um else pixel

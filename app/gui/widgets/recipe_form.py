@@ -13,7 +13,7 @@ from app.gui.widgets.layout import Fold, button, column, holder, label, row
 from app.gui.widgets.parameter_form import ParameterForm
 from app.settings.presets import delete_preset, load_presets, save_preset
 from fusion_core.errors import InputError
-from fusion_core.fusion import complete
+from fusion_core.fusion import with_defaults
 from fusion_core.methods import METHODS, get_method
 from fusion_core.model.result import Recipe
 
@@ -51,7 +51,7 @@ class RecipeForm(QWidget):
         self.show_recipe(session.next_recipe)
 
     def show_recipe(self, recipe: Recipe) -> None:
-        self.recipe = complete(recipe)
+        self.recipe = with_defaults(recipe)
         method = get_method(recipe.method)
         self.method.setCurrentText(recipe.method)
         self._summary.setText(method.summary)
@@ -70,7 +70,7 @@ class RecipeForm(QWidget):
         self._use(replace(self.recipe, **changes))
 
     def _use(self, recipe: Recipe) -> None:
-        recipe = complete(recipe)
+        recipe = with_defaults(recipe)
         if recipe != self.recipe:
             self.show_recipe(recipe)
             self.edited.emit(recipe)

@@ -1,10 +1,12 @@
 import io
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +15,10 @@ import tifffile
 from app.cli import main
 from app.settings.unfinished import unfinished_captures
 from fusion_core import read_stack
+from hardware.objective import Objective
 from hardware.simulator.lens import Lens
 from hardware.simulator.specimens import make_specimen
-from hardware.station_file import Description, Optics
+from hardware.station_file import Description
 from tests.support.emulators import Az, Motor, Scx11
 from tests.support.stations import save_station, small_camera, small_simulator
 from tests.support.tlsimu import frame_number, tlsimu
@@ -98,10 +101,17 @@ def test_a_refused_run_moves_nothing(tmp_path, capsys, monkeypatch, more, answer
 
 def test_the_objective_gives_scale_step_and_reach(tmp_path):
     with Scx11() as scx:
-        station = replace(real(scx), objectives=(Optics("5x", 1.1, 30.0, 20_000.0),))
+        station = replace(real(scx), objectives=(Objective("5x", 1.1, 30.0, 20_000.0),))
         assert main(arguments(tmp_path, station, "--top-um", 0, "--bottom-um", -180, "--yes")) == 0
     scale = record(tmp_path, "result.json")["calibration"]
     assert (scale["objective"], scale["pixel_um"], scale["step_um"]) == ("5x", 1.1, 20)
+
+
+def test_the_last_camera_settings_apply_unless_the_station_file_fixes_them(tmp_path, home):
+    shutil.copy(Path(__file__).parents[2] / "stored/cameras.json", home)
+    assert main(arguments(tmp_path, small_simulator(), *SHORT)) == 0
+    camera = record(tmp_path)["camera"]
+    assert (camera["gain"], camera["exposure_us"]) == (2, 10_000)
 
 
 def test_stale_limits_are_not_trusted(tmp_path, capsys, monkeypatch):

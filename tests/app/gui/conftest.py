@@ -7,7 +7,7 @@ from PySide6.QtCore import QThread
 from app.gui.shell.theme import apply_theme
 from app.gui.shell.window import MainWindow
 from app.jobs.fusing import StackOptions
-from app.jobs.station import save_description
+from app.settings.station_file import save_description
 from fusion_core.model.calibration import Calibration
 from tests.support.stacks import rendered
 from tests.support.stations import small_simulator

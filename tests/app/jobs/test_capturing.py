@@ -10,13 +10,14 @@ import pytest
 import tifffile
 
 from app.jobs import capturing
-from app.jobs.capturing import Order, capture
-from app.jobs.station import take_flat
-from fusion_core.errors import InputError
+from app.jobs.camera import take_flat
+from app.jobs.capturing import CaptureRequest, capture
+from fusion_core import InputError, read_stack, write_result
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import MAX_FRAMES
 from hardware.acquisition.plan import ZPlan
 from hardware.errors import Refused
+from hardware.stage import Status
 from hardware.station import connect
 from tests.support.stations import small_simulator
 
@@ -29,12 +30,37 @@ def station():
 
 
 def run(station, folder, plan=PLAN, previewed=None):
-    return capture(station, Order(plan, folder), lambda frame: None, previewed)
+    return capture(station, CaptureRequest(plan, folder), lambda frame: None, previewed)
 
 
 def retouch(station, change):
     snap = station.camera.snap
     station.camera.snap = lambda stop: change(snap(stop))
+
+
+def test_a_second_capture_into_the_folder_is_refused_before_the_first_frame(station, tmp_path):
+    other, snap = connect(small_simulator()), station.camera.snap
+
+    def start_the_other(stop):
+        station.camera.snap = snap
+        with pytest.raises(InputError, match="another capture"):
+            run(other, tmp_path, ZPlan(0, -5, 0.5))
+        return snap(stop)
+
+    station.camera.snap = start_the_other
+    assert run(station, tmp_path).outcome.frames == 20
+    assert (list(read_stack(tmp_path).steps), other.axis.position_um) == (list(range(20)), -12)
+
+
+def test_fusion_may_begin_before_the_stage_is_back_and_a_fault_then_is_told(station, tmp_path):
+    def ended(captured):
+        assert station.axis.position_um == PLAN.bottom_um
+        write_result(captured.fusion().result(Recipe()), tmp_path)  # so the folder is free
+        station.axis.stage.status = lambda: Status(False, "alarm 66")
+
+    captured = capture(station, CaptureRequest(PLAN, tmp_path), lambda frame: None, ended=ended)
+    assert "alarm 66" in captured.cause
+    assert captured.summary == "The capture is complete; 20 of 20 frames are kept."
 
 
 def test_too_little_room_is_said_before_anything_moves(station, tmp_path, monkeypatch):

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from app.settings.objectives import Objective, Objectives, load_objectives, save_objectives
+from app.settings.objectives import Objectives, load_objectives, proposed_step_um, save_objectives
 from fusion_core.errors import InputError
+from hardware.objective import Objective
 
 TWENTY, FIFTY = Objective("20x", 0.275, 1.8, 20000.0), Objective("50×", None, 0.9)
 
@@ -23,9 +24,11 @@ def test_the_stored_example_opens(home):
     assert load_objectives() == Objectives((TWENTY, FIFTY), "20x")
 
 
-@pytest.mark.parametrize(("depth_um", "step_um"), [(1.8, 1), (0.9, 0.5), (3.5, 2), (14, 5)])
+@pytest.mark.parametrize(
+    ("depth_um", "step_um"), [(1.8, 1), (0.9, 0.5), (3.5, 2), (14, 5), (None, 1)]
+)
 def test_the_proposed_step_is_round_and_within_the_depth_of_field(depth_um, step_um):
-    assert Objective("any", None, depth_um).step_um == step_um
+    assert proposed_step_um(Objective("any", None, depth_um)) == step_um
 
 
 def test_renaming_keeps_the_place_and_never_overwrites_another():

@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 
 from fusion_core import InputError, SaveError, fuse, read_stack
 from fusion_core.files import results
-from fusion_core.files.captures import CaptureWriter
-from fusion_core.files.flats import load_flat
+from fusion_core.files.captures import begin_capture
 from fusion_core.files.results import read_result, write_result
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.notes import warning
@@ -115,14 +114,17 @@ def test_a_result_finds_its_sources_after_both_were_moved(tmp_path):
 
 
 def test_an_unfinished_capture_is_placed_by_the_z_inside_its_frames(tmp_path):
-    writer = CaptureWriter(tmp_path, Calibration(0.3, 0.5))
-    for frame, z_um in zip(FRAMES, (10, 9.5, 8.75, 8.5), strict=True):
-        writer.add(frame, z_um)
+    with begin_capture(tmp_path, Calibration(), flat=np.ones((5, 5), np.float32)):
+        pass  # it ended before its first frame, so its flat field must not be used
+    with begin_capture(tmp_path, Calibration(0.3, 0.5)) as writer:
+        for frame, z_um in zip(FRAMES, (10, 9.5, 8.75, 8.5), strict=True):
+            writer.add(frame, z_um)
     for path in (tmp_path, tmp_path / "frames"):
         stack = read_stack(path)
         assert (stack.steps, stack.calibration) == ([0, 1, 2.5, 3], Calibration(0.3, 0.5, False))
-    with pytest.raises(InputError, match="already holds"):
-        CaptureWriter(tmp_path, Calibration())
+        assert stack.flat is None
+    with pytest.raises(InputError, match="already holds"), begin_capture(tmp_path, Calibration()):
+        pass
 
 
 def test_the_first_formats_still_open():
@@ -131,7 +133,6 @@ def test_the_first_formats_still_open():
     assert (result.sample, result.recipe.method, len(stack)) == ("Prüfung 1", "surface", 5)
     assert np.nanmedian(result.height) == pytest.approx(-1, abs=0.1)
     np.testing.assert_allclose(fuse(stack).image, result.image, atol=8)
-    assert load_flat(STORED, "20x").shape == (24, 32)
 
 
 @pytest.mark.parametrize("name", ["result.json", "capture.json"])

@@ -10,17 +10,14 @@ from app.gui.state.devices import Devices
 from app.gui.state.tasks import Task
 from app.gui.widgets.layout import button, column, form, label, row
 from app.jobs.setting_up import NO_LIMIT_UM
+from hardware.drivers import CAMERAS, STAGES
 from hardware.drivers.port import list_ports
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import Refused
+from hardware.station import find_cameras
 from hardware.station_file import CameraSetup, Description, StageSetup, default_description
 
-_CONTROLLERS = {
-    "Oriental Motor SCX11 (text commands)": ("oriental-ascii", None),
-    "Oriental Motor AZ (Modbus)": ("oriental-modbus", "az"),
-    "Oriental Motor CVD (Modbus)": ("oriental-modbus", "cvd"),
-    "Simulated stage": ("simulator", None),
-}
+_CONTROLLERS = [(driver, model) for driver, kind in STAGES.items() for model in kind.titles]
 
 
 def _editable(items: list[str], hint: str) -> QComboBox:
@@ -39,7 +36,7 @@ class Choose(QWidget):
         self.producer = _editable(list(map(str, find_producers())), "None: the simulated camera")
         self.serial = _editable([], "Serial number; not needed with one camera")
         self.controller = QComboBox()
-        self.controller.addItems(list(_CONTROLLERS))
+        self.controller.addItems([STAGES[driver].titles[model] for driver, model in _CONTROLLERS])
         ports = list_ports()
         self.port = _editable(list(ports), "Such as COM3")
         self.port.setToolTip("\n".join(f"{name}: {what}" for name, what in ports.items()))
@@ -76,14 +73,11 @@ class Choose(QWidget):
 
     def description(self) -> Description:
         """With no limits yet. What the dialog does not ask is kept from the old station."""
-        old, producer = self._old, self.producer.currentText().strip().strip('"')
-        camera = CameraSetup("simulator")
-        if producer:
-            camera = CameraSetup("genicam", producer, self.serial.currentText().strip() or None)
+        old, camera = self._old, self._camera()
         if (camera.producer, camera.serial) == (old.camera.producer, old.camera.serial):
             camera = old.camera
-        driver, model = _CONTROLLERS[self.controller.currentText()]
-        if driver == "simulator":
+        driver, model = _CONTROLLERS[self.controller.currentIndex()]
+        if STAGES[driver].simulated:
             return replace(old, camera=camera, stage=default_description().stage)
         port, scale = self.port.currentText().strip(), self.scale.number()
         if not port or scale is None:
@@ -101,15 +95,19 @@ class Choose(QWidget):
         )
         return replace(old, camera=camera, stage=stage)
 
+    def _camera(self) -> CameraSetup:
+        producer = self.producer.currentText().strip().strip('"')
+        if not producer:
+            return default_description().camera
+        driver = next(name for name, kind in CAMERAS.items() if "producer" in kind.required)
+        return CameraSetup(driver, producer, self.serial.currentText().strip() or None)
+
     def _fill(self, old: Description) -> None:
         if old.camera.producer:
             self.producer.setCurrentText(old.camera.producer)
             self.serial.setCurrentText(old.camera.serial or "")
         if (stage := old.stage).port:
-            model = (stage.model or "az") if stage.driver == "oriental-modbus" else None
-            self.controller.setCurrentIndex(
-                list(_CONTROLLERS.values()).index((stage.driver, model))
-            )
+            self.controller.setCurrentIndex(_CONTROLLERS.index((stage.driver, stage.model_in_use)))
             self.port.setCurrentText(stage.port)
             self.baud.set_number(stage.baud)
             self.address.set_number(stage.address)
@@ -126,12 +124,10 @@ class Choose(QWidget):
             self.producer.setCurrentText(path)
 
     def _find(self) -> None:
-        producer = self.producer.currentText().strip().strip('"')
+        setup = self._camera()
 
         def job() -> dict[str, str]:
-            from hardware.drivers.genicam import list_cameras
-
-            cameras = list_cameras(producer) if producer else {}
+            cameras = find_cameras(setup)
             if not cameras:
                 raise Refused(
                     "No camera was found; check the producer, the cable and the firewall."

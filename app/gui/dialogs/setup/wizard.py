@@ -12,7 +12,8 @@ from app.gui.dialogs.setup.steps import Direction, Limits, Scale
 from app.gui.state.devices import Devices
 from app.gui.widgets.layout import button, column, label, row
 from app.jobs.setting_up import for_trial_move
-from app.jobs.station import remember_position, save_description, saved_description
+from app.settings.positions import remember_position
+from app.settings.station_file import save_description, saved_description
 from fusion_core.errors import InputError
 from hardware.errors import Refused
 from hardware.station_file import Description, default_description
@@ -76,7 +77,7 @@ class SetupWizard(QDialog):
             self.message.setText(str(refusal))
             return
         self._description = chosen
-        if self._number == len(_MOVING_STEPS) or chosen.stage.driver == "simulator":
+        if self._number == len(_MOVING_STEPS) or chosen.stage.kind.simulated:
             self._devices.open(lambda: chosen, lambda: self._finish(chosen))
             return
         kind = _MOVING_STEPS[self._number]

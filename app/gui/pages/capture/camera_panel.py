@@ -1,10 +1,6 @@
 """Exposure, gain, and the camera settings that are seldom changed."""
 
-import json
-from dataclasses import asdict, replace
-from typing import Any
-
-from PySide6.QtCore import QSettings, Slot
+from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from app.gui.pages.capture.parts import Histogram, ask
@@ -12,9 +8,8 @@ from app.gui.state.devices import Devices
 from app.gui.state.session import Session
 from app.gui.state.tasks import Task
 from app.gui.widgets.layout import Fold, NumberField, button, column, form, holder, label, row
+from app.jobs.camera import change_settings, choose_exposure, forget_flat, take_flat
 from app.jobs.live_view import View
-from app.jobs.station import forget_flat, take_flat
-from hardware.acquisition.auto_exposure import auto_expose
 from hardware.camera import CameraSettings, Span
 
 CLIPPED_SHARE = 0.002  # a few glints are usual on metal
@@ -53,12 +48,12 @@ class CameraPanel(QWidget):
         usual = form({"Exposure": row(self.exposure, self.auto), "Gain": self.gain})
         fold = Fold("More camera settings", holder(more))
         self.setLayout(column(self._histogram, self.clipped, usual, fold))
-        devices.connected.connect(self._restore)
+        devices.connected.connect(self._on_connect)
         devices.changed.connect(self._refresh)
         devices.viewed.connect(self._show)
 
     def _auto_expose(self) -> None:
-        self._devices.do(auto_expose, self._remember, Task.CHOOSING_EXPOSURE)
+        self._devices.do(choose_exposure, task=Task.CHOOSING_EXPOSURE)
 
     def _ask_for_flat(self) -> None:
         def taken(_: None) -> None:
@@ -75,29 +70,12 @@ class CameraPanel(QWidget):
         region = {name: int(field.value()) for name, field in self.region.items()}
         exposure_us, bits = self.exposure.value() * 1000, self.bits.currentData()
         self._shown = None  # so that a value which the camera turns down is put back
-        self._apply({"exposure_us": exposure_us, "gain": self.gain.value(), "bits": bits} | region)
-
-    def _apply(self, changes: dict[str, Any]) -> None:
-        self._devices.do(
-            lambda station: station.camera.apply(replace(station.camera.settings, **changes)),
-            self._remember,
-        )
-
-    def _remember(self, _: None) -> None:
-        if state := self._devices.state:
-            key = f"camera/{state.camera_name}"
-            self._session.settings.setValue(key, json.dumps(asdict(state.settings)))
+        changes = {"exposure_us": exposure_us, "gain": self.gain.value(), "bits": bits} | region
+        self._devices.do(lambda station: change_settings(station, changes))
 
     @Slot()
-    def _restore(self) -> None:
-        """The last settings of this camera, except those that the station file fixes."""
+    def _on_connect(self) -> None:
         self._shown = None
-        if state := self._devices.state:
-            last = _stored(self._session.settings, f"camera/{state.camera_name}")
-            fixed = state.description.camera
-            names = [name for name in vars(state.settings) if getattr(fixed, name, None) is None]
-            if changes := {name: last[name] for name in names if name in last}:
-                self._apply(changes)
         self._refresh()
 
     @Slot()
@@ -136,10 +114,3 @@ def _fill(field: NumberField, span: Span | None, value: float | None, per_unit: 
     field.setRange(*((span.low / per_unit, span.high / per_unit) if span else (0, 0)))
     field.setValue((value or 0) / per_unit)
     field.blockSignals(False)
-
-
-def _stored(settings: QSettings, key: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(str(settings.value(key, "{}"))))
-    except (ValueError, TypeError):  # edited by hand
-        return {}

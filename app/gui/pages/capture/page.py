@@ -20,9 +20,11 @@ from app.gui.state.tasks import Task, caption
 from app.gui.widgets.layout import Fold, column, label, row, side_panel
 from app.gui.widgets.picture_view import PictureView
 from app.gui.widgets.recipe_form import linked_form
+from app.jobs.capturing import default_range
 from app.jobs.live_view import View
+from app.settings.objectives import proposed_step_um
 from hardware.errors import Refused
-from hardware.simulator.specimens import RANGE
+from hardware.objective import Objective
 
 
 class CapturePage(Page):
@@ -84,17 +86,17 @@ class CapturePage(Page):
     @Slot()
     def _on_connect(self) -> None:
         self._renew()
-        if (state := self.devices.state) and state.description.stage.driver == "simulator":
-            self.range.set_range(RANGE.top_um, RANGE.bottom_um)
+        if (state := self.devices.state) and (default := default_range(state.description)):
+            self.range.set_range(*default)
         if self._start_wanted:
-            self.devices.do(ignore, lambda _: self.start())  # behind the last camera settings
+            self.devices.do(ignore, lambda _: self.start())  # once the objective is mounted
 
     @Slot()
     def _renew(self) -> None:
         self.range.set_range(None, None)
-        objective = self.specimen.picker.objective()
+        objective = self.specimen.picker.objective() or Objective()
         last_um = cast(float, self.session.settings.value(self._step_key(), 0.0, float))
-        self.range.step.setValue(last_um or (objective.step_um if objective else 1.0))
+        self.range.step.setValue(last_um or proposed_step_um(objective))
 
     def _step_key(self) -> str:
         objective = self.specimen.picker.objective()
@@ -108,7 +110,7 @@ class CapturePage(Page):
     @Slot(object)
     def _show(self, view: View) -> None:
         if state := self.devices.state:
-            self.view.set_picture(view.picture, state.optics.pixel_um)
+            self.view.set_picture(view.picture, state.objective.pixel_um)
 
     @Slot()
     def _refresh(self) -> None:
@@ -126,5 +128,5 @@ class CapturePage(Page):
             capturing = task is Task.CAPTURING
             self.view.set_caption("All in focus so far" if capturing else caption(task, "Live"))
             self.session.station_changed.emit(
-                f"{state.names}, {state.optics.name or 'no objective'}"
+                f"{state.names}, {state.objective.name or 'no objective'}"
             )

@@ -14,13 +14,13 @@ from app.gui.state.devices import Devices
 from app.gui.state.session import Session
 from app.gui.state.tasks import Task, caption
 from app.gui.widgets.layout import button, column, row
-from app.jobs.capturing import Captured, Order, capture, return_to_top
+from app.jobs.capturing import Captured, CaptureRequest, capture
 from app.jobs.documents import fuse_document
 from app.jobs.live_view import View
 from app.settings import unfinished
 from app.settings.folders import new_folder
 from hardware.acquisition.plan import ZPlan
-from hardware.capture import Frame, fit_plan
+from hardware.capture import Ending, Frame, fit_plan
 from hardware.errors import DeviceError
 from hardware.station import Station
 
@@ -56,28 +56,26 @@ class Run(QWidget):
         self._devices.move(partial(fit_plan, wanted=wanted), fitted)
 
     def _capture(self, plan: ZPlan, sample: str) -> None:
-        order = Order(plan, new_folder(self._session.save_root, sample), sample)
+        request = CaptureRequest(plan, new_folder(self._session.save_root, sample), sample)
         self._frames = len(plan)
         self.offer.withdraw()
-        self._devices.do(partial(self._job, order), task=Task.CAPTURING)
+        self._devices.do(partial(self._job, request), task=Task.CAPTURING)
 
-    def _job(self, order: Order, station: Station) -> None:
+    def _job(self, request: CaptureRequest, station: Station) -> None:
         def saved(frame: Frame) -> None:
-            self._devices.progressed.emit((frame.number + 1) / len(order.plan), frame.z_um)
+            self._devices.progressed.emit((frame.number + 1) / len(request.plan), frame.z_um)
 
         def previewed(image: np.ndarray) -> None:
             self._devices.post(View.plain(image, station.camera.settings.white))
 
-        captured = capture(station, order, saved, previewed)
-        self._captured.emit(captured)
-        return_to_top(station, order.plan, captured.outcome)
+        captured = capture(station, request, saved, previewed, ended=self._captured.emit)
         if isinstance(captured.outcome.error, DeviceError):
-            raise captured.outcome.error
+            raise captured.outcome.error  # which disconnects
 
     @Slot(object)
     def _follow_up(self, captured: Captured) -> None:
         session, outcome = self._session, captured.outcome
-        if outcome.ended == "completed":
+        if outcome.ended is Ending.COMPLETED:
             recipe = session.next_recipe
             self._devices.hold_view()
             session.fusing.submit(
@@ -90,9 +88,8 @@ class Run(QWidget):
             return
         if outcome.error and not isinstance(outcome.error, DeviceError):
             session.failed.emit(captured.cause)
-        if outcome.frames >= 2:
-            text = f"The capture {outcome.ended} after {outcome.frames} frames, which are saved."
-            self._offer(captured.folder, text)
+        if captured.can_be_fused:
+            self._offer(captured.folder, captured.summary)
 
     def _offer_unfinished(self, but: Path | None = None) -> None:
         self.offer.withdraw()

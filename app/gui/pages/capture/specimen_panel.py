@@ -7,14 +7,9 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 from app.gui.state.devices import Devices
 from app.gui.widgets.layout import button, column, form, label, row
 from app.gui.widgets.objective_picker import ObjectivePicker
-from app.jobs.station import all_objectives, objective_of, optics_of
-from app.settings.objectives import save_objectives
+from app.settings.objectives import all_objectives, save_objectives
+from hardware.objective import Objective
 from hardware.station import Station
-
-
-def _forget_focus(station: Station) -> None:
-    if not station.axis.stage.simulated:
-        station.axis.focused_um = None
 
 
 class SpecimenPanel(QWidget):
@@ -49,7 +44,7 @@ class SpecimenPanel(QWidget):
 
     def _begin(self, name: str) -> None:
         self.name.setText(name)
-        self._devices.do(_forget_focus)
+        self._devices.do(Station.change_specimen)
         self.renewed.emit()
 
     def _picture(self) -> np.ndarray | None:
@@ -60,14 +55,14 @@ class SpecimenPanel(QWidget):
         if state := self._devices.state:
             if state.description.objectives:
                 save_objectives(all_objectives(state.description))
-            simulated = state.description.camera.driver == "simulator"
-            self.picker.set_fixed(objective_of(state.optics) if simulated else None)
+            simulated = state.description.camera.kind.simulated
+            self.picker.set_fixed(state.objective if simulated else None)
             self._mount()
 
     @Slot()
     def _mount(self) -> None:
-        optics, state = optics_of(self.picker.objective()), self._devices.state
-        if state and optics != state.optics:
-            self._devices.do(lambda station: station.mount(optics))
-            if optics.name != state.optics.name:
+        objective, state = self.picker.objective() or Objective(), self._devices.state
+        if state and objective != state.objective:
+            self._devices.do(lambda station: station.mount(objective))
+            if objective.name != state.objective.name:
                 self.renewed.emit()

@@ -10,16 +10,11 @@ from app.gui.pages.capture.parts import Notice
 from app.gui.state.devices import Devices
 from app.gui.state.tasks import caption
 from app.gui.widgets.layout import button, column, label, row
-from app.jobs.station import saved_description
+from app.settings.station_file import saved_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
-from hardware.station import Station
 from hardware.station_file import SPECIMENS
 
 _SPECIMEN_NAMES = ("One pit", "Many pits", "Fracture", "Step of 50 µm")
-
-
-def _confirm(station: Station) -> None:
-    station.axis.confirmed = True
 
 
 class StationPanel(QWidget):
@@ -65,7 +60,7 @@ class StationPanel(QWidget):
         self._home.setEnabled(state is not None)
         camera = state.description.camera if state else None
         self._stamp.setVisible(bool(camera and may_stamp(camera.producer or "")))
-        self.specimens.setVisible(bool(camera and camera.driver == "simulator"))
+        self.specimens.setVisible(bool(camera and camera.kind.simulated))
         if camera:
             self.specimens.setCurrentIndex(SPECIMENS.index(camera.specimen))
         if devices.task or devices.setting_up or (state and state.confirmed):
@@ -82,6 +77,10 @@ class StationPanel(QWidget):
         else:
             self.notice.tell(
                 f"{state.question} {state.warning or 'Is that right?'}",
-                {"Position and limits are right": lambda: devices.do(_confirm)},
+                {
+                    "Position and limits are right": lambda: devices.do(
+                        lambda now: now.axis.confirm()
+                    )
+                },
                 alarming=bool(state.warning),
             )

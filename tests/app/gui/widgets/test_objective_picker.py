@@ -3,7 +3,8 @@ import pytest
 
 from app.gui.dialogs.objective import ObjectiveDialog
 from app.gui.widgets.objective_picker import ObjectivePicker
-from app.settings.objectives import Objective, Objectives, load_objectives, save_objectives
+from app.settings.objectives import Objectives, load_objectives, save_objectives
+from hardware.objective import Objective
 
 TWO = Objectives((Objective("20x", 0.275, 1.8), Objective("50x", 0.11, 0.9)), "20x")
 

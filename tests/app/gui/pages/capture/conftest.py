@@ -4,7 +4,7 @@ import pytest
 from serial.urlhandler import protocol_socket
 
 from app.gui.pages.capture.page import CapturePage
-from app.jobs.station import save_description
+from app.settings.station_file import save_description
 from tests.support.stations import small_simulator
 
 

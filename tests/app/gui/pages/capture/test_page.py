@@ -1,6 +1,8 @@
 import gc
 import json
+import shutil
 import tracemalloc
+from pathlib import Path
 from threading import Event
 
 import numpy as np
@@ -115,6 +117,11 @@ def test_clipping_is_shown_and_auto_exposure_ends_it(open_page, qtbot):
     assert (page.camera.clipped.text(), page.camera.exposure.value() < 4) == ("", True)
     page.window().close()
     assert open_page().camera.gain.value() == 3
+
+
+def test_camera_settings_that_the_first_version_kept_still_apply(open_page, home):
+    shutil.copy(Path(__file__).parents[4] / "stored/window.ini", home)
+    assert open_page().camera.gain.value() == 2
 
 
 def test_a_new_specimen_has_no_range(open_page):

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
-from app.jobs.station import saved_description
+from app.settings.station_file import saved_description
 from tests.support.emulators import Scx11
 from tests.support.stations import press
 from tests.support.tlsimu import SERIAL, tlsimu

@@ -7,7 +7,7 @@ from threading import Event
 
 import pytest
 
-from app.jobs.station import position_warning
+from app.settings.positions import position_warning
 from app.settings.unfinished import dismiss, unfinished_captures
 from hardware.axis import Axis
 from hardware.simulator.stage import SimulatedStage
