@@ -25,4 +25,6 @@ def run(args: argparse.Namespace) -> int:
     print(table_text(batch.COLUMNS, batch.rows_of(entries)), end="")
     options.say(f"{args.output / batch.SUMMARY}: {batch.tally(entries)}.")
     outcomes = {entry.outcome for entry in entries}
-    return 1 if "failed" in outcomes else 2 if "refused" in outcomes else 0
+    if batch.State.FAILED in outcomes:
+        return 1
+    return 2 if batch.State.REFUSED in outcomes else 0

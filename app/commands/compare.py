@@ -14,6 +14,7 @@ from fusion_core.methods import METHODS
 from fusion_core.model.progress import part
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
+from fusion_core.model.stack import MIN_SIDE
 from fusion_core.render.crops import Crop, suggest_crops
 
 FIGURE, TABLE = "comparison.png", "metrics.csv"
@@ -91,9 +92,9 @@ def _columns(args: argparse.Namespace) -> list[Column]:
 def _crop(number: int, box: list[int], shape: tuple[int, ...]) -> Crop:
     left, top, width, height = box
     region = Region(top, left, top + height, left + width)
-    if min(width, height) < 16 or region.grown(0, shape) != region:
+    if min(width, height) < MIN_SIDE or region.grown(0, shape) != region:
         raise InputError(
-            f"Crop {number} must be at least 16 pixels a side and lie inside the picture, "
+            f"Crop {number} must be at least {MIN_SIDE} pixels a side and lie inside the picture, "
             f"which is {shape[1]} x {shape[0]}."
         )
     return Crop(f"Crop {number}", region)

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +25,29 @@ SUMMARY = "summary.csv"
 COLUMNS = ("input", "output", "outcome", "seconds", "note")
 
 
+class State(StrEnum):
+    """The values are those of the summary's `outcome` column."""
+
+    WAITING = auto()
+    FUSED = auto()
+    SKIPPED = auto()
+    REFUSED = auto()  # bad input
+    FAILED = auto()
+
+
+STATE_WORDS = {
+    State.WAITING: "waiting",
+    State.FUSED: "fused",
+    State.SKIPPED: "skipped",
+    State.REFUSED: "refused",
+    State.FAILED: "failed",
+}
+
+
 class Entry(NamedTuple):
     source: Path
     output: Path
-    outcome: str = "waiting"  # then fused, skipped, refused (bad input) or failed
+    outcome: State = State.WAITING
     seconds: float = 0.0
     note: str = ""
 
@@ -84,13 +104,14 @@ def fuse_entry(
         fusion = Fusion(open_stack([entry.source], options))
         earlier = results.holds_result(entry.output) and results.read_record(entry.output)
         if earlier and not overwrite and tuple(earlier["sources"]) == fusion.stack.paths:
-            return entry._replace(outcome="skipped", note="It has been fused before.")
+            return entry._replace(outcome=State.SKIPPED, note="It has been fused before.")
         result = fuse_and_save(fusion, recipe, entry.output, Existing.of(overwrite), progress)
-        outcome, note = "fused", " ".join([f"{summary(result)}.", *result.warnings])
+        outcome, note = State.FUSED, " ".join([f"{summary(result)}.", *result.warnings])
     except Cancelled:
         raise
     except Exception as error:
-        outcome, note = "refused" if isinstance(error, InputError) else "failed", explain(error)
+        outcome = State.REFUSED if isinstance(error, InputError) else State.FAILED
+        note = explain(error)
     return entry._replace(outcome=outcome, seconds=round(time.monotonic() - started, 1), note=note)
 
 
@@ -104,4 +125,4 @@ def write_summary(entries: Sequence[Entry], root: Path) -> None:
 
 def tally(entries: Sequence[Entry]) -> str:
     counts = Counter(entry.outcome for entry in entries)
-    return ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    return ", ".join(f"{count} {STATE_WORDS[outcome]}" for outcome, count in counts.items())

@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from app.jobs.fusing import fuse_crop
-from fusion_core.files.tables import write_table
+from fusion_core.files.tables import origin_columns, write_table
 from fusion_core.fusion import Fusion, has_exact_crops, with_defaults
 from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.methods import get_method
@@ -47,13 +47,15 @@ class Column:
     def changes(self) -> str:
         """What sets this column apart from its method's defaults."""
         recipe = self.recipe
-        words = [recipe.method] * (self.name != recipe.method)
+        words = [] if self.name == recipe.method else [recipe.method]
         for parameter in get_method(recipe.method).parameters:
             if (value := recipe.parameters[parameter.name]) != parameter.default:
                 words.append(f"{parameter.name}={str(value).lower().removesuffix('.0')}")
-        return ", ".join(
-            words + ["not aligned"] * (not recipe.align) + ["denoised"] * recipe.denoise
-        )
+        if not recipe.align:
+            words.append("not aligned")
+        if recipe.denoise:
+            words.append("denoised")
+        return ", ".join(words)
 
     def figures(self, regions: Sequence[Region]) -> dict[str, float]:
         """The total seconds and each metric's mean over the regions, as far as they are known."""
@@ -81,7 +83,7 @@ class Comparison:
 
     @property
     def rows(self) -> list[Crop]:
-        return [*self.crops, *[self.whole_row] * self.whole]
+        return [*self.crops, self.whole_row] if self.whole else list(self.crops)
 
     @property
     def scored_rows(self) -> list[Crop]:
@@ -171,8 +173,9 @@ class Comparison:
             for column in self.columns
             for area, regions in areas
         ]
-        header = ["method", "settings", "area", *LEGENDS, "simulated"]
-        write_table(path, header, [[*line, self.fusion.stack.simulated] for line in lines])
+        stack = self.fusion.stack
+        origin = origin_columns(stack.calibration.pixel_um, stack.simulated)
+        write_table(path, ["method", "settings", "area", *LEGENDS], lines, origin)
 
 
 def used_frames(fusion: Fusion, align: bool) -> list[int]:

@@ -13,7 +13,7 @@ from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 from fusion_core.render.colours import coloured
 
-ATOMS_A_LINE = 16
+ATOMS_A_LINE = 16  # as many as the dialog shows legibly
 
 
 class PatchClass(NamedTuple):

@@ -6,7 +6,7 @@ from fusion_core.errors import InputError
 from hardware.station_file import StageSetup
 
 NO_LIMIT_UM = 1e9  # while the limits are being found by jogging
-TRIAL_MOVE_UM = 50.0
+TRIAL_MOVE_UM = 50.0  # large enough to see on the fine-focus knob
 
 
 def for_trial_move(stage: StageSetup) -> StageSetup:

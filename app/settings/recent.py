@@ -13,8 +13,8 @@ from fusion_core.imaging.pixels import fitted
 from fusion_core.model.result import Result
 
 FORMAT_VERSION = 1
-_MOST = 24
-_THUMBNAIL_PX = 256
+_MOST = 24  # a few rows of the welcome page
+_THUMBNAIL_PX = 256  # twice the size shown, for a high-density screen
 
 
 class Recent(NamedTuple):

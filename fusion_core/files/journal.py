@@ -46,10 +46,12 @@ def is_unfinished(folder: Path) -> bool:
 
 def read_journal(folder: Path) -> Journal | None:
     """That of a change which is under way, or whose program was killed."""
+    if not is_unfinished(folder):
+        return None
     try:
         content = read_json(folder / _JOURNAL, FORMAT_VERSION)
     except InputError as error:
-        if isinstance(error.__cause__, FileNotFoundError | NotADirectoryError):
+        if isinstance(error.__cause__, FileNotFoundError):  # the change has just ended
             return None
         raise
     with reading(folder / _JOURNAL):

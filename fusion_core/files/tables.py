@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +20,20 @@ def table_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
-def write_table(path: StrPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    text = table_text(header, rows)
+def origin_columns(pixel_um: float | None, simulated: bool) -> dict[str, object]:
+    """What a table must say of itself once it leaves its result's folder."""
+    return {"simulated": simulated, "pixel_um": pixel_um}
+
+
+def write_table(
+    path: StrPath,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    constants: Mapping[str, object] | None = None,
+) -> None:
+    """`constants` are further columns, the same in every row: CSV readers know no comments."""
+    constants = constants or {}
+    text = table_text([*header, *constants], ([*row, *constants.values()] for row in rows))
     # Excel needs the byte order mark to read UTF-8, but it gets in the way of scripts.
     with atomic(path) as draft:
         draft.write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig")

@@ -20,9 +20,9 @@ from hardware.errors import DeviceError
 from hardware.station_file import CameraSetup
 from hardware.waiting import pause, wait_until
 
-TRIGGERS_A_FRAME = 4
+TRIGGERS_A_FRAME = 4  # tries: a lost packet spoils one frame, a bad cable all of them
 DELIVERY_S = 1.0  # beyond the exposure, before a frame counts as lost
-READOUT_S = 0.05
+READOUT_S = 0.05  # a frame that is exposed may take this long to arrive
 POLL_S = 0.02  # never 0, which in Harvesters means for ever
 
 _FAULTS = (genapi.GenericException, gentl.GenericException)

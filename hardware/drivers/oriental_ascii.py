@@ -13,7 +13,7 @@ from hardware.stage import Stage, Status
 from hardware.station_file import StageSetup
 
 FINEST_UNITS = 0.001  # three decimals, unless the station file knows better
-STARTING_SPEED_UM_S = 50.0
+STARTING_SPEED_UM_S = 50.0  # taken up with no ramp, so slow enough not to lose steps
 
 _NUMBER = r"[+-]?\s*(?:\d+\.?\d*|\.\d+)"
 _ALARM = re.compile(r"(?:AL(?:AR)?M\s*=\s*|^)([0-9A-F]{1,2})h?(?:[\s,]|$)", re.IGNORECASE)

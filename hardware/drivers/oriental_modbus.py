@@ -13,11 +13,13 @@ from hardware.errors import DeviceError
 from hardware.stage import Stage, Status
 from hardware.station_file import StageSetup
 
-INPUTS, START, HOME, STOP = 0x007D, 1 << 3, 1 << 4, 1 << 5
+# Register addresses and bits are the controllers' own, with their factory assignment of inputs.
+INPUTS = 0x007D
+START, HOME, STOP = 1 << 3, 1 << 4, 1 << 5  # bits of INPUTS
 ALARM_CODE, POSITION, ALARM_RESET = 0x0080, 0x00C6, 0x0180
-ABSOLUTE = 1
-RAMP_S = 0.05
-FULL_CURRENT = 1000
+ABSOLUTE = 1  # the type of move
+RAMP_S = 0.05  # to full speed: short beside the settling time, yet no jolt
+FULL_CURRENT = 1000  # in tenths of a per cent
 
 
 @dataclass(frozen=True)

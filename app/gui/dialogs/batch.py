@@ -15,6 +15,7 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row, side_panel
 from app.gui.widgets.recipe_form import RecipeForm
 from app.jobs import batch
+from app.jobs.batch import State
 from app.jobs.fusing import StackOptions
 from app.settings.folders import new_folder
 from fusion_core.model.progress import Progress
@@ -79,7 +80,7 @@ class BatchDialog(QDialog):
         self._draw()
 
     def _next(self) -> None:
-        waiting = [k for k, entry in enumerate(self.entries) if entry.outcome == "waiting"]
+        waiting = [k for k, entry in enumerate(self.entries) if entry.outcome is State.WAITING]
         if waiting:
             job = partial(_fuse, list(self.entries), waiting[0], self.form.recipe, self.root)
             self.worker.submit(job, partial(self._fused, waiting[0]))
@@ -92,12 +93,15 @@ class BatchDialog(QDialog):
     def _draw(self) -> None:
         self.table.clear()
         for entry in self.entries:
-            item = QTreeWidgetItem(self.table, [entry.output.name, entry.outcome, entry.note])
+            texts = [entry.output.name, batch.STATE_WORDS[entry.outcome], entry.note]
+            item = QTreeWidgetItem(self.table, texts)
             item.setToolTip(2, f"<p>{html.escape(entry.note)}</p>")
-            if entry.outcome in ("refused", "failed"):
+            if entry.outcome in (State.REFUSED, State.FAILED):
                 item.setForeground(1, QColor(theme.WARNING))
         idle = not self.worker.busy
-        self.start.setEnabled(idle and any(entry.outcome == "waiting" for entry in self.entries))
+        self.start.setEnabled(
+            idle and any(entry.outcome is State.WAITING for entry in self.entries)
+        )
         self._clear.setEnabled(idle and bool(self.entries))
         self._show.setEnabled(bool(self.entries) and self.root.exists())
         self.form.setEnabled(idle)
@@ -109,7 +113,7 @@ class BatchDialog(QDialog):
 
     def _open(self, item: QTreeWidgetItem) -> None:
         entry = self.entries[self.table.indexOfTopLevelItem(item)]
-        if entry.outcome == "fused":
+        if entry.outcome is State.FUSED:
             self._session.open([entry.output])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

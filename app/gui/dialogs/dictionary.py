@@ -16,7 +16,7 @@ from app.gui.widgets.picture_view import PictureView
 from app.jobs.dictionary_view import Learned, PatchClass, find_learned
 from fusion_core.model.result import Recipe
 
-_SHEET_PX = 576
+_SHEET_PX = 576  # 36 for each of a line's 16 atoms
 _HINT = (
     "Patches are sorted by their SIFT descriptor, and each class learns atoms of its own. "
     "In a large stack, the counts are those of a sample."

@@ -14,7 +14,7 @@ from fusion_core.model.progress import Cancelled, Progress
 
 Answer = TypeVar("Answer")
 
-_REPORT_EVERY_S = 0.05
+_REPORT_EVERY_S = 0.05  # smooth to the eye, without flooding the GUI thread
 
 
 @dataclass(eq=False)

@@ -7,9 +7,8 @@ from app.gui.shell.theme import crop_colour
 from app.gui.state.session import Session
 from app.gui.widgets.picture_view import PictureView
 from fusion_core.model.region import Region
+from fusion_core.model.stack import MIN_SIDE
 from fusion_core.render.crops import Crop, crop_at
-
-_SMALLEST_PX = 16
 
 
 class CropBoxes(QObject):
@@ -61,11 +60,9 @@ class CropBoxes(QObject):
 
     def _moved(self, box: pg.ROI) -> None:
         (left, top), (width, height) = map(round, box.pos()), map(round, box.size())
-        bottom = min(top + max(height, _SMALLEST_PX), int(box.maxBounds.height()))
-        right = min(left + max(width, _SMALLEST_PX), int(box.maxBounds.width()))
-        region = Region(
-            min(top, bottom - _SMALLEST_PX), min(left, right - _SMALLEST_PX), bottom, right
-        )
+        bottom = min(top + max(height, MIN_SIDE), int(box.maxBounds.height()))
+        right = min(left + max(width, MIN_SIDE), int(box.maxBounds.width()))
+        region = Region(min(top, bottom - MIN_SIDE), min(left, right - MIN_SIDE), bottom, right)
         crops, index = list(self._session.crops), self.boxes.index(box)
         if region != crops[index].region:
             crops[index] = crops[index]._replace(region=region)

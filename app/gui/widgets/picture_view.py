@@ -12,7 +12,7 @@ from fusion_core.model.region import Region
 from fusion_core.render.colours import PALETTE
 from fusion_core.render.scale_bar import choose_bar
 
-_PLATE = QColor(0, 0, 0, 170)
+_PLATE = QColor(0, 0, 0, 170)  # dark enough for white text on a white picture
 
 
 class PictureView(pg.GraphicsView):

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from fusion_core.errors import InputError
 from fusion_core.files import journal, result_folder, stored
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stored import atomic
+from tests.support.kills import after_each_step
 
 OLD = {"a": "old a", "b": "old b", "gone": "old gone"}
 NEW = {"a": "new a", "b": "new b", "earlier/1/a": "old a"}
@@ -42,30 +42,6 @@ def on_disk(folder):
     """As another program sees it, hidden files too."""
     paths = filter(Path.is_file, folder.rglob("*"))
     return {path.relative_to(folder).as_posix(): path.read_text() for path in paths}
-
-
-def after_each_step(folder, monkeypatch, action):
-    """Copies of the folder as a kill would leave it, before each file operation of `action`."""
-    copies, copying = [], False
-
-    def copied_first(operation):
-        def wrapper(*args, **keys):
-            nonlocal copying
-            if not copying:
-                copying = True
-                copy = folder.with_name(f"{folder.name}-{len(copies)}")
-                ignored = shutil.ignore_patterns(result_folder.LOCK)  # Windows cannot read it
-                copies.append(shutil.copytree(folder, copy, ignore=ignored))
-                copying = False
-            return operation(*args, **keys)
-
-        return wrapper
-
-    with monkeypatch.context() as patch:
-        for name in ("replace", "unlink", "mkdir", "rmdir"):
-            patch.setattr(os, name, copied_first(getattr(os, name)))
-        action(folder)
-    return copies
 
 
 def read_only(monkeypatch):

@@ -102,7 +102,8 @@ class ColumnView(QWidget):
             if picture is not view.item.picture:
                 view.set_picture(picture, pixel_um, region)
             view.pixel_um = pixel_um
-            state = waiting if cell is None else "approximate" * cell.approximate
+            remark = "approximate" if cell and cell.approximate else ""
+            state = waiting if cell is None else remark
             words = filter(None, (name * named, state))
             view.set_caption(": ".join(words), theme.crop_colour(number) if named else theme.TEXT)
         for name, figure in self.figures.items():
