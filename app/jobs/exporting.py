@@ -1,17 +1,22 @@
-"""Files for other programs. The Export menu and `metalfocus export` both list `EXPORTS`."""
+"""Files for other programs. The Export menu and `metalfocus export` both list `exports()`."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from app.jobs.measuring import missing_scale
 from app.jobs.pictures import annotated, write_picture, write_png
-from fusion_core.analysis.pits.measurement import Measurement
-from fusion_core.analysis.pits.stored import write_pits, write_profile
+from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, get_analysis
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.contract import Field
+from fusion_core.analysis.exports import write_profile, write_rows
+from fusion_core.analysis.measurement import Measurement, analyse
+from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
 from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import read_stack
 from fusion_core.model.progress import Progress
+from fusion_core.model.result import Result
 from fusion_core.render.colours import coloured
 from fusion_core.render.crops import Crop
 from fusion_core.render.pictures import height_span, with_legend
@@ -20,8 +25,10 @@ FOLDER = "exports"  # inside the result's, where no picture is mistaken for a fr
 
 
 class Subject(NamedTuple):
-    measurement: Measurement
+    result: Result
+    choices: Choices
     crops: Sequence[Crop]
+    analysis: str = DEFAULT_ANALYSIS  # whose heights the map and the profile show
 
 
 class Export(NamedTuple):
@@ -39,23 +46,24 @@ def _numbered(path: Path, crops: Sequence[Crop]) -> list[Path]:
 
 
 def _picture(path: Path, subject: Subject, progress: Progress) -> None:
-    write_picture(path, subject.measurement.result)
+    write_picture(path, subject.result)
 
 
 def _crops(path: Path, subject: Subject, progress: Progress) -> None:
     for file, crop in zip(_numbered(path, subject.crops), subject.crops, strict=True):
-        write_picture(file, subject.measurement.result, crop.region)
+        write_picture(file, subject.result, crop.region)
 
 
 def _height_map(path: Path, subject: Subject, progress: Progress) -> None:
-    measurement = subject.measurement
-    result, span = measurement.result, height_span(measurement.height)
+    measurement = _with_heights(subject, progress)
+    assert measurement.height is not None
+    result, span = subject.result, height_span(measurement.height)
     picture = annotated(coloured(measurement.height, span), result)
-    write_png(path, with_legend(picture, span, measurement.units.height), result)
+    write_png(path, with_legend(picture, span, measurement.field.units.height), result)
 
 
 def _stack(path: Path, subject: Subject, progress: Progress) -> None:
-    result = subject.measurement.result
+    result = subject.result
     if not result.sources:
         raise InputError("This result does not record where its frames are.")
     if any(path.resolve() == Path(source) for source in result.sources):
@@ -68,27 +76,48 @@ def _stack(path: Path, subject: Subject, progress: Progress) -> None:
 def _x3p(path: Path, subject: Subject, progress: Progress) -> None:
     from fusion_core.files.x3p import write_x3p
 
-    write_x3p(path, subject.measurement.result)
-
-
-def _pits(path: Path, subject: Subject, progress: Progress) -> None:
-    if missing := missing_scale(subject.measurement.result.calibration):
-        raise InputError(f"The pit table is in µm, so it needs the {' and the '.join(missing)}.")
-    if not subject.measurement.levelled:
-        raise InputError("There is no pit table until the surface is levelled.")
-    write_pits(path, subject.measurement)
+    write_x3p(path, subject.result)
 
 
 def _profile(path: Path, subject: Subject, progress: Progress) -> None:
-    write_profile(path, subject.measurement)
+    measurement = _with_heights(subject, progress)
+    assert measurement.profile
+    write_profile(path, measurement.profile, measurement.field.units)
 
 
-EXPORTS = {
-    "picture": Export("Fused picture with scale bar (PNG)", "picture.png", _picture),
-    "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops),
-    "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),
-    "x3p": Export("Heights for metrology software (X3P)", "height.x3p", _x3p),
-    "stack": Export("Calibrated stack (OME-TIFF)", "stack.ome.tif", _stack),
-    "pits": Export("Pit table (CSV)", "pits.csv", _pits),
-    "profile": Export("Profile (CSV)", "profile.csv", _profile),
-}
+def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
+    analysis = get_analysis(name)
+    if missing := analysis.missing_scale(subject.result.calibration):
+        raise InputError(
+            f"The table is in µm, so it needs the {' and the '.join(missing.values())}."
+        )
+    findings = analyse(name, Field.of(subject.result), subject.choices, progress).findings
+    if not findings.tables:
+        raise InputError(
+            findings.refusal or f"{analysis.title} gives no table with these settings."
+        )
+    write_rows(path, findings.tables[0])
+
+
+def _with_heights(subject: Subject, progress: Progress) -> Measurement:
+    name = subject.analysis if get_analysis(subject.analysis).needs_heights else DEFAULT_ANALYSIS
+    return analyse(name, Field.of(subject.result), subject.choices, progress)
+
+
+def exports() -> dict[str, Export]:
+    """By the names that `metalfocus export` takes. Each analysis adds its table."""
+    tables = {
+        name: Export(
+            f"{get_analysis(name).title}: table (CSV)", table_file(name), partial(_table, name)
+        )
+        for name in ANALYSES
+    }
+    return {
+        "picture": Export("Fused picture with scale bar (PNG)", "picture.png", _picture),
+        "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops),
+        "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),
+        "x3p": Export("Heights for metrology software (X3P)", "height.x3p", _x3p),
+        "stack": Export("Calibrated stack (OME-TIFF)", "stack.ome.tif", _stack),
+        "profile": Export("Profile (CSV)", "profile.csv", _profile),
+        **tables,
+    }

@@ -1,77 +1,139 @@
-"""Measure a result, and put its table and report in its folder."""
+"""Analyse stored fields, and put a result's tables and report in its folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from fusion_core.analysis.pits.measurement import Measurement, measure
-from fusion_core.analysis.pits.settings import Choices
-from fusion_core.analysis.pits.stored import PITS, REPORT, load_choices, put_choices, write_pits
-from fusion_core.analysis.topography.levelling import NoFlatSurface
+from fusion_core.analysis import get_analysis
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.contract import Field
+from fusion_core.analysis.exports import write_rows
+from fusion_core.analysis.findings import Findings
+from fusion_core.analysis.measurement import Measurement, analyse, analyse_or_refuse
+from fusion_core.analysis.stored import (
+    load_choices,
+    put_choices,
+    reported_analyses,
+    table_file,
+)
 from fusion_core.errors import InputError
+from fusion_core.files.images import read_image
 from fusion_core.files.result_folder import Change, ResultFolder
-from fusion_core.files.results import check_unchanged, put_result, read_result
+from fusion_core.files.results import REPORT, check_unchanged, put_result, read_result
+from fusion_core.files.tiff_scale import scale_of
+from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
-from fusion_core.model.progress import Progress, part, silent
+from fusion_core.model.progress import Progress, nth, part, silent
 from fusion_core.model.result import Result
 from fusion_core.render.crops import Crop, suggest_crops
 
 
-def missing_scale(calibration: Calibration) -> dict[str, str]:
-    """What must still be supplied before sizes are in µm, and the option that supplies each."""
-    needed = (
-        ("pixel size", "--pixel-um", calibration.pixel_um),
-        ("Z step", "--step-um", calibration.step_um),
-    )
-    return {name: option for name, option, value in needed if value is None}
+class Unmeasurable(InputError):
+    """An analysis has refused a field."""
+
+    def __init__(self, findings: Findings) -> None:
+        super().__init__(findings.refusal)
+        self.wanted = findings.wanted
 
 
-def measure_or_show(result: Result, choices: Choices, progress: Progress = silent) -> Measurement:
-    """Without a flat surface, the heights unlevelled: they can still be viewed and exported."""
-    try:
-        return measure(result, choices, progress)
-    except NoFlatSurface:
-        return measure(result, replace(choices, form="none"), progress)
+def analyse_inputs(
+    name: str,
+    paths: Sequence[Path],
+    scale: Calibration,
+    changes: Mapping[str, object],
+    progress: Progress = silent,
+) -> Iterator[Measurement | InputError]:
+    """For each result or picture, its measurement or why there is none. Nothing is written.
+
+    `changes` go over a result's saved settings, and `scale` over its calibration.
+    """
+    Choices().with_settings(name, changes)  # a bad setting is no fault of one field
+    memo = Memo()
+    for done, path in enumerate(paths):
+        try:
+            field, saved = _read_field(path, scale)
+            choices, hook = saved.with_settings(name, changes), nth(progress, done, len(paths))
+            yield _measured(name, field, choices, path, hook, memo)
+        except InputError as error:
+            yield error
+
+
+def _read_field(path: Path, scale: Calibration) -> tuple[Field, Choices]:
+    if not path.is_dir():
+        return Field(read_image(path), scale_of(path).overridden_by(scale)), Choices()
+    result = read_result(path).recalibrated(scale)
+    return Field.of(result), load_choices(path, result)
+
+
+def _measured(
+    name: str, field: Field, choices: Choices, path: Path, progress: Progress, memo: Memo
+) -> Measurement:
+    """Calibrated and not refused, or else an `InputError`."""
+    measurement = analyse(name, field, choices, progress, memo)
+    if missing := measurement.analysis.missing_scale(field.calibration):
+        options = " and ".join(f"--{key.replace('_', '-')}" for key in missing)
+        titles = " and the ".join(missing.values())
+        raise InputError(f"{path} is uncalibrated: supply the {titles} with {options}.")
+    if measurement.findings.refusal:
+        raise Unmeasurable(measurement.findings)
+    return measurement
 
 
 def measure_folder(
-    folder: Path, scale: Calibration, changes: Mapping[str, Any], progress: Progress = silent
+    folder: Path,
+    name: str,
+    scale: Calibration,
+    edit: Callable[[Choices], Choices],
+    progress: Progress = silent,
 ) -> Measurement:
-    """Report on a stored result. `changes` go over its saved choices, and `scale` on record."""
+    """Report on a stored result, with its saved choices edited, and with `scale` put on record."""
     stored = read_result(folder)
     result = stored.recalibrated(scale)
-    if missing := missing_scale(result.calibration):
-        raise InputError(
-            f"{folder} is uncalibrated: supply the {' and the '.join(missing)} "
-            f"with {' and '.join(missing.values())}."
-        )
-    choices = replace(load_choices(folder, result), **changes)
-    measurement = measure(result, choices, part(progress, 0, 0.5))
+    choices = edit(load_choices(folder, result)).reporting(name)
+    hook = part(progress, 0, 0.5)
+    measurement = _measured(name, Field.of(result), choices, folder, hook, Memo())
     with ResultFolder(folder).change() as change:
         check_unchanged(change, stored)
         if result is not stored:
             put_result(change, result)
-        _put_report(change, measurement, suggest_crops(result), part(progress, 0.5, 1))
+        _put_report(change, result, measurement, suggest_crops(result), part(progress, 0.5, 1))
     return measurement
 
 
 def report_into(
     folder: Path, measurement: Measurement, crops: Sequence[Crop], progress: Progress = silent
 ) -> Path:
+    """The report has each analysis of `measurement.choices.in_report`."""
+    assert measurement.field.result
     with ResultFolder(folder).change() as change:
-        _put_report(change, measurement, crops, progress)
+        _put_report(change, measurement.field.result, measurement, crops, progress)
     return folder / REPORT
 
 
 def _put_report(
-    change: Change, measurement: Measurement, crops: Sequence[Crop], progress: Progress
+    change: Change, result: Result, known: Measurement, crops: Sequence[Crop], progress: Progress
 ) -> None:
-    from app.report.pdf import write_report  # loads Qt
+    from app.report.contents import field_report
+    from app.report.pdf import write_pdf  # loads Qt
 
-    write_report(change.draft(REPORT), measurement, crops, progress)
-    if measurement.levelled:
-        write_pits(change.draft(PITS), measurement)
-    else:  # an empty table would say that there are no pits
-        change.remove(PITS)
-    put_choices(change, measurement.result, measurement.choices, reported=True)
+    choices = known.choices
+    measurements = [
+        known if name == known.name else _for_report(name, known, part(progress, 0, 0.3))
+        for name in choices.in_report
+    ]
+    report = field_report(result, choices, measurements, crops)
+    write_pdf(change.draft(REPORT), report, part(progress, 0.5, 1))
+    for name in (*reported_analyses(change.before), *choices.in_report):
+        change.remove(table_file(name))
+    for measurement in measurements:
+        if tables := measurement.findings.tables:
+            write_rows(change.draft(table_file(measurement.name)), tables[0])
+    put_choices(change, result, choices, reported=True)
+
+
+def _for_report(name: str, known: Measurement, progress: Progress) -> Measurement:
+    """Another analysis of the same field. If it cannot be made, the report says why."""
+    if missing := get_analysis(name).missing_scale(known.field.calibration):
+        refusal = f"It needs the {' and the '.join(missing.values())}."
+        return replace(known, name=name, findings=Findings(refusal=refusal))
+    return analyse_or_refuse(name, known.field, known.choices, progress)

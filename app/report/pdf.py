@@ -1,95 +1,131 @@
-"""The record that a technician hands in."""
+"""A report as A4 pages. Qt lays out the text, since it finds a font for every script."""
 
-from collections.abc import Sequence
-from datetime import datetime
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from app.report import wording
-from app.report.figures import GAP, draw_crops, draw_maps, draw_profile
-from app.report.paper import FAINT, INK, LEFT, RULE, TINT, WIDTH, Align, Paper, open_paper
-from fusion_core.analysis.pits.measurement import Measurement
-from fusion_core.model.progress import Progress, part, silent
-from fusion_core.render.crops import Crop
+import numpy as np
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QImage,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QPen,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QApplication
+
+from app.report.markup import FAINT, FONTS, HEADING_STATE, PX_PER_MM, RULE, STYLE_SHEET, Markup
+from app.report.sections import Report
+from fusion_core.files.stored import atomic
+from fusion_core.imaging.pixels import as_rgb
+from fusion_core.model.progress import Progress, silent
 from fusion_core.version import VERSION
 
-CAUTION = "#9a4a00"
-COLUMN_WIDTHS = (9, 18, 20, 20, 24, 15, 15, 53)
+MM_PER_INCH = 25.4
+# A4 is 210 x 297 mm. The footer lies in the lower margin.
+BODY = QRectF(*(mm * PX_PER_MM for mm in (18, 16, 174, 261)))
+FOOTER = QRectF(BODY.left(), BODY.bottom() + 4 * PX_PER_MM, BODY.width(), 5 * PX_PER_MM)
+FOOTER_LETTER_PX = 25  # 7 points
+MAX_UNBROKEN = 0.6  # of a page: a longer section is split rather than leave so much blank
+MIN_START = 0.1  # of a page: with less room, even a long section starts on the next
 
 
-def write_report(
-    path: Path, measurement: Measurement, crops: Sequence[Crop], progress: Progress = silent
-) -> None:
-    result = measurement.result
-    sample = measurement.choices.sample or result.sample or "Unnamed sample"
-    footer = (
-        f"MetalFocus {VERSION} · result of {result.created}" + " · SIMULATED" * result.simulated
-    )
-    with open_paper(path, f"Pit report: {sample}", footer) as paper:
-        progress(0, "Writing the report")
-        _draw_head(paper, measurement, sample)
-        draw_maps(paper, measurement, crops)
-        progress(0.4, "Writing the report")
-        draw_profile(paper, measurement)
-        if measurement.levelled:
-            _draw_table(paper, measurement, part(progress, 0.5, 0.9))
-        draw_crops(paper, measurement, crops)
-        paper.heading("Settings and filtering", 30)
-        paper.facts(wording.settings(measurement), LEFT, WIDTH, 36)
+def write_pdf(path: Path, report: Report, progress: Progress = silent) -> None:
+    progress(0, "Writing the report")
+    _start_qt()
+    document = _laid_out(report)
+    content = QBuffer()  # Qt would keep quiet about a full disk
+    content.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(content)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF())
+    writer.setResolution(round(PX_PER_MM * MM_PER_INCH))
+    writer.setTitle(report.title)
+    writer.setCreator(f"MetalFocus {VERSION}")
+    with QPainter(writer) as painter:
+        for page in range(document.pageCount()):
+            progress((page + 1) / (document.pageCount() + 1), "Writing the report")
+            if page:
+                writer.newPage()
+            _draw_body(painter, document, page)
+            _draw_footer(painter, report.footer, page)
+    with atomic(path) as draft:
+        draft.write_bytes(content.data().data())
 
 
-def _draw_head(paper: Paper, measurement: Measurement, sample: str) -> None:
-    result, half = measurement.result, (WIDTH - GAP) / 2
-    paper.paragraph("Pit report", 10, FAINT)
-    paper.paragraph(sample, 18, bold=True)
-    top = paper.y = paper.y + 2
-    record = [
-        ("Operator", measurement.choices.operator or "not recorded"),
-        ("Report date", f"{datetime.now():%Y-%m-%d %H:%M}"),
-        ("Fused", f"{datetime.fromisoformat(result.created):%Y-%m-%d %H:%M}"),
-        ("Method", result.recipe.method),
-    ]
-    paper.facts(record, LEFT, half, 24)
-    bottom, paper.y = paper.y, top
-    paper.facts(wording.optics(result), LEFT + half + GAP, half, 24)
-    paper.y = max(paper.y, bottom) + 2
-
-    width = (WIDTH - 3 * GAP) / 4
-    for place, (name, value) in enumerate(wording.headline(measurement)):
-        left = LEFT + place * (width + GAP)
-        paper.fill(left, paper.y, width, 14, TINT)
-        paper.text(name, left + 2.5, paper.y + 1.8, width - 3, 8, FAINT)
-        paper.text(value, left + 2.5, paper.y + 6.2, width - 3, 12, bold=True)
-    paper.y += 17
-    for caution in wording.cautions(measurement):
-        paper.paragraph(caution, 8.5, CAUTION)
-    paper.paragraph(wording.LIMITS, 8, FAINT)
+def _start_qt() -> None:
+    if not QApplication.instance():
+        # Linux may have no display. Windows always has, and its offscreen platform lacks fonts.
+        platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
+        QApplication(["metalfocus", *platform])
 
 
-def _draw_table(paper: Paper, measurement: Measurement, progress: Progress) -> None:
-    pits = measurement.pits
-    paper.heading("Pits, deepest first", 16)
-    if not pits:
-        paper.paragraph("No pit reaches the depth threshold and the smallest diameter.")
-        return
-    header = [f"{name}\n{unit}" for name, unit in wording.pit_columns(measurement.units)]
-    _draw_row(paper, header, FAINT)
-    for done, pit in enumerate(pits):
-        progress(done / len(pits), "Writing the report")
-        cells = wording.pit_cells(pit)
-        if paper.make_room(_row_height(paper, cells)):
-            _draw_row(paper, header, FAINT)
-        _draw_row(paper, cells, INK)
+def _laid_out(report: Report) -> QTextDocument:
+    markup = Markup(round(BODY.width()))
+    text = markup.of(report.sections)
+    document = QTextDocument(undoRedoEnabled=False, useDesignMetrics=True, documentMargin=0)
+    document.setDefaultFont(QFont(FONTS))
+    document.setDefaultStyleSheet(STYLE_SHEET)
+    for name, image in markup.images.items():
+        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), _qimage(image))
+    document.setHtml(text)
+    document.setPageSize(QSizeF(BODY.size()))
+    for heading, last in list(_sections(document)):
+        if _belongs_on_next_page(document, heading, last):
+            style = heading.blockFormat()
+            style.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+            QTextCursor(heading).setBlockFormat(style)
+            # Qt would move the tables after the break, but not the paragraphs between them.
+            document.markContentsDirty(0, document.characterCount())
+    return document
 
 
-def _row_height(paper: Paper, cells: Sequence[str]) -> float:
-    return paper.text_height(cells[-1] or " ", COLUMN_WIDTHS[-1] - GAP, 8) + 1.4
+def _sections(document: QTextDocument) -> Iterator[tuple[QTextBlock, QTextBlock]]:
+    """Each heading, and the last block under it."""
+    blocks = map(document.findBlockByNumber, range(document.blockCount()))
+    headings = [block for block in blocks if block.userState() == HEADING_STATE]
+    lasts = [*(heading.previous() for heading in headings[1:]), document.lastBlock()]
+    return zip(headings, lasts, strict=False)
 
 
-def _draw_row(paper: Paper, cells: Sequence[str], colour: str) -> None:
-    left = LEFT
-    for cell, width in zip(cells[:-1], COLUMN_WIDTHS, strict=False):
-        paper.text(cell, left, paper.y + 0.7, width, 8, colour, align=Align.AlignRight)
-        left += width
-    paper.text(cells[-1], left + GAP, paper.y + 0.7, COLUMN_WIDTHS[-1] - GAP, 8, colour)
-    paper.y += _row_height(paper, cells)
-    paper.line([(LEFT, paper.y), (LEFT + WIDTH, paper.y)], RULE, 0.15)
+def _belongs_on_next_page(document: QTextDocument, heading: QTextBlock, last: QTextBlock) -> bool:
+    """Qt by itself would leave a heading at the foot of a page, and split a short table."""
+    layout = document.documentLayout()
+    top = layout.blockBoundingRect(heading).top() / BODY.height()  # in pages
+    bottom = layout.blockBoundingRect(last).bottom() / BODY.height()
+    room = 1 - top % 1
+    length = bottom - top
+    return length > room and (length < MAX_UNBROKEN or room < MIN_START)
+
+
+def _draw_body(painter: QPainter, document: QTextDocument, page: int) -> None:
+    top = page * BODY.height()
+    painter.save()
+    painter.translate(BODY.left(), BODY.top() - top)
+    document.drawContents(painter, QRectF(0, top, BODY.width(), BODY.height()))
+    painter.restore()
+
+
+def _draw_footer(painter: QPainter, text: str, page: int) -> None:
+    font = QFont(FONTS)
+    font.setPixelSize(FOOTER_LETTER_PX)
+    painter.setFont(font)
+    painter.setPen(QPen(QColor(RULE), 2))
+    painter.drawLine(FOOTER.topLeft(), FOOTER.topRight())
+    painter.setPen(QColor(FAINT))
+    middle = Qt.AlignmentFlag.AlignVCenter
+    painter.drawText(FOOTER, middle | Qt.AlignmentFlag.AlignLeft, text)
+    painter.drawText(FOOTER, middle | Qt.AlignmentFlag.AlignRight, f"Page {page + 1}")
+
+
+def _qimage(picture: np.ndarray) -> QImage:
+    rgb = np.ascontiguousarray(as_rgb(picture))
+    rows, columns = rgb.shape[:2]
+    return QImage(rgb.data, columns, rows, rgb.strides[0], QImage.Format.Format_RGB888).copy()

@@ -1,1 +1,19 @@
-"""From a height map to answers: levelling, pits and profiles."""
+"""The table of analyses. A new analysis is one module with an `ANALYSIS`, and one line here."""
+
+from importlib import import_module
+
+from fusion_core.analysis.contract import Analysis
+from fusion_core.errors import InputError
+
+# The name that commands and files use, and the module, which loads on first use.
+ANALYSES = {
+    "pits": "fusion_core.analysis.pits",
+    "defects": "fusion_core.analysis.defects",
+}
+DEFAULT_ANALYSIS = "pits"  # what the Measure page starts with, and `metalfocus measure` runs
+
+
+def get_analysis(name: str) -> Analysis:
+    if name not in ANALYSES:
+        raise InputError(f"There is no analysis '{name}'; there are: {', '.join(ANALYSES)}.")
+    return import_module(ANALYSES[name]).ANALYSIS

@@ -38,7 +38,7 @@ MAPS = {  # by their field of `Result`; one that is None has no file
     "beyond": StoredMap("beyond.tif", lambda height: np.zeros(height.shape, np.int8)),
 }
 FILES = (FUSED, HEIGHT, *(stored.file for stored in MAPS.values()), RECORD)
-MEASUREMENT_FILES = ("measurement.json", "pits.csv", "report.pdf")  # which measuring adds
+MEASUREMENT, REPORT = "measurement.json", "report.pdf"  # measuring adds these, and CSV tables
 _PLAIN_FIELDS = (
     "span_steps",
     "frame_count",
@@ -142,11 +142,16 @@ def _notes(sentences: Sequence[str], codes: Sequence[dict[str, Any]]) -> tuple[N
     return tuple(Note(sentence, each["code"], each["values"]) for sentence, each in pairs)
 
 
+def _result_and_report(files: Snapshot) -> list[str]:
+    tables = sorted(path.name for path in files.folder.glob("[!.]*.csv"))
+    return [*tables, MEASUREMENT, REPORT, *FILES]
+
+
 def keep_earlier(change: Change) -> None:
     """Copy the result and its report, as they were before the change, to the next `earlier/N`."""
     numbered = (f"{EARLIER}/{number}" for number in itertools.count(1))
     subfolder = next(name for name in numbered if not change.before.has(name))
-    for name in filter(change.before.has, (*MEASUREMENT_FILES, *FILES)):
+    for name in filter(change.before.has, _result_and_report(change.before)):
         change.copy(change.before.path(name), f"{subfolder}/{name}")
 
 
@@ -156,7 +161,7 @@ def copy_result(folder: StrPath, target: StrPath) -> None:
         check_no_result(change.before)
 
         def copy(files: Snapshot) -> None:
-            for name in (*MEASUREMENT_FILES, *FILES):
+            for name in _result_and_report(files):
                 if files.has(name):
                     change.copy(files.path(name), name)
                 else:

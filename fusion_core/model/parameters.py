@@ -17,12 +17,23 @@ class Parameter:
     """Its type is that of `default`. Numbers need `low` and `high`, and text needs `choices`."""
 
     name: str
-    default: bool | int | float | str
+    default: Any  # a bool, int, float or str, unless a subclass parses it
     help: str
     low: float = 0
     high: float = 0
     unit: str = ""
     choices: tuple[str, ...] = ()
+    title: str = ""  # for people; by default, made from the name
+    choice_titles: tuple[str, ...] = ()  # likewise
+    expert: bool = False  # on the Measure page, it starts folded away
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name.replace("_", " ").capitalize()
+
+    @property
+    def choice_labels(self) -> dict[str, str]:
+        return dict(zip(self.choices, self.choice_titles or self.choices, strict=True))
 
     def describe(self) -> str:
         """For a tooltip or `--help`."""
@@ -34,7 +45,7 @@ class Parameter:
             default += f" ({allowed})"
         return f"{self.help.rstrip('.')}. Default: {default}."
 
-    def parse(self, value: object) -> bool | int | float | str:
+    def parse(self, value: object) -> Any:
         """The value as typed or as stored, in this parameter's type."""
         text = str(value).strip().lower()
         if isinstance(self.default, bool):

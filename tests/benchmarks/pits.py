@@ -15,7 +15,7 @@ import numpy as np
 
 from app.jobs.measuring import measure_folder
 from fusion_core import fuse
-from fusion_core.analysis.pits.measurement import measure
+from fusion_core.analysis.pits.pitting import measure
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.stack import Stack
 from tests.benchmarks import make_stack as optics
@@ -114,7 +114,7 @@ def time_report(result_folder):
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(result_folder, Path(scratch, "result"))
         start, start_cpu = time.perf_counter(), time.process_time()
-        measure_folder(folder, Calibration(), {})
+        measure_folder(folder, "pits", Calibration(), lambda saved: saved)
         print("| Work | Seconds | CPU seconds |\n|---|---|---|")
         seconds, cpu = time.perf_counter() - start, time.process_time() - start_cpu
         print(f"| Read, level, find pits, write the report | {seconds:.2f} | {cpu:.2f} |")

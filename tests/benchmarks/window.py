@@ -91,7 +91,7 @@ def measure(window, frames):
     step("Apply", session.apply)
     step("Height map", page.layer_buttons[Layer.HEIGHT].click)
     step("Source frame", lambda: page.source.slider.setValue(1))
-    for title in ("Measure", "Defects", "Compare"):
+    for title in ("Measure", "Compare"):
         step(f"{title} page, until its work is done", lambda t=title: turn_to(t))
     session.page_wanted.emit(PageId.RESULT)
     step("`sift-lrr` in the crops, after Compare", set_recipe("sift-lrr"), previewed)

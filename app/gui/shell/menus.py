@@ -27,7 +27,7 @@ _KEYS = {
     "Wheel, drag": "Zoom and pan a picture",
     "Double-click": "Fit a picture to its view",
     "Ctrl+Return": "Apply the settings to the whole picture",
-    "Ctrl+1 to Ctrl+5": "Turn to a page",
+    "Ctrl+1 to Ctrl+4": "Turn to a page",
 }
 
 

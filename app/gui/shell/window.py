@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QMainWindow, QTabWidget
 
 from app.gui.pages.capture.page import CapturePage
 from app.gui.pages.compare.page import ComparePage
-from app.gui.pages.defects.page import DefectsPage
 from app.gui.pages.measure.page import MeasurePage
 from app.gui.pages.page import Page
 from app.gui.pages.result.page import ResultPage
@@ -20,7 +19,7 @@ from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, holder, label
 
-PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage, DefectsPage)
+PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage)
 
 SomePage = TypeVar("SomePage", bound=Page)
 

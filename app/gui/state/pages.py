@@ -8,4 +8,3 @@ class PageId(Enum):
     RESULT = auto()
     COMPARE = auto()
     MEASURE = auto()
-    DEFECTS = auto()

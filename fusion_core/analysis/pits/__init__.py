@@ -1,1 +1,152 @@
-"""Corrosion pits: their outlines, depths and volumes."""
+"""Corrosion pits: their outlines, depths and volumes. See docs/measuring.md."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fusion_core.analysis.contract import Analysis, Field, Task
+from fusion_core.analysis.findings import Column, Figure, Findings, Row, Shape, Table
+from fusion_core.analysis.geometry import Line
+from fusion_core.analysis.pits.detect import FLAGS, Pit
+from fusion_core.analysis.pits.pitting import PARAMETERS, Pitting, measure
+from fusion_core.analysis.topography.filtering import MEDIAN_PX
+from fusion_core.analysis.topography.levelling import NoFlatSurface
+from fusion_core.analysis.topography.settings import POINTS, describe_form
+from fusion_core.model.notes import Note
+from fusion_core.model.parameters import Settings
+from fusion_core.model.units import Units, figure
+
+CSV_DECIMALS = 3  # nanometres, far below the error of any size
+NOTABLE_RAISED_SHARE = 0.02  # a judgement: a few specks of dust need no caution
+PROCESSING = {
+    "Height filter": f"Median of {MEDIAN_PX} × {MEDIAN_PX} pixels; gaps bridged in volumes"
+}
+
+
+def run(task: Task) -> Findings:
+    if task.settings["level"] == "none":
+        return _unlevelled(task)
+    try:
+        pitting = _pitting(task, task.settings)
+    except NoFlatSurface as error:
+        refusal = f"{error} Give three points on it, or choose no level."
+        return replace(_unlevelled(task), refusal=refusal, wanted=POINTS.name)
+    units, criteria, shape = task.field.units, pitting.criteria, pitting.height.shape
+    counted = [pit for pit in pitting.pits if not task.is_struck(pit.deepest)]
+    rows = [_row(pit, task.is_struck(pit.deepest)) for pit in pitting.pits]
+    note = "" if counted else "No pit reaches the depth threshold and the smallest diameter."
+    return Findings(
+        figures=_figures(counted, task.field),
+        tables=[Table("pits", "Pits, deepest first", _columns(units), rows, note)],
+        cautions=_cautions(pitting, counted),
+        used={
+            "level": describe_form(pitting.form, task.settings["level"], shape, units),
+            "threshold_um": f"{figure(criteria.threshold)} {units.height}",
+            "outline_depth_um": f"{figure(criteria.outline_depth)} {units.height}",
+            "min_diameter_um": f"{figure(criteria.min_diameter)} {units.length}",
+        },
+        processing=PROCESSING,
+        height=pitting.height,
+        profile_line=_line_through(counted[0], shape) if counted else None,
+    )
+
+
+def _pitting(task: Task, settings: Settings) -> Pitting:
+    """Kept, so that striking a pit out needs no new levelling."""
+    result = task.field.result
+    assert result
+    inputs = result, tuple(settings.items())
+    return task.memo.get("pitting", inputs, lambda: measure(result, settings, task.progress))
+
+
+def _unlevelled(task: Task) -> Findings:
+    """Without a level there is no depth, and an empty table would say that there are no pits."""
+    pitting = _pitting(task, task.settings | {"level": "none"})
+    return Findings(
+        figures=[replace(each, value=None) for each in _figures([], task.field)],
+        cautions=_cautions(pitting, []),
+        used={"level": "Not levelled, so no pit was looked for"},
+        processing=PROCESSING,
+        height=pitting.height,
+    )
+
+
+def _figures(pits: Sequence[Pit], field: Field) -> list[Figure]:
+    units, depths = field.units, [pit.depth for pit in pits]
+    lower_bound = any(pit.flags for pit in pits)  # any flagged pit may be the deepest
+
+    def mean_depth(name: str, title: str, chosen: list[float]) -> Figure:
+        mean = statistics.fmean(chosen) if chosen else None
+        return Figure(name, title, mean, units.height, lower_bound)
+
+    rows, columns = field.image.shape[:2]
+    million_units = rows * columns * units.pixel**2 / 1e6
+    per_million = "/mm²" if field.calibration.pixel_um else "/Mpx"
+    return [
+        mean_depth("deepest_um", "Deepest", depths[:1]),
+        mean_depth("ten_deepest_um", "Ten deepest, mean", depths[:10]),
+        mean_depth("mean_depth_um", "Mean depth", depths),
+        Figure("count", "Pits", len(pits)),
+        Figure("density_per_mm2", "Density", len(pits) / million_units, per_million),
+    ]
+
+
+def _columns(units: Units) -> list[Column]:
+    return [
+        Column("id", "No."),
+        Column("depth_um", "Depth", units.height, CSV_DECIMALS),
+        Column("diameter_um", "Diameter", units.length, CSV_DECIMALS),
+        Column("area_um2", "Area", units.area, CSV_DECIMALS),
+        Column("volume_um3", "Volume", units.volume, CSV_DECIMALS),
+        Column("x_um", "X", units.length, CSV_DECIMALS),
+        Column("y_um", "Y", units.length, CSV_DECIMALS),
+        Column("flags", "Flags", flag_titles=FLAGS),
+    ]
+
+
+def _row(pit: Pit, struck: bool) -> Row:
+    flags = ("lower_bound", *pit.flags) if pit.flags else ()
+    lower_bounds: tuple[str, ...] = ("depth_um", "volume_um3") if pit.flags else ()
+    if "border" in pit.flags:
+        lower_bounds += ("diameter_um", "area_um2")
+    return Row(
+        (pit.id, pit.depth, pit.diameter, pit.area, pit.volume, pit.x, pit.y, flags),
+        lower_bounds,
+        Shape(pit.outline, label=str(pit.id), label_at=pit.deepest),
+        place=pit.deepest,  # so that a deeper pit which merges with it is not taken for it
+        struck=struck,
+    )
+
+
+def _cautions(pitting: Pitting, pits: Sequence[Pit]) -> list[Note]:
+    cautions = []
+    if any(pit.flags for pit in pits):
+        sentence = "≥ marks a lower bound: part of a flagged pit was not seen."
+        cautions.append(Note(sentence, "lower_bound"))
+    if count := pitting.blind_spots:
+        sentence = f"Unmeasured patches large enough to hide a pit: {count}."
+        cautions.append(Note(sentence, "blind_spots", {"count": count}))
+    if (share := pitting.form.raised) > NOTABLE_RAISED_SHARE:
+        sentence = f"{share:.0%} of the field lies above the level."
+        cautions.append(Note(sentence, "above_level", {"share": share}))
+    return cautions
+
+
+def _line_through(pit: Pit, shape: Sequence[int]) -> Line:
+    """Across its deepest point, with half its width to spare on each side."""
+    span = pit.region.grown(pit.region.shape[1] // 2, shape)
+    return (pit.deepest[0], span.left), (pit.deepest[0], span.right - 1)
+
+
+ANALYSIS = Analysis(
+    "Pits",
+    "Levels the heights, finds the pits, and measures their depths and volumes.",
+    PARAMETERS,
+    run,
+    needs_heights=True,
+    needs_scale=True,
+    limitations=(
+        "Heights come from optical focus, seen from above: undercuts cannot be seen, so a pit may "
+        "be deeper and larger than stated."
+    ),
+)

@@ -33,8 +33,9 @@ class Profile:
         return cls(line, np.linspace(0, length_px * pixel, count), heights, (first, second))
 
     @property
-    def cursor_shares(self) -> list[float]:
-        return [index / (len(self.distance) - 1) for index in self.cursors]
+    def cursor_points(self) -> np.ndarray:
+        """The (row, column) of each."""
+        return np.linspace(*self.line, len(self.distance))[list(self.cursors)]
 
     @property
     def cursor_distance(self) -> float:

@@ -3,9 +3,12 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtGui import QFontDatabase
 
-from app.report.pdf import write_report
-from fusion_core.analysis.pits.measurement import measure
-from fusion_core.analysis.pits.settings import Choices
+from app.report.contents import field_report
+from app.report.pdf import write_pdf
+from app.report.sections import Grid, Paragraph, Report, Section
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.contract import Field
+from fusion_core.analysis.measurement import analyse
 from fusion_core.model.progress import Cancelled
 from fusion_core.model.region import Region
 from fusion_core.render.crops import Crop
@@ -22,10 +25,15 @@ from tests.support.surfaces import (
 CROPS = [Crop("Edge", Region(0, 10, 90, 130))]
 
 
+def measure(result, choices=None):
+    found = analyse("pits", Field.of(result), choices)
+    return field_report(result, found.choices, [found], CROPS)
+
+
 @pytest.fixture
 def report(tmp_path, qapp):
-    def write(measurement):
-        write_report(tmp_path / "report.pdf", measurement, CROPS)
+    def write(contents):
+        write_pdf(tmp_path / "report.pdf", contents)
         pages = PdfReader(tmp_path / "report.pdf").pages
         return pages, " ".join(" ".join(page.extract_text() for page in pages).split())
 
@@ -34,8 +42,8 @@ def report(tmp_path, qapp):
 
 def test_it_holds_the_record(report):
     result = result_of(TILTED - l_shape() - bowl(150, 250, 40, 12), simulated=True)
-    found = measure(result, Choices(operator="Ærø", threshold=2))
-    _, text = report(measure(result, found.toggling(found.pits[0])))
+    choices = Choices(operator="Ærø").with_settings("pits", {"threshold_um": 2})
+    _, text = report(measure(result, choices.toggling("pits", (150, 250))))
     for wanted in (
         *("Ærø", "20x", "Z step 0.5 µm", "Pits 1", "Struck out No. 1", "2.00 µm (set by hand)"),
         "Thin plate",
@@ -55,7 +63,8 @@ def test_a_sample_s_name_is_plain_text(report, sample):
 
 def test_each_picture_has_a_true_scale_bar_and_the_l_in_its_place(report):
     pages, _ = report(measure(result_of(TILTED - l_shape())))
-    fused, heights, crop = (np.array(i.image.convert("L")) for page in pages for i in page.images)
+    pictures = (np.array(each.image.convert("L")) for page in pages for each in page.images)
+    fused, heights, _, crop = pictures
     zoom = fused.shape[1] / COLUMNS
     for picture in (fused, heights[: len(fused)]):
         assert bar_length_px(picture) / zoom * PIXEL_UM == pytest.approx(20, abs=0.2)
@@ -70,6 +79,30 @@ def test_a_long_table_runs_on_with_its_header(report):
     assert text.count("Diameter") == 3
 
 
+@pytest.mark.parametrize(("lines_before", "rows"), [(45, 20), (55, 100)], ids=["short", "long"])
+def test_a_section_does_not_start_at_the_foot_of_a_page(report, lines_before, rows):
+    before = Section("First", [Paragraph("Filler")] * lines_before)
+    table = Section("Second", [Grid(["Header"], [["Cell"]] * rows, [False])])
+    pages, _ = report(Report("Title", "Footer", [before, table]))
+    first, second = (page.extract_text() for page in pages[:2])
+    assert first.count("Filler") == lines_before and "Second" not in first
+    assert "Second" in second and "Cell" in second
+
+
+def test_nothing_is_lost_or_repeated_where_pages_turn(report):
+    sections = [
+        Section(
+            f"Heading-{n}.", [Grid(["Header"], [[f"Cell-{n}-{r}."] for r in range(n)], [False])]
+        )
+        for n in (25, 3, 2, 24, 4, 70, 1, 20)
+    ]
+    _, text = report(Report("Title", "Footer", sections))
+    wanted = [
+        word for each in sections for word in (each.heading, *(r[0] for r in each.blocks[0].rows))
+    ]
+    assert [word for word in text.split() if word.endswith(".")] == wanted
+
+
 def test_cancelling_keeps_the_earlier_report(tmp_path, qapp):
     def cancel(done, step):
         if done:
@@ -77,5 +110,5 @@ def test_cancelling_keeps_the_earlier_report(tmp_path, qapp):
 
     (tmp_path / "report.pdf").write_text("earlier")
     with pytest.raises(Cancelled):
-        write_report(tmp_path / "report.pdf", measure(result_of(TILTED)), CROPS, cancel)
+        write_pdf(tmp_path / "report.pdf", measure(result_of(TILTED)), cancel)
     assert (tmp_path / "report.pdf").read_text() == "earlier"

@@ -1,24 +1,34 @@
-"""The height map or the picture, with the pits' outlines and the measuring tools on it."""
+"""The height map or the picture, with the analysis's overlay and the measuring tools on it."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
+from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.line_tool import LineTool
 from app.gui.widgets.picture_view import PictureView
-from app.report.figures import MARK, OUTLINE
-from app.report.wording import ruler_reading
-from fusion_core.analysis.pits.detect import Pit
-from fusion_core.analysis.pits.settings import Line, Point
+from app.text import ruler_reading
+from fusion_core.analysis.findings import Row, Shape
+from fusion_core.analysis.geometry import Point
+from fusion_core.analysis.parameters import Box, Pixels
 from fusion_core.model.units import figure
+from fusion_core.render.overlay import MARK, OUTLINE, labelled
 
 RULER = "#4cd3ff"
+LABEL_PLATE = (0, 0, 0, 140)
+
+
+class _Picking(NamedTuple):
+    clicks: int
+    prompt: str
+    take: Callable[[tuple[Point, ...]], None]
 
 
 class MapView(PictureView):
@@ -28,25 +38,27 @@ class MapView(PictureView):
         super().__init__()
         self._state = state
         self.show_heights = True
-        self._outlines = self._layer(pg.mkPen(OUTLINE))
+        self.overlay = self._layer(pg.mkPen(OUTLINE))
         self._struck = self._layer(pg.mkPen(theme.DIM, style=Qt.PenStyle.DashLine))
         self.highlight = self._layer(pg.mkPen(theme.ACCENT, width=4))
+        self.labels: list[pg.TextItem] = []
         self._points = pg.ScatterPlotItem(symbol="+", size=16, pen="k", brush="w")
         self.box.addItem(self._points, ignoreBounds=True)
-        self.line, self.ruler = LineTool(self, MARK), LineTool(self, RULER)
+        self.line, self.ruler = LineTool(self, QColor(*MARK).name()), LineTool(self, RULER)
         self.line.moved.connect(lambda line: state.mark(line=line, cursors=None))
         self.ruler.moved.connect(lambda line: state.mark(ruler=line))
         self._cursors = pg.ScatterPlotItem(size=8, pen="k", brush="w")
         self.box.addItem(self._cursors, ignoreBounds=True)
+        self.crops = CropBoxes(self, state.session)
         self._picked: list[Point] = []
-        self._picking: tuple[int, str, Callable[[tuple[Point, ...]], None]] | None = None
-        self._outlined: tuple[object, ...] = ()
+        self._picking: _Picking | None = None
 
         self.clicked.connect(self._take_click)
         self.hovered.connect(self._describe)
         state.measured.connect(self._show_new)
         state.changed.connect(self._show_marks)
         state.selected.connect(self._highlight)
+        state.session.crops_changed.connect(self._show_crops)
 
     def _layer(self, pen: QPen) -> QGraphicsPathItem:
         item = QGraphicsPathItem()
@@ -55,42 +67,47 @@ class MapView(PictureView):
         return item
 
     def show_layer(self) -> None:
-        if shown := self._state.shown:
-            picture = shown.colours if self.show_heights else shown.document.picture
-            self.set_picture(picture, shown.document.result.calibration.pixel_um)
-            low, high = (f"{figure(end)} {shown.measurement.units.height}" for end in shown.span)
-            self.set_legend((low, high) if self.show_heights else None)
+        if not (shown := self._state.shown):
+            return
+        field = shown.measurement.field
+        if shown.colours and self.show_heights:
+            self.set_picture(shown.colours.picture, field.calibration.pixel_um)
+            low, high = (f"{figure(end)} {field.units.height}" for end in shown.colours.span)
+            self.set_legend((low, high))
+        else:
+            self.set_picture(shown.document.display, field.calibration.pixel_um)
+            self.set_legend(None)
 
-    def pick_level(self) -> None:
-        def level(points: tuple[Point, ...]) -> None:
-            self._state.remeasure(form="points", points=points)
+    def pick_pixels(self, parameter: Pixels) -> None:
+        def take(points: tuple[Point, ...]) -> None:
+            self._state.edit({parameter.name: points})
 
-        self._pick(3, "Click three points on the unpitted surface, far apart", level)
+        self._pick(_Picking(parameter.count, f"Click: {parameter.help}", take))
 
     def pick_line(self) -> None:
-        self._pick(2, "Click the two ends of the profile", self.line.moved.emit)
+        self._pick(_Picking(2, "Click the two ends of the profile", self.line.moved.emit))
 
     def pick_ruler(self) -> None:
-        self._pick(2, "Click the two ends of the ruler", self.ruler.moved.emit)
+        self._pick(_Picking(2, "Click the two ends of the ruler", self.ruler.moved.emit))
 
     def stop_picking(self) -> None:
         self._picking, self._picked = None, []
         self.viewport().unsetCursor()
         self._show_marks()
 
-    def _pick(self, count: int, prompt: str, take: Callable[[tuple[Point, ...]], None]) -> None:
-        self._picking, self._picked = (count, prompt, take), []
+    def _pick(self, picking: _Picking) -> None:
+        self._picking, self._picked = picking, []
         self.viewport().setCursor(Qt.CursorShape.CrossCursor)
         self._show_marks()
 
+    def _rows(self) -> list[Row]:
+        return [row for table in self._state.measurement.findings.tables for row in table.rows]
+
     def _take_click(self, row: int, column: int) -> None:
         if not self._picking:
-            pits = self._state.measurement.found
-            self._state.selected.emit(
-                next(
-                    (p.id for p in pits if _path([p]).contains(QPointF(column + 0.5, row + 0.5))), 0
-                )
-            )
+            point = QPointF(column + 0.5, row + 0.5)
+            hits = (each for each in self._rows() if _path([each.shape]).contains(point))
+            self._state.selected.emit(next(hits, None))
             return
         count, _, take = self._picking
         self._picked.append((row, column))
@@ -101,43 +118,66 @@ class MapView(PictureView):
 
     def _show_new(self) -> None:
         self.show_layer()
-        self._highlight(0)
+        self._show_overlay()
+        self._show_crops()
+        self._highlight(None)
         self.stop_picking()
-        if self._state.needs_points:
-            self.pick_level()
+
+    def _show_overlay(self) -> None:
+        shapes = self._state.measurement.findings.overlay
+        self.overlay.setPath(_path(shapes))
+        self._struck.setPath(_path(row.shape for row in self._rows() if row.struck))
+        while self.labels:
+            self.box.removeItem(self.labels.pop())
+        for shape in labelled(shapes):
+            row, column = shape.label_place
+            self.labels.append(pg.TextItem(shape.label, theme.TEXT, fill=LABEL_PLATE))
+            self.labels[-1].setPos(column + 0.5, row + 0.5)
+            self.box.addItem(self.labels[-1], ignoreBounds=True)
+
+    def _show_crops(self) -> None:
+        takes_box = any(isinstance(each, Box) for each in self._state.analysis.parameters)
+        for box in self.crops.boxes:
+            box.setVisible(takes_box)
 
     def _show_marks(self) -> None:
         if not self._state.shown:
             return
-        m = self._state.measurement
-        if self._outlined != (m.found, m.struck):
-            self._outlined = m.found, m.struck
-            self._outlines.setPath(_path(m.pits))
-            self._struck.setPath(_path(pit for pit in m.found if pit.id in m.struck))
-        self.line.set_line(m.profile.line)
-        self.ruler.set_line(m.choices.ruler)
-        self._cursors.setData(*_xy(_along(m.profile.line, m.profile.cursor_shares)))
-        levelled_on = m.choices.points if m.choices.form == "points" else ()
-        self._points.setData(*_xy(self._picked if self._picking else levelled_on))
+        measurement = self._state.measurement
+        profile, ruler = measurement.profile, measurement.choices.ruler
+        self.line.set_line(profile.line if profile else None)
+        self.ruler.set_line(ruler)
+        self._cursors.setData(*_xy(profile.cursor_points if profile else ()))
+        self._points.setData(*_xy(self._picked if self._picking else self._points_in_use()))
         if self._picking:
             count, prompt, _ = self._picking
             self.set_caption(f"{prompt} ({len(self._picked)} of {count})", theme.WARNING)
         else:
-            self.set_caption(f"Ruler: {ruler_reading(m)}" if m.choices.ruler else "", RULER)
+            self.set_caption(f"Ruler: {ruler_reading(measurement)}" if ruler else "", RULER)
 
-    def _highlight(self, number: int) -> None:
-        self.highlight.setPath(_path(p for p in self._state.measurement.found if p.id == number))
+    def _points_in_use(self) -> list[Point]:
+        settings = self._state.settings
+        return [
+            point
+            for parameter in self._state.analysis.parameters
+            if isinstance(parameter, Pixels) and parameter.applies(settings)
+            for point in settings[parameter.name]
+        ]
+
+    def _highlight(self, row: Row | None) -> None:
+        self.highlight.setPath(_path([row.shape] if row else []))
 
     def _describe(self, row: int, column: int) -> None:
-        m = self._state.measurement
-        height, units = m.height[row, column], m.units
+        if not self._state.shown:
+            return
+        heights, units = self._state.measurement.height, self._state.measurement.field.units
         x, y = (figure((index + 0.5) * units.pixel) for index in (column, row))
-        level = "unmeasured" if np.isnan(height) else f"{figure(height)} {units.height}"
-        self.pointed.emit(f"X {x}, Y {y} {units.length}; height {level}")
-
-
-def _along(line: Line, shares: Iterable[float]) -> list[np.ndarray]:
-    return [np.add(line[0], share * np.subtract(line[1], line[0])) for share in shares]
+        words = f"X {x}, Y {y} {units.length}"
+        if heights is not None:
+            height = heights[row, column]
+            level = "unmeasured" if np.isnan(height) else f"{figure(height)} {units.height}"
+            words += f"; height {level}"
+        self.pointed.emit(words)
 
 
 def _xy(points: object) -> tuple[np.ndarray, np.ndarray]:
@@ -145,7 +185,10 @@ def _xy(points: object) -> tuple[np.ndarray, np.ndarray]:
     return columns, rows
 
 
-def _path(pits: Iterable[Pit]) -> QPainterPath:
-    gap = [(np.nan, np.nan)]
-    loops = [part for pit in pits for loop in pit.outline for part in (loop, loop[:1], gap)]
-    return pg.arrayToQPath(*_xy(np.vstack(loops)), connect="finite") if loops else QPainterPath()
+def _path(shapes: Iterable[Shape | None]) -> QPainterPath:
+    gap = np.full((1, 2), np.nan)
+    parts = []
+    for shape in filter(None, shapes):
+        for points in shape.paths:
+            parts += [points, points[:1], gap] if shape.closed else [points, gap]
+    return pg.arrayToQPath(*_xy(np.vstack(parts)), connect="finite") if parts else QPainterPath()

@@ -2,14 +2,15 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedLayout, QStackedWidget
 
+from app.gui.pages.measure.panel import MeasurePanel
 from app.gui.pages.measure.state import MeasureState
 from app.gui.pages.measure.workspace import Workspace
 from app.gui.pages.page import Page
 from app.gui.state.pages import PageId
 from app.gui.state.session import Session
-from app.gui.widgets.layout import button, empty_state
+from app.gui.widgets.layout import button, empty_state, holder, row
 from app.jobs.documents import Document
 from fusion_core.model.calibration import Calibration
 
@@ -20,11 +21,11 @@ class MeasurePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.state = MeasureState(session, self)
-        self.workspace = Workspace(self.state)
+        self.workspace, self.panel = Workspace(self.state), MeasurePanel(self.state)
         self._opened: Document | None = None
-        self._empty = empty_state(
+        empty = empty_state(
             "Nothing to measure yet",
-            "Capture or open a stack. Its pits are then found and measured here.",
+            "Capture or open a stack. It is then measured here.",
             button("Capture", partial(session.page_wanted.emit, PageId.CAPTURE), role="primary"),
             button("Open a stack or a result", partial(session.page_wanted.emit, PageId.RESULT)),
         )
@@ -40,14 +41,19 @@ class MeasurePage(Page):
             self.top_down,
             self.bottom_up,
         )
-        self._again = button("Measure", self._open, role="primary")
-        self._waiting = empty_state("Not measured yet", "", self._again)
-        self._states = QStackedLayout(self)
-        for state in (self._empty, self.question, self._waiting, self.workspace):
-            self._states.addWidget(state)
+        again = button("Measure", self.state.start, role="primary")
+        self._waiting = empty_state("Not measured yet", "", again)
+        self._stages = QStackedWidget()
+        for stage in (self._waiting, self.question, self.workspace):
+            self._stages.addWidget(stage)
+        self._content = holder(row(self._stages, self.panel, margin=6))
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(empty)
+        self._pages.addWidget(self._content)
         session.document_changed.connect(self._follow)
-        self.state.measuring.busy_changed.connect(self._again.setDisabled)
-        self.state.measured.connect(self._show_workspace)
+        self.state.measuring.busy_changed.connect(again.setDisabled)
+        self.state.cleared.connect(self._show_stage)
+        self.state.measured.connect(self._show_stage)
 
     def showEvent(self, event: object) -> None:
         self._follow()
@@ -57,17 +63,13 @@ class MeasurePage(Page):
         if document is None or document is self._opened or not self.isVisible():
             return
         self._opened = document
-        if document.result.calibration.bottom_up is None:
-            self._states.setCurrentWidget(self.question)
+        self.state.open(document)
+        self._pages.setCurrentWidget(self._content)
+
+    def _show_stage(self) -> None:
+        if self.state.shown:
+            self._stages.setCurrentWidget(self.workspace)
+        elif self.state.needs_direction:
+            self._stages.setCurrentWidget(self.question)
         else:
-            self._open()
-
-    def _open(self) -> None:
-        assert self._opened
-        self._states.setCurrentWidget(self._waiting)
-        self.state.open(self._opened)
-
-    def _show_workspace(self) -> None:
-        if self._states.currentWidget() is not self.workspace:
-            self.workspace.panel.show_names()
-            self._states.setCurrentWidget(self.workspace)
+            self._stages.setCurrentWidget(self._waiting)

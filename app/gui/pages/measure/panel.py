@@ -1,11 +1,10 @@
 """The Measure page's controls."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QFileDialog,
     QLabel,
@@ -15,130 +14,123 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from app import text
 from app.gui.dialogs.scale import ScaleDialog
+from app.gui.pages.measure.settings_form import SettingsForm
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell.saving import with_suffix
 from app.gui.shell.status import open_outside
-from app.gui.widgets.layout import Fold, button, column, form, holder, label, row, side_panel
-from app.gui.widgets.optional_number import OptionalNumber
-from app.jobs.exporting import EXPORTS, FOLDER, Export
-from app.jobs.measuring import missing_scale
-from app.report import wording
+from app.gui.widgets.layout import button, column, form, label, row, side_panel
+from app.jobs.exporting import FOLDER, Export, exports
+from fusion_core.analysis import ANALYSES, get_analysis
 from fusion_core.errors import InputError
+from fusion_core.model.units import Units
 
-FORMS = {
-    "auto": "Automatic",
-    "plane": "Plane",
-    "curved": "Curved, as on a tube",
-    "points": "By three points…",
-    "none": "Not levelled",
-}
-LIMITS = {
-    "threshold": ("Depth threshold", "A pit is at least this deep"),
-    "min_diameter": ("Smallest diameter", "Narrower pits are left out"),
-    "outline_depth": ("Outline depth", "Where the outline runs; deeper parts pits that touch"),
-}
-ASK = "Too little flat surface is in view. Click three points on it, or choose Not levelled."
+WIDTH_PX = 300  # as on the other pages
+MAX_NAME_LETTERS = 200  # more would not fit the head of a report
 
 
 class MeasurePanel(QWidget):
-    points_wanted = Signal()
-
     def __init__(self, state: MeasureState) -> None:
         super().__init__()
         self._state = state
+        self.picker = QComboBox()
+        for name in ANALYSES:
+            self.picker.addItem(get_analysis(name).title, name)
+        self.picker.setCurrentIndex(self.picker.findData(state.name))
+        self.picker.currentIndexChanged.connect(lambda: state.choose(self.picker.currentData()))
+        self._forms: dict[str, SettingsForm] = {}  # each is made on first use, and then kept
+        self._form_holder = column()
         self.scale, self.uncalibrated = label(role="hint", wrap=True), _warning()
         self.calibrate = button("Calibrate…", self._calibrate, "Give or correct the scale")
-        self.form = QComboBox()
-        self.form.setToolTip("The shape of the unpitted surface, from which depths count")
-        self.form.addItems(list(FORMS.values()))
-        self.form.activated.connect(self._choose_form)
-        self.level, self.ask = label(role="hint", wrap=True), _warning()
-        self.limits = {name: self._limit_field(name) for name in LIMITS}
         self.cautions, self.stale = _warning(), _warning()
-        self.names = {name: QLineEdit(maxLength=200) for name in ("sample", "operator")}
-        for field in self.names.values():
+        self.sample = QLineEdit(maxLength=MAX_NAME_LETTERS)
+        self.operator = QLineEdit(maxLength=MAX_NAME_LETTERS)
+        for field in (self.sample, self.operator):
             field.editingFinished.connect(self._take_names)
-        tip = "Write report.pdf and pits.csv into the result's folder, and open the report"
+        self.in_report = QCheckBox("Add to report")
+        self.in_report.setToolTip("Keep this analysis in the report while another is on show")
+        self.in_report.clicked.connect(state.set_in_report)
+        tip = "Write report.pdf and the tables into the result's folder, and open the report"
         self.report = button("Report", self._report, tip, "primary")
         self.export = QPushButton("Export")
         self.export.setMenu(QMenu(self.export))
-        for export in EXPORTS.values():
+        for export in exports().values():
             self.export.menu().addAction(f"{export.title}…", partial(self._export, export))
 
-        limits = [(LIMITS[name][0], field) for name, field in self.limits.items()]
         controls = side_panel(
+            *(label("Analysis", "heading"), self.picker, self._form_holder, self.cautions),
             row(label("Scale", "heading"), None, self.calibrate),
-            *(self.scale, self.uncalibrated),
-            *(label("Level", "heading"), self.form, self.level, self.ask),
-            *(label("Pits", "heading"), _form(limits[:2]), Fold("More", _form(limits[2:]))),
-            *(self.cautions, None),
+            *(self.scale, self.uncalibrated, None),
+            width=WIDTH_PX,
         )
-        names = _form([(name.title(), field) for name, field in self.names.items()])
-        actions = column(self.stale, names, row(self.report, self.export), margin=10)
+        names = form({"Sample": self.sample, "Operator": self.operator})
+        actions = column(
+            self.stale, names, self.in_report, row(self.report, self.export), margin=10
+        )
         self.setLayout(column(controls, actions))
-        self.setFixedWidth(300)
-        state.measured.connect(self._show)
-        state.changed.connect(self._show_cautions)
+        self.setFixedWidth(WIDTH_PX)
+        state.cleared.connect(self._show_analysis)
+        state.changed.connect(self._show)
         state.measuring.busy_changed.connect(self._show)
         state.stale_changed.connect(self._show_stale)
         state.reported.connect(self._open_report)
 
-    def _limit_field(self, name: str) -> OptionalNumber:
-        field = OptionalNumber(2, tip=f"{LIMITS[name][1]}. 0 is automatic.")
-        field.setMinimumWidth(130)
-        field.valueChanged.connect(self._take_limits)
-        return field
+    @property
+    def form(self) -> SettingsForm:
+        return self._forms[self._state.name]
+
+    def _show_analysis(self) -> None:
+        state = self._state
+        if state.name not in self._forms:
+            self._forms[state.name] = SettingsForm(state)
+            self._form_holder.addWidget(self.form)
+        self.form.show_settings()
+        for each in self._forms.values():
+            each.setVisible(each is self.form)
+        self.picker.setToolTip(state.analysis.summary)
+        if document := state.document:
+            self.sample.setText(state.choices.sample or document.result.sample)
+            last_operator = str(state.session.settings.value("operator", ""))
+            self.operator.setText(state.choices.operator or last_operator)
+            self._show_scale()
+        self._show()
+
+    def _show_scale(self) -> None:
+        assert self._state.document
+        result, analysis = self._state.document.result, self._state.analysis
+        self.scale.setText("\n".join(map(": ".join, text.scale(result).items())))
+        units = Units.of(result.calibration)
+        used = [units.length, units.height] if analysis.needs_heights else [units.length]
+        warning = f"Uncalibrated: sizes are in {' and '.join(used)}."
+        _say(self.uncalibrated, warning if analysis.missing_scale(result.calibration) else "")
 
     def _show(self) -> None:
         state = self._state
-        self.report.setEnabled(False)
-        if not state.shown or state.measuring.busy:
-            return
-        m, missing = state.measurement, missing_scale(state.measurement.result.calibration)
-        self.scale.setText("\n".join(f"{k}: {v}" for k, v in wording.optics(m.result)[:4]))
-        units = " and ".join({m.units.length: 0, m.units.height: 0})
-        _say(self.uncalibrated, f"Uncalibrated: sizes are in {units}." * bool(missing))
-        self.form.setCurrentText(FORMS[state.choices.form])
-        self.level.setText(f"{wording.levelling(m)}.")
-        _say(self.ask, ASK * state.needs_points)
-        for name, field in self.limits.items():
-            unit = m.units.length if name == "min_diameter" else m.units.height
-            field.blockSignals(True)
-            field.setSuffix(f" {unit}")
-            field.setSpecialValueText(f"Auto: {getattr(m.limits, name):.2f} {unit}")
-            field.setValue(getattr(m.choices, name) or 0)
-            field.blockSignals(False)
-            field.setEnabled(m.levelled)
-        self.report.setEnabled(not missing and not state.needs_points)
+        for control in (self.form, self.in_report, self.export):
+            control.setEnabled(state.shown is not None)
+        self.in_report.setChecked(state.name in state.choices.in_report)
+        self.report.setEnabled(self._can_report())
+        _say(self.cautions, "\n".join(text.cautions(state.measurement)) if state.shown else "")
+        if not state.measuring.busy:  # else a control shows the value that is being tried
+            self.form.show_settings()
 
-    def show_names(self) -> None:
-        """For a result that has just been opened."""
-        m, settings = self._state.measurement, self._state.session.settings
-        self.names["sample"].setText(m.choices.sample or m.result.sample)
-        self.names["operator"].setText(m.choices.operator or str(settings.value("operator", "")))
-
-    def _show_cautions(self) -> None:
-        _say(self.cautions, "\n".join(wording.cautions(self._state.measurement)))
+    def _can_report(self) -> bool:
+        if not self._state.shown or self._state.measuring.busy:
+            return False
+        measurement = self._state.measurement
+        missing = measurement.analysis.missing_scale(measurement.field.calibration)
+        return not missing and not measurement.findings.refusal
 
     def _show_stale(self, cause: str) -> None:
-        _say(self.stale, cause and f"The saved report and pit table are stale: {cause}.")
-
-    def _choose_form(self, index: int) -> None:
-        if (chosen := list(FORMS)[index]) == "points":
-            self.points_wanted.emit()
-        else:
-            self._state.remeasure(form=chosen)
-
-    def _take_limits(self) -> None:
-        self._state.remeasure(**{name: f.number() for name, f in self.limits.items()})
+        _say(self.stale, f"The saved report and tables are stale: {cause}." if cause else "")
 
     def _take_names(self) -> None:
-        if not self._state.shown:
+        if not (shown := self._state.shown):
             return
-        sample, operator = (field.text().strip() for field in self.names.values())
+        sample, operator = self.sample.text().strip(), self.operator.text().strip()
         self._state.session.settings.setValue("operator", operator)
-        is_own = sample == self._state.measurement.result.sample
+        is_own = sample == shown.document.result.sample
         self._state.mark(sample="" if is_own else sample, operator=operator)
 
     def _calibrate(self) -> None:
@@ -173,10 +165,6 @@ def _warning() -> QLabel:
     return warning
 
 
-def _say(where: QLabel, text: str) -> None:
-    where.setText(text)
-    where.setVisible(bool(text))
-
-
-def _form(rows: Sequence[tuple[str, QWidget]]) -> QWidget:
-    return holder(form(dict(rows)))
+def _say(where: QLabel, words: str) -> None:
+    where.setText(words)
+    where.setVisible(bool(words))

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QWidget
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
 from app.gui.widgets.layout import column, label
-from app.report.figures import MARK
-from app.report.wording import cursor_reading
+from app.text import cursor_reading
+from fusion_core.analysis.geometry import Line
+from fusion_core.render.overlay import MARK
 
 
 class ProfilePlot(QWidget):
@@ -36,28 +37,32 @@ class ProfilePlot(QWidget):
         self.reading = label(wrap=True)
         self.reading.setToolTip("Drag the cursors A and B in the plot")
         self.setLayout(column(self.plot, self.reading))
-        self._plotted: object = None
+        self._height: np.ndarray | None = None  # what the plot was last fitted to
+        self._line: Line | None = None
         state.changed.connect(self._show)
 
     def _show(self) -> None:
-        m = self._state.measurement
-        profile = m.profile
+        shown = self._state.shown
+        if not (shown and (profile := shown.measurement.profile)):
+            return
+        height, units = shown.measurement.height, shown.measurement.field.units
         self.curve.setData(profile.distance, profile.height)
-        if self._plotted != (m.form, profile.line):  # else keep the user's zoom
-            self._plotted = m.form, profile.line
+        if height is not self._height or profile.line != self._line:  # else keep the user's zoom
+            self._height, self._line = height, profile.line
             self.plot.enableAutoRange()
-        self.plot.setLabels(left=f"Height, {m.units.height}", bottom=f"Distance, {m.units.length}")
+        self.plot.setLabels(left=f"Height, {units.height}", bottom=f"Distance, {units.length}")
         for cursor, index in zip(self.cursors, profile.cursors, strict=True):
             cursor.setBounds((0, profile.distance[-1]))
             cursor.setValue(profile.distance[index])
-        self.reading.setText(cursor_reading(m))
+        self.reading.setText(cursor_reading(profile, units))
 
-    def _shares(self) -> tuple[float, ...]:
-        length = self._state.measurement.profile.distance[-1] or np.inf
-        return tuple(float(cursor.value() / length) for cursor in self.cursors)
+    def _shares(self) -> tuple[float, float]:
+        length = self.cursors[0].bounds()[1] or np.inf
+        first, second = (float(cursor.value() / length) for cursor in self.cursors)
+        return first, second
 
     def _read(self) -> None:
-        m = self._state.measurement
-        first, second = self._shares()
-        moved = replace(m, choices=replace(m.choices, cursors=(first, second)))
-        self.reading.setText(cursor_reading(moved))
+        measurement = self._state.measurement
+        moved = replace(measurement, choices=replace(measurement.choices, cursors=self._shares()))
+        assert moved.profile
+        self.reading.setText(cursor_reading(moved.profile, moved.field.units))

@@ -16,7 +16,8 @@ from fusion_core.imaging.pixels import as_rgb
 from fusion_core.render.mesh import Mesh
 from fusion_core.render.pictures import height_span, shaded, shrunk
 
-MESH_PX, RELIEF_PX = 480, 1000
+MESH_PX, RELIEF_PX = 480, 1000  # a vertex a screen pixel at 1366 x 768; a flat view costs less
+UNSCALED_RELIEF = 0.25  # without a true scale, its height over the field's width
 STRETCHES = (1, 2, 5, 10, 0.5)
 
 
@@ -38,14 +39,18 @@ def has_opengl() -> bool:
 
 
 def build_model(shown: Shown, heights: bool, stretch: float, solid: bool) -> Model:
-    m, calibration = shown.measurement, shown.document.result.calibration
+    full_height, calibration = shown.measurement.height, shown.document.result.calibration
+    assert shown.colours and full_height is not None
     side = MESH_PX if solid else RELIEF_PX
-    height = shrunk(m.height, side)
-    colours = as_rgb(shrunk(shown.colours if heights else shown.document.picture, side))
-    pixel_um = calibration.pixel_um and calibration.pixel_um * len(m.height) / len(height)
+    height = shrunk(full_height, side)
+    colours = as_rgb(shrunk(shown.colours.picture if heights else shown.document.picture, side))
+    reduction = len(full_height) / len(height)
+    pixel_um = calibration.pixel_um * reduction if calibration.pixel_um else None
     low, high = height_span(height)
-    # Without a true scale, the relief is made a quarter as high as the field is wide.
-    pixel = (calibration.step_um and pixel_um) or 4 * (high - low) / max(height.shape)
+    if pixel_um and calibration.step_um:
+        pixel = pixel_um
+    else:
+        pixel = (high - low) / (UNSCALED_RELIEF * max(height.shape))
     mesh = Mesh.of(height - (low + high) / 2, pixel / stretch) if solid else None
     return Model(shaded(colours, height, pixel / stretch), mesh, pixel_um)
 
@@ -72,7 +77,7 @@ class SolidView(QWidget):
         state.measured.connect(self.show_layer)
 
     def show_layer(self) -> None:
-        if not (self.isVisible() and (shown := self._state.shown)):
+        if not (self.isVisible() and (shown := self._state.shown) and shown.colours):
             return
         if self._opengl is None:
             self._opengl = has_opengl()

@@ -1,5 +1,7 @@
 """The measurement on show, and the jobs that keep it in step with the result and the user."""
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,36 +14,68 @@ from app.failures import explain
 from app.gui.state.session import Session
 from app.jobs.documents import Document
 from app.jobs.exporting import Export, Subject
-from app.jobs.measuring import measure_or_show, report_into
-from fusion_core.analysis.pits.measurement import Measurement
-from fusion_core.analysis.pits.settings import Choices
-from fusion_core.analysis.pits.stored import load_choices, save_choices, why_stale
+from app.jobs.measuring import report_into
+from app.settings.folders import captures_folder
+from fusion_core.analysis import DEFAULT_ANALYSIS, get_analysis
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.contract import Analysis, Field
+from fusion_core.analysis.geometry import Point
+from fusion_core.analysis.measurement import Measurement, analyse, analyse_or_refuse
+from fusion_core.analysis.parameters import Box, Library
+from fusion_core.analysis.stored import load_choices, save_choices, why_stale
+from fusion_core.methods.contract import Memo
+from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 from fusion_core.render.colours import coloured
+from fusion_core.render.crops import Crop
 from fusion_core.render.pictures import height_span
+
+
+class HeightColours(NamedTuple):
+    picture: np.ndarray
+    span: tuple[float, float]
 
 
 class Shown(NamedTuple):
     document: Document
     measurement: Measurement
-    colours: np.ndarray
-    span: tuple[float, float]
+    colours: HeightColours | None  # None for an analysis without heights
 
 
 class MeasureState(QObject):
-    measured = Signal()  # the heights and pits are new
+    cleared = Signal()  # another result or analysis is chosen, and not measured yet
+    measured = Signal()  # the findings are new
     changed = Signal()  # after that too, and when only a mark or a name has changed
-    selected = Signal(int)  # a pit's id, or 0
+    selected = Signal(object)  # a Row, or None
+    pixels_wanted = Signal(object)  # a Pixels parameter, for the user to click
     stale_changed = Signal(str)
     reported = Signal(Path)
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.session = session
+        self.name = DEFAULT_ANALYSIS
+        self.document: Document | None = None  # None while its choices are being read
+        self.choices = Choices()
         self.shown: Shown | None = None
-        self.choices = Choices()  # as wanted: the measurement's form is "none" if it must ask
         self.measuring, self._writing = session.worker(), session.worker()
         self._keeping = session.worker(shown=False)
+        self._pending = self.choices  # those of the newest job, so that quick edits add up
+        self._memos: dict[str, Memo] = defaultdict(Memo)
+
+    @property
+    def analysis(self) -> Analysis:
+        return get_analysis(self.name)
+
+    @property
+    def settings(self) -> Settings:
+        return self.choices.settings_of(self.name)
+
+    @property
+    def wanted_settings(self) -> Settings:
+        """With the edits that are still being measured."""
+        return self._newest().settings_of(self.name)
 
     @property
     def measurement(self) -> Measurement:
@@ -49,20 +83,24 @@ class MeasureState(QObject):
         return self.shown.measurement
 
     @property
-    def needs_points(self) -> bool:
-        return self.choices.form != self.measurement.choices.form
+    def needs_direction(self) -> bool:
+        """The wrong direction turns heights upside down, so none is measured on a guess."""
+        if self.document is None or not self.analysis.needs_heights:
+            return False
+        return self.document.result.calibration.bottom_up is None
 
     def open(self, document: Document) -> None:
         """Measure a result with the choices that were saved with it."""
-        self.shown = None
+        self.document = None
+        self.start()
 
         def load(_: Progress) -> Choices:
             return load_choices(document.folder, document.result)
 
         def begin(choices: Choices) -> None:
             if document is self.session.document:
-                self.choices = choices
-                self._measure(document, self.choices)
+                self.document, self.choices = document, choices
+                self.start()
 
         def begin_afresh(error: Exception) -> None:
             self.session.failed.emit(explain(error))
@@ -70,60 +108,125 @@ class MeasureState(QObject):
 
         self._keeping.submit(load, begin, begin_afresh, supersede=False)  # after pending saves
 
-    def remeasure(self, **changes: Any) -> None:
-        """Change the level or the limits. If that fails or is cancelled, nothing changes."""
-        if self.shown:
-            self._measure(self.shown.document, replace(self.choices, **changes))
+    def choose(self, name: str) -> None:
+        self.name = name
+        self.start()
+
+    def start(self) -> None:
+        """Measure anew. Whatever stands in the way is shown, so that settings can be changed."""
+        self.shown = None
+        self.measuring.cancel()
+        if self.document:
+            self.choices = self.choices.with_settings(self.name, self._settings_of_window())
+        self._pending = self.choices
+        self.cleared.emit()
+        if self.document and not self.needs_direction:
+            self._measure(self.choices, analyse_or_refuse, save=False)
+
+    def edit(self, changes: Mapping[str, object]) -> None:
+        """Change settings. If measuring then fails or is cancelled, nothing changes."""
+        self._measure(self._newest().with_settings(self.name, changes), analyse)
+
+    def refresh(self) -> None:
+        """Measure again, since a file that the analysis reads may have changed."""
+        self._measure(self._newest(), analyse_or_refuse, save=False)
+
+    def toggle_strike(self, place: Point) -> None:
+        self._measure(self._newest().toggling(self.name, place), analyse)
 
     def mark(self, **changes: Any) -> None:
-        """Change what needs no new measuring: strikes, line, cursors, ruler or names."""
+        """Change what needs no new measuring: line, cursors, ruler or names."""
         if self.shown:
             self.choices = replace(self.choices, **changes)
             self._adopt(self.shown)
+            self.changed.emit()
             self._keep()
+
+    def set_in_report(self, wanted: bool) -> None:
+        self.mark(in_report=self.choices.reporting(self.name, wanted).in_report)
+
+    def library_folder(self, parameter: Library) -> Path:
+        """A library belongs to the station, not to one result."""
+        chosen = self.session.settings.value(f"{self.name}/{parameter.name}")
+        return Path(str(chosen)) if chosen else captures_folder() / parameter.label
+
+    def use_library(self, parameter: Library, folder: Path) -> None:
+        self.session.settings.setValue(f"{self.name}/{parameter.name}", str(folder))
+        self.edit({parameter.name: folder})
 
     def write_report(self) -> None:
         assert self.shown
+        self.set_in_report(True)
         folder, crops = self.shown.document.folder, list(self.session.crops)
         job = partial(report_into, folder, self.measurement, crops)
         self._writing.submit(job, self._report_written, supersede=False)
 
     def export(self, export: Export, path: Path) -> None:
-        job = partial(export.write, path, Subject(self.measurement, list(self.session.crops)))
+        assert self.document
+        subject = Subject(self.document.result, self.choices, list(self.session.crops), self.name)
         note = f"{export.title}: written to {path.parent}."
-        self._writing.submit(job, lambda _: self.session.told.emit(note), supersede=False)
+        self._writing.submit(
+            partial(export.write, path, subject),
+            lambda _: self.session.told.emit(note),
+            supersede=False,
+        )
 
-    def _measure(self, document: Document, wanted: Choices) -> None:
+    def _newest(self) -> Choices:
+        return self._pending if self.measuring.busy else self.choices
+
+    def _settings_of_window(self) -> Settings:
+        settings: Settings = {}
+        for parameter in self.analysis.parameters:
+            if isinstance(parameter, Library):
+                settings[parameter.name] = self.library_folder(parameter)
+            elif isinstance(parameter, Box):
+                settings[parameter.name] = self._crop_for(parameter)
+        return settings
+
+    def _crop_for(self, parameter: Box) -> Region | None:
+        """The saved box if it is a crop's, or else the first. One in the report becomes a crop."""
+        saved, crops = self.settings[parameter.name], self.session.crops
+        if any(crop.region == saved for crop in crops):
+            return saved
+        if saved and self.name in self.choices.in_report:
+            self.session.set_crops([*crops, Crop(parameter.label, saved)])
+            return saved
+        return crops[0].region if crops else None
+
+    def _measure(self, wanted: Choices, run: Callable[..., Measurement], save: bool = True) -> None:
+        document, name, previous = self.document, self.name, self.shown
+        if document is None or self.needs_direction:
+            return
+        field, memo = Field.of(document.result), self._memos[name]
+
         def job(progress: Progress) -> Shown:
-            measurement = measure_or_show(document.result, wanted, progress)
-            span = height_span(measurement.height)
-            return Shown(document, measurement, coloured(measurement.height, span), span)
+            measurement = run(name, field, wanted, progress, memo)
+            return Shown(document, measurement, _colours(measurement, previous))
 
         def done(shown: Shown) -> None:
             if document is self.session.document:
-                is_edit = self.shown is not None
-                self.choices = wanted.with_marks_of(self.choices)  # those made meanwhile
-                self._adopt(shown, is_new=True)
-                self._keep(save=is_edit)
+                # Marks that were made meanwhile stay.
+                self.choices = replace(self.choices, settings=wanted.settings, struck=wanted.struck)
+                self._adopt(shown)
+                self.measured.emit()
+                self.changed.emit()
+                self._keep(save)
 
+        self._pending = wanted
         self.measuring.submit(job, done)
 
-    def _adopt(self, shown: Shown, is_new: bool = False) -> None:
-        choices = shown.measurement.choices.with_marks_of(self.choices)
-        self.shown = shown._replace(measurement=replace(shown.measurement, choices=choices))
-        if is_new:
-            self.measured.emit()
-        self.changed.emit()
+    def _adopt(self, shown: Shown) -> None:
+        self.shown = shown._replace(measurement=replace(shown.measurement, choices=self.choices))
 
     def _keep(self, save: bool = True) -> None:
         """Save the choices, and find out whether the folder's report still holds."""
         assert self.shown
-        folder, result, choices = self.shown.document.folder, self.measurement.result, self.choices
+        document, choices = self.shown.document, self.choices
 
         def job(_: Progress) -> str:
             if save:
-                save_choices(folder, result, choices)
-            return why_stale(folder, result, choices)
+                save_choices(document.folder, document.result, choices)
+            return why_stale(document.folder, document.result, choices)
 
         self._keeping.submit(job, self.stale_changed.emit, supersede=False)
 
@@ -131,3 +234,12 @@ class MeasureState(QObject):
         if self.shown and self.shown.document.folder == path.parent:
             self._keep()
         self.reported.emit(path)
+
+
+def _colours(measurement: Measurement, previous: Shown | None) -> HeightColours | None:
+    if measurement.height is None:
+        return None
+    if previous and previous.measurement.height is measurement.height:
+        return previous.colours
+    span = height_span(measurement.height)
+    return HeightColours(coloured(measurement.height, span), span)

@@ -1,16 +1,15 @@
-"""The Measure page once there is a measurement: the views, the figures and the controls."""
+"""A measurement on show: the views and their tools, beside the findings and the profile."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedWidget, QWidget
 
+from app.gui.pages.measure.findings_view import FindingsView
 from app.gui.pages.measure.map_view import MapView
-from app.gui.pages.measure.panel import MeasurePanel
-from app.gui.pages.measure.pit_table import PitTable
 from app.gui.pages.measure.profile_plot import ProfilePlot
 from app.gui.pages.measure.solid_view import SolidView
 from app.gui.pages.measure.state import MeasureState
 from app.gui.widgets.layout import button, column, holder, label, row
-from app.report.wording import headline
+from fusion_core.analysis.parameters import Pixels
 
 
 class Workspace(QWidget):
@@ -18,9 +17,7 @@ class Workspace(QWidget):
         super().__init__()
         self._state = state
         self.map, self.solid = MapView(state), SolidView(state)
-        self.table, self.profile = PitTable(state), ProfilePlot(state)
-        self.panel = MeasurePanel(state)
-        self.panel.points_wanted.connect(lambda: self._flat().pick_level())
+        self.findings, self.profile = FindingsView(state), ProfilePlot(state)
         self._views = QStackedWidget()
         self._views.addWidget(self.map)
         self._views.addWidget(self.solid)
@@ -29,7 +26,7 @@ class Workspace(QWidget):
         self.map.pointed.connect(self.readout.setText)
         state.session.escaped.connect(self.map.stop_picking)
 
-        self.heights = button("Heights", self._choose_view, "The levelled heights, in colours")
+        self.heights = button("Heights", self._choose_view, "The heights, in colours")
         self.picture = button("Picture", self._choose_view, "The fused picture")
         self.in_3d = button("3D", self._choose_view, "Show the heights or the picture in 3D")
         self.line = button("Line", lambda: self._flat().pick_line(), "Draw the profile's line anew")
@@ -42,24 +39,33 @@ class Workspace(QWidget):
         self.heights.setChecked(True)
         tools = row(self.heights, self.picture, self.in_3d, None, self.line, self.ruler)
 
-        self.figures = [(label(role="hint"), label(role="title")) for _ in range(4)]
         answers = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        headlines = row()
-        for pair in self.figures:
-            headlines.addLayout(column(*pair))
-            headlines.addStretch()
-        answers.addWidget(holder(column(headlines, self.table)))
+        answers.addWidget(self.findings)
         answers.addWidget(self.profile)
-        answers.setSizes([5500, 4500])
+        answers.setSizes([6000, 4000])
         sides = QSplitter(childrenCollapsible=False, handleWidth=10)
         sides.addWidget(holder(column(tools, self._views, self.readout)))
         sides.addWidget(answers)
         sides.setSizes([5000, 5000])
-        self.setLayout(row(sides, self.panel, margin=6))
-        state.changed.connect(self._show_figures)
+        self.setLayout(row(sides))
+        state.cleared.connect(self.readout.clear)
+        state.measured.connect(self._show_tools)
+        state.changed.connect(lambda: self.ruler.setChecked(state.choices.ruler is not None))
+        state.pixels_wanted.connect(self._pick_pixels)
+
+    def _show_tools(self) -> None:
+        measurement = self._state.measurement
+        has_heights = measurement.height is not None
+        for tool in (self.heights, self.picture, self.in_3d, self.line, self.profile):
+            tool.setVisible(has_heights)
+        if not has_heights:
+            self._flat()
+        for parameter in measurement.analysis.parameters:
+            if isinstance(parameter, Pixels) and parameter.name == measurement.findings.wanted:
+                self._pick_pixels(parameter)
 
     def _choose_view(self) -> None:
-        self._views.setCurrentIndex(self.in_3d.isChecked())
+        self._views.setCurrentWidget(self.solid if self.in_3d.isChecked() else self.map)
         self.readout.clear()
         for view in (self.map, self.solid):
             view.show_heights = self.heights.isChecked()
@@ -71,16 +77,12 @@ class Workspace(QWidget):
         self._choose_view()
         return self.map
 
+    def _pick_pixels(self, parameter: Pixels) -> None:
+        self._flat().pick_pixels(parameter)
+
     def _toggle_ruler(self) -> None:
         if self.ruler.isChecked():
             self._flat().pick_ruler()
         else:
             self.map.stop_picking()
             self._state.mark(ruler=None)
-
-    def _show_figures(self) -> None:
-        measurement = self._state.measurement
-        self.ruler.setChecked(measurement.choices.ruler is not None)
-        for labels, texts in zip(self.figures, headline(measurement), strict=True):
-            for each, text in zip(labels, texts, strict=True):
-                each.setText(text)

@@ -1,11 +1,9 @@
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from fusion_core.analysis.pits.measurement import measure
-from fusion_core.analysis.pits.settings import Choices
+from fusion_core.analysis.pits.pitting import measure
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Cancelled
 from tests.support.surfaces import PIXEL_UM, TILTED, X, bowl, result_of, roughness
@@ -21,22 +19,19 @@ def test_sizes_match_the_geometry():
     assert pit.diameter == pytest.approx(2 * radius_um, rel=0.01)
     assert pit.volume == pytest.approx(math.pi * radius_um**2 * 20 / 2, rel=0.01)
     assert (pit.x, pit.y) == pytest.approx((100.5 * PIXEL_UM, 150.5 * PIXEL_UM), abs=0.1)
-    assert found.density == pytest.approx(3 / (0.096 * 0.144))
-    assert found.mean_depth == pytest.approx(32 / 3, abs=0.15)
-    assert not found.lower_bound
 
 
 def test_threshold_and_size_drop_pits_without_resizing_the_rest():
     result = result_of(THREE)
     areas = [pit.area for pit in measure(result).pits]
-    assert [pit.area for pit in measure(result, Choices(threshold=5)).pits] == areas[:2]
-    assert [pit.area for pit in measure(result, Choices(min_diameter=40)).pits] == areas[:1]
+    assert [pit.area for pit in measure(result, {"threshold_um": 5}).pits] == areas[:2]
+    assert [pit.area for pit in measure(result, {"min_diameter_um": 40}).pits] == areas[:1]
 
 
 def test_a_deeper_outline_parts_pits_that_touch():
     result = result_of(TILTED - np.maximum(bowl(120, 140, 42, 10), bowl(120, 220, 42, 8)))
     assert len(measure(result).pits) == 1
-    assert len(measure(result, Choices(outline_depth=2)).pits) == 2
+    assert len(measure(result, {"outline_depth_um": 2}).pits) == 2
 
 
 def test_noisy_pixels_make_no_pit_and_set_no_depth():
@@ -62,8 +57,7 @@ def test_noisy_pixels_make_no_pit_and_set_no_depth():
 def test_a_flagged_depth_is_a_lower_bound(height, flag, depth_um):
     found = measure(result_of(height))
     assert [pit.flags for pit in found.pits] == [(flag,)]
-    assert found.deepest == pytest.approx(depth_um, abs=0.4)
-    assert found.lower_bound
+    assert found.pits[0].depth == pytest.approx(depth_um, abs=0.4)
 
 
 def test_a_gap_in_the_wall_is_bridged_and_flags_nothing():
@@ -98,31 +92,9 @@ def test_a_bright_patch_without_texture_is_no_pit_but_is_counted():
     assert (found.pits, found.blind_spots) == ((), 1)
 
 
-def test_a_struck_pit_stays_struck_under_other_limits_and_can_come_back():
-    found = measure(result_of(THREE))
-    again = measure(found.result, replace(found.toggling(found.pits[0]), threshold=5))
-    assert [pit.id for pit in again.pits] == [2]
-    assert again.deepest == pytest.approx(9, abs=0.2)
-    assert again.toggling(again.found[0]).struck == ()
-
-
 def test_uncalibrated_sizes_are_in_pixels_and_frames():
     found = measure(result_of(THREE, Calibration()))
     assert found.pits[0].diameter == pytest.approx(120, rel=0.015)
-    assert (found.units.length, found.units.volume) == ("px", "px²·frames")
-
-
-def test_the_profile_starts_through_the_deepest_pit():
-    found = measure(result_of(THREE))
-    assert found.profile.cursor_rise == pytest.approx(-found.deepest, abs=0.02)
-
-
-def test_cursors_on_a_slanted_line_that_leaves_the_picture():
-    choices = Choices(line=((150, 100), (-90, 280)), cursors=(0, 0.25))
-    profile = measure(result_of(THREE), choices).profile
-    assert profile.cursor_distance == pytest.approx(75 * PIXEL_UM)
-    assert profile.cursor_rise == pytest.approx(20, abs=0.25)
-    assert np.isnan(profile.height[-1])
 
 
 def test_measuring_can_be_cancelled():

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from fusion_core.analysis.pits.measurement import measure
-from fusion_core.analysis.pits.settings import Choices
+from fusion_core.analysis.pits.pitting import measure
 from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.errors import InputError
 from tests.support.surfaces import TILTED, X, Y, bowl, result_of, roughness
@@ -38,7 +37,7 @@ def test_the_plane_is_that_of_the_unpitted_surface(depth):
 def test_a_tube_is_recognised_under_its_pits(sag_um, form):
     tube = TILTED - 4 + sag_um * (ACROSS / 200) ** 2
     found = measure(
-        result_of(tube - bowl(110, 120, 100, 12) - bowl(150, 290, 55, 5)), Choices(form)
+        result_of(tube - bowl(110, 120, 100, 12) - bowl(150, 290, 55, 5)), {"level": form}
     )
     assert error_um(found, tube) < 0.15
     assert [pit.depth for pit in found.pits] == pytest.approx([12, 5], abs=0.2)
@@ -47,7 +46,7 @@ def test_a_tube_is_recognised_under_its_pits(sag_um, form):
 def test_a_rough_surface_sets_its_own_threshold():
     found = measure(result_of(TILTED - 5 + roughness(1.5, seed=3) - bowl(120, 180, 90, 30)))
     assert found.form.residual_sigma == pytest.approx(1.5, rel=0.2)
-    assert found.limits.threshold == pytest.approx(6 * 1.5, rel=0.25)
+    assert found.criteria.threshold == pytest.approx(6 * 1.5, rel=0.25)
     assert len(found.pits) == 1
 
 
@@ -68,10 +67,10 @@ def test_with_too_little_flat_surface_it_asks(height):
 
 
 def test_three_points_level_what_automatic_levelling_will_not():
-    corners = Choices("points", points=((6, 6), (6, 352), (232, 6)))
+    corners = {"level": "points", "points": ((6, 6), (6, 352), (232, 6))}
     found = measure(result_of(TILTED - bowl(120, 180, 185, 30)), corners)
     assert error_um(found, TILTED) < 0.15
-    assert found.deepest == pytest.approx(30, abs=0.2)
+    assert found.pits[0].depth == pytest.approx(30, abs=0.2)
 
 
 @pytest.mark.parametrize(
@@ -81,4 +80,4 @@ def test_three_points_level_what_automatic_levelling_will_not():
 def test_useless_points_are_refused(third, cause):
     result = result_of(np.where(X > 250, np.nan, TILTED))
     with pytest.raises(InputError, match=cause):
-        measure(result, Choices("points", points=((10, 10), (100, 100), third)))
+        measure(result, {"level": "points", "points": ((10, 10), (100, 100), third)})

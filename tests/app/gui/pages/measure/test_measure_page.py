@@ -1,82 +1,19 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QFileDialog
 
 from app.gui.dialogs.scale import ScaleDialog
-from app.gui.pages.measure.page import MeasurePage
-from fusion_core.files.results import read_result, write_result
+from fusion_core.files.results import read_result
 from fusion_core.model.calibration import Calibration
 from tests.support.surfaces import CALIBRATED, TILTED, bowl, l_shape, result_of
 
-LEFT = Qt.MouseButton.LeftButton
 TWO = TILTED - l_shape() - bowl(150, 250, 50, 12)
 
 
-class User:
-    """Works the Measure page of a real window."""
-
-    def __init__(self, qtbot, window, folder):
-        self.qtbot, self.window, self.folder = qtbot, window, folder
-        self.page = window.page(MeasurePage)
-        self.state, self.space = self.page.state, self.page.workspace
-        self.panel = self.space.panel
-
-    def open(self, result=None):
-        if result:
-            write_result(result, self.folder)
-        self.window.session.open([self.folder])
-        self.settle()
-        self.window.tabs.setCurrentWidget(self.page)
-        self.settle()
-        return self
-
-    def settle(self):
-        self.qtbot.waitUntil(
-            lambda: not any(w.busy for w in self.window.session.workers), timeout=30_000
-        )
-        self.qtbot.wait(1)
-
-    def at(self, row, column):
-        view = self.space.map
-        return view.mapFromScene(view.box.mapViewToScene(QPointF(column + 0.5, row + 0.5)))
-
-    def click(self, *pixels):
-        for pixel in pixels:
-            self.qtbot.mouseClick(self.space.map.viewport(), LEFT, pos=self.at(*pixel))
-        self.settle()
-
-    def drag(self, view, start, end):
-        self.qtbot.mouseMove(view.viewport(), start + QPoint(0, 1))
-        self.qtbot.wait(20)
-        self.qtbot.mouseMove(view.viewport(), start)
-        self.qtbot.mousePress(view.viewport(), LEFT, pos=start)
-        for point in ((start + end) / 2, end):
-            self.qtbot.wait(20)  # pyqtgraph drops moves that come faster
-            self.qtbot.mouseMove(view.viewport(), point)
-        self.qtbot.mouseRelease(view.viewport(), LEFT, pos=end)
-        self.settle()
-
-    def type(self, field, text):
-        field.selectAll()
-        self.qtbot.keyClicks(field, text)
-        self.qtbot.keyClick(field, Qt.Key.Key_Return)
-        self.settle()
-
-    def figures(self):
-        return {name.text(): value.text() for name, value in self.space.figures}
-
-
-@pytest.fixture
-def user(qtbot, window, tmp_path, monkeypatch):
-    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: True)
-    return User(qtbot, window, tmp_path / "result")
-
-
 def test_a_row_and_its_outline_select_each_other(user):
-    table = user.open(result_of(TWO)).space.table.view
+    table = user.open(result_of(TWO)).table("pits").view
     user.click((95, 100))
     assert [index.row() for index in table.selectionModel().selectedRows()] == [1]
     table.selectRow(0)
@@ -84,19 +21,36 @@ def test_a_row_and_its_outline_select_each_other(user):
     assert centre.toTuple() == pytest.approx((250.5, 150.5), abs=1)
 
 
-def test_strikes_limits_and_tools_come_back_in_a_new_window(user, new_window):
+def test_strikes_limits_and_tools_come_back_in_a_new_window(user, restart):
     user.open(result_of(TWO)).click((170, 250))
-    user.space.table.strike.click()
-    user.type(user.panel.limits["threshold"], "2,5")
+    user.table("pits").strike.click()
+    user.type(user.field("threshold_um"), "2,5")
     user.space.ruler.click()
     user.click((200, 20), (200, 120))
     assert user.figures()["Pits"] == "1"
-    user.window.close()
+    figures = user.figures()
 
-    again = User(user.qtbot, new_window(), user.folder).open()
-    assert again.figures() == user.figures()
-    assert again.panel.limits["threshold"].value() == 2.5
+    again = restart()
+    assert again.figures() == figures
+    assert again.field("threshold_um").value() == 2.5
     assert again.space.map.ruler.line() == ((200, 20), (200, 120))
+
+
+def test_a_struck_row_stays_selected_and_can_be_counted_again(user):
+    strike = user.open(result_of(TWO)).table("pits").strike
+    user.click((170, 250))
+    for count, offer in (("1", "Count again"), ("2", "Strike out")):
+        strike.click()
+        user.settle()
+        assert (user.figures()["Pits"], strike.text()) == (count, offer)
+        assert not user.space.map.highlight.path().isEmpty()
+
+
+def test_edits_in_quick_succession_all_count(user):
+    user.open(result_of(TWO)).field("threshold_um").setValue(9)
+    user.field("min_diameter_um").setValue(3)
+    user.settle()
+    assert (user.figures()["Pits"], user.field("min_diameter_um").value()) == ("1", 3)
 
 
 def test_the_profile_follows_its_line_and_its_cursors(user):
@@ -132,18 +86,18 @@ def test_it_asks_before_measuring_in_an_assumed_direction(user):
 
 def test_it_asks_for_three_points_rather_than_guess(user):
     user.open(result_of(TILTED - bowl(120, 180, 185, 30)))
-    assert user.panel.ask.isVisible() and not user.panel.report.isEnabled()
+    assert user.space.findings.refusal.isVisible() and not user.panel.report.isEnabled()
     assert user.figures()["Pits"] == "–"
     user.click((6, 6), (6, 352), (232, 6))
-    assert user.state.measurement.deepest == pytest.approx(30, abs=0.25)
-    assert user.panel.report.isEnabled() and not user.panel.ask.isVisible()
+    assert user.figures()["Deepest"] == "≥ 30.0 µm"
+    assert user.panel.report.isEnabled() and not user.space.findings.refusal.isVisible()
 
 
 def test_useless_points_leave_the_level_as_it_was(user):
-    user.open(result_of(TWO)).panel.points_wanted.emit()
+    user.open(result_of(TWO)).field("level").setCurrentText("By three points…")
     user.click((220, 20), (220, 100), (220, 180))
     assert "one line" in user.window.banner.text.text()
-    assert (user.panel.form.currentText(), user.figures()["Pits"]) == ("Automatic", "2")
+    assert (user.field("level").currentText(), user.figures()["Pits"]) == ("Automatic", "2")
 
 
 def test_an_uncalibrated_result_says_so_and_can_be_calibrated(user):
@@ -156,7 +110,7 @@ def test_an_uncalibrated_result_says_so_and_can_be_calibrated(user):
     dialog.step.setValue(0.5)
     dialog.accept()
     user.settle()
-    assert user.state.measurement.deepest == pytest.approx(6, abs=0.1)
+    assert float(user.cells("pits")[0][1]) == pytest.approx(6, abs=0.1)
     assert read_result(user.folder).corrections and user.panel.report.isEnabled()
 
 

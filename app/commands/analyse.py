@@ -1,0 +1,61 @@
+import argparse
+import json
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from app import text
+from app.commands import options
+from app.jobs.measuring import Unmeasurable, analyse_inputs
+from fusion_core.analysis import ANALYSES, get_analysis
+from fusion_core.analysis.exports import findings_record, summary_record, warning_record
+from fusion_core.analysis.measurement import Measurement
+from fusion_core.analysis.pooling import pool
+from fusion_core.errors import InputError
+
+HELP_WIDTH = 79  # as argparse wraps the rest on a usual terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", choices=ANALYSES, metavar="KIND", help=", ".join(ANALYSES))
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a result or a picture: one field"
+    )
+    options.add_scale(parser)
+    options.add_set(parser)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "\n\n".join(map(_help_on, ANALYSES))
+
+
+def run(args: argparse.Namespace) -> None:
+    scale, changes = options.scale_from(args), options.pairs_from(args.set)
+    fields, measured = [], []
+    with options.progress_bar() as progress:
+        outcomes = analyse_inputs(args.kind, args.inputs, scale, changes, progress)
+        for path, outcome in zip(args.inputs, outcomes, strict=True):
+            fields.append({"input": str(path), **_record(outcome)})
+            if isinstance(outcome, Measurement):
+                measured.append(outcome.findings.figures)
+    summary = summary_record(pool(measured))
+    print(json.dumps({"fields": fields, "summary": summary}, indent=2, ensure_ascii=False))
+    errors = [field["error"] for field in fields if "error" in field]
+    if not measured:
+        raise InputError(errors[0])
+    if errors:
+        options.warn(f"{len(errors)} of {len(fields)} fields could not be measured.")
+
+
+def _record(outcome: Measurement | InputError) -> dict[str, Any]:
+    if isinstance(outcome, Measurement):
+        warnings = [warning_record(caution) for caution in text.cautions(outcome)]
+        return {**findings_record(outcome.findings), "warnings": warnings}
+    if isinstance(outcome, Unmeasurable) and outcome.wanted:
+        return {"error": f"{outcome} See the setting {outcome.wanted} in --help."}
+    return {"error": str(outcome)}
+
+
+def _help_on(name: str) -> str:
+    analysis = get_analysis(name)
+    lines = [f"{name}: {analysis.summary}"]
+    lines += [f"  {parameter.name}: {parameter.describe()}" for parameter in analysis.parameters]
+    return "\n".join(textwrap.fill(line, HELP_WIDTH, subsequent_indent="    ") for line in lines)

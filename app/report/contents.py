@@ -1,0 +1,102 @@
+"""What the report on one result says."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from app import text
+from app.report.pictures import details, maps
+from app.report.sections import (
+    Block,
+    Facts,
+    Grid,
+    Headline,
+    Paragraph,
+    Pictures,
+    Report,
+    Section,
+    Style,
+)
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.findings import Gallery, Picture, Table
+from fusion_core.analysis.measurement import Measurement
+from fusion_core.model.result import Result
+from fusion_core.render.crops import Crop
+from fusion_core.render.plot import profile_plot
+from fusion_core.version import VERSION
+
+NO_STANDARD = "This report claims conformity with no standard."
+MIN_GALLERY_COLUMNS = 6  # thumbnails are small, and would print blurred if they were wider
+
+
+def field_report(
+    result: Result, choices: Choices, measurements: Sequence[Measurement], crops: Sequence[Crop]
+) -> Report:
+    sample = choices.sample or result.sample or "Unnamed sample"
+    subject = f"Report: {', '.join(each.analysis.title for each in measurements)}"
+    sections = [_head(result, choices, subject, sample)]
+    for measurement in measurements:
+        sections += _analysis_sections(measurement, crops)
+    if crops:
+        sections.append(Section("Details", [Pictures(details(result, crops), per_row=3)]))
+    sections.append(Section("Fusion and calibration", [Facts([text.fusion_facts(result)])]))
+    for measurement in measurements:
+        if facts := text.analysis_facts(measurement):
+            sections.append(Section(f"Settings: {measurement.analysis.title}", [Facts([facts])]))
+    footer = [f"MetalFocus {VERSION}", f"result of {result.created}"]
+    if result.simulated:
+        footer.append("SIMULATED")
+    return Report(f"{subject}: {sample}", " · ".join(footer), sections)
+
+
+def _head(result: Result, choices: Choices, subject: str, sample: str) -> Section:
+    record = [
+        ("Operator", choices.operator or "not recorded"),
+        ("Report date", f"{datetime.now():%Y-%m-%d %H:%M}"),
+        ("Fused", f"{datetime.fromisoformat(result.created):%Y-%m-%d %H:%M}"),
+        ("Method", result.recipe.method),
+    ]
+    optics = [*text.scale(result).items(), ("Field", text.field_size(result))]
+    title = Paragraph(subject, Style.ASIDE), Paragraph(sample, Style.TITLE)
+    return Section("", [*title, Facts([record, optics])])
+
+
+def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Iterator[Section]:
+    analysis, findings = measurement.analysis, measurement.findings
+    if findings.refusal:
+        refusal = Paragraph(f"Not measured. {findings.refusal}", Style.CAUTION)
+        yield Section(analysis.title, [refusal])
+        return
+    pictures = maps(measurement, crops)
+    blocks: list[Block] = [
+        Headline([(figure.title, text.figure_text(figure)) for figure in findings.figures]),
+        *(Paragraph(caution, Style.CAUTION) for caution in text.cautions(measurement)),
+        Paragraph(f"{analysis.limitations} {NO_STANDARD}".strip(), Style.ASIDE),
+        Pictures(pictures, per_row=len(pictures)),
+    ]
+    yield Section(analysis.title, blocks)
+    if profile := measurement.profile:
+        units = measurement.field.units
+        plot = Pictures([Picture(profile_plot(profile, units))], per_row=1)
+        reading = Paragraph(text.cursor_reading(profile, units))
+        yield Section("Profile along the pink line", [reading, plot])
+    yield from map(_gallery_section, findings.galleries)
+    yield from map(_table_section, findings.tables)
+
+
+def _gallery_section(gallery: Gallery) -> Section:
+    per_row = max([MIN_GALLERY_COLUMNS, *map(len, gallery.rows)])
+    pictures = [picture for row in gallery.rows for picture in row]
+    return Section(gallery.title, [*_note(gallery.note), Pictures(pictures, per_row)])
+
+
+def _table_section(table: Table) -> Section:
+    blocks = _note(table.note)
+    if rows := table.counted:
+        header = [text.column_title(column) for column in table.columns]
+        numeric = [text.is_number(value) for value in rows[0].values]
+        blocks.append(Grid(header, [text.row_texts(table, row) for row in rows], numeric))
+    return Section(table.title, blocks)
+
+
+def _note(note: str) -> list[Block]:
+    return [Paragraph(note)] if note else []

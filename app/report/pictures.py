@@ -1,0 +1,66 @@
+"""A result's pictures, marked and sized for print."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from app.text import ruler_reading
+from fusion_core.analysis.findings import Picture, Shape
+from fusion_core.analysis.measurement import Measurement
+from fusion_core.imaging.pixels import Levels, as_rgb, to_display
+from fusion_core.model.result import Result
+from fusion_core.render.colours import coloured
+from fusion_core.render.crops import Crop
+from fusion_core.render.overlay import MARK, OUTLINE, draw_shapes
+from fusion_core.render.pictures import height_span, shrunk, with_legend
+from fusion_core.render.scale_bar import with_scale_bar
+
+MAP_PX, CROP_PX = 1200, 660  # 300 dots an inch or more, at two and at three to a row
+
+
+def maps(measurement: Measurement, crops: Sequence[Crop]) -> list[Picture]:
+    """The picture with the crops' boxes, and the heights if any. The last has the overlay."""
+    field, overlay = measurement.field, measurement.findings.overlay
+    pixel_um = field.calibration.pixel_um
+    boxes = [Shape.of_box(crop.region, str(number)) for number, crop in enumerate(crops, 1)]
+    rulers = []
+    if ruler := measurement.choices.ruler:
+        middle = tuple(np.mean(ruler, axis=0))
+        rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), middle)]
+    image, height, profile = to_display(field.image), measurement.height, measurement.profile
+    if height is None or profile is None:
+        return [Picture(_printable(image, pixel_um, MAP_PX, boxes, [*rulers, *overlay]))]
+    span = height_span(height)
+    line = Shape([np.array(profile.line)], closed=False, label=f"0 {field.units.length}")
+    heights = _printable(coloured(height, span), pixel_um, MAP_PX, [line], overlay)
+    return [
+        Picture(_printable(image, pixel_um, MAP_PX, boxes, rulers)),
+        Picture(with_legend(heights, span, field.units.height)),
+    ]
+
+
+def details(result: Result, crops: Sequence[Crop]) -> list[Picture]:
+    levels, pictures = Levels.of(result.image), []
+    for number, (name, region) in enumerate(crops, 1):
+        crop = to_display(result.image[region.slices], levels)
+        printable = _printable(crop, result.calibration.pixel_um, CROP_PX)
+        pictures.append(Picture(printable, f"{number}. {name}"))
+    return pictures
+
+
+def _printable(
+    picture: np.ndarray,
+    pixel_um: float | None,
+    longest_px: int,
+    marks: Sequence[Shape] = (),
+    outlines: Sequence[Shape] = (),
+) -> np.ndarray:
+    """RGB of this size, so that lines and letters are sharp whatever the original's."""
+    factor = math.ceil(longest_px / max(picture.shape[:2]))
+    resized = as_rgb(shrunk(cv2.resize(picture, None, fx=factor, fy=factor), longest_px))
+    zoom = resized.shape[1] / picture.shape[1]
+    draw_shapes(resized, marks, zoom, MARK)
+    draw_shapes(resized, outlines, zoom, OUTLINE)
+    return with_scale_bar(resized, pixel_um / zoom if pixel_um else None)

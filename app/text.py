@@ -1,0 +1,149 @@
+"""A measurement in words. The report, the window and the command line all use these."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral
+
+from fusion_core.analysis.findings import Column, Figure, Row, Table, Value
+from fusion_core.analysis.measurement import Measurement
+from fusion_core.analysis.parameters import Box, Pixels, Size
+from fusion_core.analysis.topography.profile import Profile
+from fusion_core.model.notes import Note
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.result import Result
+from fusion_core.model.units import Units, figure
+
+NO_VALUE = "–"
+SIMULATED = Note("Simulated data, not a real specimen.", "simulated")
+DIRECTION_ASSUMED = Note(
+    "The frames were assumed to run top-down; if they ran bottom-up, pits and bumps are swapped.",
+    "direction_assumed",
+)
+
+
+def figure_text(shown: Figure) -> str:
+    text = _value_text(shown.value, shown.lower_bound, {})
+    return text if text == NO_VALUE else f"{text} {shown.unit}".strip()
+
+
+def column_title(column: Column) -> str:
+    return f"{column.title}\n{column.unit}".strip()
+
+
+def cell_text(column: Column, row: Row, value: Value) -> str:
+    """Flags have a line each."""
+    return _value_text(value, column.name in row.lower_bounds, column.flag_titles)
+
+
+def row_texts(table: Table, row: Row) -> list[str]:
+    cells = zip(table.columns, row.values, strict=True)
+    return [cell_text(column, row, value) for column, value in cells]
+
+
+def is_number(value: Value) -> bool:
+    return not isinstance(value, str | tuple)
+
+
+def _value_text(value: Value, lower_bound: bool, flag_titles: Mapping[str, str]) -> str:
+    if value is None:
+        return NO_VALUE
+    if isinstance(value, str):
+        return value
+    if isinstance(value, tuple):
+        return "\n".join(flag_titles[flag] for flag in value if flag in flag_titles)
+    if isinstance(value, Integral):
+        return f"≥ {value}" if lower_bound else str(value)
+    return figure(value, lower_bound)
+
+
+def cursor_reading(profile: Profile, units: Units) -> str:
+    rise = f"{figure(profile.cursor_rise)} {units.height}"
+    if math.isnan(profile.cursor_rise):
+        rise = "unmeasured"
+    distance = f"{figure(profile.cursor_distance)} {units.length}"
+    return f"From A to B: height difference {rise}, distance {distance}"
+
+
+def ruler_reading(measurement: Measurement) -> str:
+    ruler, units = measurement.choices.ruler, measurement.field.units
+    return f"{figure(math.dist(*ruler) * units.pixel)} {units.length}" if ruler else ""
+
+
+def scale(result: Result) -> dict[str, str]:
+    calibration = result.calibration
+    order = {True: "bottom-up", False: "top-down", None: "top-down (assumed)"}
+    return {
+        "Objective": calibration.objective or "not recorded",
+        "Pixel size": f"{calibration.pixel_um:g} µm" if calibration.pixel_um else "unknown",
+        "Z step": f"{calibration.step_um:g} µm" if calibration.step_um else "unknown",
+        "Frames": f"{result.frame_count}, {order[calibration.bottom_up]}",
+    }
+
+
+def field_size(result: Result) -> str:
+    rows, columns = result.image.shape[:2]
+    if pixel_um := result.calibration.pixel_um:
+        return f"{figure(columns * pixel_um)} × {figure(rows * pixel_um)} µm"
+    return f"{columns} × {rows} px"
+
+
+def fusion_facts(result: Result) -> list[tuple[str, str]]:
+    """All that was done to the data between the frames and the result."""
+    recipe = result.recipe
+    settings = {"align": recipe.align, "denoise": recipe.denoise, **recipe.parameters}
+    listed = ", ".join(f"{name}={value}" for name, value in settings.items())
+    return [
+        ("Fusion", f"{recipe.method}: {listed}"),
+        ("Height fit", "Thin plate through the focus peaks; narrow, even gaps bridged"),
+        *(("Calibration changed", change) for change in result.corrections),
+    ]
+
+
+def analysis_facts(measurement: Measurement) -> list[tuple[str, str]]:
+    """All that was done to the data between the result and the figures."""
+    findings = measurement.findings
+    facts = list(findings.processing.items())
+    for parameter in measurement.analysis.parameters:
+        if text := _setting_text(parameter, measurement):
+            facts.append((parameter.label, text))
+    for table in findings.tables:
+        if any(row.place for row in table.rows):
+            first = table.columns[0].title
+            struck = (f"{first} {row_texts(table, row)[0]}" for row in table.rows if row.struck)
+            facts.append(("Struck out", ", ".join(struck) or "none"))
+    return facts
+
+
+def _setting_text(parameter: Parameter, measurement: Measurement) -> str:
+    """Empty for one that played no part."""
+    settings, units = measurement.settings, measurement.field.units
+    value, used = settings[parameter.name], measurement.findings.used.get(parameter.name, "")
+    if isinstance(parameter, Size):
+        if value:
+            return f"{figure(value)} {parameter.unit_in(units)} (set by hand)"
+        return f"{used} (automatic)" if used else ""
+    if used:
+        return used
+    if isinstance(parameter, Pixels):
+        points = value if parameter.applies(settings) else ()
+        return "; ".join(f"x {column:g}, y {row:g}" for row, column in points)
+    if isinstance(parameter, Box):
+        if value is None:
+            return "the whole picture"
+        return f"{value.shape[1]} × {value.shape[0]} px at x {value.left}, y {value.top}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if parameter.choices:
+        return parameter.choice_labels[value]
+    return f"{value} {parameter.unit}".strip()
+
+
+def cautions(measurement: Measurement) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    result, found = measurement.field.result, measurement.findings.cautions
+    if result is None:
+        return list(found)
+    first = [SIMULATED] if result.simulated else []
+    if measurement.analysis.needs_heights and result.calibration.bottom_up is None:
+        first.append(DIRECTION_ASSUMED)
+    return [*first, *found, *result.warnings]

@@ -1,0 +1,77 @@
+"""What an analysis declares, and what it is given. `findings.py` has what it gives back."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.analysis.findings import Findings
+from fusion_core.analysis.geometry import Point
+from fusion_core.methods.contract import Memo
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.parameters import Parameter, Settings
+from fusion_core.model.progress import Progress
+from fusion_core.model.result import Result
+from fusion_core.model.units import Units
+
+STRIKE_RADIUS_PX = 5  # new settings can move a row's place by about the height filter's window
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """One field of view: a result, or a plain picture."""
+
+    image: np.ndarray  # grey or RGB, at its own bit depth
+    calibration: Calibration
+    result: Result | None = None  # never None for an analysis that needs heights
+
+    @classmethod
+    def of(cls, result: Result) -> "Field":
+        return cls(result.image, result.calibration, result)
+
+    @property
+    def units(self) -> Units:
+        return Units.of(self.calibration)
+
+
+@dataclass(frozen=True)
+class Task:
+    field: Field
+    settings: Settings  # every parameter's value, checked
+    struck: tuple[Point, ...]  # the places of the rows that the user has struck out
+    memo: Memo  # lasts from one run to the next, and from field to field; one for each analysis
+    progress: Progress
+
+    def is_struck(self, place: Point) -> bool:
+        return any(same_place(place, point) for point in self.struck)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`run` raises `InputError` for settings that it cannot use, and the user keeps the old ones.
+
+    For a field that it cannot measure, it returns findings with a `refusal`.
+    """
+
+    title: str
+    summary: str  # one sentence
+    parameters: tuple[Parameter, ...]
+    run: Callable[[Task], Findings]
+    needs_heights: bool = False  # every analysis gets the picture
+    # Without a scale, the window shows pixels and frames; commands and the report refuse.
+    needs_scale: bool = False
+    limitations: str = ""  # printed in the report, under the figures
+
+    def missing_scale(self, calibration: Calibration) -> dict[str, str]:
+        """What must still be supplied: the names of the calibration's fields, and their titles."""
+        missing = {}
+        if self.needs_scale and calibration.pixel_um is None:
+            missing["pixel_um"] = "pixel size"
+        if self.needs_scale and self.needs_heights and calibration.step_um is None:
+            missing["step_um"] = "Z step"
+        return missing
+
+
+def same_place(first: Point, second: Point) -> bool:
+    return math.dist(first, second) <= STRIKE_RADIUS_PX

@@ -1,0 +1,75 @@
+"""Findings for other programs: as CSV, and as the values that JSON takes."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from fusion_core.analysis.findings import Column, Findings, Table, Value
+from fusion_core.analysis.pooling import Pooled
+from fusion_core.analysis.topography.profile import Profile
+from fusion_core.files.tables import write_table
+from fusion_core.model.notes import Note
+from fusion_core.model.units import Units
+
+
+def write_rows(path: Path, table: Table) -> None:
+    rows = [list(map(_csv_cell, table.columns, row.values)) for row in table.counted]
+    write_table(path, [column.name for column in table.columns], rows)
+
+
+def write_profile(path: Path, profile: Profile, units: Units) -> None:
+    names = f"distance_{units.length}", f"height_{units.height}"
+    header = [name.replace("µ", "u") for name in names]
+    write_table(path, header, zip(profile.distance, profile.height, strict=True))
+
+
+def findings_record(findings: Findings) -> dict[str, Any]:
+    """Each figure and table by its name. `lower_bounds` lists the names of those that are one."""
+    record = {figure.name: _json_value(figure.value) for figure in findings.figures}
+    record["lower_bounds"] = [figure.name for figure in findings.figures if figure.lower_bound]
+    for table in findings.tables:
+        record[table.name] = [
+            _row_record(table.columns, row.values) | {"lower_bounds": list(row.lower_bounds)}
+            for row in table.counted
+        ]
+    return record
+
+
+def warning_record(sentence: str) -> dict[str, Any]:
+    note = sentence if isinstance(sentence, Note) else Note(sentence)
+    return {"code": note.code, "values": note.values, "text": sentence}
+
+
+def summary_record(pooled: Mapping[str, Pooled]) -> dict[str, Any]:
+    return {
+        name: {
+            "mean": mean,
+            "ci95": None if half_width is None else [mean - half_width, mean + half_width],
+            "n": count,
+            "lower_bound": lower_bound,
+        }
+        for name, (mean, half_width, count, lower_bound) in pooled.items()
+    }
+
+
+def _row_record(columns: Sequence[Column], values: Sequence[Value]) -> dict[str, Any]:
+    return {column.name: _json_value(value) for column, value in zip(columns, values, strict=True)}
+
+
+def _json_value(value: Value) -> Any:
+    """JSON has no NaN, and Python's encoder takes none of NumPy's numbers."""
+    if value is None or isinstance(value, str | tuple):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    return float(value) if math.isfinite(value) else None
+
+
+def _csv_cell(column: Column, value: Value) -> object:
+    if isinstance(value, tuple):
+        return " ".join(value)
+    if value is None or isinstance(value, str) or column.decimals is None:
+        return value
+    return round(value, column.decimals)

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.contract import Field
+from fusion_core.analysis.measurement import analyse
+from fusion_core.methods.contract import Memo
+from fusion_core.model.calibration import Calibration
+from tests.support.surfaces import PIXEL_UM, TILTED, bowl, result_of
+
+HEIGHTS = TILTED - bowl(60, 250, 40, 9) - bowl(150, 100, 60, 20) - bowl(190, 290, 15, 3)
+THREE = Field.of(result_of(HEIGHTS))
+
+
+def figures(field, choices=None, **options):
+    found = analyse("pits", field, choices, **options).findings
+    return {figure.name: figure for figure in found.figures}
+
+
+def test_the_figures_of_a_field():
+    found = figures(THREE)
+    assert found["count"].value == 3
+    assert found["density_per_mm2"].value == pytest.approx(3 / (0.096 * 0.144))
+    assert found["mean_depth_um"].value == pytest.approx(32 / 3, abs=0.15)
+    assert not any(figure.lower_bound for figure in found.values())
+
+
+def test_the_mean_of_the_ten_deepest_leaves_out_the_rest():
+    depths = np.arange(3, 15)
+    pits = sum(bowl(60 + 120 * (n // 6), 30 + 60 * (n % 6), 25, d) for n, d in enumerate(depths))
+    found = figures(Field.of(result_of(TILTED - pits)))
+    assert found["ten_deepest_um"].value == pytest.approx(depths[2:].mean(), abs=0.15)
+
+
+def test_any_flagged_pit_makes_bounds_of_the_depths():
+    found = figures(Field.of(result_of(HEIGHTS - bowl(120, 355, 20, 4))))
+    bounds = [name for name, figure in found.items() if figure.lower_bound]
+    assert bounds == ["deepest_um", "ten_deepest_um", "mean_depth_um"]
+
+
+def test_a_struck_pit_stays_struck_under_other_limits_and_can_come_back():
+    deepest = analyse("pits", THREE).findings.tables[0].rows[0].place
+    choices = Choices().toggling("pits", deepest).with_settings("pits", {"threshold_um": 5})
+    table = analyse("pits", THREE, choices).findings.tables[0]
+    assert [row.values[0] for row in table.counted] == [2]
+    assert figures(THREE, choices)["deepest_um"].value == pytest.approx(9, abs=0.2)
+    assert choices.toggling("pits", table.rows[0].place).struck == {"pits": ()}
+
+
+def test_striking_out_needs_no_new_levelling():
+    memo, steps = Memo(), []
+    figures(THREE, memo=memo)
+    choices = Choices().toggling("pits", (150, 100))
+    found = figures(THREE, choices, memo=memo, progress=lambda _, step: steps.append(step))
+    assert found["count"].value == 2 and "Levelling" not in steps
+
+
+def test_uncalibrated_units_are_pixels_and_frames():
+    (table,) = analyse("pits", Field.of(result_of(HEIGHTS, Calibration()))).findings.tables
+    assert [column.unit for column in table.columns[1:5]] == ["frames", "px", "px²", "px²·frames"]
+
+
+def test_the_profile_starts_through_the_deepest_pit():
+    rise = analyse("pits", THREE).profile.cursor_rise
+    assert rise == pytest.approx(-figures(THREE)["deepest_um"].value, abs=0.02)
+
+
+def test_cursors_on_a_slanted_line_that_leaves_the_picture():
+    choices = Choices(line=((150, 100), (-90, 280)), cursors=(0, 0.25))
+    profile = analyse("pits", THREE, choices).profile
+    assert profile.cursor_distance == pytest.approx(75 * PIXEL_UM)
+    assert profile.cursor_rise == pytest.approx(20, abs=0.25)
+    assert np.isnan(profile.height[-1])
