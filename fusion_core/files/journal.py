@@ -1,7 +1,7 @@
 """A rollback journal, which makes a change to several files take effect whole or not at all.
 
     .change/new/            the new files, until each is moved to its place
-    .change/old/            copies of the files that they replace
+    .change/old-ID/         copies of the files that they replace
     .change/journal.json    the names. While it exists, the change has not taken effect
 
 Copies, not renames, keep the old files, so that no file is ever absent for another program.
@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fusion_core.errors import InputError
-from fusion_core.files.stored import read_json, reading, rename, write_json
+from fusion_core.files.stored import read_json, reading, rename, retrying, write_json
 
 FORMAT_VERSION = 1
 WORKSPACE = ".change"
-_NEW, _OLD, _JOURNAL = f"{WORKSPACE}/new", f"{WORKSPACE}/old", f"{WORKSPACE}/journal.json"
+_NEW, _JOURNAL = f"{WORKSPACE}/new", f"{WORKSPACE}/journal.json"
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,13 @@ class Journal:
     replaced: list[str]
     removed: list[str]
 
+    def copy_path(self, folder: Path, name: str) -> Path:
+        # Apart from earlier changes' copies, which stay while a reader on Windows has them open.
+        return folder / WORKSPACE / f"old-{self.id}" / name
+
     def path_before(self, folder: Path, name: str) -> Path:
         """Where the file is as it was before the change. If there was none, nothing is there."""
-        copy = folder / _OLD / name
+        copy = self.copy_path(folder, name)
         return copy if name in self.added or copy.exists() else folder / name
 
 
@@ -56,7 +60,7 @@ def read_journal(folder: Path) -> Journal | None:
         raise
     with reading(folder / _JOURNAL):
         journal = Journal(content["id"], content["added"], content["replaced"], content["removed"])
-        for name in (*journal.added, *journal.replaced, *journal.removed):
+        for name in (journal.id, *journal.added, *journal.replaced, *journal.removed):
             check_name(name)
     return journal
 
@@ -75,11 +79,12 @@ def commit(folder: Path, written: Collection[str], removed: Collection[str]) -> 
         removed=[name for name in removed if (folder / name).exists()],
     )
     for name in (*journal.replaced, *journal.removed):
-        (folder / _OLD / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(folder / name, folder / _OLD / name)
+        copy = journal.copy_path(folder, name)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(folder / name, copy)
     write_json(folder / _JOURNAL, FORMAT_VERSION, vars(journal))
     for name in journal.removed:
-        (folder / name).unlink()
+        retrying((folder / name).unlink)
     for name in written:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         rename(draft_path(folder, name), folder / name)
@@ -99,8 +104,8 @@ def roll_back(folder: Path) -> None:
     replaced = [name for name in journal.replaced if not draft_path(folder, name).exists()]
     removed = [name for name in journal.removed if not (folder / name).exists()]
     for name in (*replaced, *removed):
-        if (folder / _OLD / name).exists():
-            rename(folder / _OLD / name, folder / name)
+        if (copy := journal.copy_path(folder, name)).exists():
+            rename(copy, folder / name)
     for name in journal.added:
         (folder / name).unlink(missing_ok=True)
         for parent in (folder / above for above in Path(name).parents[:-1]):
@@ -110,6 +115,5 @@ def roll_back(folder: Path) -> None:
 
 
 def _close(folder: Path) -> None:
-    # `rename` waits for a reader that has the journal open, which `unlink` would not.
-    rename(folder / _JOURNAL, folder / WORKSPACE / "closed.json")
+    retrying((folder / _JOURNAL).unlink)
     shutil.rmtree(folder / WORKSPACE, ignore_errors=True)

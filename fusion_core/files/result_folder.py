@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from fusion_core.errors import InputError
 from fusion_core.files import journal
-from fusion_core.files.stored import StrPath, saving
+from fusion_core.files.stored import StrPath, retrying, saving
 
 Content = TypeVar("Content")
 
@@ -90,6 +90,9 @@ class ResultFolder:
             # Mend the folder for other programs too, unless it is read-only or being written.
             with suppress(InputError, OSError), self.lock(wait_s=0):
                 pass
+        return retrying(lambda: self._read(reader))
+
+    def _read(self, reader: Callable[[Snapshot], Content]) -> Content:
         while True:
             files = Snapshot(self.path)
             try:

@@ -5,18 +5,19 @@ import json
 import os
 import time
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fusion_core.errors import InputError, SaveError
 
 StrPath = str | os.PathLike[str]
+Answer = TypeVar("Answer")
 
-_RENAME_PAUSES_S = (0.02, 0.1, 0.5)  # on Windows, a virus scanner holds a new file for a moment
+_RETRY_PAUSES_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)  # outlast a virus scanner, but not a viewer
 
 
 @contextmanager
@@ -53,13 +54,19 @@ def _in_words(error: BaseException | None) -> str:
 
 
 def rename(draft: Path, path: Path) -> None:
-    for pause_s in _RENAME_PAUSES_S:
+    retrying(lambda: draft.replace(path))
+
+
+def retrying(action: Callable[[], Answer]) -> Answer:
+    """On Windows, access is denied for a moment while a file is scanned, read or renamed."""
+    for pause_s in _RETRY_PAUSES_S:
         try:
-            draft.replace(path)
-            return
-        except PermissionError:
-            time.sleep(pause_s)
-    draft.replace(path)
+            return action()
+        except (PermissionError, InputError) as error:
+            if not isinstance(error.__cause__ or error, PermissionError):
+                raise
+        time.sleep(pause_s)
+    return action()
 
 
 def nearest_existing(path: Path) -> Path:

@@ -99,8 +99,16 @@ def test_a_file_that_a_viewer_holds_is_named_and_nothing_changes(folder, monkeyp
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", as_on_windows)
-    monkeypatch.setattr(stored, "_RENAME_PAUSES_S", ())
+    monkeypatch.setattr(stored, "_RETRY_PAUSES_S", ())
     with pytest.raises(InputError, match=f"result: {held} is open in another program"):
+        save(folder)
+    assert on_disk(folder) == OLD
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere, an open file can be replaced")
+@pytest.mark.parametrize("held", OLD)
+def test_a_file_that_is_really_open_changes_nothing(folder, held):
+    with (folder / held).open(), pytest.raises(InputError, match="open in another program"):
         save(folder)
     assert on_disk(folder) == OLD
 
@@ -113,6 +121,32 @@ def test_a_reader_that_a_change_overtakes_reads_again(folder):
         return first, files.path("b").read_text()
 
     assert ResultFolder(folder).read(overtaken) == ("new a", "new b")
+
+
+def test_copies_left_by_an_earlier_change_are_never_read(folder, monkeypatch):
+    monkeypatch.setattr(shutil, "rmtree", lambda *_, **__: None)  # as if a reader held them
+    save(folder)
+
+    def add_again(folder):
+        with ResultFolder(folder).change() as change:
+            change.draft("gone").write_text("back")
+
+    killed = after_each_step(folder, monkeypatch, add_again)
+    read_only(monkeypatch)
+    for copy in killed:
+        assert ResultFolder(copy).read(contents) in (NEW, NEW | {"gone": "back"})
+
+
+def test_a_reader_waits_out_a_moment_of_denied_access(folder):
+    denials = [PermissionError()]
+
+    def as_during_a_rename_on_windows(files):
+        with stored.reading(folder / "a"):
+            if denials:
+                raise denials.pop()
+            return contents(files)
+
+    assert ResultFolder(folder).read(as_during_a_rename_on_windows) == OLD
 
 
 def test_threads_take_turns_and_readers_see_no_mix(tmp_path):
@@ -130,7 +164,7 @@ def test_threads_take_turns_and_readers_see_no_mix(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         seen = list(itertools.chain(*pool.map(count, range(20))))
     assert all(state["a"] == state["b"] for state in seen)
-    assert on_disk(tmp_path) == {"a": "20", "b": "20"}
+    assert folder.read(contents) == {"a": "20", "b": "20"}
 
 
 def test_a_folder_that_stays_locked_is_refused(folder, monkeypatch):
