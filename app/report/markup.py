@@ -17,7 +17,7 @@ MAX_PICTURE_PX = 95 * PX_PER_MM  # in height: a picture by itself is no taller t
 FIGURES_PER_ROW = 5  # "≥ 1 028 µm" fits a fifth of the page
 HEADING_STATE = 1  # the `userState` of a heading's QTextBlock
 FONTS = ("Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans")
-FAINT, RULE = "#5c6670", "#c9ced4"
+FAINT, RULE, TINT = "#5c6670", "#c9ced4", "#f1f3f5"
 STYLE_SHEET = f"""
 body {{ color: #1b1f24; font-size: 30px; }}
 p {{ margin: 8px 0; }}
@@ -27,10 +27,10 @@ p {{ margin: 8px 0; }}
 .aside {{ color: {FAINT}; font-size: 28px; }}
 .fact {{ padding: 4px 20px 4px 0; }}
 .name {{ color: {FAINT}; }}
-.figure {{ background-color: #f1f3f5; padding: 18px 20px; }}
+.figure {{ background-color: {TINT}; padding: 18px 20px; }}
 .value {{ font-size: 40px; font-weight: 700; }}
-.grid {{ border-collapse: collapse; font-size: 28px; }}
-.cell {{ border-bottom: 1px solid {RULE}; padding: 7px 15px; }}
+.grid {{ font-size: 28px; }}
+.cell {{ padding: 7px 15px; }}
 """
 
 
@@ -113,19 +113,20 @@ def _headline(block: Headline) -> str:
 
 
 def _grid(block: Grid) -> str:
-    """Qt repeats a `thead` on each page."""
+    """Qt repeats a `thead` on each page. Rows are striped, since it draws borders slowly."""
     sides = ["right" if numeric else "left" for numeric in block.numeric]
 
-    def row(texts: Sequence[str], style: str) -> str:
+    def row(texts: Sequence[str], style: str, striped: bool = False) -> str:
         cells = (
             f'<td class="{style}" align="{side}">{_escaped(text)}</td>'
             for text, side in zip(texts, sides, strict=True)
         )
-        return f"<tr>{''.join(cells)}</tr>"
+        start = f'<tr bgcolor="{TINT}">' if striped else "<tr>"
+        return f"{start}{''.join(cells)}</tr>"
 
     head = row(block.header, "cell name")
-    body = "".join(row(texts, "cell") for texts in block.rows)
-    return f'<table class="grid" width="100%"><thead>{head}</thead>{body}</table>'
+    body = "".join(row(texts, "cell", n % 2 == 0) for n, texts in enumerate(block.rows))
+    return f'<table class="grid" width="100%" cellspacing="0"><thead>{head}</thead>{body}</table>'
 
 
 def _in_rows(cells: Sequence[str], per_row: int) -> list[Sequence[str]]:

@@ -75,8 +75,9 @@ def _laid_out(report: Report) -> QTextDocument:
     document.setDefaultStyleSheet(STYLE_SHEET)
     for name, image in markup.images.items():
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), _qimage(image))
-    document.setHtml(text)
     document.setPageSize(QSizeF(BODY.size()))
+    document.documentLayout()  # made after the text, it would lay that out twice
+    document.setHtml(text)
     for heading, last in list(_sections(document)):
         if _belongs_on_next_page(document, heading, last):
             style = heading.blockFormat()
