@@ -35,6 +35,7 @@ def test_every_public_name_and_every_warning_is_documented():
 
 
 def test_the_files_that_the_architecture_names_exist():
-    paths = re.findall(r"`((?:app|fusion_core|hardware|tests)/[\w/.]+)`", page("architecture.md"))
+    text = page("architecture.md").partition("### An analysis")[0]  # which has the reader add one
+    paths = re.findall(r"`((?:app|fusion_core|hardware|tests)/[\w/.]+)`", text)
     assert paths
     assert [path for path in paths if not (ROOT / path).exists()] == []

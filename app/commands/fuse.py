@@ -2,6 +2,7 @@ import argparse
 
 from app.commands import options
 from app.jobs.fusing import Existing, fuse_and_save, open_stack, summary
+from fusion_core.files.results import REPORT
 from fusion_core.fusion import Fusion
 
 
@@ -18,6 +19,6 @@ def run(args: argparse.Namespace) -> None:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress)
     options.warn(*result.warnings)
-    if (args.output / "pits.csv").exists():
-        options.warn("pits.csv and report.pdf are stale; run `metalfocus measure` again.")
+    if (args.output / REPORT).exists():
+        options.warn(f"{REPORT} and its tables are stale; run `metalfocus measure` again.")
     options.say(f"{args.output}: {summary(result)}.")

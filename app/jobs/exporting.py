@@ -15,6 +15,7 @@ from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
 from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import read_stack
+from fusion_core.files.tables import origin_columns
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result
 from fusion_core.render.colours import coloured
@@ -29,6 +30,10 @@ class Subject(NamedTuple):
     choices: Choices
     crops: Sequence[Crop]
     analysis: str = DEFAULT_ANALYSIS  # whose heights the map and the profile show
+
+    @property
+    def origin(self) -> dict[str, object]:
+        return origin_columns(self.result.calibration.pixel_um, self.result.simulated)
 
 
 class Export(NamedTuple):
@@ -82,7 +87,7 @@ def _x3p(path: Path, subject: Subject, progress: Progress) -> None:
 def _profile(path: Path, subject: Subject, progress: Progress) -> None:
     measurement = _with_heights(subject, progress)
     assert measurement.profile
-    write_profile(path, measurement.profile, measurement.field.units)
+    write_profile(path, measurement.profile, measurement.field.units, subject.origin)
 
 
 def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
@@ -96,7 +101,7 @@ def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
         raise InputError(
             findings.refusal or f"{analysis.title} gives no table with these settings."
         )
-    write_rows(path, findings.tables[0])
+    write_rows(path, findings.tables[0], subject.origin)
 
 
 def _with_heights(subject: Subject, progress: Progress) -> Measurement:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from fusion_core.files.images import write_image
@@ -10,10 +9,9 @@ from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 from fusion_core.render.scale_bar import with_scale_bar
+from fusion_core.render.text import WHITE, letter_px, put_text, text_width
 
 _MARK = "Simulated"
-_LETTERS_ACROSS = 40  # the picture's width over the mark's height: legible, and out of the way
-_SMALLEST_LETTER_PX = 9
 
 
 def write_picture(path: Path, result: Result, region: Region | None = None) -> None:
@@ -35,10 +33,8 @@ def write_png(path: Path, picture: np.ndarray, result: Result) -> None:
 
 def _with_mark(picture: np.ndarray) -> np.ndarray:
     marked = np.array(picture, order="C")
-    rows, columns = marked.shape[:2]
-    size, font = max(columns // _LETTERS_ACROSS, _SMALLEST_LETTER_PX), cv2.FontFace("sans")
+    size = letter_px(marked)
     margin = size // 3
-    width = cv2.getTextSize((columns, rows), _MARK, (0, size), font, size)[2]
-    cv2.rectangle(marked, (0, rows - size - 2 * margin), (width + 2 * margin, rows), 0, cv2.FILLED)
-    cv2.putText(marked, _MARK, (margin, rows - margin), (255, 255, 255), font, size)
+    marked[-(size + 2 * margin) :, : text_width(_MARK, size) + 2 * margin] = 0
+    put_text(marked, _MARK, margin, len(marked) - margin, size, WHITE)
     return marked

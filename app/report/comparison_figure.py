@@ -17,7 +17,7 @@ INK, DIM = (20, 20, 20), (105, 105, 105)
 
 
 def write_figure(comparison: Comparison, path: Path) -> None:
-    write_image(path, draw_figure(comparison))
+    write_image(path, draw_figure(comparison), simulated=comparison.fusion.stack.simulated)
 
 
 def draw_figure(comparison: Comparison) -> np.ndarray:

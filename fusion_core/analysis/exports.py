@@ -14,15 +14,17 @@ from fusion_core.model.notes import Note
 from fusion_core.model.units import Units
 
 
-def write_rows(path: Path, table: Table) -> None:
+def write_rows(path: Path, table: Table, constants: Mapping[str, object] | None = None) -> None:
     rows = [list(map(_csv_cell, table.columns, row.values)) for row in table.counted]
-    write_table(path, [column.name for column in table.columns], rows)
+    write_table(path, [column.name for column in table.columns], rows, constants)
 
 
-def write_profile(path: Path, profile: Profile, units: Units) -> None:
+def write_profile(
+    path: Path, profile: Profile, units: Units, constants: Mapping[str, object] | None = None
+) -> None:
     names = f"distance_{units.length}", f"height_{units.height}"
     header = [name.replace("µ", "u") for name in names]
-    write_table(path, header, zip(profile.distance, profile.height, strict=True))
+    write_table(path, header, zip(profile.distance, profile.height, strict=True), constants)
 
 
 def findings_record(findings: Findings) -> dict[str, Any]:

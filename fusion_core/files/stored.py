@@ -117,6 +117,7 @@ def write_arrays(path: Path, version: int, arrays: Mapping[str, np.ndarray]) -> 
 
 
 def read_arrays(path: Path, newest: int) -> dict[str, np.ndarray]:
-    with reading(path), np.load(path, allow_pickle=False) as file:
+    # Given a path, NumPy leaves a damaged archive open, and Windows then cannot remove it.
+    with reading(path), Path(path).open("rb") as raw, np.load(raw, allow_pickle=False) as file:
         check_version(path, int(file["format_version"]), newest)
         return {name: file[name] for name in file if name != "format_version"}

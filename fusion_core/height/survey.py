@@ -14,6 +14,7 @@ from fusion_core.height.peaks import find_peaks
 from fusion_core.height.scan import Scan
 from fusion_core.imaging.cells import CELL_PX
 from fusion_core.imaging.pixels import Levels
+from fusion_core.model.notes import warning
 from fusion_core.model.progress import Progress, part
 from fusion_core.model.region import Region
 from fusion_core.model.stack import Source, Stack
@@ -41,28 +42,22 @@ class Survey:
         return _as_index(self.focus[region.slices], self.frames.stack)
 
     def warnings(self, stack: Stack) -> tuple[str, ...]:
-        def names(frames: Iterable[Source]) -> str:
-            return ", ".join(Path(frame.name).name for frame in frames)
+        def names(frames: Iterable[Source]) -> list[str]:
+            return [Path(frame.name).name for frame in frames]
 
         found = []
         if strays := names(stack.frames[k] for k in self.strays):
-            found.append(f"Left out, as dark or out of sequence: {strays}.")
-        if lost := names(self.frames.stack.frames[k] for k in self.unmatched[:5]):
-            found.append(f"Could not be aligned with the frame before, so may be doubled: {lost}.")
+            found.append(warning("frames_rejected", files=strays))
+        if lost := names(self.frames.stack.frames[k] for k in self.unmatched):
+            found.append(warning("frames_unaligned", files=lost))
         outside, confidence = (
             each[::CELL_PX, ::CELL_PX] for each in (self.outside, self.confidence)
         )
-        for end, sign in (("first", -1), ("last", 1)):
+        for code, sign in (("beyond_first_frame", -1), ("beyond_last_frame", 1)):
             if (share := np.mean(outside == sign)) >= 0.01:
-                found.append(
-                    f"{share:.0%} of the surface or more lies at or beyond the {end} frame, "
-                    "so it has no height."
-                )
+                found.append(warning(code, share=float(share)))
         if (share := np.mean(wide(confidence == 0) & (outside == 0))) >= 0.03:
-            found.append(
-                f"{share:.0%} of the surface or more is sharp in no frame, so it has no height. "
-                "It is featureless, or lies beyond the captured range."
-            )
+            found.append(warning("never_sharp", share=float(share)))
         return tuple(found)
 
 

@@ -7,6 +7,7 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from fusion_core import Cancelled, Stack, fuse
 from fusion_core.fusion import Fusion
+from tests.support.stacks import rendered
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (5, 32, 40), np.uint8)
 
@@ -40,3 +41,10 @@ def test_blas_has_one_thread_during_a_fusion_and_its_own_number_afterwards():
         before = threads()
         fuse(FRAMES, progress=lambda *_: during.update(threads()))
         assert (during, threads()) == ({1}, before)
+
+
+def test_what_the_survey_warns_of_has_codes():
+    (featureless,) = fuse(np.full((5, 64, 64), 100, np.uint8)).warnings
+    assert (featureless.code, featureless.values) == ("never_sharp", {"share": 1.0})
+    (cut_short, *_) = fuse(rendered("pit").frames[:10]).warnings
+    assert cut_short.code == "beyond_last_frame"

@@ -52,7 +52,7 @@ def test_nothing_is_replaced_unasked(tmp_path, result, kind, name):
     assert main(words) == 2
     assert (tmp_path / name).read_bytes() == b"mine" and not (tmp_path / "height_map.png").exists()
     assert main([*words, "--overwrite"]) == 0
-    assert Image.open(tmp_path / name).format == "PNG"
+    assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("kind", ["picture", "crops", "map"])
@@ -113,6 +113,17 @@ def test_the_pit_table(export):
     centre_um = (np.argwhere(IN_L).mean(axis=0) + 0.5) * PIXEL_UM
     assert [float(pit["y_um"]), float(pit["x_um"])] == pytest.approx(centre_um, abs=0.1)
     assert float(pit["volume_um3"]) == pytest.approx(IN_L.sum() * PIXEL_UM**2 * 8, rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["pits", "profile"])
+@pytest.mark.parametrize("simulated", [False, True])
+def test_a_table_carries_its_pixel_size_and_the_simulated_mark(export, result, kind, simulated):
+    path = export(kind, replace(result, simulated=simulated)) / f"{kind}.csv"
+    rows = csv.DictReader(path.read_text().splitlines())
+    assert rows.fieldnames[-2:] == ["simulated", "pixel_um"]
+    assert {(row["simulated"], float(row["pixel_um"])) for row in rows} == {
+        (str(simulated), PIXEL_UM)
+    }
 
 
 def test_the_profile(export):
