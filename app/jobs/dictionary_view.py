@@ -7,6 +7,7 @@ import numpy as np
 from app.jobs.comparing import used_frames
 from app.jobs.documents import Document
 from fusion_core.errors import InputError
+from fusion_core.imaging.patches import sheet
 from fusion_core.methods import get_method
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
@@ -14,6 +15,7 @@ from fusion_core.model.result import Recipe
 from fusion_core.render.colours import coloured
 
 ATOMS_A_LINE = 16  # as many as the dialog shows legibly
+FRAME_LEVEL = 32  # the grey of the window's background
 
 
 class PatchClass(NamedTuple):
@@ -55,8 +57,4 @@ def _sheet(atoms: np.ndarray) -> np.ndarray:
     """Each atom at full contrast, in a thin frame."""
     atoms = atoms - atoms.min(axis=(1, 2), keepdims=True)
     atoms *= 255 / (atoms.max(axis=(1, 2), keepdims=True) + 1e-12)
-    blanks = -len(atoms) % ATOMS_A_LINE if len(atoms) else ATOMS_A_LINE
-    framed = np.pad(atoms.astype(np.uint8), ((0, blanks), (1, 1), (1, 1)), constant_values=32)
-    return np.vstack(
-        [np.hstack(list(line)) for line in np.split(framed, len(framed) // ATOMS_A_LINE)]
-    )
+    return sheet(atoms.astype(np.uint8), ATOMS_A_LINE, FRAME_LEVEL)

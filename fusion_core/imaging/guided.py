@@ -12,7 +12,12 @@ def box_mean(image: np.ndarray, radius: int) -> np.ndarray:
 def guided_filter(guide: np.ndarray, source: np.ndarray, radius: int, epsilon: float) -> np.ndarray:
     """Smooth `source`, but keep its steps where `guide` has edges of variance above `epsilon`.
 
-    Both are float arrays of one shape. Channels are filtered each by its own guide.
+    In each window it minimises the mean of (slope · guide + offset - source)² + epsilon · slope²,
+    and then averages the fits that cover a pixel. So it reaches 2 x `radius` pixels, and near an
+    edge it can overshoot the range of `source`.
+
+    Both are float arrays of one shape. Channels are filtered each by its own guide. `epsilon` is
+    in the guide's unit, squared.
     """
     guide_mean, source_mean = box_mean(guide, radius), box_mean(source, radius)
     variance = box_mean(guide * guide, radius)
@@ -20,8 +25,8 @@ def guided_filter(guide: np.ndarray, source: np.ndarray, radius: int, epsilon: f
     slope = box_mean(guide * source, radius)
     slope -= guide_mean * source_mean
     slope /= np.maximum(variance, 0, out=variance) + epsilon  # rounding can go below zero
-    source_mean -= slope * guide_mean
+    offset = np.subtract(source_mean, slope * guide_mean, out=source_mean)
     smooth = box_mean(slope, radius)
     smooth *= guide
-    smooth += box_mean(source_mean, radius)
+    smooth += box_mean(offset, radius)
     return smooth

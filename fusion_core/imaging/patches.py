@@ -1,5 +1,7 @@
 """Sliding square patches: cut a picture into them, and average them back into a picture."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -29,7 +31,7 @@ def sample(image: np.ndarray, size: int, count: int, rng: np.random.Generator) -
 
 def add_up(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarray:
     """For each pixel, the sum of the patches that cover it. They are laid out as by `cut`."""
-    size = round(patches.shape[2] ** 0.5)
+    size = math.isqrt(patches.shape[2])
     tops, lefts = (starts(length, size, stride) for length in shape)
     blocks = patches.reshape(len(tops), len(lefts), size, size)
     # One axis at a time takes 2 x size passes, where both at once would take size².
@@ -42,7 +44,7 @@ def add_up(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarr
     return total
 
 
-def cover(shape: tuple[int, ...], size: int, stride: int) -> np.ndarray:
+def coverage(shape: tuple[int, ...], size: int, stride: int) -> np.ndarray:
     """How many patches cover each pixel."""
     down, across = (
         np.bincount((starts(length, size, stride)[:, None] + np.arange(size)).ravel())
@@ -53,9 +55,18 @@ def cover(shape: tuple[int, ...], size: int, stride: int) -> np.ndarray:
 
 def average(patches: np.ndarray, shape: tuple[int, ...], stride: int) -> np.ndarray:
     """The inverse of `cut`: each pixel is the mean of the patches that cover it."""
-    return add_up(patches, shape, stride) / cover(shape, round(patches.shape[2] ** 0.5), stride)
+    return add_up(patches, shape, stride) / coverage(shape, math.isqrt(patches.shape[2]), stride)
 
 
 def centred(patches: np.ndarray) -> np.ndarray:
     """Flattened patches, each less its own mean."""
     return patches - patches.mean(axis=-1, keepdims=True)
+
+
+def sheet(squares: np.ndarray, per_row: int, frame_level: int) -> np.ndarray:
+    """8-bit (count, size, size) patches as one picture, each in a frame a pixel wide."""
+    rows = max(math.ceil(len(squares) / per_row), 1)
+    padding = (0, rows * per_row - len(squares)), (1, 1), (1, 1)
+    framed = np.pad(squares, padding, constant_values=frame_level)
+    side = framed.shape[1]
+    return framed.reshape(rows, per_row, side, side).swapaxes(1, 2).reshape(rows * side, -1)

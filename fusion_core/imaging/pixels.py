@@ -6,6 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+# Data that spans less than this share of its highest value would get under 32 of 256 grey levels.
+MIN_SPAN_SHARE = 1 / 8
+MAX_UNIT_FLOAT = 2  # floats below this are on a scale of 0..1, which filters overshoot a little
+RANGE_SAMPLES_PER_SIDE = 100  # 10,000 pixels or more, so that 200 lie beyond each quantile
+RANGE_QUANTILES = (0.02, 0.98)
+OUTLIER_SPANS = 16  # a value this far out would leave the rest under 16 of 256 grey levels
+
 
 class Levels(NamedTuple):
     """The stored values that stand for 0 and 1."""
@@ -22,9 +29,9 @@ class Levels(NamedTuple):
     def between(cls, low: float, high: float, dtype: np.dtype) -> "Levels":
         if dtype == np.uint8:
             return cls(0.0, 255.0)
-        if low < 0 or high - low < high / 8:  # faint texture on a pedestal
+        if low < 0 or high - low < MIN_SPAN_SHARE * high:  # faint texture on a pedestal
             return cls(low, high if high > low else low + 1)
-        if dtype.kind == "f" and high < 2:
+        if dtype.kind == "f" and high < MAX_UNIT_FLOAT:
             return cls(0.0, 2.0 ** math.ceil(math.log2(high)) if high else 1.0)
         return cls(0.0, 2.0 ** max(int(high).bit_length(), 8) - 1)
 
@@ -45,14 +52,15 @@ class Levels(NamedTuple):
 def usual_range(image: np.ndarray) -> tuple[float, float]:
     """The lowest and highest value, unless a black border or a stuck pixel lies far outside."""
     lowest, highest = float(image.min()), float(image.max())
-    stride = max(min(image.shape[:2]) // 100, 1)
-    low, high = np.quantile(image[::stride, ::stride].astype(np.float32), [0.02, 0.98]).tolist()
+    stride = max(min(image.shape[:2]) // RANGE_SAMPLES_PER_SIDE, 1)
+    sample = image[::stride, ::stride].astype(np.float32)
+    low, high = np.quantile(sample, RANGE_QUANTILES).tolist()
     span = high - low
     if not span:
         return lowest, highest
     return (
-        lowest if low - lowest < 16 * span else low - span / 2,
-        highest if highest - high < 16 * span else high + span / 2,
+        lowest if low - lowest < OUTLIER_SPANS * span else low - span / 2,
+        highest if highest - high < OUTLIER_SPANS * span else high + span / 2,
     )
 
 

@@ -1,38 +1,48 @@
-"""Fusion in the discrete wavelet transform."""
+"""Fusion in the discrete wavelet transform, by the rule in `multiscale.py`.
+
+The transform is decimated, so the picture changes a little when the frames are shifted.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pywt
 
+from fusion_core.imaging.tiles import tiles_in_turn
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.multiscale import RULE, fuse_bands
-from fusion_core.methods.tiling import by_tiles
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 
-TILE_PX = 1536
-PLANE = (0, 1)
+TILE_PX = 1536  # the station's frame of 1472 pixels is one tile
+PICTURE_AXES = (0, 1)
+DETAILS_PER_LEVEL = 3  # horizontal, vertical and diagonal
 
 
 def _fuse(task: Task) -> Fused:
     settings = task.settings
     wavelet, levels = pywt.Wavelet(settings["wavelet"]), settings["levels"]
 
-    def analyse(image: np.ndarray) -> Iterator[np.ndarray]:
+    def decompose(image: np.ndarray) -> Iterator[np.ndarray]:
         for _ in range(levels):
-            image, details = pywt.dwt2(image, wavelet, axes=PLANE)
+            image, details = pywt.dwt2(image, wavelet, axes=PICTURE_AXES)
             yield from details
         yield image
 
     def fuse_box(box: Region, progress: Progress) -> np.ndarray:
-        *details, image = fuse_bands(task, box, analyse, 3 * levels, progress)
-        by_level = [tuple(details[3 * level : 3 * level + 3]) for level in reversed(range(levels))]
-        return pywt.waverec2([image, *by_level], wavelet, axes=PLANE)
+        count = DETAILS_PER_LEVEL * levels
+        *details, approximation = fuse_bands(task, box, decompose, count, progress)
+        starts = reversed(range(0, count, DETAILS_PER_LEVEL))
+        coarse_to_fine = [tuple(details[start : start + DETAILS_PER_LEVEL]) for start in starts]
+        return pywt.waverec2([approximation, *coarse_to_fine], wavelet, axes=PICTURE_AXES)
 
     reach = wavelet.dec_len + settings["activity_radius"] + settings["vote_radius"]
-    return by_tiles(task, fuse_box, TILE_PX, reach * 2**levels, multiple=2**levels)
+    coarsest_px = 2**levels  # boxes start on this grid, so that all are decimated alike
+    tiles, margin_px = task.region.even_tiles(TILE_PX), reach * coarsest_px
+    return Fused(
+        tiles_in_turn(fuse_box, tiles, task.frames.shape, margin_px, task.progress, coarsest_px)
+    )
 
 
 METHOD = Method(

@@ -1,7 +1,7 @@
 """The rule of `dwt` and `nsct` (Li, Manjunath and Mitra 1995).
 
 Approximations are averaged. In each detail band, the coefficient with the largest magnitude nearby
-wins, and a majority vote checks that choice against its neighbours. A stack is folded in pairs.
+wins, and a majority vote checks that choice against its neighbours. Frames are merged in pairs.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -20,41 +20,43 @@ RULE = (
     Parameter("activity_radius", 1, "How far around a coefficient its activity is taken.", 0, 8),
     Parameter("vote_radius", 2, "Radius of the consistency vote; 0 for none.", 0, 8),
 )
-RUNS = 4  # of frames, folded side by side; fixed, so that every machine gives the same picture
+GROUPS = 4  # of frames, merged side by side; fixed, so that every machine gives the same picture
 
-Analysis = Callable[[np.ndarray], Iterator[np.ndarray]]  # the detail bands, then the approximation
+# Yields a picture's detail bands, and then its approximation.
+Decomposition = Callable[[np.ndarray], Iterator[np.ndarray]]
 _Band = tuple[np.ndarray, np.ndarray | None]  # coefficients and, for details, their activity
 
 
 def fuse_bands(
-    task: Task, box: Region, analyse: Analysis, detail_count: int, progress: Progress
+    task: Task, box: Region, decompose: Decomposition, detail_count: int, progress: Progress
 ) -> list[np.ndarray]:
+    """The fused detail bands of a box of the frames, and then their mean approximation."""
     count, done = len(task.frames), 0
     window = np.ones((2 * task.settings["activity_radius"] + 1,) * 2, np.uint8)
 
     def bands_of(index: int) -> Iterator[_Band]:
-        for number, band in enumerate(analyse(task.frames.read(index, box))):
+        for number, band in enumerate(decompose(task.frames.read(index, box))):
             progress(done / count, "Choosing coefficients")
             band = np.ascontiguousarray(band)
-            detail = number < detail_count
-            yield band, cv2.dilate(np.abs(luminance(band)), window) if detail else None
+            is_detail = number < detail_count
+            yield band, cv2.dilate(np.abs(luminance(band)), window) if is_detail else None
 
-    def fold_run(indices: np.ndarray) -> list[_Band]:
+    def merge_group(indices: np.ndarray) -> list[_Band]:
         nonlocal done
         kept: list[_Band] = []
         for index in indices.tolist():
-            _fold(kept, bands_of(index), task.settings)
+            _merge(kept, bands_of(index), task.settings)
             done += 1
         return kept
 
     fused: list[_Band] = []
-    for run in in_parallel(fold_run, np.array_split(np.arange(count), min(RUNS, count))):
-        _fold(fused, run, task.settings)
+    for group in in_parallel(merge_group, np.array_split(np.arange(count), min(GROUPS, count))):
+        _merge(fused, group, task.settings)
     *details, approximation = (band for band, _ in fused)
     return [*details, approximation / count]
 
 
-def _fold(kept: list[_Band], new: Iterable[_Band], settings: Settings) -> None:
+def _merge(kept: list[_Band], new: Iterable[_Band], settings: Settings) -> None:
     if not kept:
         kept.extend(new)
         return

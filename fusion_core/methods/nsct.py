@@ -12,19 +12,22 @@ import cv2
 import numpy as np
 from scipy import fft
 
+from fusion_core.imaging.tiles import tiles_in_turn
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.multiscale import RULE, fuse_bands
-from fusion_core.methods.tiling import by_tiles
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 
-TILE_PX = 768
+TILE_PX = 768  # half that of `dwt`, since each of the 25 default bands has the tile's full size
 SEAM_PX = 16  # mirrored beyond the picture's edges, which the FFT would otherwise join
 
 
 def _half_band(x: np.ndarray) -> np.ndarray:
-    """The maximally flat step of degree 7, from 0 at x = -1 to 1 at x = 1."""
+    """The maximally flat step of degree 7, from 0 at x = -1 to 1 at x = 1.
+
+    It is the integral of 35 (1 - x²)³ / 32.
+    """
     square = x * x
     return 0.5 + x * (35 + square * (-35 + square * (21 - 5 * square))) / 32
 
@@ -32,14 +35,14 @@ def _half_band(x: np.ndarray) -> np.ndarray:
 def _directions(down: np.ndarray, across: np.ndarray, depth: int) -> Iterator[np.ndarray]:
     """The 2^depth wedges of the directional filter bank."""
     fan = _half_band((np.cos(down) - np.cos(across)) / 2)
-    for cone, along, aside in ((fan, across, down), (1 - fan, down, across)):
+    for cone, along, crosswise in ((fan, across, down), (1 - fan, down, across)):
         wedges = [cone]
         for _ in range(depth - 1):
             count, halves = len(wedges), []
             for number, wedge in enumerate(wedges):
                 # The quincunx-upsampled fan filter, sheared onto this wedge's middle slope.
                 slope = 2 * number + 1 - count
-                upper = _half_band(np.sin(along) * np.sin(count * aside - slope * along))
+                upper = _half_band(np.sin(along) * np.sin(count * crosswise - slope * along))
                 halves += [wedge * (1 - upper), wedge * upper]
             wedges = halves
         yield from wedges
@@ -49,18 +52,19 @@ def filter_bank(shape: tuple[int, int], levels: int, directions: int) -> list[np
     """Responses on the grid of `rfft2`: details from fine to coarse, then the approximation."""
     down = (2 * np.pi * fft.fftfreq(shape[0])).astype(np.float32)[:, None]
     across = (2 * np.pi * fft.rfftfreq(shape[1])).astype(np.float32)
-    bank, passed = [], np.ones((len(down), len(across)), np.float32)
+    bank, approximation = [], np.ones((len(down), len(across)), np.float32)
     for level in range(levels):
-        holes = 2**level
-        low = (np.cos(holes * down / 2) * np.cos(holes * across / 2)) ** 4  # the cubic B-spline
+        dilation = 2**level
+        # The cubic B-spline.
+        low_pass = (np.cos(dilation * down / 2) * np.cos(dilation * across / 2)) ** 4
         depth = max(directions.bit_length() - 1 - level // 2, 1)  # halved every other scale
-        detail = passed * (1 - low)
-        bank += [detail * wedge for wedge in _directions(holes * down, holes * across, depth)]
-        passed = passed * low
-    return [*bank, passed]
+        detail = approximation * (1 - low_pass)
+        bank += [detail * wedge for wedge in _directions(dilation * down, dilation * across, depth)]
+        approximation = approximation * low_pass
+    return [*bank, approximation]
 
 
-def analyse(image: np.ndarray, bank: list[np.ndarray]) -> Iterator[np.ndarray]:
+def decompose(image: np.ndarray, bank: list[np.ndarray]) -> Iterator[np.ndarray]:
     spectra = [fft.rfft2(channel) for channel in cv2.split(image)]
     for response in bank:
         band = [fft.irfft2(one * response, image.shape[:2], overwrite_x=True) for one in spectra]
@@ -71,23 +75,28 @@ def _fuse_box(task: Task, box: Region, progress: Progress) -> np.ndarray:
     rows, columns = box.shape
     # Inside the picture, the box's own margin keeps the seam away.
     seams = [
-        2 * SEAM_PX * (span.start == 0 or span.stop == length)
+        2 * SEAM_PX if span.start == 0 or span.stop == length else 0
         for span, length in zip(box.slices, task.frames.shape, strict=False)
     ]
-    shape = fft.next_fast_len(rows + seams[0], True), fft.next_fast_len(columns + seams[1], True)
+    shape = (
+        fft.next_fast_len(rows + seams[0], real=True),
+        fft.next_fast_len(columns + seams[1], real=True),
+    )
     top, left = (shape[0] - rows) // 2, (shape[1] - columns) // 2
     border = top, shape[0] - rows - top, left, shape[1] - columns - left
     bank = filter_bank(shape, task.settings["levels"], int(task.settings["directions"]))
 
     def bands(image: np.ndarray) -> Iterator[np.ndarray]:
-        return analyse(cv2.copyMakeBorder(image, *border, cv2.BORDER_REFLECT), bank)
+        return decompose(cv2.copyMakeBorder(image, *border, cv2.BORDER_REFLECT), bank)
 
     image = reduce(np.add, fuse_bands(task, box, bands, len(bank) - 1, progress))
     return image[top : top + rows, left : left + columns]
 
 
 def _fuse(task: Task) -> Fused:
-    return by_tiles(task, partial(_fuse_box, task), TILE_PX, 2 * 2 ** task.settings["levels"])
+    margin_px = 2 * 2 ** task.settings["levels"]  # the reach of all the pyramid's 5-tap filters
+    tiles, fuse_box = task.region.even_tiles(TILE_PX), partial(_fuse_box, task)
+    return Fused(tiles_in_turn(fuse_box, tiles, task.frames.shape, margin_px, task.progress))
 
 
 METHOD = Method(

@@ -1,4 +1,8 @@
-"""Sparse representation (Yang and Li 2010): the patch whose OMP code has most L1 norm wins."""
+"""Sparse representation (Yang and Li 2010): the patch whose OMP code has most L1 norm wins.
+
+Sliding patches, less their means, are coded over an overcomplete DCT, and the winners are averaged
+where they overlap. Noise has a large code too, so in blank areas the choice is random.
+"""
 
 from functools import reduce
 
@@ -6,9 +10,9 @@ import numpy as np
 
 from fusion_core.imaging import patches
 from fusion_core.methods.contract import Fused, Method, Task
-from fusion_core.methods.patchwise.grid import Grid
-from fusion_core.methods.patchwise.omp import pursue
-from fusion_core.methods.patchwise.selection import SHORTLIST, Contest
+from fusion_core.methods.patchwise.grid import PatchGrid
+from fusion_core.methods.patchwise.omp import matching_pursuit
+from fusion_core.methods.patchwise.selection import SHORTLIST, CoarseToFineSelector
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import part
 from fusion_core.model.region import Region
@@ -25,35 +29,36 @@ def cosine_atoms(size: int) -> np.ndarray:
 
 def _fuse(task: Task) -> Fused:
     settings, frames = task.settings, task.frames
-    grid = Grid(frames.shape, settings["patch"], settings["stride"])
-    atoms, cells = cosine_atoms(grid.size), grid.cells(task.region)
+    grid = PatchGrid(frames.shape, settings["patch"], settings["stride"])
+    atoms, block = cosine_atoms(grid.size), grid.block_touching(task.region)
 
     def code(signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return pursue(signals, atoms, settings["sparsity"], settings["tolerance"] / 255)
+        return matching_pursuit(signals, atoms, settings["sparsity"], settings["tolerance"] / 255)
 
-    def judge(index: int, cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def l1_norms(index: int, cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         norm = np.abs(code(patches.centred(cut))[1]).sum(axis=1)
         return norm, norm
 
     inputs = [value for name, value in settings.items() if name != "residual"]
-    contest = Contest(frames, grid, judge, settings["shortlist"])
-    winner = contest.outcome(cells, task.memo, tuple(inputs), part(task.progress, 0, 0.9)).winner
+    selector = CoarseToFineSelector(frames, grid, l1_norms, settings["shortlist"])
+    winner = selector.select(block, task.memo, tuple(inputs), part(task.progress, 0, 0.9)).winner
 
     def sum_of(tile: Region) -> np.ndarray:
-        won = winner[tile.within(cells).slices]
-        entrants = np.unique(won).tolist()
-        total = reduce(np.add, (grid.weighted(frames, i, tile, won == i) for i in entrants))
+        tile_winner = winner[tile.within(block).slices]
+        winning_frames = np.unique(tile_winner).tolist()
+        total = reduce(
+            np.add, (grid.weighted(frames, i, tile, tile_winner == i) for i in winning_frames)
+        )
         if settings["residual"]:  # code plus residual is the patch itself
             return total
         residuals = np.empty((*tile.shape, grid.size**2), np.float32)
-        for index in entrants:
-            rows, columns = np.nonzero(won == index)
-            cut = grid.read(frames, index, rows + tile.top, columns + tile.left)
-            signals = patches.centred(cut(slice(None)))
+        for index in winning_frames:
+            rows, columns = np.nonzero(tile_winner == index)
+            cut = grid.cut(frames, index, rows + tile.top, columns + tile.left)
+            signals = patches.centred(cut)
             chosen, coefficients = code(signals)
-            residuals[rows, columns] = signals - np.einsum(
-                "nk,nkd->nd", coefficients, atoms[chosen]
-            )
+            coded = np.einsum("nk,nkd->nd", coefficients, atoms[chosen])
+            residuals[rows, columns] = signals - coded
         return total - grid.add_up(tile, residuals)
 
     return Fused(grid.assemble(frames, task.region, sum_of, part(task.progress, 0.9, 1)))

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 # Called with the share done (0..1) and a few words on the step. It cancels the call by raising,
 # usually `Cancelled`. Call it at least five times a second; any thread may.
 Progress = Callable[[float, str], None]
+# A call of that hook with its arguments filled in, for an inner loop that knows no share done.
+CancelCheck = Callable[[], None]
 
 _LOCK_POLL_S = 0.1  # often enough for those five calls a second
 
@@ -17,6 +19,10 @@ class Cancelled(Exception):
 
 def silent(done: float, step: str) -> None:
     """The hook for callers that neither watch nor cancel."""
+
+
+def never_cancel() -> None:
+    """The `CancelCheck` of such callers."""
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:

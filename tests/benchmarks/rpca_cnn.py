@@ -13,9 +13,10 @@ import numpy as np
 import fusion_core
 from fusion_core import metrics
 from fusion_core.files.images import read_image
-from fusion_core.methods.rpca_cnn.examples import BLURS, accuracy_by_blur
+from fusion_core.methods.rpca_cnn.examples import BLURS
 from fusion_core.methods.rpca_cnn.network import shipped_network
 from tests.benchmarks.score import score
+from tests.support.network_accuracy import accuracy_by_blur
 
 VARIANTS = {
     "Default": {},

@@ -1,7 +1,8 @@
-"""Find the frame that wins each patch, without coding every patch of every frame.
+"""Select the best frame for each patch, without coding every patch of every frame.
 
-Every frame is coded on a sparse grid of patches. On each finer grid, a patch is coded only in the
-frames that led at the four coarser patches around it. The method's own score decides throughout.
+Every frame is coded on a coarse grid of patches. On each finer grid, a patch is coded only in the
+frames that scored best at the four coarser patches around it. The method's own score decides
+throughout. A feature that lies between the coarse patches, at quite another height, can be missed.
 """
 
 from collections.abc import Callable, Hashable
@@ -10,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.methods.contract import Frames, Memo
-from fusion_core.methods.patchwise.grid import Grid
+from fusion_core.methods.patchwise.entropy import Entropy
+from fusion_core.methods.patchwise.grid import PatchGrid
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import Progress, nth
 from fusion_core.model.region import Region
@@ -21,139 +23,136 @@ SHORTLIST = Parameter(
     True,
     "In a deep stack, code a patch only in the frames that lead nearby. Off is far slower.",
 )
-FEW_FRAMES = 5  # up to here, a shortlist would save nothing
-RUN = 512  # patches coded at once; more would fall out of the processor's cache
-KEPT_CONTESTS = 16
+# The coarsest level passes on three frames and their neighbours, which is at least five.
+MAX_FRAMES_WITHOUT_SHORTLIST = 5
+BATCH = 512  # patches coded at once; more would fall out of the processor's cache
+KEPT_SELECTIONS = 16  # three crops and the whole picture, for each of four settings
 
-# For a frame's index and some of its patches: each one's score, and the size of its code.
-Judge = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
-
-
-class Outcome(NamedTuple):
-    """Maps over cells."""
-
-    winner: np.ndarray
-    entropy: np.ndarray  # of the code sizes over all frames
+# For a frame's index and some of its patches: each one's score, and the norm of its code.
+PatchScorer = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-class Entropy:
-    """The entropy of positive values over frames, taken as shares of their sum."""
+class Selection(NamedTuple):
+    """Maps over a block of patches."""
 
-    def __init__(self, count: int) -> None:
-        self._total, self._weighted = np.zeros((2, count))
-
-    def add(self, values: np.ndarray) -> None:
-        values = values.astype(np.float64) + 1e-12
-        self._total += values
-        self._weighted += values * np.log(values)
-
-    def value(self) -> np.ndarray:
-        return np.log(self._total) - self._weighted / self._total
+    winner: np.ndarray  # the index of the frame with the best score
+    entropy: np.ndarray  # of the codes' norms over all frames
 
 
-class _Heat(NamedTuple):
-    gap: int  # between the cells that are coded
-    leaders: int  # frames that each cell passes on
-    neighbours: int  # frames on either side of a leader that pass with it
+class _Level(NamedTuple):
+    spacing: int  # in patches, between those that are coded
+    kept: int  # frames that each patch passes on to the next level
+    neighbours: int  # frames on either side of a kept one that pass with it
 
 
-class _Standing:
-    """The leading frames at every `gap`-th cell."""
+class _TopFrames:
+    """The best frames at each patch that a level codes."""
 
-    def __init__(self, cells: Region, heat: _Heat) -> None:
-        self.heat = heat
+    def __init__(self, block: Region, level: _Level) -> None:
+        self._neighbours = level.neighbours
         self.rows, self.columns = (
-            np.unique(np.append(np.arange(span.start, span.stop, heat.gap), span.stop - 1))
-            for span in cells.slices
+            np.unique(np.append(np.arange(span.start, span.stop, level.spacing), span.stop - 1))
+            for span in block.slices
         )
         self.shape = len(self.rows), len(self.columns)
-        self.leaders = np.zeros((heat.leaders, *self.shape), np.int32)
-        self._scores = np.full(self.leaders.shape, -np.inf, np.float32)
+        self.frames = np.zeros((level.kept, *self.shape), np.int32)
+        self._scores = np.full(self.frames.shape, -np.inf, np.float32)
 
-    def enter(self, index: int, rows: np.ndarray, columns: np.ndarray, scores: np.ndarray) -> None:
+    def add(self, index: int, rows: np.ndarray, columns: np.ndarray, scores: np.ndarray) -> None:
         weakest = self._scores[:, rows, columns].argmin(axis=0)
         better = scores > self._scores[weakest, rows, columns]
         places = weakest[better], rows[better], columns[better]
-        self._scores[places], self.leaders[places] = scores[better], index
+        self._scores[places] = scores[better]
+        self.frames[places] = index
 
-    def qualified(self, index: int, finer: "_Standing") -> np.ndarray:
-        """Where on the finer grid a frame may compete."""
-        led = np.abs(self.leaders - index).min(axis=0) <= self.heat.neighbours
+    def candidate_mask(self, index: int, finer: "_TopFrames") -> np.ndarray:
+        """Where on the finer grid a frame is to be coded."""
+        mask = np.abs(self.frames - index).min(axis=0) <= self._neighbours
         for own, wanted in ((self.rows, finer.rows), (self.columns, finer.columns)):
-            before, after = np.searchsorted(own, wanted, "right") - 1, np.searchsorted(own, wanted)
-            led = (led[before] | led[after]).T
-        return led
+            before = np.searchsorted(own, wanted, "right") - 1
+            after = np.searchsorted(own, wanted)
+            mask = (mask[before] | mask[after]).T
+        return mask
 
-    def interpolated(self, values: np.ndarray, finer: "_Standing") -> np.ndarray:
+    def interpolated(self, values: np.ndarray, finer: "_TopFrames") -> np.ndarray:
         for own, wanted in ((self.rows, finer.rows), (self.columns, finer.columns)):
             values = np.array([np.interp(wanted, own, line) for line in values.T], np.float32)
         return values
 
 
-class Contest:
-    def __init__(self, frames: Frames, grid: Grid, judge: Judge, shortlist: bool) -> None:
-        self._frames, self._grid, self._judge = frames, grid, judge
-        self._heats = [_Heat(1, 1, 0)]
-        if shortlist and len(frames) > FEW_FRAMES:
-            apart = max(grid.size // grid.stride // 2, 1) * 2  # patches that just meet
-            self._heats[:0] = [_Heat(apart, 3, 1), _Heat(2, 2, 0)][: 1 + (apart > 2)]
+def _shortlist_levels(grid: PatchGrid) -> list[_Level]:
+    """test_selection.py holds these to the full search's winner at 99 % of patches."""
+    # Patches that just meet, rounded to an even number so that they lie on the next grid too.
+    spacing = max(grid.size // grid.stride // 2, 1) * 2
+    levels = [_Level(spacing, kept=3, neighbours=1)]
+    if spacing > 2:
+        levels.append(_Level(spacing=2, kept=2, neighbours=0))
+    return levels
 
-    def outcome(self, cells: Region, memo: Memo, inputs: Hashable, progress: Progress) -> Outcome:
-        """The outcome in these cells. An earlier one with the same `inputs` is used again."""
-        needed = self._snapped(cells)
-        held, outcome = memo.get(
-            "contests",
-            (inputs, needed),
-            lambda: (needed, self._hold(needed, progress)),
-            progress,
-            KEPT_CONTESTS,
-            serves=lambda other: other[0] == inputs and other[1].contains(cells),
-        )
-        return Outcome(*(values[cells.within(held).slices] for values in outcome))
 
-    def _snapped(self, cells: Region) -> Region:
-        """Grown to the whole picture's sparsest grid, so that a crop gets the same shortlists."""
-        gap = self._heats[0].gap
-        bottom, right = (
-            min(end + (1 - end) % gap, limit)
-            for end, limit in zip(cells[2:], self._grid.shape, strict=True)
-        )
-        return Region(cells.top // gap * gap, cells.left // gap * gap, bottom, right)
-
-    def _hold(self, cells: Region, progress: Progress) -> Outcome:
-        standings = [_Standing(cells, heat) for heat in self._heats]
-        first, last = standings[0], standings[-1]
-        entropy = Entropy(first.leaders[0].size)
-        for number, standing in enumerate(standings):
-            coarser = standings[number - 1] if number else None
-            hook = nth(progress, number, len(standings))
-            self._run_heat(standing, coarser, entropy, hook)
-        return Outcome(
-            last.leaders[0], first.interpolated(entropy.value().reshape(first.shape), last)
-        )
-
-    def _run_heat(
-        self, standing: _Standing, coarser: _Standing | None, entropy: Entropy, progress: Progress
+class CoarseToFineSelector:
+    def __init__(
+        self, frames: Frames, grid: PatchGrid, scorer: PatchScorer, shortlist: bool
     ) -> None:
+        self._frames, self._grid, self._scorer = frames, grid, scorer
+        self._levels = [_Level(spacing=1, kept=1, neighbours=0)]
+        if shortlist and len(frames) > MAX_FRAMES_WITHOUT_SHORTLIST:
+            self._levels = [*_shortlist_levels(grid), *self._levels]
+
+    def select(self, block: Region, memo: Memo, inputs: Hashable, progress: Progress) -> Selection:
+        """For this block of patches. An earlier one with the same `inputs` is used again."""
+        needed = self._snapped(block)
+        covered, selection = memo.get(
+            "selections",
+            (inputs, needed),
+            lambda: (needed, self._select(needed, progress)),
+            progress,
+            KEPT_SELECTIONS,
+            serves=lambda other: other[0] == inputs and other[1].contains(block),
+        )
+        return Selection(*(values[block.within(covered).slices] for values in selection))
+
+    def _snapped(self, block: Region) -> Region:
+        """Grown to the whole picture's coarsest grid, so that a crop gets the same shortlists."""
+        spacing = self._levels[0].spacing
+        top, left = (start - start % spacing for start in block[:2])
+        bottom, right = (
+            min(end + (1 - end) % spacing, limit)
+            for end, limit in zip(block[2:], self._grid.shape, strict=True)
+        )
+        return Region(top, left, bottom, right)
+
+    def _select(self, block: Region, progress: Progress) -> Selection:
+        tops = [_TopFrames(block, level) for level in self._levels]
+        coarsest, finest = tops[0], tops[-1]
+        entropy = Entropy(coarsest.frames[0].size)
+        for number, top in enumerate(tops):
+            coarser = tops[number - 1] if number else None
+            self._score_level(top, coarser, entropy, nth(progress, number, len(tops)))
+        coarse_entropy = entropy.value().reshape(coarsest.shape)
+        return Selection(finest.frames[0], coarsest.interpolated(coarse_entropy, finest))
+
+    def _score_level(
+        self, top: _TopFrames, coarser: _TopFrames | None, entropy: Entropy, progress: Progress
+    ) -> None:
+        """Only the coarsest level sees every frame, so only it adds to the entropy."""
         count, done = len(self._frames), 0
 
-        def judged(index: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            rows, columns = np.nonzero(
-                coarser.qualified(index, standing) if coarser else np.ones(standing.shape, bool)
-            )
-            verdict = np.empty((2, rows.size), np.float32)
+        def score_frame(index: int) -> tuple[np.ndarray, ...]:
+            mask = coarser.candidate_mask(index, top) if coarser else np.ones(top.shape, bool)
+            rows, columns = np.nonzero(mask)
+            scores, norms = np.empty((2, rows.size), np.float32)
             if rows.size:
-                cells = standing.rows[rows], standing.columns[columns]
-                cut = self._grid.read(self._frames, index, *cells)
-            for start in range(0, rows.size, RUN):
+                cut = self._grid.cutter(self._frames, index, top.rows[rows], top.columns[columns])
+            for start in range(0, rows.size, BATCH):
                 progress(done / count, "Coding patches")
-                run = slice(start, start + RUN)
-                verdict[:, run] = self._judge(index, cut(run))
-            return rows, columns, verdict
+                batch = slice(start, start + BATCH)
+                scores[batch], norms[batch] = self._scorer(index, cut(batch))
+            return rows, columns, scores, norms
 
-        for rows, columns, (scores, sizes) in in_parallel(judged, range(count)):
-            standing.enter(done, rows, columns, scores)
+        for rows, columns, scores, norms in in_parallel(score_frame, range(count)):
+            top.add(done, rows, columns, scores)
             if not coarser:
-                entropy.add(sizes)
+                entropy.add(norms)
             done += 1
             progress(done / count, "Coding patches")

@@ -1,6 +1,6 @@
 """Decision maps. A choice is a uint8 map of which picture wins at each pixel."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import combinations
 
 import cv2
@@ -8,24 +8,22 @@ import numpy as np
 
 from fusion_core.imaging.guided import box_mean, guided_filter
 from fusion_core.methods.rpca_cnn.network import PATCH, shipped_network
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import CancelCheck, Progress
 from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
-TILE_CELLS = 80  # keeps the network's maps in the processor's cache
-OVERLAP_CELLS = PATCH // 2
-
-Pulse = Callable[[], None]  # called between steps, so that the caller can cancel
+TILE_PATCHES = 80  # keeps the network's maps in the processor's cache
+OVERLAP_PATCHES = PATCH // 2  # along each axis, so many patches at stride 2 cover a pixel
 
 
 def network_choice(low_ranks: list[np.ndarray], progress: Progress) -> np.ndarray:
     """The picture whose worst score against any other is best; for two, a threshold at 0.5."""
     network = shipped_network()
     shape = low_ranks[0].shape
-    # Padded so that a patch is centred on each cell of 2 x 2 pixels.
+    # Padded so that a patch is centred on each 2 x 2 pixels.
     border = [(PATCH // 2 - 1, PATCH // 2 - 1 + side % 2) for side in shape]
     padded = [np.pad(low_rank, border, "symmetric") for low_rank in low_ranks]
-    cells = Region.whole([(side + 1) // 2 for side in shape])
+    patch_grid = Region.whole([(side + 1) // 2 for side in shape])
 
     def score(tile: Region) -> np.ndarray:
         top, left, bottom, right = (2 * edge for edge in tile)
@@ -37,41 +35,46 @@ def network_choice(low_ranks: list[np.ndarray], progress: Progress) -> np.ndarra
             worst[a], worst[b] = np.minimum(worst[a], wins), np.minimum(worst[b], 1 - wins)
         return worst
 
-    scores = np.empty((len(low_ranks), *cells.shape), np.float32)
-    tiles = list(cells.tiles(TILE_CELLS))
+    scores = np.empty((len(low_ranks), *patch_grid.shape), np.float32)
+    tiles = list(patch_grid.tiles(TILE_PATCHES))
     for done, worst in enumerate(in_parallel(score, tiles)):
         scores[:, *tiles[done].slices] = worst
         progress(done / len(tiles), "Scoring patches")
-    overlapped = (box_mean(plane, OVERLAP_CELLS // 2) for plane in scores)
-    return _largest(
+    overlapped = (box_mean(plane, OVERLAP_PATCHES // 2) for plane in scores)
+    return _argmax(
         cv2.resize(plane, None, fx=2, fy=2)[: shape[0], : shape[1]] for plane in overlapped
     )
 
 
-def laplacian_choice(sparses: list[np.ndarray], pulse: Pulse) -> np.ndarray:
+def laplacian_choice(sparse_parts: list[np.ndarray], check_cancel: CancelCheck) -> np.ndarray:
     """The picture with the largest sum-modified Laplacian in a 3 x 3 window."""
 
     def energy(sparse: np.ndarray) -> np.ndarray:
-        pulse()
+        check_cancel()
         across, down = (cv2.Sobel(sparse, -1, *order, ksize=1) for order in ((2, 0), (0, 2)))
         return box_mean(np.abs(across) + np.abs(down), 1)
 
-    return _largest(map(energy, sparses))
+    return _argmax(map(energy, sparse_parts))
 
 
-def without_small_regions(choice: np.ndarray, share: float, pulse: Pulse) -> np.ndarray:
+def without_small_regions(
+    choice: np.ndarray, share: float, check_cancel: CancelCheck
+) -> np.ndarray:
     """Give each region under `share` of the area to the nearest region that is larger."""
 
     def nearness(index: int) -> np.ndarray:
-        pulse()
+        check_cancel()
         _, regions, stats, _ = cv2.connectedComponentsWithStats((choice == index).view(np.uint8))
         small = stats[:, cv2.CC_STAT_AREA] < share * choice.size
         small[0] = True  # where the others win
-        distance = cv2.distanceTransform(small[regions].view(np.uint8), cv2.DIST_L2, 3)
+        distance = cv2.distanceTransform(
+            small[regions].view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3
+        )
         # Where no region at all is large, the distances tie and the choice stands.
-        return (choice == index) * np.float32(0.5) - np.minimum(distance, sum(choice.shape))
+        tie_break = np.where(choice == index, np.float32(0.5), 0)  # under a pixel's distance
+        return tie_break - np.minimum(distance, sum(choice.shape))
 
-    return _largest(map(nearness, range(int(choice.max()) + 1)))
+    return _argmax(map(nearness, range(int(choice.max()) + 1)))
 
 
 def near_boundary(choice: np.ndarray, reach_px: int) -> np.ndarray:
@@ -80,20 +83,24 @@ def near_boundary(choice: np.ndarray, reach_px: int) -> np.ndarray:
 
 
 def guided_weights(
-    choice: np.ndarray, greys: list[np.ndarray], radius_px: int, epsilon: float, pulse: Pulse
+    choice: np.ndarray,
+    greys: list[np.ndarray],
+    radius_px: int,
+    epsilon: float,
+    check_cancel: CancelCheck,
 ) -> list[np.ndarray]:
     """A weight map for each picture, with edges where their mean has them. They sum to 1."""
     guide = np.mean(greys, axis=0)
     weights = []
     for index in range(len(greys)):
-        pulse()
+        check_cancel()
         won = (choice == index).astype(np.float32)
         weights.append(np.maximum(guided_filter(guide, won, radius_px, epsilon), 0))
     total = sum(weights)
     return [weight / total for weight in weights]
 
 
-def _largest(maps: Iterable[np.ndarray]) -> np.ndarray:
+def _argmax(maps: Iterable[np.ndarray]) -> np.ndarray:
     """As argmax over the maps, holding two at a time."""
     remaining = iter(maps)
     best = next(remaining)

@@ -16,9 +16,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fusion_core.files.stored import read_arrays
 
 FORMAT_VERSION = 1
-PATCH = 16
-FEATURE_SIDE = 4  # what a branch leaves of a patch
-FAINTEST = 1e-4  # added to the features' mean, so that two blank patches tie
+PATCH = 16  # the paper's
+FEATURE_SIDE = 4  # what a branch leaves of a patch: (16 - 2 - 2) / 2 - 2
+STRENGTH_FLOOR = 1e-4  # added to the features' mean, so that two blank patches tie
 
 
 class Branch(NamedTuple):
@@ -54,7 +54,7 @@ class Network(NamedTuple):
         hidden = np.maximum(first.as_first + second.as_second, 0)
         hidden -= np.maximum(second.as_first + first.as_second, 0)
         logit = hidden @ (self.output[:, 0] - self.output[:, 1])
-        logit /= first.strength + second.strength + FAINTEST
+        logit /= first.strength + second.strength + STRENGTH_FLOOR
         return 0.5 + 0.5 * np.tanh(logit / 2)
 
 

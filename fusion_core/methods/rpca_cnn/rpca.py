@@ -1,17 +1,18 @@
 """Robust PCA: a picture as the sum of a low-rank and a sparse matrix (Wright et al. 2009)."""
 
-from collections.abc import Callable
 from itertools import product
 
 import numpy as np
 
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import CancelCheck, Progress, never_cancel
 from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
 SPARSITY = 1.5  # at the textbook's 1, L loses detail that the network needs
-MAX_ROUNDS = 60
-GROWTH = 1.6  # of the penalty, each round
+# As in the inexact ALM of Lin, Chen and Ma (2010). The first is over the largest singular value.
+FIRST_PENALTY, PENALTY_GROWTH = 1.25, 1.6
+MAX_ROUNDS = 60  # by then the penalty has grown by 1e12, so nothing moves any more
+TOLERANCE = 1e-3  # of the picture's norm: at most 0.26 grey levels of 255, RMS
 
 
 def low_rank_parts(
@@ -23,8 +24,9 @@ def low_rank_parts(
     done = 0.0
 
     def split(job: tuple[int, Region]) -> np.ndarray:
-        image = images[job[0]][job[1].slices]
-        return low_rank_part(image, sparsity, each_round=lambda: progress(done, "Robust PCA"))
+        index, tile = job
+        image = images[index][tile.slices]
+        return low_rank_part(image, sparsity, check_cancel=lambda: progress(done, "Robust PCA"))
 
     parts = [np.empty_like(image) for image in images]
     for (index, tile), low_rank in zip(jobs, in_parallel(split, jobs), strict=True):
@@ -36,35 +38,36 @@ def low_rank_parts(
 def low_rank_part(
     image: np.ndarray,
     sparsity: float = SPARSITY,
-    tolerance: float = 1e-3,
-    each_round: Callable[[], None] = lambda: None,
+    tolerance: float = TOLERANCE,
+    check_cancel: CancelCheck = never_cancel,
 ) -> np.ndarray:
     """L of min ‖L‖_* + λ‖S‖_1 with L + S = image, where λ = sparsity / √(the longer side).
 
-    Solved by the inexact augmented Lagrangian method, until the sum is right to `tolerance`.
+    Solved by the inexact augmented Lagrangian method, until the sum is right to `tolerance`,
+    relative to the picture's norm. L is float32, in the picture's unit.
     """
     if image.shape[0] > image.shape[1]:
-        return low_rank_part(image.T, sparsity, tolerance, each_round).T
+        return low_rank_part(image.T, sparsity, tolerance, check_cancel).T
     data = image.astype(np.float64)
-    size = np.linalg.norm(data)
-    if size == 0:
+    norm = np.linalg.norm(data)
+    if norm == 0:
         return np.zeros(image.shape, np.float32)
     weight = sparsity / np.sqrt(max(data.shape))
-    # A picture is mostly its mean, so `size` stands in well for its largest singular value.
-    dual = data / max(size, np.abs(data).max() / weight)
-    penalty = 1.25 / size
+    # A picture is mostly its mean, so `norm` stands in well for its largest singular value.
+    multiplier = data / max(norm, np.abs(data).max() / weight)
+    penalty = FIRST_PENALTY / norm
     low_rank = np.zeros_like(data)
     for _ in range(MAX_ROUNDS):
-        each_round()
-        target = data + dual / penalty
+        check_cancel()
+        target = data + multiplier / penalty
         sparse = target - low_rank
         sparse -= np.clip(sparse, -weight / penalty, weight / penalty)
         low_rank = _shrink_singular_values(target - sparse, 1 / penalty)
-        miss = data - low_rank - sparse
-        if np.linalg.norm(miss) < tolerance * size:
+        residual = data - low_rank - sparse
+        if np.linalg.norm(residual) < tolerance * norm:
             break
-        dual += penalty * miss
-        penalty *= GROWTH
+        multiplier += penalty * residual
+        penalty *= PENALTY_GROWTH
     return low_rank.astype(np.float32)
 
 

@@ -14,21 +14,21 @@ from torch.nn import functional
 from fusion_core.files.stored import write_arrays
 from fusion_core.methods.rpca_cnn.examples import SIZE, training_pair
 from fusion_core.methods.rpca_cnn.network import (
-    FAINTEST,
     FEATURE_SIDE,
     FORMAT_VERSION,
     PATCH,
+    STRENGTH_FLOOR,
     Network,
 )
 
-MAPS = (16, 32, 32)
-HIDDEN = 48
+# Far narrower than the paper's 256, so that it trains in minutes on one core.
+MAPS, HIDDEN = (16, 32, 32), 48
 CROP = 30  # 64 overlapping patches, which share their convolutions
-CROPS_A_BATCH = 32
-LEARNING_RATE = 4e-3
+CROPS_A_BATCH, LEARNING_RATE = 32, 4e-3  # those that made the shipped weights
+LOG_EVERY = 250  # steps
 
 
-class Trainee(torch.nn.Module):
+class TorchNetwork(torch.nn.Module):
     """`Network`, in torch's layout."""
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class Trainee(torch.nn.Module):
         as_first, as_second = functional.conv2d(maps, self.hidden).chunk(2, dim=1)
         forward, backward = (as_first + as_second.roll(len(first), dims=0)).relu().chunk(2)
         logits = functional.conv2d(forward - backward, self.output)
-        return logits / (sum(strength.chunk(2)) + FAINTEST)
+        return logits / (sum(strength.chunk(2)) + STRENGTH_FLOOR)
 
     def exported(self) -> Network:
         layers = self.zero_sum_conv1(), self.conv2, self.conv3, self.hidden, self.output
@@ -62,23 +62,24 @@ class Trainee(torch.nn.Module):
 
 
 def train(pairs: list[np.ndarray], steps: int, rng: np.random.Generator) -> Network:
-    trainee = Trainee()
-    optimiser = torch.optim.Adam(trainee.parameters())
+    model = TorchNetwork()
+    optimiser = torch.optim.Adam(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps)
     centres = slice(PATCH // 2 - 1, 1 - PATCH // 2)
     losses = []
     for step in range(1, steps + 1):
         first, second, mask = _batch(pairs, rng).chunk(3, dim=1)
         truth = functional.avg_pool2d(mask[..., centres, centres], 2)
-        loss = functional.cross_entropy(trainee(first, second), torch.cat([truth, 1 - truth], 1))
+        loss = functional.cross_entropy(model(first, second), torch.cat([truth, 1 - truth], 1))
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         schedule.step()
         losses.append(loss.item())
-        if step % 250 == 0:
-            print(f"step {step} of {steps}: loss {np.mean(losses[-250:]):.4f}", file=sys.stderr)
-    return trainee.exported()
+        if step % LOG_EVERY == 0:
+            mean_loss = np.mean(losses[-LOG_EVERY:])
+            print(f"step {step} of {steps}: loss {mean_loss:.4f}", file=sys.stderr)
+    return model.exported()
 
 
 def _batch(pairs: list[np.ndarray], rng: np.random.Generator) -> torch.Tensor:

@@ -8,12 +8,13 @@ import numpy as np
 
 from fusion_core.imaging.guided import guided_filter
 from fusion_core.methods.contract import Frames
-from fusion_core.methods.patchwise.grid import Grid
+from fusion_core.methods.patchwise.grid import PatchGrid
 from fusion_core.methods.sift_lrr.codes import Codes
 from fusion_core.model.parameters import Settings
 from fusion_core.model.region import Region
 
-NOBODY = -1
+NO_FRAME = -1
+MIN_WINNER_WEIGHT = 1e-6  # so that no sum of weights is 0
 
 
 def reach(settings: Settings) -> int:
@@ -21,28 +22,29 @@ def reach(settings: Settings) -> int:
     return max(settings["small_window"], settings["large_window"]) - 1
 
 
-def voted(winner: np.ndarray, window: int) -> np.ndarray:
+def majority_vote(winner: np.ndarray, window: int) -> np.ndarray:
     """Each patch goes to the frame that won most of the window around it."""
-    most, choice = np.zeros(winner.shape, np.uint16), winner.copy()
+    most_votes, choice = np.zeros(winner.shape, np.uint16), winner.copy()
     for index in np.flatnonzero(np.bincount(winner.ravel())).tolist():
         won = (winner == index).view(np.uint8)
         near = Region.around(won).grown(window, winner.shape).slices
         votes = cv2.boxFilter(
             won[near], cv2.CV_16U, (window, window), normalize=False, borderType=cv2.BORDER_CONSTANT
         )
-        votes = 2 * votes + won[near]  # a tie leaves the patch with its own winner
-        choice[near][votes > most[near]] = index
-        np.maximum(most[near], votes, out=most[near])
+        votes *= 2
+        votes[winner[near] == index] += 1  # half a vote: a tie leaves the patch with its own winner
+        choice[near][votes > most_votes[near]] = index
+        np.maximum(most_votes[near], votes, out=most_votes[near])
     return choice
 
 
 @dataclass(frozen=True)
 class Blend:
     frames: Frames
-    grid: Grid
+    grid: PatchGrid
     codes: Codes
     settings: Settings
-    cells: Region  # of the two maps; it includes `reach` cells around what is blended
+    block: Region  # of the two maps; it includes `reach` patches around what is blended
     winner: np.ndarray
     featureless: np.ndarray  # where the large window applies
 
@@ -53,49 +55,54 @@ class Blend:
         correction.
         """
         atoms, count = self.codes.dictionary.atoms, tile.shape[0] * tile.shape[1]
-        fused, weight_sum, shared_codes = np.zeros((3, count, len(atoms)), np.float32)
-        mixed = np.zeros((count, atoms.shape[1]), np.float32)
-        darkest, brightest = np.full_like(mixed, np.inf), np.full_like(mixed, -np.inf)
+        fused_codes, weight_sum, share_weighted_codes = np.zeros((3, count, len(atoms)), np.float32)
+        share_weighted_patches = np.zeros((count, atoms.shape[1]), np.float32)
+        darkest, brightest = (
+            np.full_like(share_weighted_patches, np.inf),
+            np.full_like(share_weighted_patches, -np.inf),
+        )
         shares = {}
         columns, winner = self._with_margins(tile)
-        for index in np.unique(winner[winner != NOBODY]).tolist():
-            places, cut, codes, weights = self._weigh(index, tile, columns, winner == index)
+        for index in np.unique(winner[winner != NO_FRAME]).tolist():
+            places, cut, codes, weights = self._frame_weights(index, tile, columns, winner == index)
             share = weights.mean(axis=1, keepdims=True)
             shares[index] = np.bincount(places, share[:, 0], count).astype(np.float32)
             weight_sum[places] += weights
-            fused[places] += weights * codes
-            shared_codes[places] += share * codes
-            mixed[places] += share * cut
+            fused_codes[places] += weights * codes
+            share_weighted_codes[places] += share * codes
+            share_weighted_patches[places] += share * cut
             darkest[places] = np.minimum(darkest[places], cut)
             brightest[places] = np.maximum(brightest[places], cut)
         share_sum = reduce(np.add, shares.values())
-        fused /= weight_sum
-        mixed /= share_sum[:, None]
+        fused_codes /= weight_sum
+        share_weighted_patches /= share_sum[:, None]
         if self.settings["residual"]:
-            patches = (fused - shared_codes / share_sum[:, None]) @ atoms + mixed  # Eᵢ = Vᵢ - DWᵢ
+            share_weighted_codes /= share_sum[:, None]
+            # Σ sᵢ Eᵢ is Σ sᵢ Vᵢ - D Σ sᵢ Wᵢ.
+            patches = (fused_codes - share_weighted_codes) @ atoms + share_weighted_patches
             # Large codes cancel one another, so unequal weights on them can ring.
             np.minimum(np.maximum(patches, darkest, out=patches), brightest, out=patches)
         else:
-            patches = fused @ atoms
+            patches = fused_codes @ atoms
         pixels = (
             self.grid.weighted(self.frames, index, tile, (share / share_sum).reshape(tile.shape))
             for index, share in shares.items()
         )
-        return reduce(np.add, pixels, self.grid.add_up(tile, patches - mixed))
+        return reduce(np.add, pixels, self.grid.add_up(tile, patches - share_weighted_patches))
 
     def _with_margins(self, tile: Region) -> tuple[np.ndarray, np.ndarray]:
         """The tile's columns with a margin, mirrored at the picture's edge, and their winners.
 
-        A second margin that nobody wins keeps the end of one row from the start of the next.
+        A second margin that no frame wins keeps the end of one row from the start of the next.
         """
         margin = reach(self.settings)
         mirrored = np.pad(np.arange(self.grid.shape[1]), margin, "symmetric")
         columns = mirrored[tile.left : tile.right + 2 * margin]
-        winner = self.winner[tile.within(self.cells).slices[0], columns - self.cells.left]
+        winner = self.winner[tile.within(self.block).slices[0], columns - self.block.left]
         padding = ((0, 0), (margin, margin))
-        return np.pad(columns, margin, "edge"), np.pad(winner, padding, constant_values=NOBODY)
+        return np.pad(columns, margin, "edge"), np.pad(winner, padding, constant_values=NO_FRAME)
 
-    def _weigh(
+    def _frame_weights(
         self, index: int, tile: Region, columns: np.ndarray, won: np.ndarray
     ) -> tuple[np.ndarray, ...]:
         """Where in the tile a frame has weight, and there its patches, Wᵢ and rᵢ.
@@ -104,19 +111,20 @@ class Blend:
         """
         margin = reach(self.settings)
         near = cv2.dilate(won.view(np.uint8), np.ones((1, 2 * margin + 1), np.uint8))
-        rows, along = np.nonzero(near)
-        cut = self.grid.read(self.frames, index, rows + tile.top, columns[along])(slice(None))
+        rows, offsets = np.nonzero(near)
+        cut = self.grid.cut(self.frames, index, rows + tile.top, columns[offsets])
         codes = self.codes.of(index, cut)
-        chosen = np.repeat(won[rows, along, None].astype(np.float32), codes.shape[1], axis=1)
-        large = self.featureless[rows + tile.top - self.cells.top, columns[along] - self.cells.left]
+        chosen = np.repeat(won[rows, offsets, None].astype(np.float32), codes.shape[1], axis=1)
+        in_block = rows + tile.top - self.block.top, columns[offsets] - self.block.left
+        is_featureless = self.featureless[in_block]
         weights = np.empty_like(codes)
-        for name, where in (("small_window", ~large), ("large_window", large)):
+        for name, where in (("small_window", ~is_featureless), ("large_window", is_featureless)):
             if where.any():
                 radius = self.settings[name] // 2
                 smooth = guided_filter(codes, chosen, radius, self.settings["epsilon"])
                 np.copyto(weights, smooth, where=where[:, None])
-        np.maximum(weights, 1e-6 * chosen[:, :1], out=weights)  # so that no sum of weights is 0
-        along -= 2 * margin
-        inside = (along >= 0) & (along < tile.shape[1])
-        places = (rows * tile.shape[1] + along)[inside]
+        np.maximum(weights, MIN_WINNER_WEIGHT * chosen[:, :1], out=weights)
+        offsets -= 2 * margin
+        inside = (offsets >= 0) & (offsets < tile.shape[1])
+        places = (rows * tile.shape[1] + offsets)[inside]
         return places, cut[inside], codes[inside], weights[inside]

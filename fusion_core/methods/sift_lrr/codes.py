@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion_core.methods.contract import Frames
-from fusion_core.methods.patchwise.grid import Grid
-from fusion_core.methods.patchwise.selection import Entropy
+from fusion_core.methods.patchwise.entropy import Entropy
+from fusion_core.methods.patchwise.grid import PatchGrid
 from fusion_core.methods.sift_lrr import lowrank
 from fusion_core.methods.sift_lrr.dictionary import Dictionary
 from fusion_core.model.parameters import Settings
@@ -32,7 +32,7 @@ class Codes:
 
 
 def solve_frames(
-    frames: Frames, grid: Grid, dictionary: Dictionary, settings: Settings, progress: Progress
+    frames: Frames, grid: PatchGrid, dictionary: Dictionary, settings: Settings, progress: Progress
 ) -> Codes:
     # The same places in every frame, so that the luck of the draw favours none.
     total = grid.shape[0] * grid.shape[1]
@@ -42,18 +42,18 @@ def solve_frames(
     atoms, entropy = dictionary.compact(dictionary.atoms), Entropy(len(drawn))
     coders: list[lowrank.Coder] = []
 
-    def tick() -> None:
+    def check_cancel() -> None:
         progress(len(coders) / len(frames), "Solving the low-rank problem")
 
     def solve(index: int) -> tuple[lowrank.Coder, np.ndarray]:
-        cut = grid.read(frames, index, rows, columns)(slice(None))
+        cut = grid.cut(frames, index, rows, columns)
         signals = dictionary.compact(cut)
         coder = lowrank.solve(
-            signals, atoms, settings["lambda"], total, settings["solver_rounds"], tick
+            signals, atoms, settings["lambda"], total, settings["solver_rounds"], check_cancel
         )
         return coder, np.linalg.norm(coder(signals), axis=1)
 
-    for coder, sizes in in_parallel(solve, range(len(frames))):
+    for coder, norms in in_parallel(solve, range(len(frames))):
         coders.append(coder)
-        entropy.add(sizes)
+        entropy.add(norms)
     return Codes(dictionary, coders, float(entropy.value().max()))

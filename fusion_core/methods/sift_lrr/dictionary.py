@@ -9,7 +9,7 @@ import numpy as np
 from fusion_core.imaging import patches
 from fusion_core.imaging.pixels import Levels, luminance
 from fusion_core.methods.contract import Frames
-from fusion_core.methods.patchwise.grid import Grid
+from fusion_core.methods.patchwise.grid import PatchGrid
 from fusion_core.methods.sift_lrr import ksvd
 from fusion_core.methods.sift_lrr.classes import Keypoints, find_keypoints, k_means
 from fusion_core.model.parameters import Settings
@@ -18,8 +18,8 @@ from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
 WHOLE_STACK_PIXELS = 2**21  # a larger stack is sampled
-WINDOW_COUNT, WINDOW_PX = 64, 256
-PATCHES_PER_CLASS = 2000
+WINDOW_COUNT, WINDOW_PX = 64, 256  # twice that many pixels, spread over the stack's depth
+PATCHES_PER_CLASS = 2000  # about 70 for each of a class's 28 atoms, at the default settings
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,10 @@ class _Window(NamedTuple):
     keypoints: Keypoints
 
 
-def learn(frames: Frames, grid: Grid, settings: Settings, progress: Progress) -> Dictionary:
+def learn(frames: Frames, grid: PatchGrid, settings: Settings, progress: Progress) -> Dictionary:
+    """From a seeded sample of all frames' patches. The classes share the atoms evenly."""
     rng = np.random.default_rng(settings["seed"])
-    windows = _look(frames, grid, settings, rng, part(progress, 0, 0.45))
+    windows = _sample_windows(frames, grid, settings, rng, part(progress, 0, 0.45))
     labels = _classify(windows, settings, rng, part(progress, 0.45, 0.5))
     counts = np.bincount(labels.ravel(), minlength=settings["classes"] + 1)
     present = np.flatnonzero(counts)  # the share of an empty class goes to the others
@@ -60,7 +61,7 @@ def learn(frames: Frames, grid: Grid, settings: Settings, progress: Progress) ->
     tops, lefts = (patches.starts(length, grid.size, grid.stride) for length in greys.shape[1:])
     done = 0
 
-    def tick() -> None:
+    def check_cancel() -> None:
         progress(0.5 + 0.5 * done / len(present), "Learning the dictionary")
 
     def learn_class(label: int) -> tuple[np.ndarray, float]:
@@ -68,14 +69,14 @@ def learn(frames: Frames, grid: Grid, settings: Settings, progress: Progress) ->
         count = min(counts[label], PATCHES_PER_CLASS)
         drawn = own_rng.choice(np.flatnonzero(labels == label), count, replace=False)
         window, row, column = np.unravel_index(drawn, labels.shape)
-        tall = greys.reshape(-1, greys.shape[2])
+        stacked = greys.reshape(-1, greys.shape[2])
         signals = patches.cut_at(
-            tall, grid.size, window * greys.shape[1] + tops[row], lefts[column]
+            stacked, grid.size, window * greys.shape[1] + tops[row], lefts[column]
         )
-        size, sparsity = int((atom_class == label).sum()), settings["sparsity"]
-        atoms = ksvd.learn(signals, size, sparsity, settings["ksvd_rounds"], own_rng, tick)
-        missed = signals - ksvd.sparse_codes(signals, atoms, sparsity) @ atoms
-        return atoms, float(np.sqrt(np.mean(missed**2)))
+        size, sparsity = int(np.count_nonzero(atom_class == label)), settings["sparsity"]
+        atoms = ksvd.learn(signals, size, sparsity, settings["ksvd_rounds"], own_rng, check_cancel)
+        residual = signals - ksvd.sparse_codes(signals, atoms, sparsity) @ atoms
+        return atoms, float(np.sqrt(np.mean(residual**2)))
 
     parts, errors = [], np.full(len(counts), np.nan)
     for atoms, error in in_parallel(learn_class, present.tolist()):
@@ -85,7 +86,7 @@ def learn(frames: Frames, grid: Grid, settings: Settings, progress: Progress) ->
     return Dictionary(np.concatenate(parts), atom_class, counts, errors)
 
 
-def _places(frames: Frames, rng: np.random.Generator) -> list[tuple[int, Region]]:
+def _window_places(frames: Frames, rng: np.random.Generator) -> list[tuple[int, Region]]:
     """Every frame whole or, in a large stack, windows of one size spread over its depth."""
     rows, columns = frames.shape[:2]
     if len(frames) * rows * columns <= WHOLE_STACK_PIXELS:
@@ -100,17 +101,21 @@ def _places(frames: Frames, rng: np.random.Generator) -> list[tuple[int, Region]
     ]
 
 
-def _look(
-    frames: Frames, grid: Grid, settings: Settings, rng: np.random.Generator, progress: Progress
+def _sample_windows(
+    frames: Frames,
+    grid: PatchGrid,
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> list[_Window]:
-    def look_at(place: tuple[int, Region]) -> _Window:
+    def describe(place: tuple[int, Region]) -> _Window:
         grey = luminance(frames.read(*place))
         eight_bit = Levels(0, 255).from_unit(grey, np.dtype(np.uint8))
         sift = settings["sift_layers"], settings["sift_sigma"]
         return _Window(grey, find_keypoints(eight_bit, grid.size, grid.stride, *sift))
 
-    places, windows = _places(frames, rng), []
-    for window in in_parallel(look_at, places):
+    places, windows = _window_places(frames, rng), []
+    for window in in_parallel(describe, places):
         windows.append(window)
         progress(len(windows) / len(places), "Finding SIFT keypoints")
     return windows

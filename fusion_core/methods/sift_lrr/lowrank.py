@@ -8,14 +8,17 @@ patches are independent, and with DSDᵀ = U diag(m) Uᵀ and v = UᵀV(:,q), th
 Taking turns between S and W lowers the objective at every round. Here patches and codes are rows.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from fusion_core.model.progress import CancelCheck
+
 LEAST_MODE = 1e-9  # keeps v / m finite
-NEWTON_STEPS, NEWTON_TOLERANCE = 30, 1e-3
-RUN = 512  # patches at once, to stay in the processor's cache
+NEWTON_STEPS = 30  # only ends an iteration that does not settle
+NEWTON_TOLERANCE = 1e-3  # relative to λ; the tests hold the objective to 0.5 %
+BOUND_SPACING = 16  # any k gives a valid start for Newton, so only every 16th is tried
+BATCH = 512  # patches at once, to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,11 @@ class Coder:
 
     def __call__(self, signals: np.ndarray) -> np.ndarray:
         codes = np.empty((len(signals), self.to_code.shape[1]), np.float32)
-        for start in range(0, len(signals), RUN):
-            run = slice(start, start + RUN)
-            along = signals[run] @ self.modes
+        for start in range(0, len(signals), BATCH):
+            batch = slice(start, start + BATCH)
+            along = signals[batch] @ self.modes
             along /= self.strengths + self._damping(along)[:, None]
-            np.matmul(along, self.to_code, out=codes[run])
+            np.matmul(along, self.to_code, out=codes[batch])
         return codes
 
     def _damping(self, along: np.ndarray) -> np.ndarray:
@@ -56,7 +59,7 @@ class Coder:
     def _lower_bound(self, along: np.ndarray) -> np.ndarray:
         """The k weakest modes alone demand c >= ‖v[:k]‖ / λ - m[k]."""
         count = len(self.strengths)
-        last = np.arange(count - 1, -1, -16)
+        last = np.arange(count - 1, -1, -BOUND_SPACING)
         squares = np.square(along) @ (np.arange(count)[:, None] <= last).astype(np.float32)
         return (np.sqrt(squares) / self.balance - self.strengths[last]).max(axis=1, initial=0)
 
@@ -67,7 +70,7 @@ def solve(
     balance: float,
     patch_count: int,
     rounds: int,
-    tick: Callable[[], None],
+    check_cancel: CancelCheck,
 ) -> Coder:
     """Solve for a frame of `patch_count` patches, of which `signals` are all or a random sample."""
     atoms = atoms.astype(np.float64)
@@ -76,8 +79,8 @@ def solve(
     ridge = len(atoms) / (balance**2 * patch_count)
     first_guess = np.linalg.solve(atoms @ atoms.T + ridge * np.eye(len(atoms)), atoms)
     codes = signals @ first_guess.T.astype(np.float32)
-    for left in reversed(range(rounds)):
-        tick()
+    for rounds_left in reversed(range(rounds)):
+        check_cancel()
         exact = codes.astype(np.float64)  # the small eigenvalues of WWᵀ are lost in float32
         squares, axes = np.linalg.eigh(exact.T @ exact * (patch_count / len(signals)))
         weighted = (axes * np.sqrt(squares.clip(0))) @ (axes.T @ atoms)  # SDᵀ
@@ -85,6 +88,6 @@ def solve(
         parts = modes, strengths.clip(LEAST_MODE), (weighted @ modes).T
         modes, strengths, to_code = (np.ascontiguousarray(one, np.float32) for one in parts)
         coder = Coder(modes, strengths, to_code, balance)
-        if left:
+        if rounds_left:
             codes = coder(signals)
     return coder

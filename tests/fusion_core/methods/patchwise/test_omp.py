@@ -1,6 +1,6 @@
 import numpy as np
 
-from fusion_core.methods.patchwise.omp import pursue
+from fusion_core.methods.patchwise.omp import matching_pursuit
 from fusion_core.methods.sr import cosine_atoms
 from tests.support.focus_scenes import rms, run, slope
 
@@ -8,7 +8,9 @@ from tests.support.focus_scenes import rms, run, slope
 def test_it_gives_the_codes_of_textbook_omp():
     atoms = cosine_atoms(8).astype(np.float64)
     signals = np.random.default_rng(0).standard_normal((20, 64))
-    for signal, chosen, coefficients in zip(signals, *pursue(signals, atoms, 6), strict=True):
+    for signal, chosen, coefficients in zip(
+        signals, *matching_pursuit(signals, atoms, 6), strict=True
+    ):
         residual, support = signal, []
         for _ in range(6):
             support.append(np.abs(atoms @ residual).argmax())
@@ -19,7 +21,9 @@ def test_it_gives_the_codes_of_textbook_omp():
 
 
 def test_it_stops_at_the_tolerance():
-    coefficients = pursue(np.array([[3.0, 0.1, -2.0], [0.0, 0.0, 0.0]]), np.eye(3), 3, 0.5)[1]
+    coefficients = matching_pursuit(
+        np.array([[3.0, 0.1, -2.0], [0.0, 0.0, 0.0]]), np.eye(3), 3, 0.5
+    )[1]
     assert coefficients.tolist() == [[3, -2, 0], [0, 0, 0]]
 
 

@@ -8,13 +8,13 @@ import fusion_core
 from fusion_core.features.scenes import blurred, scene
 from fusion_core.fusion import Fusion
 from fusion_core.methods.rpca_cnn import decision
-from fusion_core.methods.rpca_cnn.examples import accuracy_by_blur
 from fusion_core.methods.rpca_cnn.network import shipped_network
 from fusion_core.methods.rpca_cnn.rpca import low_rank_part
 from fusion_core.model.progress import Cancelled
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import Stack
+from tests.support.network_accuracy import accuracy_by_blur
 from tests.support.stacks import rendered, rms
 
 

@@ -8,7 +8,7 @@ from fusion_core.imaging.guided import guided_filter
 from fusion_core.methods import get_method
 from fusion_core.methods.contract import Memo
 from fusion_core.methods.patchwise import grid
-from fusion_core.methods.sift_lrr.blend import voted
+from fusion_core.methods.sift_lrr.blend import majority_vote
 from fusion_core.model.parameters import settle
 from fusion_core.model.region import Region
 from tests.support.focus_scenes import rms, run, slope
@@ -68,8 +68,8 @@ def test_the_vote_removes_specks_and_keeps_borders():
     halves = np.repeat([[2] * 10 + [7] * 10], 12, axis=0)
     specked = halves.copy()
     specked[3:5, 2:4], specked[8, 15] = 7, 300
-    np.testing.assert_array_equal(voted(specked, 7), halves)
-    np.testing.assert_array_equal(voted(specked, 1), specked)
+    np.testing.assert_array_equal(majority_vote(specked, 7), halves)
+    np.testing.assert_array_equal(majority_vote(specked, 1), specked)
 
 
 def test_the_map_of_winners_follows_the_focus():

@@ -9,10 +9,10 @@ from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
 
-def contenders(task: Task, window: Region, progress: Progress) -> list[np.ndarray]:
+def candidate_pictures(task: Task, window: Region, progress: Progress) -> list[np.ndarray]:
     """Pictures of `window` that hold, at each pixel, consecutive frames around the sharpest.
 
-    A stack no deeper than the number of contenders gives its own frames.
+    A stack no deeper than the parameter `contenders` gives its own frames.
     """
     frames = task.frames
     count = min(task.settings["contenders"], len(frames))
@@ -20,7 +20,7 @@ def contenders(task: Task, window: Region, progress: Progress) -> list[np.ndarra
     first = np.clip(centred, 0, len(frames) - count).astype(np.int32)
     pictures = [np.empty(window.shape + frames.shape[2:], np.float32) for _ in range(count)]
 
-    def share_out(index: int) -> None:
+    def copy_frame(index: int) -> None:
         """Each pixel of each picture comes from one frame, so threads never collide."""
         box = Region.around(cv2.inRange(first, index - count + 1, index))
         if 0 in box.shape:
@@ -31,6 +31,6 @@ def contenders(task: Task, window: Region, progress: Progress) -> list[np.ndarra
             picture[box.slices][here] = pixels[here]
 
     indices = range(int(first.min()), int(first.max()) + count)
-    for done, _ in enumerate(in_parallel(share_out, indices)):
+    for done, _ in enumerate(in_parallel(copy_frame, indices)):
         progress(done / len(indices), "Gathering the sharpest frames")
     return pictures
