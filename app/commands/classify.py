@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     with options.progress_bar() as progress:
         classifier = Classifier.from_library(args.library, part(progress, 0, 0.4), **settings)
         matrices = describe_files(paths, settings["features"], part(progress, 0.4, 0.8))
-        verdicts = [classifier.judge(matrix) for matrix in matrices]
+        predictions = [classifier.classify_descriptor(matrix) for matrix in matrices]
         validation = classifier.cross_validate(part(progress, 0.8, 1)) if args.accuracy else None
     options.warn(*advice(classifier.examples))
     if validation:
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
         table = table_text(["class", *validation.labels, NOTHING_SIMILAR], rows)
         options.say(f"{validation.summary}\n{table}")
     named = (
-        (path, verdict.label or NOTHING_SIMILAR, verdict.nearest[0].distance)
-        for path, verdict in zip(paths, verdicts, strict=True)
+        (path, prediction.label or NOTHING_SIMILAR, prediction.nearest[0].distance)
+        for path, prediction in zip(paths, predictions, strict=True)
     )
     print(table_text(("path", "label", "distance"), named), end="")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from app.commands import options
 from app.jobs.denoising import check_target, chosen_basis, denoise_file, learn_from
-from fusion_core.features.basis import load_basis, save_basis, shipped_basis, tiles
+from fusion_core.features.basis import basis_picture, load_basis, save_basis, shipped_basis
 from fusion_core.files.images import write_image
 from fusion_core.model.progress import part
 
@@ -49,6 +49,6 @@ def run(args: argparse.Namespace) -> None:
     if args.save_basis:
         save_basis(basis, args.save_basis)
     if args.tiles:
-        write_image(args.tiles, tiles(basis))
+        write_image(args.tiles, basis_picture(basis))
     how = "estimated" if args.sigma is None else "given"
     options.say(f"{args.output}: denoised for noise of {sigma:.3g} grey levels ({how}).")

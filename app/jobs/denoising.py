@@ -1,5 +1,6 @@
 """Denoise a picture file, and keep the basis that the user learned from their own pictures."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from fusion_core.files.images import read_image, write_image
 from fusion_core.files.tiff_scale import scale_of
 from fusion_core.model.progress import Progress
 
-MOST_PICTURES = 100  # more would only take longer to read
+MAX_PICTURES = 100  # more would only take longer to read
 
 
 def own_basis_path() -> Path:
@@ -30,7 +31,7 @@ def chosen_basis() -> np.ndarray | None:
 def learn_from(paths: Sequence[Path], progress: Progress) -> np.ndarray:
     """A basis from picture files, and from the pictures in folders."""
     files = picture_files(paths)
-    files = files[:: -(-len(files) // MOST_PICTURES)]
+    files = files[:: math.ceil(len(files) / MAX_PICTURES)]
     return learn_basis(map(read_image, files), len(files), progress)
 
 

@@ -25,10 +25,9 @@ def score_files(fused_path: Path, source_paths: Sequence[Path], progress: Progre
             f"{fused_path} is {fused.shape[1]} x {fused.shape[0]} pixels, "
             f"but {stack.frames[0].name} is {stack.shape[1]} x {stack.shape[0]}."
         )
-    ends = np.array(
-        [(frame.min(), frame.max()) for frame in map(stack.__getitem__, range(len(stack)))]
-    )
-    levels = Levels.between(float(ends.min()), float(ends.max()), stack.dtype)
+    frames = (stack[index] for index in range(len(stack)))
+    extremes = np.array([(frame.min(), frame.max()) for frame in frames])
+    levels = Levels.between(float(extremes.min()), float(extremes.max()), stack.dtype)
     if fused.dtype != stack.dtype:  # saved at another depth, so on a scale of its own
         fused = to_display(fused)
     return score_several([fused], stack.__getitem__, len(stack), progress, levels)[0]

@@ -10,8 +10,12 @@ from app.jobs.comparing import LEGENDS, Cell, Comparison
 from fusion_core.files.images import write_image
 from fusion_core.imaging.pixels import as_rgb
 from fusion_core.render.scale_bar import with_scale_bar
+from fusion_core.render.text import BOLD, REGULAR, WHITE, put_text, text_width
 
-CELL_PX, GAP_PX, LEGEND_PX, LINE_PX = 360, 10, 320, 26
+CELL_PX = 360  # over twice a usual crop, so that single pixels can be seen
+LEGEND_PX, MEANING_LEFT_PX = 320, 80  # room for the longest metric's name, and for its meaning
+GAP_PX = 10
+FONT_PX, BASELINE_PX, LINE_PX = 17, 19, 26  # lines are one and a half letters apart
 LETTER_PX = 10  # a generous mean width, for wrapping
 INK, DIM = (20, 20, 20), (105, 105, 105)
 
@@ -30,7 +34,7 @@ def draw_figure(comparison: Comparison) -> np.ndarray:
         return bands[-1]
 
     names, changes = zip(*((_wrapped(c.name), _wrapped(c.changes)) for c in columns), strict=True)
-    titles = _wrapped("Simulated: " * stack.simulated + stack.sample, LEGEND_PX)
+    titles = _wrapped(f"Simulated: {stack.sample}" if stack.simulated else stack.sample, LEGEND_PX)
     head = band(GAP_PX + LINE_PX * max(map(len, [*names, titles])))
     for left, lines in zip([GAP_PX, *lefts], [titles, *names], strict=False):
         _write(head, lines, left, GAP_PX, bold=True)
@@ -51,7 +55,7 @@ def draw_figure(comparison: Comparison) -> np.ndarray:
     for name, (label, meaning) in LEGENDS.items():
         line = band(LINE_PX)
         _write(line, [label], GAP_PX)
-        _write(line, [meaning], 80, colour=DIM)
+        _write(line, [meaning], MEANING_LEFT_PX, colour=DIM)
         for left, texts in zip(lefts, table, strict=False):
             text, best = texts[name]
             _write(line, [text], left, bold=best)
@@ -68,8 +72,8 @@ def _tile(cell: Cell, pixel_um: float | None) -> np.ndarray:
     size = max(round(columns * zoom), 1), max(round(rows * zoom), 1)
     tile = as_rgb(cv2.resize(cell.picture, size, interpolation=cv2.INTER_AREA))
     if cell.approximate:
-        tile[:LINE_PX, :116] = 255
-        _write(tile, ["approximate"], 4, colour=DIM)
+        tile[:LINE_PX, : text_width("approximate", FONT_PX) + GAP_PX] = WHITE
+        _write(tile, ["approximate"], GAP_PX // 2, colour=DIM)
     return with_scale_bar(tile, pixel_um * columns / size[0]) if pixel_um else tile
 
 
@@ -86,5 +90,5 @@ def _write(
     bold: bool = False,
 ) -> None:
     for number, line in enumerate(lines):
-        corner = left, top + number * LINE_PX + 19
-        cv2.putText(canvas, line, corner, colour, cv2.FontFace("sans"), 17, 700 if bold else 400)
+        baseline = top + number * LINE_PX + BASELINE_PX
+        put_text(canvas, line, left, baseline, FONT_PX, colour, weight=BOLD if bold else REGULAR)

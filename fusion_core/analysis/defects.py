@@ -21,7 +21,7 @@ from fusion_core.analysis.parameters import Box, Library
 from fusion_core.errors import InputError
 from fusion_core.features import classifier as naming
 from fusion_core.features import nf2dpca
-from fusion_core.features.classifier import NOTHING_SIMILAR, Classifier, Validation, Verdict
+from fusion_core.features.classifier import NOTHING_SIMILAR, Classifier, Prediction, Validation
 from fusion_core.features.descriptors import describe
 from fusion_core.features.library import advice, list_examples
 from fusion_core.files.images import read_image
@@ -56,17 +56,17 @@ def run(task: Task) -> Findings:
     except InputError as error:
         return Findings(refusal=str(error))
     crop = image[box.slices]
-    verdict = classifier.classify(crop)
-    label = verdict.label or NOTHING_SIMILAR
-    galleries = [_nearest_gallery(crop, verdict, classifier.limit)]
+    prediction = classifier.classify(crop)
+    label = prediction.label or NOTHING_SIMILAR
+    galleries = [_nearest_gallery(crop, prediction, classifier.limit)]
     if task.settings["reconstruction"]:
         galleries.append(_reconstruction(classifier, crop, part(task.progress, 0.5, 1)))
     return Findings(
         figures=[
             Figure("label", "Name", label),
-            Figure("distance", "Distance", verdict.nearest[0].distance),
+            Figure("distance", "Distance", prediction.nearest[0].distance),
         ],
-        tables=[_nearest_table(verdict, folder), _accuracy_table(validation)],
+        tables=[_nearest_table(prediction, folder), _accuracy_table(validation)],
         shapes=[Shape.of_box(box, label)],
         galleries=galleries,
         cautions=advice(classifier.examples),
@@ -89,18 +89,18 @@ def _learned(task: Task, folder: Path) -> tuple[Classifier, Validation | None]:
     return task.memo.get("classifier", (files, tuple(settings.items())), learn)
 
 
-def _nearest_table(verdict: Verdict, folder: Path) -> Table:
+def _nearest_table(prediction: Prediction, folder: Path) -> Table:
     columns = [Column("label", "Name"), Column("distance", "Distance"), Column("file", "File")]
     rows = [
         Row((example.label, distance, example.path.relative_to(folder).as_posix()))
-        for example, distance in verdict.nearest
+        for example, distance in prediction.nearest
     ]
     return Table("nearest", "Files", columns, rows)
 
 
-def _nearest_gallery(crop: np.ndarray, verdict: Verdict, limit: float) -> Gallery:
+def _nearest_gallery(crop: np.ndarray, prediction: Prediction, limit: float) -> Gallery:
     pictures = [Picture(_thumbnail(crop), "This crop")]
-    for example, distance in verdict.nearest:
+    for example, distance in prediction.nearest:
         caption = f"{example.label}\ndistance {distance:.2f}"
         pictures.append(Picture(_thumbnail(read_image(example.path)), caption))
     note = f"A distance of up to {limit:.2f} counts as similar in this library."

@@ -19,8 +19,10 @@ from fusion_core.model.progress import Progress, nth, part, silent
 from fusion_core.parallel import in_parallel
 
 NOTHING_SIMILAR = "nothing similar"
-FOLDS = 5
-NEAREST = 5
+FOLDS = 5  # each is the paper's split of 80 to 20
+NEAREST = 5  # examples to show; only the nearest decides
+USUAL_QUANTILE = 0.95  # so that the odd stray example does not set the limit
+COPY_SQUARED_DISTANCE = 1e-9  # any nearer is the same crop, but for rounding
 PARAMETERS = (
     Parameter(
         "features",
@@ -45,7 +47,7 @@ class Match(NamedTuple):
     distance: float
 
 
-class Verdict(NamedTuple):
+class Prediction(NamedTuple):
     label: str | None  # None if nothing is similar
     nearest: list[Match]
 
@@ -66,6 +68,12 @@ class Validation:
 
 
 class Classifier:
+    """The nearest neighbour, by the Frobenius distance between projected descriptors.
+
+    Distances have no unit, and compare only within one library. Textures are compared in pixels,
+    so a library suits one magnification. A crop farther than `limit` from all gets no name.
+    """
+
     def __init__(
         self,
         examples: Sequence[Example],
@@ -78,7 +86,7 @@ class Classifier:
         self.projection = nf2dpca.fit(matrices, settings["k"], settings["alpha"], progress)
         self._points = self.projection.project(matrices).reshape(len(matrices), -1)
         self._labels = np.array([example.label for example in examples])
-        self.limit = settings["tolerance"] * self._usual_distance()
+        self.limit = settings["tolerance"] * self._within_class_distance()
 
     @classmethod
     def from_library(
@@ -101,17 +109,17 @@ class Classifier:
         matrices = list(describe_files(paths, settings["features"], part(progress, 0, 0.7)))
         return cls(examples, np.array(matrices), settings, part(progress, 0.7, 1))
 
-    def classify(self, crop: np.ndarray, count: int = NEAREST) -> Verdict:
+    def classify(self, crop: np.ndarray, count: int = NEAREST) -> Prediction:
         """The crop's name, and its `count` nearest examples."""
-        return self.judge(describe(crop, self.settings["features"]), count)
+        return self.classify_descriptor(describe(crop, self.settings["features"]), count)
 
-    def judge(self, matrix: np.ndarray, count: int = 1) -> Verdict:
+    def classify_descriptor(self, matrix: np.ndarray, count: int = 1) -> Prediction:
         """As `classify`, for a descriptor."""
         distances = np.linalg.norm(self._points - self.projection.project(matrix).ravel(), axis=1)
         order = np.argsort(distances, kind="stable")[:count]
         nearest = [Match(self.examples[index], float(distances[index])) for index in order]
         similar = nearest[0].distance <= self.limit
-        return Verdict(nearest[0].example.label if similar else None, nearest)
+        return Prediction(nearest[0].example.label if similar else None, nearest)
 
     def trained_on(self, chosen: np.ndarray, progress: Progress = silent) -> "Classifier":
         """A classifier that has seen only the examples with these indices."""
@@ -126,28 +134,28 @@ class Classifier:
             return None
         labels = list(counts)
         shuffled = np.random.default_rng(0).permutation(tested)
-        dealt = shuffled[np.argsort(self._labels[shuffled], kind="stable")]
+        by_class = shuffled[np.argsort(self._labels[shuffled], kind="stable")]
         confusion = np.zeros((len(labels), len(labels) + 1), int)
         for fold in range(FOLDS):
-            held, hook = dealt[fold::FOLDS], nth(progress, fold, FOLDS)
-            trained = self.trained_on(np.setdiff1d(range(len(self.examples)), held), hook)
-            for index in held:
+            held_out, hook = by_class[fold::FOLDS], nth(progress, fold, FOLDS)
+            trained = self.trained_on(np.setdiff1d(range(len(self.examples)), held_out), hook)
+            for index in held_out:
                 hook(1, "Cross-validating")
-                given = trained.judge(self.matrices[index]).label
+                given = trained.classify_descriptor(self.matrices[index]).label
                 column = -1 if given is None else labels.index(given)
                 confusion[labels.index(self._labels[index]), column] += 1
         return Validation(labels, confusion)
 
-    def _usual_distance(self) -> float:
+    def _within_class_distance(self) -> float:
         """19 examples in 20 have one of their own class this near. Copies do not count."""
         nearest: list[float] = []
         for label in set(self._labels):
             points = self._points[self._labels == label]
             lengths = np.sum(points**2, axis=1)
             squares = lengths[:, None] + lengths - 2 * points @ points.T
-            squares[squares < 1e-9] = np.inf
+            squares[squares < COPY_SQUARED_DISTANCE] = np.inf
             nearest += [math.sqrt(least) for least in squares.min(axis=1) if least < np.inf]
-        return float(np.quantile(nearest, 0.95)) if nearest else math.inf
+        return float(np.quantile(nearest, USUAL_QUANTILE)) if nearest else math.inf
 
 
 def describe_files(

@@ -7,11 +7,13 @@ from fusion_core.errors import InputError
 from fusion_core.imaging import patches
 from fusion_core.imaging.pixels import Levels, luminance
 
-SMALLEST_PX = 16
-PIXELS_SIDE = 64
-BLOCK_PX = 64
-MOST_BLOCKS_A_SIDE = 32
-BANDS = 32
+SMALLEST_PX = 16  # a smaller crop has under 8 frequencies along a side
+PIXELS_SIDE = 64  # the paper's
+# The spectrum's window and bands were chosen with the NEU steel defects in view.
+BLOCK_PX, BANDS = 64, 32
+MAX_BLOCKS_PER_SIDE = 32  # bounds the time for a large crop; a thousand blocks give a steady mean
+POWER_FLOOR = 1e-3  # of the mean power; below it lie only rounding and compression
+LOG_POWER_SPAN = 10  # brings the spectrum to about the 0..1 of `pixels`, for which α is meant
 BAND_SPACING = 1.4  # bands are narrower at low frequencies, where defects differ most
 TAPER = 0.125  # of each side; a full Hann window would hide a defect near the crop's edge
 
@@ -36,14 +38,14 @@ def spectrum(image: np.ndarray) -> np.ndarray:
     """
     grey = luminance(image.astype(np.float32))
     side = min(BLOCK_PX, *grey.shape)
-    stride = max(side // 2, max(grey.shape) // MOST_BLOCKS_A_SIDE)
+    stride = max(side // 2, max(grey.shape) // MAX_BLOCKS_PER_SIDE)
     blocks = patches.cut(grey / (np.abs(grey).mean() or 1), side, stride).reshape(-1, side, side)
     blocks -= blocks.mean(axis=(1, 2), keepdims=True)
-    window = np.outer(_window(side), _window(side))
+    window = np.outer(tukey_window(side), tukey_window(side))
     power = np.abs(np.fft.fft2(blocks * window, (BLOCK_PX,) * 2, (1, 2))) ** 2 / np.sum(window**2)
-    floor = 1e-3 * power.mean() + 1e-12  # below it lie only rounding and compression
+    floor = POWER_FLOOR * power.mean() + 1e-12
     bands = _bands(BLOCK_PX)
-    return bands @ np.log(power + floor).mean(axis=0) @ bands.T / 10  # spans about 1
+    return bands @ np.log(power + floor).mean(axis=0) @ bands.T / LOG_POWER_SPAN
 
 
 DESCRIPTORS = {"spectrum": spectrum, "pixels": pixels}
@@ -54,7 +56,8 @@ def describe(image: np.ndarray, features: str, name: str = "The crop") -> np.nda
     return DESCRIPTORS[features](image)
 
 
-def _window(length: int) -> np.ndarray:
+def tukey_window(length: int) -> np.ndarray:
+    """At the pixels' centres. SciPy has it too, but `scipy.signal` takes a second to load."""
     to_edge = 0.5 - np.abs((np.arange(length, dtype=np.float32) + 0.5) / length - 0.5)
     return np.sin(np.pi / 2 * np.minimum(to_edge / TAPER, 1)) ** 2
 

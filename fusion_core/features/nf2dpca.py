@@ -6,7 +6,7 @@ import numpy as np
 
 from fusion_core.model.progress import Progress, silent
 
-MAX_ROUNDS = 100
+MAX_ROUNDS = 100  # only ends an iteration that does not settle
 TOLERANCE = 1e-4  # on V Vᵀ, since the signs of V's columns are arbitrary
 BATCH = 128  # pictures between two chances to cancel
 

@@ -4,10 +4,12 @@ import numpy as np
 
 from fusion_core.imaging import patches
 
-PATCH = 7
-SAMPLES = 40_000
+PATCH = 7  # 49 directions, of which texture fills few
+SAMPLES = 40_000  # by chance, the 49 variances then scatter by 2 √(49 / 40,000) = 7 % at most
 # Brightness and two colour differences. Orthonormal, so white noise stays white and as strong.
-OPPONENT = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype("f")
+OPPONENT = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(
+    np.float32
+)
 
 
 def to_planes(image: np.ndarray) -> np.ndarray:
@@ -26,7 +28,11 @@ def estimate_sigma(image: np.ndarray) -> float:
 
 
 def plane_sigma(plane: np.ndarray) -> float:
-    """Texture fills few of the patches' principal directions, and noise fills all alike."""
+    """The standard deviation of white noise, in the plane's units; 0 if it is too small to tell.
+
+    Texture fills few of the patches' principal directions, and noise fills all alike (Chen, Zhu and
+    Heng 2015). Noise that is smeared over neighbouring pixels reads low.
+    """
     if min(plane.shape) < 2 * PATCH:
         return 0.0
     count = min(SAMPLES, 2 * plane.size)

@@ -29,13 +29,18 @@ CAUTION = (
     "in a deep stack they can favour blur."
 )
 
-PIXELS_AT_ONCE = 9_000_000  # of fused pictures; their tallies take up to 100 bytes a pixel
+PIXELS_AT_ONCE = 9_000_000  # of fused pictures; their accumulators take up to 100 bytes a pixel
+GREY_WEIGHTS = (0.298936021293775, 0.587043074451121, 0.114020904255103)  # MATLAB's rgb2gray
 
 Scores = dict[str, float]
 
 
 def score(fused: np.ndarray, sources: Sequence[np.ndarray], progress: Progress = silent) -> Scores:
-    """Every metric of one picture. The sources have its size and its scale of grey levels."""
+    """Every metric of one picture, by its name in METRICS. None has a unit, and higher is better.
+
+    The sources have its size and its scale of grey levels, and are not aligned first. All are
+    turned into 8-bit grey. Scores compare only between fusions of the same sources and area.
+    """
     return score_several([fused], sources.__getitem__, len(sources), progress)[0]
 
 
@@ -71,7 +76,7 @@ def _grey(image: np.ndarray, levels: Levels) -> np.ndarray:
     image = to_display(image, levels)
     if image.ndim == 2:
         return image
-    return (image @ [0.298936021293775, 0.587043074451121, 0.114020904255103] + 0.5).astype("u1")
+    return (image @ GREY_WEIGHTS + 0.5).astype(np.uint8)
 
 
 def _values(
@@ -83,13 +88,17 @@ def _values(
 ) -> list[float]:
     done = 0
 
-    def tick() -> None:
+    def check_cancel() -> None:
         progress(done / count, f"Scoring {metric.label}")
 
-    tallies = list(in_parallel(lambda grey: metric.tally(metric.describe(grey, tick)), pictures))
-    for source in in_parallel(lambda index: metric.describe(read(index), tick), range(count)):
-        for tally in tallies:
-            tick()
-            tally.add(source)
+    accumulators = list(
+        in_parallel(lambda grey: metric.accumulator(metric.describe(grey, check_cancel)), pictures)
+    )
+    for source in in_parallel(
+        lambda index: metric.describe(read(index), check_cancel), range(count)
+    ):
+        for accumulator in accumulators:
+            check_cancel()
+            accumulator.add(source)
         done += 1
-    return [tally.value() for tally in tallies]
+    return [accumulator.value() for accumulator in accumulators]

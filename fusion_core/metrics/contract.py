@@ -7,10 +7,10 @@ from typing import Any, Protocol
 import cv2
 import numpy as np
 
-Tick = Callable[[], None]  # lets slow work be cancelled; it raises to do so
+from fusion_core.model.progress import CancelCheck
 
 
-class Tally(Protocol):
+class Accumulator(Protocol):
     """One fused picture's score, gathered a source at a time so that memory stays bounded."""
 
     def add(self, source: Any) -> None: ...
@@ -22,8 +22,8 @@ class Tally(Protocol):
 class Metric:
     label: str
     rewards: str  # a few words for the people who read the score
-    describe: Callable[[np.ndarray, Tick], Any]  # 8-bit grey to whatever the tally compares
-    tally: Callable[[Any], Tally]  # is given the fused picture's description
+    describe: Callable[[np.ndarray, CancelCheck], Any]  # 8-bit grey to what is compared
+    accumulator: Callable[[Any], Accumulator]  # is given the fused picture's description
 
 
 def stretch(grey: np.ndarray) -> np.ndarray:
@@ -44,6 +44,6 @@ def gradients(image: np.ndarray, smoothing: tuple[int, int, int]) -> tuple[np.nd
     return filtered(image, difference, smooth), filtered(image, smooth, difference)
 
 
-def likeness(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+def min_over_max(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """The smaller of two positive maps over the larger."""
     return np.minimum(one, other) / np.maximum(one, other)

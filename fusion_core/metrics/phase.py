@@ -1,5 +1,8 @@
 """Q_P: edges and corners found by phase congruency (Zhao, Laganière and Liu 2007; Kovesi 1999).
 
+It is the product of three mean local correlations, of the congruency and of its two moments, each
+with whichever source fits best. It is at most about 1, and NaN if the sources have no features.
+
 The published scores come from code with several quirks. They are marked, and kept so that scores
 can be set beside those.
 """
@@ -11,14 +14,21 @@ import cv2
 import numpy as np
 from scipy import fft
 
-from fusion_core.metrics.contract import Metric, Tick, filtered
+from fusion_core.metrics.contract import Metric, filtered
+from fusion_core.model.progress import CancelCheck
 
+# All are the values of Yu Liu's 2020 evaluation code, which has Kovesi's phase congruency.
 EPSILON = 1e-4
 WAVELENGTHS_PX = 3 * 2.1 ** np.arange(4)
 DIRECTIONS = np.arange(6) * np.pi / 6
-FEATURE_THRESHOLD = 0.1
+RADIAL_SIGMA = math.log(0.55)  # of a log-Gabor filter, in log frequency
+ANGULAR_SIGMA = np.pi / 6 / 1.2
+LOW_PASS_CUTOFF, LOW_PASS_POWER = 0.45, 30  # a Butterworth filter; in cycles a pixel
+# The mean of Rayleigh noise and two standard deviations, over Kovesi's empirical correction.
 NOISE_MARGIN = (math.sqrt(math.pi / 2) + 2 * math.sqrt(2 - math.pi / 2)) / 1.7
-BELL = cv2.getGaussianKernel(11, 1.5)
+MIN_SPREAD, SPREAD_STEEPNESS = 0.5, 10  # a response at few wavelengths counts for less
+FEATURE_THRESHOLD = 0.1
+CORRELATION_WINDOW = cv2.getGaussianKernel(11, 1.5)
 
 
 @lru_cache(maxsize=1)
@@ -28,15 +38,17 @@ def _filter_bank(shape: tuple[int, int]) -> tuple[np.ndarray, list[tuple[np.ndar
     down, across = (fft.fftfreq(n).astype(np.float32) * (n / max(n - n % 2, 1)) for n in shape)
     radius, angle = np.hypot(down[:, None], across), np.arctan2(-down[:, None], across)
     down, across = (np.roll(fft.fftfreq(n), -(n % 2)).astype(np.float32) for n in shape)
-    low_pass = 1 / (1 + (np.hypot(down[:, None], across) / 0.45) ** 30)
+    low_pass = 1 / (1 + (np.hypot(down[:, None], across) / LOW_PASS_CUTOFF) ** LOW_PASS_POWER)
     radius[0, 0] = 1
-    octaves = np.log(radius * WAVELENGTHS_PX.astype(np.float32)[:, None, None])
-    rings = np.exp(-(octaves**2) / (2 * math.log(0.55) ** 2)) * low_pass
+    log_frequency = np.log(radius * WAVELENGTHS_PX.astype(np.float32)[:, None, None])
+    rings = np.exp(-(log_frequency**2) / (2 * RADIAL_SIGMA**2)) * low_pass
     rings[:, 0, 0] = 0
     all_rings, wedges = rings.sum(axis=0), []
     for direction in DIRECTIONS.tolist():
-        turn = np.abs(angle - direction)
-        wedge = np.exp(-(np.minimum(turn, 2 * np.pi - turn) ** 2) / (2 * (np.pi / 6 / 1.2) ** 2))
+        angle_off = np.abs(angle - direction)
+        wedge = np.exp(
+            -(np.minimum(angle_off, 2 * np.pi - angle_off) ** 2) / (2 * ANGULAR_SIGMA**2)
+        )
         band = all_rings * wedge
         even = (band + np.roll(band[::-1, ::-1], 1, (0, 1))) / 2  # the real part's spectrum
         gain = (even**2).sum() / (((rings[0] * wedge) ** 2).sum() + 1e-30) / math.log(2)
@@ -52,16 +64,17 @@ def _energy(responses: np.ndarray, noise_gain: float) -> tuple[np.ndarray, np.nd
     energy = (responses.real - np.abs(responses.imag)).sum(axis=0)
     noise = NOISE_MARGIN * math.sqrt(noise_gain) * float(np.median(amplitudes[0]))
     spread = amplitude / (len(responses) * (amplitudes.max(axis=0) + EPSILON))
-    return np.maximum(energy - noise, 0) / (1 + np.exp(10 * (0.5 - spread))), amplitude
+    narrowness_penalty = 1 + np.exp(SPREAD_STEEPNESS * (MIN_SPREAD - spread))
+    return np.maximum(energy - noise, 0) / narrowness_penalty, amplitude
 
 
-def _congruency(grey: np.ndarray, tick: Tick) -> np.ndarray:
+def _congruency(grey: np.ndarray, check_cancel: CancelCheck) -> np.ndarray:
     """Three maps: phase congruency, and its largest and smallest moment over directions."""
     rings, wedges = _filter_bank(grey.shape)
     spectrum = fft.fft2(grey.astype(np.float32) - np.float32(grey.mean()))
     energies, amplitudes, xx, yy, xy = np.zeros((5, *grey.shape), np.float32)
     for direction, (wedge, noise_gain) in zip(DIRECTIONS, wedges, strict=True):
-        tick()
+        check_cancel()
         responses = fft.ifft2(rings * (spectrum * wedge), overwrite_x=True)
         energy, amplitude = _energy(responses, noise_gain)
         energies += energy
@@ -76,10 +89,10 @@ def _congruency(grey: np.ndarray, tick: Tick) -> np.ndarray:
 
 
 def _local_mean(maps: np.ndarray) -> np.ndarray:
-    return np.stack([filtered(one, BELL, BELL) for one in maps])
+    return np.stack([filtered(one, CORRELATION_WINDOW, CORRELATION_WINDOW) for one in maps])
 
 
-class _Tally:
+class _Accumulator:
     def __init__(self, fused: np.ndarray) -> None:
         self._fused = fused
         self._mean = _local_mean(fused)
@@ -89,20 +102,20 @@ class _Tally:
 
     def _correlation(self, source: np.ndarray) -> np.ndarray:
         features = source[0] > FEATURE_THRESHOLD
-        source = source * features  # quirk: the fused maps are not masked
+        source = np.where(features, source, 0)  # quirk: the fused maps are not masked
         mean = _local_mean(source)
         covariance = _local_mean(source * self._fused) - mean * self._mean
-        spread = np.sqrt(np.abs((_local_mean(source**2) - mean**2) * self._variance))
-        return (covariance + EPSILON) / (spread + EPSILON) * features
+        deviations = np.sqrt(np.abs((_local_mean(source**2) - mean**2) * self._variance))
+        return np.where(features, (covariance + EPSILON) / (deviations + EPSILON), 0)
 
     def add(self, source: np.ndarray) -> None:
         np.maximum(self._best, self._correlation(source), out=self._best)
         np.copyto(self._strongest, source, where=source[0] >= self._strongest[0])
 
     def value(self) -> float:
-        count = int((self._strongest[0] > FEATURE_THRESHOLD).sum())
+        count = int(np.count_nonzero(self._strongest[0] > FEATURE_THRESHOLD))
         best = np.maximum(self._best, self._correlation(self._strongest))
         return math.prod(float(one.sum()) / count for one in best) if count else math.nan
 
 
-Q_P = Metric("Q_P", "faint edges and corners", _congruency, _Tally)
+Q_P = Metric("Q_P", "faint edges and corners", _congruency, _Accumulator)

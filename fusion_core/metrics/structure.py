@@ -1,4 +1,10 @@
-"""The structural metrics: SSIM (Wang et al. 2004), and Q_S and Q_E (Piella and Heijmans 2003)."""
+"""The structural metrics: SSIM (Wang et al. 2004), and Q_S and Q_E (Piella and Heijmans 2003).
+
+Each is a mean over windows of the structural similarity to the sources, from -1 to 1. SSIM counts
+all sources alike, so it rewards blur. Q_S counts them by their variance. Q_E also counts windows by
+theirs, and multiplies the scores of the pictures and of their edges. A picture smaller than a
+window scores NaN.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,7 +12,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core.metrics.contract import Metric, Tick, filtered, gradients
+from fusion_core.metrics.contract import Metric, filtered, gradients
+from fusion_core.model.progress import CancelCheck
 
 
 class _Window(NamedTuple):
@@ -21,8 +28,11 @@ class _Window(NamedTuple):
         return filtered(image, self.weights, self.weights)[inside, inside]
 
 
+# Wang's published values, and those of Yu Liu's 2020 evaluation code for Piella's metrics.
 WANG = _Window(cv2.getGaussianKernel(11, 1.5), (0.01 * 255) ** 2, (0.03 * 255) ** 2)
 PIELLA = _Window(np.full(8, 1 / 8), (1e-6 * 255) ** 2, (1e-6 * 255) ** 2)
+PREWITT = (1, 1, 1)
+FLAT_WINDOW_WEIGHT = 0.5  # that code's, where no source has any variance
 
 
 class _Moments:
@@ -73,36 +83,39 @@ class _Piella:
 
     def weighted_value(self) -> float:
         """Q_W: windows count in proportion to their largest variance."""
-        return _mean(self._similar / self._total, np.where(self._largest > 0, self._largest, 0.5))
+        return _mean(
+            self._similar / self._total,
+            np.where(self._largest > 0, self._largest, FLAT_WINDOW_WEIGHT),
+        )
 
 
-def _with_edges(grey: np.ndarray, tick: Tick) -> tuple[_Moments, ...]:
-    edges = cv2.magnitude(*gradients(grey.astype(np.float64), (1, 1, 1)))
+def _with_edges(grey: np.ndarray, check_cancel: CancelCheck) -> tuple[_Moments, ...]:
+    edges = cv2.magnitude(*gradients(grey.astype(np.float64), PREWITT))
     return _Moments(grey, PIELLA), _Moments(edges, PIELLA)
 
 
 class _EdgePiella:
     def __init__(self, fused: tuple[_Moments, ...]) -> None:
-        self._tallies = [_Piella(moments) for moments in fused]
+        self._accumulators = [_Piella(moments) for moments in fused]
 
     def add(self, source: tuple[_Moments, ...]) -> None:
-        for tally, moments in zip(self._tallies, source, strict=True):
-            tally.add(moments)
+        for accumulator, moments in zip(self._accumulators, source, strict=True):
+            accumulator.add(moments)
 
     def value(self) -> float:
-        return math.prod(tally.weighted_value() for tally in self._tallies)
+        return math.prod(accumulator.weighted_value() for accumulator in self._accumulators)
 
 
 Q_S = Metric(
     "Q_S",
     "local structure",
-    lambda grey, tick: _Moments(grey, PIELLA),
+    lambda grey, check_cancel: _Moments(grey, PIELLA),
     _Piella,
 )
 Q_E = Metric("Q_E", "structure at edges", _with_edges, _EdgePiella)
 SSIM = Metric(
     "SSIM",
     "likeness to all, blur too",
-    lambda grey, tick: _Moments(grey, WANG),
+    lambda grey, check_cancel: _Moments(grey, WANG),
     _Ssim,
 )

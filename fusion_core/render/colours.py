@@ -3,17 +3,19 @@
 import cv2
 import numpy as np
 
-UNMEASURED = (96, 96, 96)
+UNMEASURED = (96, 96, 96)  # grey, which the palette lacks
+SAMPLES_PER_SIDE = 400  # so that over a hundred lie beyond each quantile
+LIMIT_QUANTILES = (0.001, 0.999)
 _RAMP = np.arange(256, dtype=np.uint8)[:, None]
 PALETTE = cv2.applyColorMap(_RAMP, cv2.COLORMAP_VIRIDIS)[:, 0, ::-1].copy()  # 256 x RGB
 
 
 def colour_limits(values: np.ndarray) -> tuple[float, float]:
     """The range to colour, leaving out the odd stray value."""
-    stride = max(max(values.shape) // 400, 1)
+    stride = max(max(values.shape) // SAMPLES_PER_SIDE, 1)
     sample = values[::stride, ::stride]
     sample = sample[np.isfinite(sample)]
-    low, high = np.quantile(sample, [0.001, 0.999]) if sample.size else (0, 0)
+    low, high = np.quantile(sample, LIMIT_QUANTILES) if sample.size else (0, 0)
     return float(low), float(high if high > low else low + 1)
 
 

@@ -10,6 +10,13 @@ from fusion_core.imaging.pixels import luminance, workable
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 
+SIDES_PER_PICTURE = 11  # a crop of the station's frame is then 133 pixels
+MIN_SIDE_PX, MAX_SIDE_PX = 64, 256  # naming a defect needs the first; previews grow slow
+SMALLEST_SIDE_PX = 16  # that of the smallest frame
+SAMPLES_PER_SIDE = 8  # of a crop; the search needs no finer maps
+AVAILABLE_BONUS = 9  # four times the highest score, so that boxes overlap only if they must
+SCALE_BAR_AVAILABILITY = 0.98  # costs a place there 0.18 of its score
+
 
 class Crop(NamedTuple):
     name: str
@@ -25,8 +32,9 @@ def crop_at(row: float, column: float, shape: tuple[int, ...]) -> Region:
 
 
 def suggest_crops(result: Result) -> list[Crop]:
+    """Three boxes, each the best by its own score of those that the earlier ones leave free."""
     shape = result.height.shape
-    stride = max(_side(shape) // 8, 1)
+    stride = max(_side(shape) // SAMPLES_PER_SIDE, 1)
     box = _side(shape) // stride
 
     def mean(values: np.ndarray) -> np.ndarray:
@@ -40,26 +48,28 @@ def suggest_crops(result: Result) -> list[Crop]:
     height = fill(height, measured)
     grey = luminance(workable(result.image[::stride, ::stride].copy())).astype(np.float32)
     relief, contrast = deviation(height), deviation(cv2.blur(grey - grey.mean(), (3, 3)))
-    free = np.zeros(height.shape, np.float32)
-    free[box // 2 : -(box // 2), box // 2 : -(box // 2)] = 1
-    free[-len(free) // 6 :, -len(free.T) * 2 // 5 :] *= 0.98  # rather not under the scale bar
-    wishes = {
-        "Deepest": _rank(-mean(height)) + _rank(mean(measured)),
-        "Edge": _rank(relief) + _rank(contrast),
-        "Flat": _rank(-relief) + _rank(mean(measured)) + _rank(mean(height)) / 4,
+    availability = np.zeros(height.shape, np.float32)
+    availability[box // 2 : -(box // 2), box // 2 : -(box // 2)] = 1
+    rows, columns = height.shape
+    availability[-rows // 6 :, -columns * 2 // 5 :] *= SCALE_BAR_AVAILABILITY
+    scores = {
+        "Deepest": _normalised(-mean(height)) + _normalised(mean(measured)),
+        "Edge": _normalised(relief) + _normalised(contrast),
+        "Flat": _normalised(-relief) + _normalised(mean(measured)) + _normalised(mean(height)) / 4,
     }
     crops = {}
-    for name, score in wishes.items():
-        row, column = divmod(int(np.argmax(score + 9 * free)), score.shape[1])
+    for name, score in scores.items():
+        row, column = divmod(int(np.argmax(score + AVAILABLE_BONUS * availability)), score.shape[1])
         crops[name] = Crop(name, crop_at(row * stride, column * stride, shape))
-        free[max(row - box, 0) : row + box, max(column - box, 0) : column + box] /= 2
+        availability[max(row - box, 0) : row + box, max(column - box, 0) : column + box] /= 2
     return [crops[name] for name in ("Edge", "Deepest", "Flat")]
 
 
 def _side(shape: tuple[int, ...]) -> int:
     shorter = min(shape[:2])
-    return min(int(np.clip(shorter // 11, 64, 256)), max(shorter // 2, 16))
+    usual = int(np.clip(shorter // SIDES_PER_PICTURE, MIN_SIDE_PX, MAX_SIDE_PX))
+    return min(usual, max(shorter // 2, SMALLEST_SIDE_PX))
 
 
-def _rank(values: np.ndarray) -> np.ndarray:
+def _normalised(values: np.ndarray) -> np.ndarray:
     return (values - values.min()) / (np.ptp(values) + 1e-9)

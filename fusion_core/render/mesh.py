@@ -19,6 +19,8 @@ class Mesh(NamedTuple):
         places = [x - (columns - 1) / 2, (rows - 1) / 2 - y, np.nan_to_num(height) / pixel]
         vertices = np.stack(places, axis=-1).reshape(-1, 3) / max(rows, columns)
         corner = (y * columns + x)[:-1, :-1].reshape(-1, 1)
-        faces = (corner + np.array([0, columns, 1, 1, columns, columns + 1])).reshape(-1, 3)
+        below, right = columns, 1
+        two_triangles = np.array([0, below, right, right, below, below + right])
+        faces = (corner + two_triangles).reshape(-1, 3)
         whole = ~np.isnan(height).ravel()[faces].any(axis=1)
         return cls(vertices.astype(np.float32), faces[whole].astype(np.uint32))

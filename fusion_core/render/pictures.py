@@ -6,6 +6,12 @@ import numpy as np
 from fusion_core.analysis.topography.filtering import bridged
 from fusion_core.model.units import figure
 from fusion_core.render.colours import UNMEASURED, coloured
+from fusion_core.render.text import CENTRE, LEFT, RIGHT, WHITE, letter_px, put_text
+
+RAMP_SHARE = 0.75  # of the legend's width; the word "unmeasured" fits the rest
+LIGHT_SLOPE = 0.6  # along each axis, which puts the light 40° from overhead
+AMBIENT, DIFFUSE = 0.45, 0.5  # a flat area keeps 95 % of its brightness
+LIGHT_RANGE = (0.2, 1.1)  # so that colours can be told in the darkest and the brightest places
 
 
 def height_span(height: np.ndarray) -> tuple[float, float]:
@@ -17,28 +23,27 @@ def height_span(height: np.ndarray) -> tuple[float, float]:
 def with_legend(picture: np.ndarray, span: tuple[float, float], unit: str) -> np.ndarray:
     """A coloured height map, with a strip below it that says what the colours mean."""
     columns = picture.shape[1]
-    size = max(round(columns / 30), 11)
-    strip = np.full((size * 5 // 2, columns, 3), 255, np.uint8)
-    bar, end = np.s_[size // 3 : size], columns * 3 // 4
-    strip[bar, :end] = coloured(np.linspace(0, 1, end)[None], (0, 1))
-    strip[bar, end + size :] = UNMEASURED
-    font = cv2.FontFace("sans")
+    size = letter_px(picture)
+    strip = np.full((size * 5 // 2, columns, 3), WHITE, np.uint8)  # a bar, and a line of text
+    bar, baseline = np.s_[size // 3 : size], size * 11 // 5
+    ramp_end = int(columns * RAMP_SHARE)
+    strip[bar, :ramp_end] = coloured(np.linspace(0, 1, ramp_end)[None], (0, 1))
+    strip[bar, ramp_end + size :] = UNMEASURED
     for text, x, anchor in (
-        (f"{figure(span[0])} {unit}", 0, 0),
-        (figure(sum(span) / 2), end // 2, 0.5),
-        (f"{figure(span[1])} {unit}", end, 1),
-        ("unmeasured", columns, 1),
+        (f"{figure(span[0])} {unit}", 0, LEFT),
+        (figure(sum(span) / 2), ramp_end // 2, CENTRE),
+        (f"{figure(span[1])} {unit}", ramp_end, RIGHT),
+        ("unmeasured", columns, RIGHT),
     ):
-        width = cv2.getTextSize((columns, size * 3), text, (0, size), font, size)[2]
-        cv2.putText(strip, text, (round(x - anchor * width), size * 11 // 5), 0, font, size)
+        put_text(strip, text, x, baseline, size, anchor=anchor)
     return np.vstack([picture, strip])
 
 
 def shaded(colours: np.ndarray, height: np.ndarray, pixel: float) -> np.ndarray:
     """`colours` lit from the upper left. `pixel` is a pixel's size in the unit of height."""
     down, right = np.gradient(cv2.GaussianBlur(bridged(height), (0, 0), 1), pixel)
-    facing = (1 + 0.6 * (down + right)) / np.sqrt(1 + down**2 + right**2)
-    light = np.clip(0.45 + 0.5 * facing, 0.2, 1.1)
+    facing = (1 + LIGHT_SLOPE * (down + right)) / np.sqrt(1 + down**2 + right**2)
+    light = np.clip(AMBIENT + DIFFUSE * facing, *LIGHT_RANGE)
     return np.clip(colours * light[..., None], 0, 255).astype(np.uint8)
 
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fusion_core.render.text import BLACK, WHITE, letter_px, put_text, text_width
+
 
 class ScaleBar(NamedTuple):
     length_px: float  # in the picture's pixels
@@ -37,17 +39,16 @@ def with_scale_bar(picture: np.ndarray, pixel_um: float | None) -> np.ndarray:
     out = np.array(picture, order="C")
     rows, columns = out.shape[:2]
     bar = choose_bar(columns, pixel_um)
-    length, size = round(bar.length_px), max(round(columns / 30), 11)
+    length, size = round(bar.length_px), letter_px(out)
     pad, thickness = size // 3, max(size // 4, 2)
-    font, white = cv2.FontFace("sans"), (255, 255, 255)
-    text_width = cv2.getTextSize((columns, rows), bar.label, (0, size), font, size)[2]
+    label_width = text_width(bar.label, size)
 
-    half = max(length, text_width) // 2 + pad
+    half = max(length, label_width) // 2 + pad
     middle, bar_top = columns - pad - half, rows - 2 * pad - thickness
-    cv2.rectangle(
-        out, (middle - half, bar_top - size - 2 * pad), (middle + half, rows - pad), 0, -1
-    )
+    plate_top = bar_top - size - 2 * pad
+    cv2.rectangle(out, (middle - half, plate_top), (middle + half, rows - pad), BLACK, cv2.FILLED)
     left = middle - length // 2
-    cv2.rectangle(out, (left, bar_top), (left + length - 1, bar_top + thickness - 1), white, -1)
-    cv2.putText(out, bar.label, (middle - text_width // 2, bar_top - pad - 1), white, font, size)
+    bar_end = left + length - 1, bar_top + thickness - 1
+    cv2.rectangle(out, (left, bar_top), bar_end, WHITE, cv2.FILLED)
+    put_text(out, bar.label, middle - label_width // 2, bar_top - pad - 1, size, WHITE)
     return out

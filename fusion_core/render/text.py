@@ -17,8 +17,8 @@ def letter_px(picture: np.ndarray) -> int:
     return max(round(picture.shape[1] / LETTERS_PER_WIDTH), MIN_LETTER_PX)
 
 
-def text_width(text: str, size_px: int) -> int:
-    return cv2.getTextSize((0, 0), text, (0, size_px), cv2.FontFace("sans"), size_px)[2]
+def text_width(text: str, size_px: int, weight: int = REGULAR) -> int:
+    return cv2.getTextSize((0, 0), text, (0, size_px), cv2.FontFace("sans"), size_px, weight)[2]
 
 
 def put_text(
@@ -31,5 +31,5 @@ def put_text(
     anchor: float = LEFT,
     weight: int = REGULAR,
 ) -> None:
-    origin = round(x - anchor * text_width(text, size_px)), round(baseline)
+    origin = round(x - anchor * text_width(text, size_px, weight)), round(baseline)
     cv2.putText(picture, text, origin, colour, cv2.FontFace("sans"), size_px, weight)

@@ -18,7 +18,7 @@ def split_scores(whole, splits=10):
         held, kept = np.split(order, [len(order) // 5])
         trained = whole.trained_on(kept)
         for index in held:
-            label, nearest = trained.judge(whole.matrices[index])
+            label, nearest = trained.classify_descriptor(whole.matrices[index])
             truth = whole.examples[index].label
             outcomes.append((nearest[0].example.label == truth, label == truth, label is None))
     return np.mean(outcomes, axis=0)
@@ -31,7 +31,12 @@ def refused_when_unknown(whole):
         trained = whole.trained_on(np.flatnonzero(labels != label))
         yield (
             label,
-            np.mean([trained.judge(m).label is None for m in whole.matrices[labels == label]]),
+            np.mean(
+                [
+                    trained.classify_descriptor(m).label is None
+                    for m in whole.matrices[labels == label]
+                ]
+            ),
         )
 
 

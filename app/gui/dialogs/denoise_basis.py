@@ -11,7 +11,7 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row
 from app.gui.widgets.thumbnail import Thumbnail
 from app.jobs.denoising import choose_basis, chosen_basis, learn_from, own_basis_path
-from fusion_core.features.basis import shipped_basis, tiles
+from fusion_core.features.basis import basis_picture, shipped_basis
 from fusion_core.model.progress import Progress
 
 _HINT = (
@@ -77,7 +77,7 @@ class BasisDialog(QDialog):
     def _show(self, own: np.ndarray | None) -> None:
         source = "the shipped basis" if own is None else "a basis learned from your pictures"
         self.source.setText(f"In use: {source}")
-        self.tiles.show_picture(tiles(shipped_basis() if own is None else own))
+        self.tiles.show_picture(basis_picture(shipped_basis() if own is None else own))
 
     def _fail(self, error: Exception) -> None:
         self.problem.setText(explain(error))

@@ -2,9 +2,11 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy.signal.windows import tukey
 
 from fusion_core.errors import InputError
 from fusion_core.features.classifier import Classifier
+from fusion_core.features.descriptors import TAPER, tukey_window
 from fusion_core.features.library import add_example, advice, list_examples
 from fusion_core.files.images import read_image, write_image
 from fusion_core.model.progress import Cancelled
@@ -95,3 +97,8 @@ def test_it_can_be_cancelled(library):
 )
 def test_public_sets(data, name, features, target):
     assert split_scores(Classifier.from_library(data / name, features=features), 3)[1] >= target
+
+
+@pytest.mark.parametrize("length", [21, 64])
+def test_the_spectrum_s_window_is_tukey_s(length):
+    assert tukey_window(length) == pytest.approx(tukey(2 * length + 1, 2 * TAPER)[1::2], abs=1e-6)
