@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fusion_core.analysis.findings import Figure
 
-CONFIDENCE = 0.95
+CONFIDENCE = 0.95  # the level that metallographic reports customarily give
 
 
 class Pooled(NamedTuple):

@@ -32,6 +32,7 @@ BATCH = 1024  # four patches for each component
 RATE = -0.3  # μ; negative, since sparse components make the mean of -exp(-u²/2) small
 ORTHOGONALITY = 0.5  # γ; at this value, the term is Newton's iteration for an orthogonal W
 MIN_VARIANCE_SHARE = 1e-6  # of the largest; whitening what is weaker would amplify rounding
+ORTHONORMAL_TOLERANCE = 1e-3  # far above the rounding of float32
 SHIPPED_PICTURES, SHIPPED_PICTURE_PX = 100, 192  # those that made the shipped basis
 
 
@@ -110,7 +111,7 @@ def load_basis(path: Path) -> np.ndarray:
     arrays = read_arrays(path, FORMAT_VERSION)
     with reading(path):
         matrix = arrays["matrix"].astype(np.float32).reshape(COMPONENTS, PATCH**2)
-        if not np.allclose(matrix @ matrix.T, np.eye(COMPONENTS), atol=1e-3):
+        if not np.allclose(matrix @ matrix.T, np.eye(COMPONENTS), atol=ORTHONORMAL_TOLERANCE):
             raise ValueError("its basis is not orthonormal")
     return matrix
 

@@ -19,9 +19,8 @@ from fusion_core.model.region import Region
 __all__ = ["denoise", "estimate_sigma", "load_basis"]
 
 TILE_PX = 112  # with its margins, both strides fit it evenly
-MARGIN_PX = (
-    12  # a patch less a stride, so that as many patches total_weight a tile's edge as its middle
-)
+# A patch less a stride, so that as many patches cover a tile's edge as its middle.
+MARGIN_PX = 12
 SHRINK_STRIDE, REFINE_STRIDE = 4, 3  # each pixel gets 16, and then about 28, estimates to average
 NEIGHBOURS = 2  # patches to each side, from which a component's density is fitted: 25 in all
 MIN_RELATIVE_NOISE = 1e-6  # of the largest value; less is the rounding of float32

@@ -39,7 +39,9 @@ def spectrum(image: np.ndarray) -> np.ndarray:
     grey = luminance(image.astype(np.float32))
     side = min(BLOCK_PX, *grey.shape)
     stride = max(side // 2, max(grey.shape) // MAX_BLOCKS_PER_SIDE)
-    blocks = patches.cut(grey / (np.abs(grey).mean() or 1), side, stride).reshape(-1, side, side)
+    brightness = np.abs(grey).mean()
+    relative = grey / brightness if brightness else grey
+    blocks = patches.cut(relative, side, stride).reshape(-1, side, side)
     blocks -= blocks.mean(axis=(1, 2), keepdims=True)
     window = np.outer(tukey_window(side), tukey_window(side))
     power = np.abs(np.fft.fft2(blocks * window, (BLOCK_PX,) * 2, (1, 2))) ** 2 / np.sum(window**2)

@@ -14,6 +14,8 @@ from fusion_core.features.descriptors import check_crop
 from fusion_core.files.images import is_picture, write_image
 from fusion_core.files.stored import reading
 
+NAME_DIGITS = 16  # 64 bits, so that no two crops of a library share a name by chance
+
 
 class Example(NamedTuple):
     label: str
@@ -67,7 +69,7 @@ def add_example(
     """Store a crop in the class `label`, which must be a safe name for a folder."""
     check_crop(crop, "The crop")
     # Named by its content, since a crop stored twice would vouch for itself in cross-validation.
-    name = f"{hashlib.sha256(crop.tobytes()).hexdigest()[:16]}.tif"
+    name = f"{hashlib.sha256(crop.tobytes()).hexdigest()[:NAME_DIGITS]}.tif"
     for example in list_examples(library):
         if example.path.name == name:
             raise InputError(f"This crop is already in the library, as '{example.label}'.")

@@ -36,7 +36,7 @@ def fit(images: np.ndarray, k: int, alpha: float, progress: Progress = silent) -
     if alpha == 0:
         return Projection(mean, axes)
 
-    def assess(axes: np.ndarray, done: float) -> tuple[float, np.ndarray]:
+    def objective(axes: np.ndarray, done: float) -> tuple[float, np.ndarray]:
         """The objective at `axes`, and the matrix M for which M V is its gradient."""
         value = (1 - alpha) * np.sum(axes * (scatter @ axes))
         matrix = 2 * (1 - alpha) * scatter
@@ -47,16 +47,16 @@ def fit(images: np.ndarray, k: int, alpha: float, progress: Progress = silent) -
             matrix += alpha * weighted
         return value, matrix
 
-    value, matrix = assess(axes, 0)
+    value, matrix = objective(axes, 0)
     for done in np.arange(MAX_ROUNDS) / MAX_ROUNDS:
-        moved = _top_eigenvectors(matrix, k)
-        new_value, new_matrix = assess(moved, done)
+        new_axes = _top_eigenvectors(matrix, k)
+        new_value, new_matrix = objective(new_axes, done)
         if new_value < value:  # the paper's step can oscillate; this slower one never falls
             left, _, right = np.linalg.svd(matrix @ axes, full_matrices=False)
-            moved = left @ right
-            new_value, new_matrix = assess(moved, done)
-        change = np.linalg.norm(moved @ moved.T - axes @ axes.T)
-        axes, value, matrix = moved, new_value, new_matrix
+            new_axes = left @ right
+            new_value, new_matrix = objective(new_axes, done)
+        change = np.linalg.norm(new_axes @ new_axes.T - axes @ axes.T)
+        axes, value, matrix = new_axes, new_value, new_matrix
         if change < TOLERANCE:
             break
     return Projection(mean, axes)
@@ -65,10 +65,13 @@ def fit(images: np.ndarray, k: int, alpha: float, progress: Progress = silent) -
 def _nuclear_terms(images: np.ndarray, axes: np.ndarray) -> tuple[float, np.ndarray]:
     """Σ ‖X V‖_* and Σ Xᵀ (X V Vᵀ Xᵀ)^(-½) X, through k x k matrices."""
     projected = images @ axes
-    squares, turns = np.linalg.eigh(projected.mT @ projected)
+    squares, eigenvectors = np.linalg.eigh(projected.mT @ projected)
     kept = squares > 1e-12 * squares[:, -1:] + 1e-24  # the pseudo-inverse leaves out the rest
+    # With P = X V and PᵀP = Q s Qᵀ, (P Pᵀ)^(-½) is H Hᵀ for H = P Q s^(-¾).
     scale = np.power(squares, -0.75, out=np.zeros_like(squares), where=kept)
-    halves = ((projected @ (turns * scale[:, None])).mT @ images).reshape(-1, images.shape[2])
+    halves = ((projected @ (eigenvectors * scale[:, None])).mT @ images).reshape(
+        -1, images.shape[2]
+    )
     return float(np.sqrt(squares[kept]).sum()), halves.T @ halves
 
 

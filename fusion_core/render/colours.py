@@ -5,7 +5,7 @@ import numpy as np
 
 UNMEASURED = (96, 96, 96)  # grey, which the palette lacks
 SAMPLES_PER_SIDE = 400  # so that over a hundred lie beyond each quantile
-LIMIT_QUANTILES = (0.001, 0.999)
+LIMIT_QUANTILES = (0.001, 0.999)  # one stray value in a thousand does not set the colours
 _RAMP = np.arange(256, dtype=np.uint8)[:, None]
 PALETTE = cv2.applyColorMap(_RAMP, cv2.COLORMAP_VIRIDIS)[:, 0, ::-1].copy()  # 256 x RGB
 

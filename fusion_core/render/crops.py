@@ -51,7 +51,8 @@ def suggest_crops(result: Result) -> list[Crop]:
     availability = np.zeros(height.shape, np.float32)
     availability[box // 2 : -(box // 2), box // 2 : -(box // 2)] = 1
     rows, columns = height.shape
-    availability[-rows // 6 :, -columns * 2 // 5 :] *= SCALE_BAR_AVAILABILITY
+    scale_bar_corner = np.s_[-rows // 6 :, -columns * 2 // 5 :]
+    availability[scale_bar_corner] *= SCALE_BAR_AVAILABILITY
     scores = {
         "Deepest": _normalised(-mean(height)) + _normalised(mean(measured)),
         "Edge": _normalised(relief) + _normalised(contrast),

@@ -101,10 +101,10 @@ def run_python(code, *words):
     return subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
 
 
-def test_fuse_loads_neither_qt_nor_scipy(folder, tmp_path):
+def test_fuse_loads_no_qt_scipy_or_analysis(folder, tmp_path):
     done = run_python("main(); print(*sys.modules)", "fuse", folder, "-o", tmp_path / "out")
     assert "cv2" in done.stdout.split()
-    assert not {"PySide6", "scipy"} & set(done.stdout.split())
+    assert not {"PySide6", "scipy", "fusion_core.analysis"} & set(done.stdout.split())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets a memory cap through `resource`")

@@ -11,6 +11,8 @@ from pypdf import PdfReader
 
 from app.cli import main
 from app.settings.objectives import Objective, Objectives, save_objectives
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.stored import save_choices
 from fusion_core.files.results import read_result, write_result
 from fusion_core.model.calibration import Calibration
 from tests.support.stacks import rendered
@@ -88,6 +90,16 @@ def test_a_report_that_a_viewer_has_locked_is_named(folder, monkeypatch, capsys)
     monkeypatch.setattr("fusion_core.files.stored.rename", locked)
     assert run(folder) == 2
     assert "open in another program" in capsys.readouterr().err
+
+
+def test_another_analysis_that_fails_says_so_in_the_report(folder):
+    result = result_of(TWO)
+    write_result(result, folder)
+    gone = Choices().with_settings("defects", {"library": folder / "gone"})
+    save_choices(folder, result, gone.reporting("defects"))
+    assert run(folder) == 0
+    assert "Defect naming Not measured. The library is empty" in report_text(folder)
+    assert len(pits(folder)) == 2 and not (folder / "defects.csv").exists()
 
 
 def test_choices_are_kept_until_they_are_changed(folder):

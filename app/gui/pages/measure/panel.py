@@ -94,6 +94,8 @@ class MeasurePanel(QWidget):
             last_operator = str(state.session.settings.value("operator", ""))
             self.operator.setText(state.choices.operator or last_operator)
             self._show_scale()
+        else:
+            self.stale.hide()  # it spoke of another result
         self._show()
 
     def _show_scale(self) -> None:
@@ -107,7 +109,8 @@ class MeasurePanel(QWidget):
 
     def _show(self) -> None:
         state = self._state
-        for control in (self.form, self.in_report, self.export):
+        self.form.setEnabled(state.document is not None and not state.needs_direction)
+        for control in (self.in_report, self.export):
             control.setEnabled(state.shown is not None)
         self.in_report.setChecked(state.name in state.choices.in_report)
         self.report.setEnabled(self._can_report())
