@@ -21,7 +21,7 @@ class FrameOrder(NamedTuple):
 
 
 def pick_frames(pictures: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """Split a folder's pictures into its numbered series and the strays beside it."""
+    """Split a folder's pictures into its numbered series and the unrelated ones."""
     families = defaultdict(list)
     for path in pictures:
         families[_pattern(path)].append(path)
@@ -55,9 +55,9 @@ def order_frames(paths: Sequence[Path]) -> FrameOrder:
     is_clock = len(_NUMBER.findall(paths[0].stem)) >= 3 and all(
         re.fullmatch(r"-?[0-5]\d([.,]\d+)?", text) for texts in varying[:2] for text in texts
     )
-    if not (is_clock and max(key[1] for key in keys) > 50) and len({key[1:] for key in keys}) < len(
-        keys
-    ):
+    passes_a_minute = is_clock and max(key[1] for key in keys) > 50  # few counters get that high
+    repeats = len({key[1:] for key in keys}) < len(keys)
+    if repeats and not passes_a_minute:
         raise _mixed(ordered[0], ordered[-1])
     return FrameOrder(ordered, [], [])
 

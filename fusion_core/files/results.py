@@ -189,14 +189,14 @@ def record_in(files: Snapshot) -> dict[str, Any]:
     record = read_json(files.path(RECORD), FORMAT_VERSION)
     with reading(folder / RECORD):
         record["calibration"] = Calibration(**record["calibration"])
-        record["sources"] = [_found(s, record["saved_in"], folder) for s in record["sources"]]
-        record["flat"] = record["flat"] and _found(record["flat"], record["saved_in"], folder)
+        record["sources"] = [_relocated(s, record["saved_in"], folder) for s in record["sources"]]
+        record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)
         record["warnings"] = _notes(record["warnings"], record.get("warning_codes", []))
         record["corrections"] = _notes(record["corrections"], record.get("correction_codes", []))
     return record
 
 
-def _found(source: str, saved_in: str, folder: Path) -> str:
+def _relocated(source: str, saved_in: str, folder: Path) -> str:
     """Where a source is now: results are often moved together with their frames."""
     try:
         beside = (folder / os.path.relpath(source, saved_in)).resolve()

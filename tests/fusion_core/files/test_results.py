@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from fusion_core import InputError, SaveError, fuse, read_stack
 from fusion_core.files import results
 from fusion_core.files.captures import begin_capture
+from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.results import read_result, write_result
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.notes import warning
@@ -67,6 +68,14 @@ def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path)
     assert list(result.warnings) == record["warnings"] != []
     assert list(result.corrections) == record["corrections"]
     assert result.corrections[0].code == code
+
+
+@pytest.mark.parametrize("newer", [{"created": "later"}, {"calibration": Calibration(0.5)}])
+def test_nothing_is_added_for_a_result_that_has_been_replaced_meanwhile(tmp_path, newer):
+    result = fuse(FRAMES)
+    write_result(replace(result, **newer), tmp_path)
+    with ResultFolder(tmp_path).change() as change, pytest.raises(InputError, match="meanwhile"):
+        results.check_unchanged(change, result)
 
 
 def test_a_full_disk_names_the_folder_and_the_cause(tmp_path, monkeypatch):
