@@ -7,16 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from fusion_core.errors import InputError
+from fusion_core.height.pipeline import make_survey
 from fusion_core.height.scan import Scan
-from fusion_core.height.survey import Survey, make_survey
+from fusion_core.height.survey import Survey
 from fusion_core.methods import get_method
 from fusion_core.methods.contract import Fused, Memo, Task
+from fusion_core.model.calibration import Calibration
 from fusion_core.model.parameters import settle
 from fusion_core.model.progress import Progress, holding, part, silent
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
 
+MAX_SMOOTHING_UM = 10_000  # the longest standard cut-off is 8 mm
 # Rough shares of the time, for the progress bar alone.
 _SCAN_SHARE = 0.7  # of a survey
 _SHARE_BEFORE_DENOISING = 0.7
@@ -26,6 +30,20 @@ def with_defaults(recipe: Recipe) -> Recipe:
     """The recipe checked, and with every parameter filled in."""
     parameters = settle(get_method(recipe.method).parameters, recipe.parameters)
     return replace(recipe, parameters=parameters)
+
+
+def smoothing_px(recipe: Recipe, calibration: Calibration) -> float | None:
+    """The cut-off of the heights' filter, checked; None for the adaptive window."""
+    length_um = recipe.smoothing_um
+    if length_um is None or length_um == 0:
+        return length_um
+    if not 0 < length_um <= MAX_SMOOTHING_UM:
+        raise InputError(
+            f"The smoothing must be from 0 to {MAX_SMOOTHING_UM:,} µm, not {length_um:g}."
+        )
+    if calibration.pixel_um is None:
+        raise InputError("Smoothing over a length in µm needs the pixel size; supply --pixel-um.")
+    return length_um / calibration.pixel_um
 
 
 def has_exact_crops(recipe: Recipe) -> bool:
@@ -81,16 +99,19 @@ class Fusion:
         self, recipe: Recipe, progress: Progress = silent, basis: np.ndarray | None = None
     ) -> Result:
         stack = self.stack
+        cutoff_px = smoothing_px(recipe, stack.calibration)
         fused = self.crop(recipe, Region.whole(stack.shape), progress, basis)
         survey, rise = self.survey(recipe.align), stack.calibration.rise_per_step
-        height = survey.position * np.float32(rise)
-        height[survey.confidence == 0] = np.nan
-        beyond = survey.outside if rise > 0 else -survey.outside
+        maps = survey.pixel_maps(cutoff_px)
         return Result(
             image=fused.image,
-            height=height,
-            confidence=survey.confidence,
-            beyond=beyond,
+            height=np.multiply(maps.position, np.float32(rise), out=maps.position),
+            raw_height=np.multiply(maps.raw_position, np.float32(rise), out=maps.raw_position),
+            uncertainty=np.multiply(maps.uncertainty, np.float32(abs(rise)), out=maps.uncertainty),
+            confidence=maps.confidence,
+            beyond=maps.outside if rise > 0 else -maps.outside,
+            gap=maps.gap,
+            range_margin_steps=survey.range_margin_steps,
             recipe=with_defaults(recipe),
             calibration=stack.calibration,
             span_steps=float(stack.steps[-1]),
@@ -109,9 +130,10 @@ class Fusion:
     def source(self, index: int, align: bool = True, region: Region | None = None) -> np.ndarray:
         """A frame as the methods see it, in the result's geometry and pixel type."""
         survey = self.survey(align)
-        if index in survey.strays:
+        if index in survey.rejected_frames:
             return self.stack[index][(region or Region.whole(self.stack.shape)).slices]
-        frame = survey.frames.read(index - sum(stray < index for stray in survey.strays), region)
+        rejected_before = sum(rejected < index for rejected in survey.rejected_frames)
+        frame = survey.frames.read(index - rejected_before, region)
         return survey.frames.levels.from_unit(frame, self.stack.dtype)
 
 
@@ -121,6 +143,7 @@ def fuse(
     *,
     align: bool = True,
     denoise: bool = False,
+    smoothing_um: float | None = None,
     progress: Progress = silent,
     **parameters: object,
 ) -> Result:
@@ -138,6 +161,9 @@ def fuse(
         Whether to correct drift and the change of magnification between frames.
     denoise
         Whether to denoise the fused picture by sparse-code shrinkage.
+    smoothing_um
+        The cut-off wavelength of a Gaussian filter on the heights; 0 leaves them unsmoothed. With
+        None, the window adapts to each place.
     progress
         Called with the share done and a few words, from any thread. It cancels by raising.
     **parameters
@@ -156,8 +182,7 @@ def fuse(
     from threadpoolctl import threadpool_limits
 
     stack = stack if isinstance(stack, Stack) else Stack.of(stack)
-    recipe = with_defaults(
-        Recipe(method, parameters, align, denoise)
-    )  # loads the method's libraries
+    # This loads the method's libraries, whose threads can only be limited once they are there.
+    recipe = with_defaults(Recipe(method, parameters, align, denoise, smoothing_um))
     with threadpool_limits(1, "blas"):  # idle BLAS threads would spin against `in_parallel`'s
         return Fusion(stack).result(recipe, progress)

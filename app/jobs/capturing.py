@@ -22,9 +22,10 @@ from fusion_core.files.images import read_image
 from fusion_core.files.stacks import read_stack
 from fusion_core.files.stored import nearest_existing
 from fusion_core.fusion import Fusion
-from fusion_core.height.live import LiveFusion
+from fusion_core.height.preview import LiveFusion
 from fusion_core.height.scan import Scan
 from fusion_core.prepare.shading import shading_gain
+from hardware.acquisition.autofocus import depth_of_field_um
 from hardware.acquisition.plan import ZPlan
 from hardware.capture import Ending, Frame, Outcome, take_frames
 from hardware.errors import DeviceError, Stopped
@@ -138,7 +139,7 @@ def _take(
         if request.use_settings:
             unfinished.note_begun(request.folder)
         remember_position(axis, plan.bottom_um, plan.top_um + axis.setup.backlash_um)
-        preview = _Preview(flat, previewed)
+        preview = _Preview(depth_of_field_um(station) / plan.step_um, flat, previewed)
 
         def keep(frame: Frame) -> None:
             preview.add(writer.add(frame.image, frame.z_um))
@@ -173,8 +174,10 @@ def _begin(
 class _Preview:
     """Fuses in its own thread, from the disk, so that lag costs neither time nor memory."""
 
-    def __init__(self, flat: np.ndarray | None, show: Callable[[np.ndarray], None] | None) -> None:
-        self._live: LiveFusion | None = LiveFusion(flat)
+    def __init__(
+        self, spread: float, flat: np.ndarray | None, show: Callable[[np.ndarray], None] | None
+    ) -> None:
+        self._live: LiveFusion | None = LiveFusion(spread, flat)
         self._show = show
         self._thread = ThreadPoolExecutor(1, "preview")
         self._last: list[Future[None]] = []

@@ -180,5 +180,5 @@ class Comparison:
 
 def used_frames(fusion: Fusion, align: bool) -> list[int]:
     """The frames that the methods see: all but the rejected ones."""
-    strays = fusion.survey(align).strays
-    return [index for index in range(len(fusion.stack)) if index not in strays]
+    rejected = fusion.survey(align).rejected_frames
+    return [index for index in range(len(fusion.stack)) if index not in rejected]

@@ -36,6 +36,9 @@ EARLIER = "earlier"
 MAPS = {  # by their field of `Result`; one that is None has no file
     "confidence": StoredMap("confidence.tif", lambda height: np.isfinite(height).astype(np.uint8)),
     "beyond": StoredMap("beyond.tif", lambda height: np.zeros(height.shape, np.int8)),
+    "uncertainty": StoredMap("uncertainty.tif", in_height_unit=True),
+    "raw_height": StoredMap("raw_height.tif", in_height_unit=True),
+    "gap": StoredMap("gap.tif"),
 }
 FILES = (FUSED, HEIGHT, *(stored.file for stored in MAPS.values()), RECORD)
 MEASUREMENT, REPORT = "measurement.json", "report.pdf"  # measuring adds these, and CSV tables
@@ -120,6 +123,7 @@ def put_result(change: Change, result: Result) -> None:
         "height_unit": unit,
         "direction_assumed": result.calibration.bottom_up is None,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
+        "range_margin_steps": result.range_margin_steps,
         "corrections": result.corrections,
         "correction_codes": _codes(result.corrections),
         "warnings": result.warnings,
@@ -226,6 +230,7 @@ def result_in(files: Snapshot) -> Result:
             recipe=Recipe(**{name: record[name] for name in settings}),
             calibration=record["calibration"],
             **{name: record[name] for name in _PLAIN_FIELDS},
+            range_margin_steps=record.get("range_margin_steps", Result.range_margin_steps),
             sources=tuple(record["sources"]),
             warnings=record["warnings"],
             corrections=record["corrections"],

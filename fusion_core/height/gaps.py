@@ -3,21 +3,25 @@
 import cv2
 import numpy as np
 
-from fusion_core.imaging.cells import fill, spread, square
+from fusion_core.imaging.inpaint import inpaint
+from fusion_core.imaging.morphology import dilate, distance_to, erode, nearest_known
 
-_ENCLOSED = 0.8  # of a gap
-_NARROW = 3  # cells from the middle of a gap to its edge: about the blur of the heights themselves
-_WIDE = 8  # likewise; cliffs and most grains are narrower
-_EVEN = 0.15  # focus widths of curvature
-_DIM = 0.6  # of the light around
+_COPIED_CELLS = 2.5  # beside a cliff, a smooth fill would pass through the frames between its sides
+_ENCLOSED = 0.8  # of a gap; a pit's wall is seldom measured all the way round
+_NARROW_CELLS = 3  # from the middle of a gap to its edge: about the blur of the heights themselves
+_WIDE_CELLS = 8  # likewise; cliffs and most grains are narrower
+_EVEN_CURVATURE = 0.15  # focus widths; a bridge over the widest gap then errs by under one
+_DIM_SHARE = 0.6  # of the light around; a bright hole's floor would have shown a peak
+_SURROUNDINGS_CELLS = 25  # four times the widest gap that is bridged
 
 
-def complete(position: np.ndarray, known: np.ndarray) -> np.ndarray:
+def fill_gaps(position: np.ndarray, known: np.ndarray) -> np.ndarray:
     """A position for every cell: its neighbour's beside a known cell, and smooth further away."""
-    if known.all() or not known.any():
-        return position if known.any() else np.full_like(position, np.median(position))
-    nearest, distance = _nearest_known(position, known)
-    return fill(nearest, distance < 2.5)
+    if known.all():
+        return position
+    if not known.any():
+        return np.full_like(position, np.median(position))
+    return inpaint(nearest_known(position, known), distance_to(known) < _COPIED_CELLS)
 
 
 def carry_outside(outside: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -27,35 +31,39 @@ def carry_outside(outside: np.ndarray, found: np.ndarray) -> np.ndarray:
     """
     if not outside.any():
         return outside
-    nearest = _nearest_known(outside, found)[0]
-    _, gaps = cv2.connectedComponents((~found).view(np.uint8), connectivity=4)
-    lean = np.bincount(gaps.ravel(), nearest.ravel()) / np.maximum(np.bincount(gaps.ravel()), 1)
-    return np.where(lean[gaps] * nearest > _ENCLOSED, nearest, outside)
+    nearest = nearest_known(outside, found)
+    _, labels = cv2.connectedComponents((~found).view(np.uint8), connectivity=4)
+    sizes = np.maximum(np.bincount(labels.ravel()), 1)
+    mean_side = np.bincount(labels.ravel(), nearest.ravel()) / sizes
+    return np.where(~found & (mean_side[labels] * nearest > _ENCLOSED), nearest, outside)
 
 
-def bridgeable(found: np.ndarray, barred: np.ndarray, bend: np.ndarray) -> np.ndarray:
+def bridgeable(
+    found: np.ndarray, barred: np.ndarray, curvature: np.ndarray, light: np.ndarray
+) -> np.ndarray:
     """Narrow gaps in an even surface, such as lie in the glow of a grain boundary."""
-    depth = cv2.distanceTransform((~found).view(np.uint8), cv2.DIST_L2, 3)
-    return ~found & ~spread(barred | (depth > _NARROW), _NARROW + 1) & (bend < _EVEN**2)
+    too_wide = distance_to(found) > _NARROW_CELLS
+    narrow = ~found & ~dilate(barred | too_wide, _NARROW_CELLS + 1)
+    return narrow & (curvature < _EVEN_CURVATURE) & ~beside_dark(found, light)
 
 
 def beside_dark(found: np.ndarray, light: np.ndarray) -> np.ndarray:
     """A dark gap may be a hole, however narrow."""
-    usual, weight = (cv2.blur(each, (25, 25)) for each in (light * found, found * np.float32(1)))
-    return spread(~found & (light * weight < _DIM * usual), _NARROW)
+    window, weight = (_SURROUNDINGS_CELLS,) * 2, found.astype(np.float32)
+    dim = light * cv2.blur(weight, window) < _DIM_SHARE * cv2.blur(light * weight, window)
+    return dilate(~found & dim, _NARROW_CELLS)
 
 
 def wide(gaps: np.ndarray) -> np.ndarray:
     """The gaps that could hide a level or a large pit."""
-    middles = cv2.erode(gaps.view(np.uint8), square(_WIDE)).view(bool)
+    middles = erode(gaps, _WIDE_CELLS)
+    if not middles.any():
+        return middles
     count, labels = cv2.connectedComponents(gaps.view(np.uint8), connectivity=4)
     joined = np.bincount(labels[middles], minlength=count)[labels] > 0
-    return joined & spread(middles, 2 * _WIDE)
+    return joined & dilate(middles, 2 * _WIDE_CELLS)
 
 
-def _nearest_known(values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the value of the nearest known one, and how far away that is."""
-    distance, nearest = cv2.distanceTransformWithLabels(
-        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return values[known][nearest - 1], distance
+def not_specimen(foreign: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """The `foreign` edges of an overlay or a field stop, with the blank areas behind them."""
+    return nearest_known(foreign, foreign | found) if foreign.any() else foreign

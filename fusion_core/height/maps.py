@@ -1,72 +1,136 @@
-"""From the cells' peaks to maps of the whole picture."""
+"""From the focus curves to maps of cells: the order of the stages."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from fusion_core.height.cliffs import find_cliffs, find_ledges, picture_focus
-from fusion_core.height.curves import Curves
-from fusion_core.height.gaps import beside_dark, bridgeable, carry_outside, complete, wide
-from fusion_core.height.heights import widen
-from fusion_core.height.overhangs import resolve_overhangs
-from fusion_core.height.peaks import Peaks
-from fusion_core.height.plate import bending, fit_plate
-from fusion_core.imaging.cells import spread, to_pixels, without_specks
+from fusion_core.height import gaps
+from fusion_core.height.adaptive import smooth_adaptively
+from fusion_core.height.discontinuities import find_cliffs, find_ledges
+from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.halos import choose_peaks
+from fusion_core.height.holes import find_holes
+from fusion_core.height.multiscale import estimate_at_coarser_scales
+from fusion_core.height.occlusion import Occlusion, find_occlusion
+from fusion_core.height.raw_heights import find_raw_heights
+from fusion_core.height.reliability import reliable_peak_mask, without_specks
+from fusion_core.height.uncertainty import standard_uncertainty
+from fusion_core.height.visibility import seen_range, unseen_at_focus
+from fusion_core.imaging.morphology import dilate, opening
+from fusion_core.imaging.pixels import Levels
+from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress, part
-from fusion_core.model.region import Region
+from fusion_core.model.result import Gap
+
+_END_SLICES = 0.25  # a peak this near to an end of the stack may lie beyond it
+_SATURATED = 0.97  # of white; flicker gains and blur leave a clipped pixel a little below
+_MOST_UNCERTAINTY = 1.0  # focus widths: beyond that, the height may be of another focus
+_HIGH_LEDGE = 1.35  # times the least height of a ledge, which makes two focus widths
+_FULL_CONFIDENCE = 2.55  # times the least prominence; the top of the stored 8 bits
+
+
+@dataclass(frozen=True, eq=False)
+class HeightMaps:
+    """Maps of cells. Lengths along Z are in slices."""
+
+    position: np.ndarray  # of best focus; filled everywhere
+    raw_position: np.ndarray  # before smoothing; NaN where the cell has no peak of its own
+    uncertainty: np.ndarray
+    confidence: np.ndarray  # uint8; 0 where `position` is only a guess
+    outside: np.ndarray  # int8: -1 where best focus lies before the first slice, 1 after the last
+    gap: np.ndarray  # uint8: the `Gap`, where the cause of one is known
+    cliffs: np.ndarray
+    log_energy: np.ndarray  # at the peak
+    light: np.ndarray  # the brightness at best focus, above black
+
+
+class _Detection(NamedTuple):
+    position: np.ndarray  # filled everywhere
+    significance: np.ndarray  # 0 where no peak was found
+    own_peak: np.ndarray  # where it is the cell's own, and not a wider window's
+    unseen: np.ndarray
+    occlusion: Occlusion
 
 
 def make_maps(
-    curves: Curves,
-    peaks: Peaks,
-    known: np.ndarray,
-    light: Callable[[int], np.ndarray],
-    middle: int,
-    whole: Region,
-    progress: Progress,
-) -> dict[str, np.ndarray]:
-    """Named as a `Survey`'s fields. `light` gives a frame's grey in each cell."""
-    overhangs = resolve_overhangs(curves, peaks, known, part(progress, 0, 0.5))
-    peaks, faded, tolerance = overhangs.peaks, overhangs.faded, curves.tolerance
-    position, strength = widen(curves, peaks, known, faded, part(progress, 0.5, 1))
+    curves: FocusCurves, brightness: Planes, levels: Levels, shaken: bool, progress: Progress
+) -> HeightMaps:
+    tolerance, last = curves.tolerance, len(curves) - 1
+    white = levels.black + _SATURATED * (levels.white - levels.black)
+    pooled, significance, own_peak, unseen, occlusion = _detect(
+        curves, brightness, white, part(progress, 0, 0.6)
+    )
+    found = significance > 0
+    side = np.select([pooled < _END_SLICES, pooled > last - _END_SLICES], [-1, 1]).astype(np.int8)
+    outside = gaps.carry_outside(np.where(found, side, np.int8(0)), found)
+    grey = brightness.around(np.rint(pooled), (0,))[0].astype(np.float32)
+    light = grey - np.float32(levels.black)
+    holes = find_holes(curves, pooled, light)
 
-    first, last = (curves.steps[[0, -1]] + (0.25, -0.25)).tolist()
-    found = strength > 0
-    outside = carry_outside(found * ((position > last).astype(np.int8) - (position < first)), found)
+    progress(0.6, "Smoothing heights")
+    edges = dilate(find_cliffs(pooled, tolerance) & own_peak, 1)
+    raw = find_raw_heights(curves, pooled, own_peak, edges)
+    smooth = smooth_adaptively(curves, raw, found, edges)
+    uncertainty = standard_uncertainty(curves, raw, smooth, found, edges, shaken)
+    position = np.where(outside, pooled, smooth.position.clip(0, last))
+
+    progress(0.9, "Smoothing heights")
     # The edge of a wide gap may be that of a cliff whose other side is unseen.
-    brink = spread(wide(~found | (outside != 0)) & ~found, 2)
+    brink = dilate(gaps.wide(~found | (outside != 0)) & ~found, 2)
+    barred = occlusion.possibly_occluded | (outside != 0) | unseen
+    found |= gaps.bridgeable(found, barred, smooth.curvature, light)
+    position = _for_the_picture(position, found, occlusion)
+    seen = position.clip(*seen_range(curves.visible)) if curves.visible else position
+    cliffs = find_cliffs(seen, tolerance)
+    # Smoothing blurs a ledge. Before it, noise makes low ones, and on relief high ones too.
+    high_ledges = find_ledges(pooled, _HIGH_LEDGE * tolerance) & (curves.relief.share == 0)
+    ledges = find_ledges(seen, tolerance) | high_ledges
+    two_levels = cliffs | brink | ledges | occlusion.outline | holes.borrowed
+    is_precise = uncertainty < _MOST_UNCERTAINTY * tolerance
+    measured = without_specks(
+        found & (outside == 0) & (seen == position) & ~two_levels & is_precise
+    )
 
-    plate = fit_plate(complete(position, found) / tolerance, peaks, known & ~faded, found)
-    position = np.where(outside, position, (plate * tolerance).clip(first, last))
-    if (narrow := bridgeable(found, faded | (outside != 0), bending(plate))).any():
-        found |= narrow & ~beside_dark(found, curves.at(plate * tolerance, light))
-
-    # These get no height, but their own peak is still the best frame for the picture.
-    doubtful = faded & ~overhangs.covered & ~found
-    position = complete(np.where(doubtful, peaks.position, position), found | doubtful)
-    seen = position if curves.motion is None else position.clip(*_in_view(curves, middle))
-
-    cliff = find_cliffs(seen, tolerance)
-    two_levels = cliff | brink | find_ledges(seen, tolerance) | overhangs.outline
-    measured = without_specks(found & (outside == 0) & (seen == position) & ~two_levels)
-    confidence = measured * np.clip(strength * 100, 1, 255).astype(np.uint8)
-    return {
-        "position": to_pixels(seen, whole),
-        "focus": picture_focus(seen, peaks.top, cliff, tolerance, whole),
-        "confidence": to_pixels(confidence, whole, cv2.INTER_NEAREST),
-        "outside": to_pixels(outside.view(np.uint8), whole, cv2.INTER_NEAREST).view(np.int8),
+    causes = {
+        Gap.NOT_SPECIMEN: gaps.not_specimen(curves.foreign, found),
+        Gap.SATURATED: opening(grey >= white, 1),
+        Gap.HOLE: holes.dark,
     }
+    confidence = np.clip(significance * (255 / _FULL_CONFIDENCE), 1, 255).astype(np.uint8)
+    return HeightMaps(
+        position=seen,
+        raw_position=np.where(measured & own_peak, raw.position, np.nan),
+        uncertainty=uncertainty,
+        confidence=np.where(measured, confidence, np.uint8(0)),
+        outside=outside,
+        gap=np.select([~measured & each for each in causes.values()], list(causes)).astype(
+            np.uint8
+        ),
+        cliffs=cliffs,
+        log_energy=occlusion.peaks.top,
+        light=light,
+    )
 
 
-def _in_view(curves: Curves, middle: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the first and last position at which it had not drifted out of the frame."""
-    everything = np.ones(curves.energy[0].shape, np.uint8)
-    limits = []
-    for outwards in (range(middle, -1, -1), range(middle, len(curves))):
-        limit, inside = np.empty(everything.shape, np.float32), everything.copy()
-        for index in outwards:
-            inside &= curves.warped(everything, index, cv2.BORDER_CONSTANT)
-            np.copyto(limit, curves.steps[index], "unsafe", inside.view(bool))
-        limits.append(limit)
-    return limits[0], limits[1]
+def _detect(
+    curves: FocusCurves, brightness: Planes, white: float, progress: Progress
+) -> _Detection:
+    """Find which cells have a focus, and about where."""
+    peaks = choose_peaks(curves, brightness, white)
+    progress(0.3, "Finding heights")
+    reliable = reliable_peak_mask(peaks, curves)
+    occlusion = find_occlusion(curves, peaks, reliable)
+    unseen = unseen_at_focus(curves, occlusion.peaks.position)
+    own_peak = reliable & ~unseen & ~occlusion.possibly_occluded
+    position, significance = estimate_at_coarser_scales(
+        curves, occlusion, reliable, unseen, part(progress, 0.5, 1)
+    )
+    position = gaps.fill_gaps(position, significance > 0)
+    return _Detection(position, significance, own_peak, unseen, occlusion)
+
+
+def _for_the_picture(position: np.ndarray, found: np.ndarray, occlusion: Occlusion) -> np.ndarray:
+    """A fading texture gets no height, but its own peak is still the best frame to show."""
+    fading = occlusion.possibly_occluded & ~occlusion.occluded & ~found
+    return gaps.fill_gaps(np.where(fading, occlusion.peaks.position, position), found | fading)

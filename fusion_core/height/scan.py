@@ -1,46 +1,58 @@
-"""The first pass: boil each frame down to small maps. A capture feeds it as frames arrive."""
+"""The first pass: reduce each frame to small maps. A capture feeds it as frames arrive."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from fusion_core.height.focus_measure import contrast_energy, rounding_energy, to_log
 from fusion_core.imaging.pixels import luminance, usual_range, workable
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress
 from fusion_core.model.stack import Stack
 from fusion_core.parallel import in_parallel
 from fusion_core.prepare.hot_pixels import Spikes, mended
+from fusion_core.prepare.margins import picture_outline
 from fusion_core.prepare.shading import shading_gain
 
-_DETAIL = np.array([[1, 0, 1], [0, -4, 0], [1, 0, 1]], np.float32)  # a Laplacian
-_FINEST_SHARE = 0.4  # more would add noise; less would miss textures of 2 or 3 pixels
+_SIGNATURE_PX = 32  # so coarse that focus hardly shows, which leaves brightness and position
+_GREY_STEPS = 1000  # in a frame's range; no camera's noise is finer than about one of these
+_SMALLEST_FLOAT_STEP = 1e-15  # for a blank frame; its square is still a float32
+_HOT_SHARE, _HOT_FRAMES = 0.8, 5  # in fewer frames, a glint cannot be told from a faulty pixel
 
 
 class _Digest(NamedTuple):
-    energy: np.ndarray
-    thumbnail: np.ndarray
+    contrast: np.ndarray
+    half: np.ndarray
+    signature: np.ndarray
+    outline: np.ndarray | None
     spiking: np.ndarray
     extremes: tuple[float, float]
-    signature: np.ndarray
 
 
 class Scan:
-    """For each frame and cell, the log energy of fine detail and the mean grey."""
+    """What later stages need of each frame, in the frame's own geometry."""
 
     def __init__(self, flat: np.ndarray | None = None) -> None:
-        self.energy, self.thumbnails = Planes(), Planes()
+        self.contrast = Planes()  # the log energy of each cell
+        self.halves = Planes()  # grey, at half the size
         self.signatures: list[np.ndarray] = []
+        self.outlines: list[np.ndarray | None] = []  # of the picture inside a blank margin
         self.extremes = (np.inf, -np.inf)
-        self.gain: np.ndarray | None = None
+        self.shading: np.ndarray | None = None
         self._flat = flat
 
     @classmethod
-    def of(cls, stack: Stack, progress: Progress) -> "Scan":
+    def of(cls, stack: Stack, progress: Progress, row_gains: np.ndarray | None = None) -> "Scan":
+        """`row_gains` has a factor for each row of each frame."""
+
+        def digest(index: int) -> _Digest:
+            return scan._digest(stack[index], None if row_gains is None else row_gains[index])
+
         scan = cls(stack.flat)
-        scan.add(stack[0])
-        for digest in in_parallel(lambda k: scan._digest(stack[k]), range(1, len(stack))):
-            scan._keep(digest)
+        scan._begin(stack[0])
+        for each in in_parallel(digest, range(len(stack))):
+            scan._keep(each)
             progress(len(scan) / len(stack), "Reading frames")
         return scan
 
@@ -49,49 +61,59 @@ class Scan:
 
     def add(self, frame: np.ndarray) -> None:
         if not len(self):
-            grey = luminance(workable(frame))
-            self._spikes = Spikes(grey)
-            grain = max(float(np.ptp(usual_range(grey))) / 1000, frame.dtype.kind != "f" or 1e-15)
-            self._least_energy = np.float32(grain**2 / 12 * np.sum(_DETAIL**2))  # of rounding
-            self._spike_counts = np.zeros(len(self._spikes.points), int)
-            if self._flat is not None:
-                self.gain = shading_gain(self._flat, frame.shape)
-                self._half_gain = cv2.pyrDown(luminance(self.gain))
+            self._begin(frame)
         self._keep(self._digest(frame))
 
     def leave_out(self, indices: list[int]) -> None:
         for index in sorted(indices, reverse=True):
-            del self.energy[index], self.thumbnails[index], self.signatures[index]
+            del self.contrast[index], self.halves[index]
+            del self.signatures[index], self.outlines[index]
+
+    def release_maps(self) -> None:
+        """Free the large maps, once the focus has been measured from them."""
+        self.contrast, self.halves = Planes(), Planes()
 
     @property
     def hot_pixels(self) -> np.ndarray:
-        """(row, column) pairs. In a few frames, a glint cannot be told from a faulty pixel."""
-        return self._spikes.points[self._spike_counts >= max(0.8 * len(self), 5)]
+        """(row, column) pairs."""
+        return self._spikes.points[self._spike_counts >= max(_HOT_SHARE * len(self), _HOT_FRAMES)]
 
-    def _digest(self, frame: np.ndarray) -> _Digest:
+    def _begin(self, first: np.ndarray) -> None:
+        grey = luminance(workable(first))
+        self._spikes = Spikes(grey)
+        self._spike_counts = np.zeros(len(self._spikes.points), int)
+        quantum = _SMALLEST_FLOAT_STEP if first.dtype.kind == "f" else 1.0
+        quantum = max(float(np.ptp(usual_range(grey))) / _GREY_STEPS, quantum)
+        self.least_energy = np.float32(rounding_energy(quantum))
+        if self._flat is not None:
+            self.shading = shading_gain(self._flat, first.shape)
+            self._grey_shading = luminance(self.shading)
+
+    def _digest(self, frame: np.ndarray, row_gains: np.ndarray | None = None) -> _Digest:
         grey = luminance(workable(frame))
         spiking = self._spikes.standing_out(grey)
         grey = mended(grey, self._spikes.points[spiking])
-        half = cv2.pyrDown(grey).astype(np.float32, copy=False)
-        finest = grey[::2, ::2] - half  # what halving took away
-        if self.gain is not None:
-            half *= self._half_gain
-        detail = cv2.filter2D(half, -1, _DETAIL)
-        np.square(detail, out=detail)
-        cv2.scaleAdd(np.square(finest, out=finest), _FINEST_SHARE, detail, detail)
-        energy = cv2.pyrDown(detail)
-        energy += self._least_energy
-        # Pooled as logs, so that one bright speck does not outvote the cells around it.
-        energy = cv2.GaussianBlur(np.log(energy, out=energy), (5, 5), 1)
-        thumbnail = cv2.pyrDown(half)
         extremes = (0, 255) if frame.dtype == np.uint8 else cv2.minMaxLoc(grey)[:2]
-        signature = cv2.resize(thumbnail, (32, 32), interpolation=cv2.INTER_AREA)
-        return _Digest(energy, thumbnail, spiking, extremes, signature)
+        outline = picture_outline(grey)
+        if self.shading is not None:
+            grey = grey * self._grey_shading
+        if row_gains is not None:
+            grey = grey * row_gains[:, None]
+        half = cv2.pyrDown(grey)
+        contrast = to_log(contrast_energy(grey, half) + self.least_energy)
+        return _Digest(contrast, half, _signature(half), outline, spiking, extremes)
 
     def _keep(self, digest: _Digest) -> None:
-        self.energy.append(digest.energy)
-        self.thumbnails.append(digest.thumbnail)
+        self.contrast.append(digest.contrast)
+        self.halves.append(digest.half)
         self.signatures.append(digest.signature)
+        self.outlines.append(digest.outline)
         self._spike_counts += digest.spiking
         low, high = digest.extremes
         self.extremes = min(self.extremes[0], low), max(self.extremes[1], high)
+
+
+def _signature(half: np.ndarray) -> np.ndarray:
+    """The mean grey of each block, from a sample of eight by eight of its pixels."""
+    sample = cv2.resize(half, (8 * _SIGNATURE_PX,) * 2, interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(sample.astype(np.float32), (_SIGNATURE_PX,) * 2, interpolation=cv2.INTER_AREA)

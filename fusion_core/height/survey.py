@@ -1,94 +1,117 @@
-"""From a scan to the height map."""
+"""What the first pass over a stack found. Every method shares it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from fusion_core.height.curves import Curves
+from fusion_core.height.discontinuities import picture_focus
 from fusion_core.height.gaps import wide
-from fusion_core.height.heights import believed
-from fusion_core.height.maps import make_maps
-from fusion_core.height.peaks import find_peaks
-from fusion_core.height.scan import Scan
-from fusion_core.imaging.cells import CELL_PX
-from fusion_core.imaging.pixels import Levels
+from fusion_core.height.maps import HeightMaps
+from fusion_core.height.slices import Slices
+from fusion_core.imaging.grid import CELL_PX, to_pixels
+from fusion_core.imaging.morphology import erode
+from fusion_core.imaging.smoothing import SIGMA_PER_CUTOFF, weighted_mean
 from fusion_core.model.notes import warning
-from fusion_core.model.progress import Progress, part
 from fusion_core.model.region import Region
-from fusion_core.model.stack import Source, Stack
-from fusion_core.prepare.alignment import find_motion, relative_to
-from fusion_core.prepare.flicker import flicker_gains
+from fusion_core.model.result import Gap
+from fusion_core.model.stack import Stack
 from fusion_core.prepare.frames import PreparedFrames
-from fusion_core.prepare.outlier_frames import find_strays
+
+# Shares of the field that are worth a warning. Cliffs and specks leave less in any stack.
+_BEYOND_SHARE, _NEVER_SHARP_SHARE = 0.01, 0.03
+_INTERPOLATION_VARIANCE = 1 / 6  # in cells²: the blur of going linearly from cells to pixels
+
+
+class PixelMaps(NamedTuple):
+    """As a `Result` has them, but counted in steps from the first frame."""
+
+    position: np.ndarray
+    raw_position: np.ndarray
+    uncertainty: np.ndarray
+    confidence: np.ndarray
+    outside: np.ndarray
+    gap: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """What the first pass found. The maps have the frames' rows and columns."""
-
     frames: PreparedFrames
+    rejected_frames: list[int]  # those of the original stack that `frames` leaves out
+    unmatched_frames: list[int]  # those of `frames` that show nothing like the frame before
+    slices: Slices
+    tolerance: float  # positions further apart than this, in slices, are not the same focus
     width: float  # of a typical focus curve, as a standard deviation in frames
-    strays: list[int]  # the frames of the original stack that `frames` leaves out
-    unmatched: list[int]  # those of `frames` that show nothing like the frame before
-    position: np.ndarray  # of best focus, in steps from the first frame; filled everywhere
-    focus: np.ndarray  # the same, but shaped at cliffs for a picture without seams
-    confidence: np.ndarray  # uint8; 0 where `position` is only a guess
-    outside: np.ndarray  # int8: -1 where best focus lies before the first frame, 1 after the last
+    cells: HeightMaps
 
     def sharpest(self, region: Region) -> np.ndarray:
-        """Each pixel's best focus as a frame index, between frames too."""
-        return _as_index(self.focus[region.slices], self.frames.stack)
+        """The frame to take each pixel's picture from, as an index between frames too."""
+        return self._sharpest[region.slices]
+
+    @cached_property
+    def _sharpest(self) -> np.ndarray:
+        cells, whole = self.cells, Region.whole(self.frames.shape)
+        focus = picture_focus(cells.position, cells.log_energy, cells.cliffs, self.tolerance, whole)
+        return self.slices.to_frames(focus)
+
+    @property
+    def range_margin_steps(self) -> float:
+        """How far inside the captured range a surface may lie that seems to be beyond it."""
+        unused = self.slices.steps[0] - self.slices.frame_steps[0]
+        return float(unused + self.tolerance * self.slices.spacing)
+
+    def pixel_maps(self, cutoff_px: float | None = None) -> PixelMaps:
+        """With a `cutoff_px`, a Gaussian filter of that cut-off replaces the adaptive window."""
+        cells, whole = self.cells, Region.whole(self.frames.shape)
+        measured, has_raw = cells.confidence > 0, np.isfinite(cells.raw_position)
+        raw = np.where(has_raw, cells.raw_position, cells.position)
+        uncertainty = cells.uncertainty
+        if cutoff_px is None:
+            blur = np.float32(_INTERPOLATION_VARIANCE / 2) * cv2.Laplacian(cells.position, -1)
+            position = cells.position - np.where(erode(measured, 1), blur, 0)
+        else:
+            sigma = SIGMA_PER_CUTOFF * cutoff_px / CELL_PX
+            smooth = weighted_mean(raw, measured.astype(np.float32), sigma) if sigma else raw
+            position = np.where(measured, smooth, cells.position)
+            # What the filter takes from the best estimate, or leaves of the noise, is error too.
+            uncertainty = np.hypot(uncertainty, position - cells.position)
+
+        def nearest(values: np.ndarray) -> np.ndarray:
+            return to_pixels(values.view(np.uint8), whole, cv2.INTER_NEAREST).view(values.dtype)
+
+        def interpolated(values: np.ndarray, unknown: np.ndarray) -> np.ndarray:
+            pixels = to_pixels(values, whole)
+            if unknown.any():
+                np.copyto(pixels, np.nan, where=nearest(unknown))
+            return pixels
+
+        return PixelMaps(
+            position=interpolated(self.slices.to_steps(position), ~measured),
+            raw_position=interpolated(self.slices.to_steps(raw), ~has_raw),
+            uncertainty=interpolated(uncertainty * np.float32(self.slices.spacing), ~measured),
+            confidence=nearest(cells.confidence),
+            outside=nearest(cells.outside),
+            gap=nearest(cells.gap),
+        )
 
     def warnings(self, stack: Stack) -> tuple[str, ...]:
-        def names(frames: Iterable[Source]) -> list[str]:
-            return [Path(frame.name).name for frame in frames]
-
-        found = []
-        if strays := names(stack.frames[k] for k in self.strays):
-            found.append(warning("frames_rejected", files=strays))
-        if lost := names(self.frames.stack.frames[k] for k in self.unmatched):
-            found.append(warning("frames_unaligned", files=lost))
-        outside, confidence = (
-            each[::CELL_PX, ::CELL_PX] for each in (self.outside, self.confidence)
-        )
-        for code, sign in (("beyond_first_frame", -1), ("beyond_last_frame", 1)):
-            if (share := np.mean(outside == sign)) >= 0.01:
+        """`stack` is the original one."""
+        found, cells = [], self.cells
+        for code, frames, indices in (
+            ("frames_rejected", stack.frames, self.rejected_frames),
+            ("frames_unaligned", self.frames.stack.frames, self.unmatched_frames),
+        ):
+            if indices:
+                found.append(warning(code, files=[Path(frames[k].name).name for k in indices]))
+        for code, side in (("beyond_first_frame", -1), ("beyond_last_frame", 1)):
+            if (share := np.mean(cells.outside == side)) >= _BEYOND_SHARE:
                 found.append(warning(code, share=float(share)))
-        if (share := np.mean(wide(confidence == 0) & (outside == 0))) >= 0.03:
+        if share := np.mean(cells.gap == Gap.SATURATED):
+            found.append(warning("saturated", share=float(share)))
+        explained = (cells.outside != 0) | np.isin(cells.gap, (Gap.NOT_SPECIMEN, Gap.SATURATED))
+        if (share := np.mean(wide(cells.confidence == 0) & ~explained)) >= _NEVER_SHARP_SHARE:
             found.append(warning("never_sharp", share=float(share)))
         return tuple(found)
-
-
-def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
-    levels = Levels.between(*scan.extremes, stack.dtype)
-    strays = find_strays(scan.signatures, levels.black)
-    middle = len(stack) // 2 - sum(index < len(stack) // 2 for index in strays)
-    if strays:
-        stack = stack.only([index for index in range(len(stack)) if index not in strays])
-        scan.leave_out(strays)
-    gains = flicker_gains(np.mean(scan.signatures, axis=(1, 2)) - levels.black)
-    curves = Curves(scan.energy, np.array(stack.steps, float), gains)
-    peaks = find_peaks(curves, part(progress, 0, 0.3))
-    known = believed(peaks, curves)
-    unmatched: list[int] = []
-    if align:
-        sharpest, checking = _as_index(peaks.position, stack), part(progress, 0.3, 0.6)
-        motion, unmatched = find_motion(
-            scan.thumbnails, curves.steps, sharpest, known, curves.width, checking
-        )
-        if motion is not None:
-            curves = replace(curves, motion=relative_to(motion, middle))
-            peaks = find_peaks(curves, part(progress, 0.6, 0.8))
-            known = believed(peaks, curves)
-    frames = PreparedFrames(stack, levels, scan.hot_pixels, scan.gain, gains, curves.motion)
-    whole, light = Region.whole(stack.shape), lambda k: scan.thumbnails[k] - levels.black
-    maps = make_maps(curves, peaks, known, light, middle, whole, part(progress, 0.8, 1))
-    return Survey(frames, curves.width, strays, unmatched, **maps)
-
-
-def _as_index(position: np.ndarray, stack: Stack) -> np.ndarray:
-    if np.array_equal(stack.steps, range(len(stack))):
-        return position
-    return np.interp(position, stack.steps, range(len(stack))).astype(np.float32)

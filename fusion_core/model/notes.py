@@ -28,6 +28,9 @@ WARNINGS = {
         "{share:.0%} of the surface or more is sharp in no frame, so it has no height. "
         "It is featureless, or lies beyond the captured range."
     ),
+    "saturated": (
+        "{share:.2%} of the surface is saturated, so it has no height. Shorten the exposure."
+    ),
     "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
 }
 _CALIBRATION_WORDS = {

@@ -1,5 +1,6 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +12,15 @@ from fusion_core.model.parameters import Settings
 from fusion_core.model.raster import Pyramid, Raster
 
 
+class Gap(IntEnum):
+    """Why a pixel has no height. The numbers are stored."""
+
+    UNKNOWN = 0  # or it has one
+    NOT_SPECIMEN = 1  # a drawn bar, a field stop or a blank margin
+    SATURATED = 2
+    HOLE = 3  # a narrow, dark one, whose floor is not seen
+
+
 @dataclass(frozen=True)
 class Recipe:
     """How to fuse: all that a user chooses."""
@@ -19,6 +29,9 @@ class Recipe:
     parameters: Settings = field(default_factory=dict)
     align: bool = True
     denoise: bool = False
+    smoothing_um: float | None = (
+        None  # the cut-off of the heights' filter; None adapts to each place
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +55,11 @@ class Result:
     simulated: bool = False
     created: str = field(default_factory=lambda: _now())  # tells one fusion from the next
     corrections: tuple[str, ...] = ()  # later changes of calibration
+    # A result of format 1 has none of the next three.
+    uncertainty: np.ndarray | None = None  # float32: the standard uncertainty of each height
+    raw_height: np.ndarray | None = None  # before smoothing; NaN where there is too little detail
+    gap: np.ndarray | None = None  # uint8: the `Gap`
+    range_margin_steps: float = 1.0  # a surface that is `beyond` may lie this far inside the range
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
 
     @property
@@ -49,6 +67,13 @@ class Result:
         """The lowest and the highest focus of the stack."""
         last = self.span_steps * self.calibration.rise_per_step
         return min(last, 0.0), max(last, 0.0)
+
+    @property
+    def beyond_bounds(self) -> tuple[float, float]:
+        """The heights that a surface is surely below, or above, where it is `beyond`."""
+        (low, high), step = self.height_range, abs(self.calibration.rise_per_step)
+        margin = min(self.range_margin_steps * step, (high - low) / 2)
+        return low + margin, high - margin
 
     def raster(self, name: str = "image") -> Raster:
         """The picture, or a map such as "height", to be read by region and zoom level."""
@@ -65,10 +90,16 @@ class Result:
         old, new = self.calibration, self.calibration.overridden_by(change)
         if new == old:
             return self
-        factor = new.rise_per_step / old.rise_per_step
+        factor = np.float32(new.rise_per_step / old.rise_per_step)
+        smoothing_um = self.recipe.smoothing_um
+        if smoothing_um and old.pixel_um and new.pixel_um:
+            smoothing_um *= new.pixel_um / old.pixel_um
         return replace(
             self,
-            height=self.height * np.float32(factor),
+            height=self.height * factor,
+            raw_height=None if self.raw_height is None else self.raw_height * factor,
+            uncertainty=None if self.uncertainty is None else self.uncertainty * abs(factor),
+            recipe=replace(self.recipe, smoothing_um=smoothing_um),
             beyond=self.beyond if factor > 0 else -self.beyond,
             calibration=new,
             corrections=self.corrections + corrections_between(old, new),

@@ -5,100 +5,171 @@ of blur looks like motion, and would spoil a stack that never moved.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from fusion_core.imaging.cells import CELL_PX, spread
+from fusion_core.imaging.grid import CELL_PX
+from fusion_core.imaging.morphology import dilate, square
 from fusion_core.imaging.planes import Planes
+from fusion_core.imaging.smoothing import blur
 from fusion_core.model.progress import Progress
 from fusion_core.prepare.pair_motion import BORDER, MISMATCH, Cells, Step, measure_step, to_matrix
 
-_ENOUGH_CELLS, _MOST_CELLS = 500, 5000  # for a pair of frames
-_SURE = 3.5  # standard deviations
+# For a pair of frames. Neighbouring cells share their noise, so a fifth of them say as much.
+_ENOUGH_CELLS, _MOST_CELLS, _CELL_STRIDE = 500, 5000, 5
+_SIGNIFICANT = 3.5  # standard deviations; chance reaches that in one stack of 2,000
+_BUMP = 7  # standard deviations; a single step is one of hundreds, and its errors have long tails
 _NOTICEABLE_PX = 0.15  # less motion harms the picture less than resampling does
+# Vibration: a quarter of the steps lie three standard deviations off the steady rate.
+_SHAKEN_SHARE, _SHAKEN_SIGMAS = 0.25, 3
+_UPPER_QUARTILE_SQUARE = 1.32  # of Gaussian noise with a variance of 1
+# How far from its focus a cell is compared, in spreads. Paint keeps three quarters of its energy
+# that far. Relief is steadiest in its lobes, and there slopes would mislead, so only the flatter
+# part of it is used.
+_PAINT_REACH, _RELIEF_REACH, _FLAT_SHARE = 0.8, 2.0, 0.6
+_LEAST_PARALLAX_PX = 0.06  # of growth or turn; still, gently curved relief showed this much
+# A tilted mirror returns light through one side of the objective, so its detail slides as the
+# focus moves. These are the most that ray casting showed, scaled to a focus curve of spread 1.
+_PARALLAX_PER_SLOPE = 80  # pixels a frame, for a slope of one frame a pixel
+_MOST_PARALLAX_PX = 1.4
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    # For each frame, the 2 x 3 matrix from the reference frame's pixels to its own.
+    matrices: np.ndarray | None = None  # None if nothing moved beyond doubt
+    unmatched: list[int] = field(default_factory=list)  # frames unlike the one before
+    shaken: bool = False  # whether the frames jump about, which is never undone exactly
 
 
 def find_motion(
-    thumbnails: Planes,
-    steps: np.ndarray,
+    halves: Planes,
+    frame_steps: np.ndarray,
     sharpest: np.ndarray,
-    known: np.ndarray,
-    width: float,
+    textured: np.ndarray,
+    spread: float,
+    specular: bool,
+    reference: int,
     progress: Progress,
-) -> tuple[np.ndarray | None, list[int]]:
-    """For each frame, the 3 x 3 matrix from the first frame's cells to its own; None if still.
-    Also the frames that should have matched the one before, and did not.
+) -> Motion:
+    """How each frame lies against the one at index `reference`.
 
-    `sharpest` is each cell's best focus as a frame index, where `known`.
+    `sharpest` is each cell's best focus as a frame index, where it is `textured`. `spread` is the
+    standard deviation of a focus curve, in frames. A `specular` surface mirrors the lamp.
     """
-    count, shape = len(thumbnails), sharpest.shape
-    smooth = cv2.GaussianBlur(sharpest, (0, 0), 1.5)
-    slope = np.array(np.gradient(smooth)[::-1])
-    rough = ~known | (np.abs(sharpest - smooth) + np.hypot(*slope) > max(0.75 * width, 1))
-    usable = np.zeros(shape, bool)
-    inner = np.s_[BORDER:-BORDER, BORDER:-BORDER]
-    usable[inner] = ~spread(rough, 1)[inner]
-    found = np.flatnonzero(usable)
-    found = found[np.argsort(smooth.ravel()[found])]
-    focus = smooth.ravel()[found]
-
-    reach = max(0.8 * width, 1.0)
-    measured = []
-    for k in range(count - 1):
-        progress(k / count, "Checking for drift")
-        start, stop = np.searchsorted(focus, [k + 0.5 - reach, k + 0.5 + reach])
-        most = int(np.clip((stop - start) // 5, _ENOUGH_CELLS, _MOST_CELLS))
-        near = np.sort(found[start : stop : (stop - start) // most + 1])
-        rows, columns = np.divmod(near, shape[1])
-        cells = Cells(rows, columns, smooth[rows, columns] - (k + 0.5), slope[:, rows, columns])
-        measured.append(measure_step(thumbnails[k], thumbnails[k + 1], cells))
-
-    unmatched = [k + 1 for k, step in enumerate(measured) if step is MISMATCH]
-    motions = _believable(measured, np.maximum(np.diff(steps), 1e-3))
+    steps = _measure_steps(halves, sharpest, textured, spread, specular, progress)
+    unmatched = [index for index, step in enumerate(steps, 1) if step is MISMATCH]
+    motions, shaken = _shrink_steps(steps, np.maximum(np.diff(frame_steps), 1e-3), specular)
     if not motions.any():
-        return None, unmatched
+        return Motion(None, unmatched)
     chain = [np.eye(3)]
     for motion in motions:
-        chain.append(to_matrix(motion, shape) @ chain[-1])
-    return np.array(chain), unmatched
+        chain.append(to_matrix(motion, sharpest.shape) @ chain[-1])
+    matrices = (chain @ np.linalg.inv(chain[reference]))[:, :2] * (1, 1, CELL_PX)
+    return Motion(matrices, unmatched, shaken)
 
 
-def relative_to(chain: np.ndarray, reference: int) -> np.ndarray:
-    """For each frame, the 2 x 3 matrix from the reference frame's pixels to its own."""
-    return (chain @ np.linalg.inv(chain[reference]))[:, :2] * (1, 1, CELL_PX)
+def _measure_steps(
+    halves: Planes,
+    sharpest: np.ndarray,
+    textured: np.ndarray,
+    spread: float,
+    specular: bool,
+    progress: Progress,
+) -> list[Step]:
+    """The apparent motion from each frame to the next."""
+
+    @lru_cache(2)
+    def thumbnail(index: int) -> np.ndarray:
+        return cv2.pyrDown(halves[index].astype(np.float32))
+
+    focus = blur(sharpest, 1.5)
+    slope = np.array(np.gradient(focus)[::-1])
+    reach = max(_PAINT_REACH * spread, 1.0)
+    unsteady = ~textured | (np.abs(sharpest - focus) + np.hypot(*slope) > reach)
+    usable = np.zeros(focus.shape, bool)
+    inner = np.s_[BORDER:-BORDER, BORDER:-BORDER]
+    usable[inner] = ~dilate(unsteady, 1)[inner]
+    if specular and usable.any():
+        steepness = np.hypot(*(blur(along, 2) for along in slope))
+        steepness = cv2.dilate(steepness, square(2))
+        usable &= steepness <= np.quantile(steepness[usable], _FLAT_SHARE)
+        reach = max(_RELIEF_REACH * spread, 1.0)
+    by_focus = np.flatnonzero(usable)
+    by_focus = by_focus[np.argsort(focus.ravel()[by_focus])]
+    sorted_focus = focus.ravel()[by_focus]
+
+    steps = []
+    for index in range(len(halves) - 1):
+        progress(index / len(halves), "Checking for drift")
+        midway = index + 0.5
+        start, stop = np.searchsorted(sorted_focus, [midway - reach, midway + reach])
+        most = int(np.clip((stop - start) // _CELL_STRIDE, _ENOUGH_CELLS, _MOST_CELLS))
+        chosen = np.sort(by_focus[start : stop : (stop - start) // most + 1])
+        rows, columns = np.divmod(chosen, focus.shape[1])
+        slopes = slope[:, rows, columns]
+        cells = Cells(
+            rows, columns, focus[rows, columns] - midway, slopes, _parallax(slopes, spread)
+        )
+        steps.append(measure_step(thumbnail(index), thumbnail(index + 1), cells))
+    return steps
 
 
-def _believable(measured: Sequence[Step], gaps: np.ndarray) -> np.ndarray:
-    """Each step's motion, as far as the evidence carries. Unmeasured steps get the steady rate."""
-    motion, variance, illusion = (np.array([step[n] for step in measured]) for n in range(3))
-    seen = np.isfinite(variance[:, 0])
-    believed = np.zeros_like(motion)
-    for n in range(4) if seen.any() else ():
-        rates, doubt = motion[seen, n] / gaps[seen], np.abs(illusion[seen, n]) / gaps[seen]
-        steady, own = _pool(rates, variance[seen, n], doubt)
-        believed[:, n] = steady * gaps
-        believed[seen, n] += own * gaps[seen]
-    path = np.vstack([np.zeros(4), believed.cumsum(axis=0)])
+def _parallax(slope: np.ndarray, spread: float) -> np.ndarray:
+    shift = slope * (_PARALLAX_PER_SLOPE / (spread * CELL_PX) ** 2)
+    return shift / np.maximum(np.hypot(*shift) * CELL_PX * spread / _MOST_PARALLAX_PX, 1)
+
+
+def _shrink_steps(
+    steps: Sequence[Step], gaps: np.ndarray, specular: bool
+) -> tuple[np.ndarray, bool]:
+    """Each step's motion, as far as the evidence carries, and whether the stack shakes.
+
+    Unmeasured steps get the steady rate.
+    """
+    motion = np.array([step.motion for step in steps])
+    variance = np.array([step.variance for step in steps])
+    slope_bias = np.abs([step.defocus_bias for step in steps])
+    if specular:
+        slope_bias += np.abs([step.parallax_bias for step in steps])
+        slope_bias[:, 2:] += _LEAST_PARALLAX_PX / CELL_PX
+    measured = np.isfinite(variance[:, 0])
+    shrunk = np.zeros_like(motion)
+    if not measured.any():
+        return shrunk, False
+    rates = motion[measured] / gaps[measured, None]
+    bias = slope_bias[measured] / gaps[measured, None]
+    fits = [_fit_drift(*each) for each in zip(rates.T, variance[measured].T, bias.T, strict=True)]
+    drift, drift_variance, trust = (np.array(each).T for each in zip(*fits, strict=True))
+    significance = drift**2 / drift_variance
+    significance[:2] = significance[:2].sum()  # drift may run in any direction
+    drift = np.where(significance > _SIGNIFICANT**2, drift, 0)
+    shrunk[:] = drift * gaps[:, None]
+    shrunk[measured] += (rates - drift) * trust * gaps[measured, None]
+    path = np.vstack([np.zeros(4), shrunk.cumsum(axis=0)])
     furthest_px = np.abs(path - path[len(path) // 2]).max(axis=0) * CELL_PX
-    return believed * (furthest_px > _NOTICEABLE_PX)
+    return np.where(furthest_px > _NOTICEABLE_PX, shrunk, 0), bool(np.median(trust.max(axis=1)) > 0)
 
 
-def _pool(rates: np.ndarray, variance: np.ndarray, doubt: np.ndarray) -> tuple[float, np.ndarray]:
-    """Split the measurements of one kind of motion into a steady rate and each step's own."""
-    # The doubt about slopes is much the same from frame to frame, so averaging does not lessen it.
-    lasting = len(rates) * (doubt / 2) ** 2
+def _fit_drift(
+    rates: np.ndarray, variance: np.ndarray, slope_bias: np.ndarray
+) -> tuple[float, float, np.ndarray]:
+    """The steady rate of one kind of motion, its variance, and each step's trust.
 
-    def beyond_doubt(rate: float) -> np.ndarray:
-        return np.sign(rates - rate) * np.maximum(np.abs(rates - rate) - 2 * doubt, 0)
-
-    typical = np.quantile(rates, 0.5, weights=1 / (variance + lasting), method="inverted_cdf")
-    odd = beyond_doubt(float(typical)) ** 2
-    own = odd * (odd > 50 * variance) * (odd > (2 * _NOTICEABLE_PX / CELL_PX) ** 2)  # a bump
-    if np.median(odd / variance) > 2:  # vibration; noise alone gives 0.45
-        own += np.median(odd) / 0.45
-    weight = 1 / (variance + own + lasting)
-    steady = float(np.average(rates, weights=weight))
-    if steady**2 < _SURE**2 / weight.sum():
-        steady = 0.0
-    return steady, (rates - steady) * own / (own + variance + doubt**2)
+    That is the share of the step's difference from the steady rate which is real.
+    """
+    # The bias of slopes is much the same from frame to frame, so averaging does not lessen it.
+    systematic_variance = len(rates) * (slope_bias / 2) ** 2
+    weight = 1 / (variance + systematic_variance)
+    typical = np.quantile(rates, 0.5, weights=weight, method="inverted_cdf")
+    excess_squared = np.maximum(np.abs(rates - typical) - 2 * slope_bias, 0) ** 2
+    least_bump = np.maximum(_BUMP**2 * variance, (2 * _NOTICEABLE_PX / CELL_PX) ** 2)
+    jitter_variance = np.where(excess_squared > least_bump, excess_squared, 0)
+    if np.mean(excess_squared > _SHAKEN_SIGMAS**2 * variance) > _SHAKEN_SHARE:
+        jitter_variance += np.quantile(excess_squared, 0.75) / _UPPER_QUARTILE_SQUARE
+    weight = 1 / (variance + jitter_variance + systematic_variance)
+    trust = jitter_variance / (jitter_variance + variance + slope_bias**2)
+    return float(np.average(rates, weights=weight)), float(1 / weight.sum()), trust

@@ -20,7 +20,8 @@ class PreparedFrames:
     levels: Levels
     hot_pixels: np.ndarray
     shading: np.ndarray | None
-    gains: np.ndarray
+    gains: np.ndarray  # for each frame, against flicker
+    row_gains: np.ndarray | None  # for each row of each frame, against bands
     motion: np.ndarray | None  # for each frame, a 2 x 3 matrix from the result's (x, y) to its own
 
     @property
@@ -74,4 +75,8 @@ class PreparedFrames:
             region = Region(*corners.min(axis=0), *corners.max(axis=0)).grown(4, self.shape)
             matrix[:, 2] -= region.left, region.top
         part = workable(mended(self.stack[index], self.hot_pixels, region))
-        return part if self.shading is None else part * self.shading[region.slices], matrix
+        if self.shading is not None:
+            part = part * self.shading[region.slices]
+        if self.row_gains is not None:
+            part = (part.T * self.row_gains[index, region.top : region.bottom]).T.copy()
+        return part, matrix

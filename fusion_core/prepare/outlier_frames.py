@@ -9,7 +9,7 @@ _FEWEST_FRAMES = 10  # to tell what an ordinary change from frame to frame is
 _LONGEST_RUN = 2
 
 
-def find_strays(signatures: Sequence[np.ndarray], black: float) -> list[int]:
+def find_outlier_frames(signatures: Sequence[np.ndarray], black: float) -> list[int]:
     """`signatures` are tiny versions of the frames, in which focus shows little."""
     looks = np.array([signature.ravel() for signature in signatures]) - np.float32(black)
     brightness = looks.mean(axis=1)

@@ -1,4 +1,8 @@
-"""How one thumbnail moved against the next, told apart from its change of focus."""
+"""How one thumbnail moved against the next, told apart from its change of focus.
+
+This is Lucas-Kanade on a band-pass, with extra terms for what refocusing does to the picture.
+Lengths are in the thumbnails' own pixels, here called cells.
+"""
 
 from typing import NamedTuple
 
@@ -6,29 +10,20 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-BORDER = 4  # cells; the reach of the filters
-_FEWEST_CELLS = 30
-_THUMBNAIL_BLUR = 0.31  # variance, in cells², of the filter that made the thumbnail
+BORDER = 4  # cells; three deviations of the wider Gaussian
+_VARIANCES = (0.8, 1.8)  # of the band's two Gaussians, in cells²; a narrower one would alias
+_THUMBNAIL_VARIANCE = 0.31  # of two halvings, in cells²: (1 + 4) / 16
 _BAND_CURVATURE = 1.3  # in the band, the Laplacian is about this times minus the value
 _OVERLAP = 4  # neighbouring cells share their noise, so about this many count as one
-
-
-def _filters() -> np.ndarray:
-    """A band-pass, its gradient and its Laplacian, and what a slope adds to a change of focus."""
-    y, x = np.mgrid[-BORDER : BORDER + 1, -BORDER : BORDER + 1]
-    total = np.zeros((8, *x.shape))
-    for sign, variance in ((1, 0.8), (-1, 1.8)):
-        spread = (x**2 + y**2) / variance
-        bell = sign * np.exp(-spread / 2) / variance
-        wider = (variance + _THUMBNAIL_BLUR) / variance
-        lean = (2 + wider * (spread - 4)) / variance
-        factors = 1, (spread - 2) / variance, x / variance, y / variance
-        total += [factor * bell for factor in (*factors, x * wider, x * lean, y * wider, y * lean)]
-    total -= total.mean(axis=(1, 2), keepdims=True)
-    return total.reshape(8, -1).astype(np.float32)
-
-
-_FILTERS = _filters()
+_FEWEST_CELLS = 30  # about four for each of the eight unknowns
+_MOST_ROUNDS = 8  # each moves by about a cell, so anything further needs a first guess
+_SETTLED_CELLS = 0.25  # a smaller change would not alter which whole cells are compared
+_ROUGH_CELLS = 1500  # enough for a guess that is good to a cell
+_SMALLEST_SIDE = 40  # of a thumbnail that can be halved and still leave cells inside the border
+# Correlations between the two after the motion. Neighbouring frames usually reach 0.9.
+_GOOD, _USABLE, _UNRELATED, _CLEARLY_BETTER = 0.7, 0.5, 0.15, 0.1
+_CAUCHY_SIGMAS = 2.5  # a residual that counts half; 95 % efficient on Gaussian noise
+_SIGMA_PER_MEDIAN = 1.48  # for the absolute value of Gaussian noise
 
 
 class Cells(NamedTuple):
@@ -38,6 +33,7 @@ class Cells(NamedTuple):
     columns: np.ndarray
     defocus: np.ndarray  # in frames, from midway between the two
     slope: np.ndarray  # of `defocus`, along x and y
+    parallax: np.ndarray  # how far a mirror with that slope may seem to move, along x and y
 
 
 class Step(NamedTuple):
@@ -45,12 +41,47 @@ class Step(NamedTuple):
 
     motion: np.ndarray
     variance: np.ndarray
-    illusion: np.ndarray  # how far refocusing on a slope may have seemed to move the picture
-    likeness: float  # the correlation of the two after the motion
+    defocus_bias: np.ndarray  # how far refocusing on a slope may have seemed to move the picture
+    parallax_bias: np.ndarray  # and how much further, if the surface mirrors the lamp
+    correlation: float  # of the two, after the motion
 
 
-UNKNOWN = Step(np.zeros(4), np.full(4, np.inf), np.zeros(4), 0.0)
-MISMATCH = UNKNOWN._replace(likeness=-1.0)  # there was plenty to compare, and it differs
+UNKNOWN = Step(np.zeros(4), np.full(4, np.inf), np.zeros(4), np.zeros(4), 0.0)
+MISMATCH = UNKNOWN._replace(correlation=-1.0)  # there was plenty to compare, and it differs
+
+
+class _Responses(NamedTuple):
+    """The filter bank's output at each cell. Each field has two rows."""
+
+    detail: np.ndarray  # the band, and its Laplacian: refocusing adds some of each
+    gradient: np.ndarray  # of the band, along x and y
+    x_moment: np.ndarray  # `detail` weighted by the offset along x, for a defocus that grows with x
+    y_moment: np.ndarray
+
+
+def _filter_bank() -> np.ndarray:
+    """The kernels of `_Responses`, one a row.
+
+    For a Gaussian g of variance v, and q = r² / v: the Laplacian is g (q - 2) / v, and the
+    gradient g x / v. The moments are x g and the Laplacian of x g, with x scaled to allow for the
+    blur that the thumbnail has already.
+    """
+    y, x = np.mgrid[-BORDER : BORDER + 1, -BORDER : BORDER + 1]
+    bank = np.zeros((8, *x.shape))
+    for sign, variance in zip((1, -1), _VARIANCES, strict=True):
+        q = (x**2 + y**2) / variance
+        gaussian = sign * np.exp(-q / 2) / variance
+        scale = (variance + _THUMBNAIL_VARIANCE) / variance
+        laplacian_scale = (2 + scale * (q - 4)) / variance
+        detail = [1, (q - 2) / variance]
+        gradient = [x / variance, y / variance]
+        moments = [x * scale, x * laplacian_scale, y * scale, y * laplacian_scale]
+        bank += [factor * gaussian for factor in detail + gradient + moments]
+    bank -= bank.mean(axis=(1, 2), keepdims=True)  # so that brightness does not count
+    return bank.reshape(8, -1).astype(np.float32)
+
+
+_FILTER_BANK = _filter_bank()
 
 
 def to_matrix(motion: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -64,14 +95,17 @@ def to_matrix(motion: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def measure_step(first: np.ndarray, second: np.ndarray, cells: Cells) -> Step:
-    step = _refine(first, second, cells, np.zeros(4))
-    if step.likeness < 0.7 and len(cells.rows) >= _FEWEST_CELLS:  # it may have jumped far
+    step = _lucas_kanade(first, second, cells, np.zeros(4))
+    if step.correlation < _GOOD and len(cells.rows) >= _FEWEST_CELLS:  # it may have jumped far
         for guess in (_rough_motion(first, second), _far_shift(first, second)):
-            retry = _refine(first, second, cells, guess)
-            step = retry if retry.likeness > max(step.likeness + 0.1, 0.5) else step
-    if step.likeness > 0.5:
+            retry = _lucas_kanade(first, second, cells, guess)
+            if retry.correlation > max(step.correlation + _CLEARLY_BETTER, _USABLE):
+                step = retry
+    if step.correlation > _USABLE:
         return step
-    return MISMATCH if len(cells.rows) > 10 * _FEWEST_CELLS and step.likeness < 0.15 else UNKNOWN
+    # Relief reverses its contrast at focus, so a negative correlation is no mismatch.
+    is_unrelated = abs(step.correlation) < _UNRELATED
+    return MISMATCH if is_unrelated and len(cells.rows) > 10 * _FEWEST_CELLS else UNKNOWN
 
 
 def _far_shift(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -81,69 +115,85 @@ def _far_shift(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _rough_motion(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    if min(first.shape) < 40:
+    """From ever smaller copies, compared everywhere."""
+    if min(first.shape) < _SMALLEST_SIDE:
         return np.zeros(4)
     first, second = cv2.pyrDown(first), cv2.pyrDown(second)
-    stride = max(int(np.sqrt(first.size / 1500)), 1)
+    stride = max(int(np.sqrt(first.size / _ROUGH_CELLS)), 1)
     inside = np.mgrid[tuple(slice(BORDER, side - BORDER, stride) for side in first.shape)]
     rows, columns = inside.reshape(2, -1)
-    everywhere = Cells(rows, columns, np.zeros(rows.size), np.zeros((2, rows.size)))
-    step = _refine(first, second, everywhere, _rough_motion(first, second))
-    return 2 * step.motion if step.likeness > 0.5 else np.zeros(4)
+    level = np.zeros((2, rows.size))
+    everywhere = Cells(rows, columns, level[0], level, level)
+    step = _lucas_kanade(first, second, everywhere, _rough_motion(first, second))
+    return 2 * step.motion if step.correlation > _USABLE else np.zeros(4)
 
 
-def _refine(first: np.ndarray, second: np.ndarray, cells: Cells, motion: np.ndarray) -> Step:
-    """Lucas-Kanade. Whole cells of motion are taken by indexing, so nothing is interpolated."""
+def _lucas_kanade(first: np.ndarray, second: np.ndarray, cells: Cells, motion: np.ndarray) -> Step:
+    """Whole cells of motion are taken by indexing, so nothing is interpolated."""
     if len(cells.rows) < _FEWEST_CELLS:
         return UNKNOWN
+    places = np.array([cells.rows, cells.columns])
     centre = (np.array(first.shape) - 1) / 2
-    y, x = (np.array(cells[:2]) - centre[:, None]) / np.hypot(*centre)
+    y, x = (places - centre[:, None]) / np.hypot(*centre)
     one, zero = np.ones_like(x), np.zeros_like(x)
     along_x, along_y = np.array([one, zero, x, -y]), np.array([zero, one, y, x])
-    before = _filtered(first, cells.rows, cells.columns)
-    for _ in range(8):
+    before = _filtered(first, *places)
+    for _ in range(_MOST_ROUNDS):
         moved = np.rint([motion @ along_y, motion @ along_x]).astype(int)
-        at = moved + cells[:2]
-        inside = at.clip(BORDER, np.array(first.shape)[:, None] - BORDER - 1)
-        after = _filtered(second, *inside)
-        usable = (inside == at).all(axis=0)
+        inside = (places + moved).clip(BORDER, np.array(first.shape)[:, None] - BORDER - 1)
+        usable = (inside == places + moved).all(axis=0)
         if usable.sum() < _FEWEST_CELLS:
             return UNKNOWN
-        mean = (before + after) / 2
-        detail, (dx, dy) = mean[:2], mean[2:4]
-        from_slope = (cells.slope[0] * mean[4:6] + cells.slope[1] * mean[6:]) * usable
-        refocusing = cells.defocus * detail + from_slope
-        terms = np.vstack([dx * along_x + dy * along_y, refocusing, detail]) * usable
+        after = _filtered(second, *inside)
+        mean = _Responses(*((before + after) / 2).reshape(4, 2, -1))
+        dx, dy = mean.gradient
+        refocusing = cells.defocus * mean.detail
+        refocusing += cells.slope[0] * mean.x_moment + cells.slope[1] * mean.y_moment
+        terms = np.vstack([dx * along_x + dy * along_y, refocusing, mean.detail]) * usable
         change = (before[0] - after[0] + dx * moved[1] + dy * moved[0]) * usable
-        solution, inverse, weighted, scatter = _robust_fit(terms, change)
-        settled = np.abs(solution[:4] - motion).sum() < 0.25
+        solution, inverse, weighted_terms, scatter = _robust_fit(terms, change)
+        is_settled = np.abs(solution[:4] - motion).sum() < _SETTLED_CELLS
         motion = solution[:4]
-        if settled:
+        if is_settled:
             break
+
+    def bias(shift: np.ndarray) -> np.ndarray:
+        """What the fit makes of a shift (x, y) that differs from cell to cell."""
+        return (inverse @ (weighted_terms @ (shift * mean.gradient).sum(axis=0)))[:4]
+
     # Blur that spreads from each point of a slope slides along it; blur of other kinds does not.
-    blurring = solution[4] - solution[5] / _BAND_CURVATURE
-    sliding = 2 * blurring * (cells.slope * mean[2:4]).sum(axis=0)
-    illusion = (inverse @ (weighted @ sliding))[:4]
-    a, b = before[0] * usable, after[0] * usable
-    likeness = float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-30))
-    return Step(motion, _OVERLAP * scatter**2 * np.diag(inverse)[:4] + 1e-7, illusion, likeness)
+    blur_growth = solution[4] - solution[5] / _BAND_CURVATURE
+    first_band, second_band = before[0] * usable, after[0] * usable
+    norms = np.linalg.norm(first_band) * np.linalg.norm(second_band)
+    return Step(
+        motion=motion,
+        variance=_OVERLAP * scatter**2 * np.diag(inverse)[:4] + 1e-7,
+        defocus_bias=bias(2 * blur_growth * cells.slope),
+        parallax_bias=bias(cells.parallax),
+        correlation=float(first_band @ second_band / (norms + 1e-30)),
+    )
 
 
 def _filtered(picture: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     windows = sliding_window_view(picture, (2 * BORDER + 1,) * 2)[rows - BORDER, columns - BORDER]
-    return _FILTERS @ windows.reshape(len(rows), -1).T
+    return _FILTER_BANK @ windows.reshape(len(rows), -1).T
 
 
 def _robust_fit(
     terms: np.ndarray, target: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Least squares that discounts dust, glints and cliffs, which do not move like the rest."""
+    """Least squares that discounts dust, glints and cliffs, which do not move like the rest.
+
+    It returns the solution, the inverse of the normal matrix, the weighted terms, and the
+    residuals' standard deviation.
+    """
     weighted = terms
     for _ in range(3):
         normal = weighted @ terms.T
         inverse = np.linalg.inv(normal + (1e-9 * normal.trace() + 1e-30) * np.eye(len(terms)))
         solution = inverse @ (weighted @ target)
-        miss = np.abs(target - solution @ terms)
-        scatter = 1.48 * float(np.partition(miss, len(miss) // 2)[len(miss) // 2]) + 1e-30
-        weighted = terms / (1 + (miss / (2.5 * scatter)) ** 2)
+        residual = np.abs(target - solution @ terms)
+        middle = len(residual) // 2
+        scatter = _SIGMA_PER_MEDIAN * float(np.partition(residual, middle)[middle]) + 1e-30
+        weighted = terms / (1 + (residual / (_CAUCHY_SIGMAS * scatter)) ** 2)
     return solution, inverse, weighted, scatter

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core.imaging.cells import fill
+from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.pixels import luminance, workable
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
@@ -45,7 +45,7 @@ def suggest_crops(result: Result) -> list[Crop]:
 
     height = result.height[::stride, ::stride]
     measured = np.isfinite(height)
-    height = fill(height, measured)
+    height = inpaint(height, measured)
     grey = luminance(workable(result.image[::stride, ::stride].copy())).astype(np.float32)
     relief, contrast = deviation(height), deviation(cv2.blur(grey - grey.mean(), (3, 3)))
     availability = np.zeros(height.shape, np.float32)

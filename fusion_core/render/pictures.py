@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fusion_core.analysis.topography.filtering import bridged
+from fusion_core.imaging.inpaint import inpaint
 from fusion_core.model.units import figure
 from fusion_core.render.colours import UNMEASURED, coloured
 from fusion_core.render.text import CENTRE, LEFT, RIGHT, WHITE, letter_px, put_text
@@ -41,7 +41,9 @@ def with_legend(picture: np.ndarray, span: tuple[float, float], unit: str) -> np
 
 def shaded(colours: np.ndarray, height: np.ndarray, pixel: float) -> np.ndarray:
     """`colours` lit from the upper left. `pixel` is a pixel's size in the unit of height."""
-    down, right = np.gradient(cv2.GaussianBlur(bridged(height), (0, 0), 1), pixel)
+    down, right = np.gradient(
+        cv2.GaussianBlur(inpaint(height, np.isfinite(height)), (0, 0), 1), pixel
+    )
     facing = (1 + LIGHT_SLOPE * (down + right)) / np.sqrt(1 + down**2 + right**2)
     light = np.clip(AMBIENT + DIFFUSE * facing, *LIGHT_RANGE)
     return np.clip(colours * light[..., None], 0, 255).astype(np.uint8)

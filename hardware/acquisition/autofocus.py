@@ -34,7 +34,7 @@ def tile_sharpness(image: np.ndarray) -> np.ndarray:
 def autofocus(station: Station, watch: Watch) -> None:
     """Go to where most of the picture is sharp."""
     z_um, sharpness = _search(station, 30, watch)
-    best_um, depth_um = z_um[sharpness.sum(axis=1).argmax()], _depth_of_field_um(station)
+    best_um, depth_um = z_um[sharpness.sum(axis=1).argmax()], depth_of_field_um(station)
     z_um, sharpness = _sweep(station, best_um, 2 * depth_um, depth_um / 3, watch)
     station.axis.go_to(z_um[sharpness.sum(axis=1).argmax()])
 
@@ -58,7 +58,7 @@ def auto_range(station: Station, watch: Watch) -> Range:
     )
 
 
-def _depth_of_field_um(station: Station) -> float:
+def depth_of_field_um(station: Station) -> float:
     return station.objective.depth_of_field_um or UNKNOWN_DEPTH_OF_FIELD_UM
 
 
@@ -68,7 +68,7 @@ def _focused(sharpness: np.ndarray) -> np.ndarray:
 
 def _search(station: Station, depths: int, watch: Watch) -> tuple[list[float], np.ndarray]:
     """A coarse sweep, so many depths of field to either side, that found something sharp."""
-    start_um, depth_um = station.axis.position_um, _depth_of_field_um(station)
+    start_um, depth_um = station.axis.position_um, depth_of_field_um(station)
     station.axis.check(start_um)
     z_um, sharpness = _sweep(station, start_um, depths * depth_um, 1.5 * depth_um, watch)
     if not _focused(sharpness).any():

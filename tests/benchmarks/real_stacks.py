@@ -28,7 +28,7 @@ def contrast_kept(fusion):
     First among the more textured half, then among all but the nearly blank.
     """
     fused = contrast(fusion.result(Recipe()).image)
-    kept = [k for k in range(len(fusion.stack)) if k not in fusion.survey().strays]
+    kept = [k for k in range(len(fusion.stack)) if k not in fusion.survey().rejected_frames]
     best = np.max([contrast(fusion.source(k)) for k in kept], axis=0)
     return [np.mean((fused >= 0.9 * best)[best > least * np.median(best)]) for least in (1, 0.25)]
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fusion_core.imaging.cells import square
+from fusion_core.imaging.inpaint import inpaint
+from fusion_core.imaging.morphology import square
 from fusion_core.imaging.pixels import luminance, workable
 from fusion_core.model.region import Region
-from fusion_core.model.result import Result
+from fusion_core.model.result import Gap, Result
 
 MEDIAN_PX = 5  # the widest window in which OpenCV's median takes floats
 # How far beyond a pit's outline its rim still lowers the heights. The height map is blurred over
@@ -27,7 +28,7 @@ class FilteredHeights:
     """The maps have the picture's shape, and are in the result's height unit."""
 
     height: np.ndarray  # after the median; NaN where unmeasured
-    filled: np.ndarray  # the same, with gaps bridged and `beyond` put at the end of the range
+    filled: np.ndarray  # the same, with gaps bridged and `beyond` put at its bound
     beyond: np.ndarray  # int8, as the result's, without stray pixels
     dark_holes: np.ndarray  # gaps that return little light, as deep and narrow pits do
     step: float  # between frames
@@ -38,11 +39,14 @@ class FilteredHeights:
         below = _majority(result.beyond == -1) & np.isnan(height)
         above = _majority(result.beyond == 1) & np.isnan(height)
         bounded = height.copy()
-        bounded[below], bounded[above] = result.height_range
+        bounded[below], bounded[above] = result.beyond_bounds
         beyond = np.zeros(height.shape, np.int8)
         beyond[below], beyond[above] = -1, 1
-        holes = _dark_holes(result.image, np.isnan(bounded))
-        return cls(height, bridged(bounded), beyond, holes, abs(result.calibration.rise_per_step))
+        gaps = np.isnan(bounded)
+        cause = np.zeros(height.shape, np.uint8) if result.gap is None else result.gap
+        holes = _dark_holes(result.image, gaps & (cause != Gap.NOT_SPECIMEN)) | (cause == Gap.HOLE)
+        filled = inpaint(bounded, ~gaps)
+        return cls(height, filled, beyond, holes, abs(result.calibration.rise_per_step))
 
 
 def median_of_measured(height: np.ndarray) -> np.ndarray:
@@ -59,19 +63,6 @@ def median_of_measured(height: np.ndarray) -> np.ndarray:
     median = cv2.medianBlur(chequered, MEDIAN_PX)
     median[missing | _majority(missing) | np.isinf(median)] = np.nan
     return median
-
-
-def bridged(height: np.ndarray) -> np.ndarray:
-    """Each NaN replaced by a smooth mean of the nearest heights, never beyond their extremes."""
-    missing = np.isnan(height)
-    if missing.all() or not missing.any():
-        return np.nan_to_num(height)
-    rows, columns = height.shape
-    total, weight = (
-        cv2.pyrDown(each) for each in (np.nan_to_num(height), (~missing).astype(np.float32))
-    )
-    coarse = np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 0)
-    return np.where(missing, cv2.pyrUp(bridged(coarse), dstsize=(columns, rows)), height)
 
 
 def _dark_holes(image: np.ndarray, gaps: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.topography.filtering import RIM_BLUR_PX, FilteredHeights
 from fusion_core.analysis.topography.form import CURVED, PLANE, SIGMA_PER_MAD, Form, terms_at
 from fusion_core.errors import InputError
-from fusion_core.imaging.cells import spread
+from fusion_core.imaging.morphology import dilate
 from fusion_core.model.progress import Progress, part, silent
 from fusion_core.model.region import Region
 
@@ -181,7 +181,7 @@ def _refined(samples: _Samples, coefficients: np.ndarray, band: float) -> Form |
         residuals = samples.residuals(coefficients)
         inliers = np.abs(residuals) < band
         # The blurred rims of pits would pull the form down.
-        clear_of_rims = inliers & ~spread(residuals < -band, rim_points)
+        clear_of_rims = inliers & ~dilate(residuals < -band, rim_points)
         if np.count_nonzero(clear_of_rims) > MIN_CLEAR_SHARE * np.count_nonzero(inliers):
             inliers = clear_of_rims
         if np.count_nonzero(inliers) < MIN_FIT_POINTS_PER_TERM * len(coefficients):

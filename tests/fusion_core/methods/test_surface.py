@@ -6,7 +6,7 @@ import pytest
 
 from fusion_core import fuse
 from fusion_core.fusion import Fusion
-from fusion_core.height.live import LiveFusion
+from fusion_core.height.preview import LiveFusion
 from fusion_core.imaging import planes
 from fusion_core.methods import surface
 from fusion_core.model.calibration import Calibration
@@ -214,7 +214,7 @@ def test_a_crop_equals_that_part_of_the_whole_picture():
 
 
 def test_a_live_scan_gives_the_same_result_and_a_sharp_preview():
-    stack, live = rendered("pit"), LiveFusion()
+    stack, live = rendered("pit"), LiveFusion(spread=1.8)
     for frame in stack.frames:
         live.add(frame)
     result, later = Fusion(Stack.of(stack.frames), live.scan).result(Recipe()), fuse(stack.frames)

@@ -45,8 +45,8 @@ def test_noisy_pixels_make_no_pit_and_set_no_depth():
     ("height", "flag", "depth_um"),
     [
         (TILTED - bowl(120, 350, 50, 12), "border", 12),
-        (-6 - bowl(120, 180, 80, 60), "beyond_range", 44),
-        (-6 - 60 * (bowl(120, 180, 40, 1) > 0), "beyond_range", 44),
+        (-6 - bowl(120, 180, 80, 60), "beyond_range", 43.5),
+        (-6 - 60 * (bowl(120, 180, 40, 1) > 0), "beyond_range", 43.5),
         (
             np.where(bowl(120, 180, 40, 1), np.nan, -6 - bowl(120, 180, 80, 20)),
             "unmeasured_floor",

@@ -1,9 +1,10 @@
-"""Cliffs in the map of best focus."""
+"""Cliffs and ledges in the map of best focus."""
 
 import cv2
 import numpy as np
 
-from fusion_core.imaging.cells import CELL_PX, spread, square, to_pixels
+from fusion_core.imaging.grid import CELL_PX, to_pixels
+from fusion_core.imaging.morphology import dilate, square
 from fusion_core.model.region import Region
 
 _JUMP = 3  # focus widths between neighbouring cells; anything steeper is a cliff
@@ -37,7 +38,7 @@ def picture_focus(
     """
     if not cliff.any():
         return to_pixels(position, region)
-    near = spread(cliff, _RAMP)
+    near = dilate(cliff, _RAMP)
     drop = cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(2 * _RAMP))
     low = near & (drop < _HIGH * tolerance)
     return _crisp(np.where(low, _ramps(position, top, near), position), cliff & ~low, region)

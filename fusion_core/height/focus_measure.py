@@ -1,0 +1,88 @@
+"""The two focus measures, each an energy in a cell: contrast, and its change along Z.
+
+A stain or an etched texture has most contrast in focus. Relief on bare metal only shifts the
+light's phase, so its contrast passes through zero at focus and reverses: there the picture changes
+fastest. Energies are in squared grey levels, and are kept as logarithms in 16 bits.
+"""
+
+import cv2
+import numpy as np
+
+# White noise of variance 1 comes out of `band_pass` with this energy: the sum of the squares of
+# the kernel, which is 2 at the corners and -8 in the middle.
+_NOISE_GAIN = 80
+# Detail too fine for the half-size picture. More would add noise; less would miss textures of 2 or
+# 3 pixels. At this weight it gives a fifth of the noise's energy.
+_FINEST_WEIGHT = 1.6
+# Times the squared spread, which makes it hold for any step and objective. At about 1, change and
+# contrast balance and the top is flat. From 2 to 4, rendered metal's errors differ by a tenth.
+_CHANGE_WEIGHT = 3.0
+# A Gaussian curve reaches the second rate where its envelope has fallen to 0.84 of the top.
+_INSTANT_PAINT_RATE, _INSTANT_RELIEF_RATE = 0.4, 0.6
+_COUNTS_PER_NAT = 256  # rounding is 200 times finer than a cell's noise, and any energy fits
+
+
+def band_pass(half: np.ndarray) -> np.ndarray:
+    """The Laplacian of a half-size picture. It keeps periods of about 5 to 16 whole pixels."""
+    if half.dtype == np.uint8:  # integers are three times as fast
+        return cv2.Laplacian(half, cv2.CV_16S, ksize=3)
+    return cv2.Laplacian(half.astype(np.float32, copy=False), cv2.CV_32F, ksize=3)
+
+
+def contrast_energy(grey: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """The energy of fine detail in each cell. `half` is `cv2.pyrDown(grey)`."""
+    band = band_pass(half)
+    finest = cv2.absdiff(np.ascontiguousarray(grey[::2, ::2]), half)  # what halving took away
+    energy = cv2.multiply(band, band, dtype=cv2.CV_32F, scale=1 / _FINEST_WEIGHT)
+    cv2.accumulateSquare(finest, energy)
+    return cv2.pyrDown(energy) * np.float32(_FINEST_WEIGHT)
+
+
+def change_energy(band_before: np.ndarray, band_after: np.ndarray) -> np.ndarray:
+    """The energy of the derivative along Z, from the bands of the frames on either side."""
+    difference = cv2.subtract(band_after, band_before)
+    return cv2.pyrDown(cv2.multiply(difference, difference, dtype=cv2.CV_32F)) / np.float32(4)
+
+
+def envelope(
+    contrast: np.ndarray, change: np.ndarray, spread: float, relief: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """An energy with one peak, at true focus. `spread` is that of a curve of contrast, in frames.
+
+    The change fills the dip between the two lobes of relief. On a painted texture it would only
+    blunt the peak and add noise, so it counts by the share of `relief`.
+    """
+    return contrast + change * (relief * np.float32(_CHANGE_WEIGHT * spread**2))
+
+
+def instant_envelope(contrast: np.ndarray, change: np.ndarray, spread: float) -> np.ndarray:
+    """The `envelope` where the whole curve is not known yet, as in live view.
+
+    Paint changes this fast, against its contrast, only so far from focus that it cannot win.
+    """
+    rate = change * np.float32(spread**2) / contrast
+    relief = (rate - _INSTANT_PAINT_RATE) / (_INSTANT_RELIEF_RATE - _INSTANT_PAINT_RATE)
+    return envelope(contrast, change, spread, relief.clip(0, 1))
+
+
+def rounding_energy(quantum: float) -> float:
+    """What rounding to steps of `quantum` adds. Nothing weaker can be told from zero."""
+    return quantum**2 / 12 * _NOISE_GAIN
+
+
+def to_log(energy: np.ndarray) -> np.ndarray:
+    return from_nats(np.log(energy))
+
+
+def from_log(log_energy: np.ndarray) -> np.ndarray:
+    nats = to_nats(log_energy)
+    return np.exp(nats, out=nats)
+
+
+def to_nats(log_energy: np.ndarray) -> np.ndarray:
+    """A stored logarithm as a natural one, in float32."""
+    return np.multiply(log_energy, np.float32(1 / _COUNTS_PER_NAT), dtype=np.float32)
+
+
+def from_nats(nats: np.ndarray) -> np.ndarray:
+    return (nats * np.float32(_COUNTS_PER_NAT)).astype(np.int16)

@@ -1,0 +1,90 @@
+"""Choosing each cell's peak among those that other places' light makes in its curve.
+
+The blur of a bright or dark feature makes a peak as its edge sweeps over a cell. Around a true
+focus, the cell's mean brightness is the same to either side. Under a sweeping edge it steps up or
+down, by more than the edge has contrast.
+"""
+
+import cv2
+import numpy as np
+
+from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.focus_measure import from_log, to_nats
+from fusion_core.height.peaks import Peaks, find_peaks, highest
+from fusion_core.imaging.morphology import dilate
+from fusion_core.imaging.planes import Planes
+from fusion_core.imaging.smoothing import blur
+
+# The step in brightness over the root of the energy. Rendered relief gives up to 0.3, and the
+# blur of a hole's rim over 1.
+_SWEPT_RATIO = 0.6
+_GLARE_CELLS = 2  # how far the focus measure feels the edge of a saturated area
+_TIED_NATS = 0.5  # two peaks closer than this, about twice the noise, may swap by chance
+
+
+def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> Peaks:
+    """Each cell's highest peak that is no halo. Where all are, the prominence is 0.
+
+    Grey levels from `white` up are saturated.
+    """
+    index = _following_neighbours(curves, highest(curves.pooled, curves.visible))
+    reach = max(curves.shoulder // 2, 1)
+    before, light, after = brightness.around(index, (-reach, 0, reach)).astype(np.float32)
+    top = from_log(curves.pooled.around(index, (0,))[0])
+    swept = _is_swept(blur(after - before, 1), top)
+    glare = dilate(blur(light, 0.7) >= white, _GLARE_CELLS)
+    cells = np.flatnonzero(swept | glare)
+    if not len(cells):
+        return find_peaks(curves.pooled, curves.shoulder, index)
+    other, is_clear = _highest_clear_peak(curves, brightness, white, reach, cells)
+    # Small glints saturate in focus, so glare alone discredits a peak only at an end of the stack.
+    discredited = swept | (glare & ((index == 0) | (index == len(curves) - 1)))
+    index.ravel()[cells[is_clear]] = other[is_clear]
+    discredited.ravel()[cells[is_clear]] = False
+    peaks = find_peaks(curves.pooled, curves.shoulder, index)
+    peaks.prominence[discredited] = 0
+    return peaks
+
+
+def _is_swept(brightness_step: np.ndarray, energy: np.ndarray) -> np.ndarray:
+    return np.square(brightness_step) > _SWEPT_RATIO**2 * energy
+
+
+def _following_neighbours(curves: FocusCurves, index: np.ndarray) -> np.ndarray:
+    """An end of the stack gives way to a peak about as high that the cells around have.
+
+    Far from focus, coarse relief can gain as much contrast as fine relief has near it.
+    """
+    # OpenCV's median is at most 5 wide, so it runs on every other cell to reach further.
+    coarse = cv2.medianBlur(cv2.medianBlur(np.ascontiguousarray(index[::2, ::2]), 5), 3)
+    usual = coarse.repeat(2, axis=0).repeat(2, axis=1)[: index.shape[0], : index.shape[1]]
+    odd = ((index == 0) | (index == len(curves) - 1)) & (np.abs(index - usual) > curves.shoulder)
+    if not odd.any():
+        return index
+    own = to_nats(curves.pooled.around(index, (0,))[0])
+    near = to_nats(curves.pooled.around(usual, (-1, 0, 1)))
+    best = (usual + near.argmax(axis=0) - 1).clip(0, len(curves) - 1).astype(index.dtype)
+    return np.where(odd & (near.max(axis=0) > own - _TIED_NATS), best, index)
+
+
+def _highest_clear_peak(
+    curves: FocusCurves, brightness: Planes, white: float, reach: int, cells: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For some cells, the slice of the highest prominent peak with no halo or glare, if any."""
+    energy = Planes(to_nats(plane.take(cells)) for plane in curves.pooled)
+    light, glare = Planes(), Planes()
+    for plane in brightness:
+        smooth = blur(plane.astype(np.float32), 1)
+        light.append(smooth.take(cells))
+        glare.append(dilate(smooth >= white, _GLARE_CELLS).take(cells))
+
+    def clear_peaks(index: int) -> np.ndarray:
+        own = energy[index]
+        is_peak = (own >= energy.nearest(index - 1)) & (own >= energy.nearest(index + 1))
+        shoulder = np.maximum(energy.nearest(index - reach), energy.nearest(index + reach))
+        swept = _is_swept(light.nearest(index + reach) - light.nearest(index - reach), np.exp(own))
+        is_clear = is_peak & (own > shoulder + curves.min_prominence / 2) & ~swept & ~glare[index]
+        return np.where(is_clear, own, -np.inf)
+
+    candidates = Planes(map(clear_peaks, range(len(curves))))
+    return highest(candidates), np.isfinite(candidates.reduce(np.maximum))

@@ -1,0 +1,94 @@
+"""Heights from wider windows, where a cell has too little detail for a peak of its own."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.occlusion import Occlusion
+from fusion_core.height.peaks import find_peaks
+from fusion_core.imaging.grid import enlarge
+from fusion_core.imaging.morphology import dilate, erode, opening
+from fusion_core.imaging.planes import Planes
+from fusion_core.imaging.smoothing import local_planes
+from fusion_core.model.progress import Progress
+from fusion_core.parallel import in_parallel
+
+_HALVINGS = 4  # the widest window is then about 150 pixels
+_LEAST_POOL = 0.001  # of the cells; fewer are not worth another pass over the slices
+_LEAST_SHARE = 0.1  # of a window; a smaller part of it would speak for the rest
+_INDEPENDENT_SHARE = 0.85  # of the cells that a halving adds; measured on white noise
+_MAJORITY = 0.6  # of the windows around a cell, which must have a peak
+_OCCLUSION_CELLS = 6  # a faded texture goes on unseen for about this far
+_PLANE_SIGMA_CELLS = 2.5
+_UNEVEN_WIDTHS = 0.25  # a wide window's error is about the unevenness within it
+_MOST_SIGNIFICANCE, _UNPOOLED_WEIGHT = 3, 0.05  # so that no cell rules a plane, and none is void
+
+
+class Estimates(NamedTuple):
+    position: np.ndarray
+    significance: np.ndarray  # prominence over the least that counts; 0 where there is no peak
+
+
+def estimate_at_coarser_scales(
+    curves: FocusCurves,
+    occlusion: Occlusion,
+    reliable: np.ndarray,
+    unseen: np.ndarray,
+    progress: Progress,
+) -> Estimates:
+    """Pool the cells without a reliable peak among themselves, in the least window that shows one.
+
+    The others stay out of the pool, or a hole would inherit the height of its rim. So do the
+    occluded, whose peak belongs to another level.
+    """
+    peaks, occluded = occlusion.peaks, occlusion.possibly_occluded
+    pooling_mask = erode(~opening(reliable, 1), 1) & ~unseen
+    pooling_mask &= ~dilate(erode(occluded, 1), _OCCLUSION_CELLS)
+    own_peak = reliable & ~occluded & ~unseen
+    position = peaks.position.copy()
+    significance = np.where(own_peak, peaks.prominence / curves.min_prominence, 0)
+    if np.mean(pooling_mask) < _LEAST_POOL:
+        return Estimates(position, significance)
+
+    pool = pooling_mask.astype(np.float32)
+    shares = _pyramid(pool)
+    levels = [Planes() for _ in shares]
+    for pyramid in in_parallel(lambda plane: _pyramid(plane * pool), curves.pooled):
+        for level, plane in zip(levels, pyramid, strict=True):
+            level.append(plane)
+        progress(len(levels[0]) / len(curves), "Finding heights")
+    for halvings, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
+        wide = find_peaks(level, curves.shoulder, two_sided=True)
+        count = np.maximum(share * (1 + (4**halvings - 1) * _INDEPENDENT_SHARE), 1)
+        needed = np.maximum(curves.min_prominence / np.sqrt(count), curves.steady_prominence)
+        accepted = ((wide.prominence > needed * share) & (share > _LEAST_SHARE)).astype(np.float32)
+        votes = enlarge(accepted, halvings, pool.shape)
+        is_new = (significance == 0) & (votes > _MAJORITY) & ~unseen
+        total = enlarge(wide.position * accepted, halvings, pool.shape)
+        position[is_new] = total[is_new] / votes[is_new]
+        significance[is_new] = 1 / (1 + halvings)
+    return _where_even(Estimates(position, significance), own_peak, pool, curves.tolerance)
+
+
+def _where_even(
+    estimates: Estimates, own_peak: np.ndarray, pool: np.ndarray, tolerance: float
+) -> Estimates:
+    """A wide window gives a cell's height only where the surface around it is close to a plane."""
+    position, significance = estimates
+    pooled_weight = significance * (pool + _UNPOOLED_WEIGHT)
+    weight = np.where(own_peak, np.minimum(significance, _MOST_SIGNIFICANCE), pooled_weight)
+    fitted, residual = local_planes(position, weight, _PLANE_SIGMA_CELLS)
+    limit = _UNEVEN_WIDTHS * tolerance
+    is_even = (residual < limit) & (np.abs(fitted - position) < 2 * limit)
+    kept = np.where(own_peak | is_even, significance, 0)
+    return Estimates(np.where(own_peak, position, fitted), kept)
+
+
+def _pyramid(plane: np.ndarray) -> list[np.ndarray]:
+    # The cells are pooled already, so the first level needs a little more to average four.
+    levels = [cv2.GaussianBlur(cv2.pyrDown(plane), (3, 3), 0.5)]
+    while len(levels) < _HALVINGS:
+        levels.append(cv2.pyrDown(levels[-1]))
+    return levels

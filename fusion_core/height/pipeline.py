@@ -1,0 +1,59 @@
+"""From a scan to a survey: the order of the stages. docs/heights.md explains each."""
+
+import numpy as np
+
+from fusion_core.height.focus_curves import make_curves
+from fusion_core.height.maps import make_maps
+from fusion_core.height.registration import register
+from fusion_core.height.scan import Scan
+from fusion_core.height.slices import Slices
+from fusion_core.height.survey import Survey
+from fusion_core.height.visibility import find_visible, foreign_cells
+from fusion_core.imaging.pixels import Levels
+from fusion_core.model.progress import Progress, part
+from fusion_core.model.stack import Stack
+from fusion_core.prepare.banding import band_gains
+from fusion_core.prepare.flicker import flicker_gains
+from fusion_core.prepare.frames import PreparedFrames
+from fusion_core.prepare.outlier_frames import find_outlier_frames
+
+
+def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
+    """The `scan` of `stack` is used up."""
+    levels = Levels.between(*scan.extremes, stack.dtype)
+    rejected = find_outlier_frames(scan.signatures, levels.black)
+    middle = len(stack) // 2 - sum(index < len(stack) // 2 for index in rejected)
+    if rejected:
+        stack = stack.only([index for index in range(len(stack)) if index not in rejected])
+        scan.leave_out(rejected)
+    row_gains = band_gains(scan.halves, stack.shape[0])
+    if row_gains is not None:
+        scan = Scan.of(stack, part(progress, 0, 0.1), row_gains)
+    gains = flicker_gains(np.mean(scan.signatures, axis=(1, 2)) - levels.black)
+
+    slices = Slices.of(np.array(stack.steps, float), scan.contrast)
+    registered = register(scan, slices, gains, middle if align else None, part(progress, 0.1, 0.6))
+    scan.release_maps()
+    motion = registered.motion
+    curves = make_curves(
+        registered.energies,
+        registered.relief,
+        slices.spread,
+        gains,
+        find_visible(registered.fixed, scan.outlines, slices, motion.matrices),
+        foreign_cells(registered.fixed, scan.outlines[middle]),
+        part(progress, 0.6, 0.7),
+    )
+    brightness = registered.energies.brightness
+    del registered  # its energies are as large as the curves
+    return Survey(
+        PreparedFrames(
+            stack, levels, scan.hot_pixels, scan.shading, gains, row_gains, motion.matrices
+        ),
+        rejected,
+        motion.unmatched,
+        slices,
+        curves.tolerance,
+        max(curves.width, curves.spread) * slices.frames_per_slice,
+        make_maps(curves, brightness, levels, motion.shaken, part(progress, 0.7, 1)),
+    )

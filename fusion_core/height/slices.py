@@ -1,0 +1,138 @@
+"""Slices: evenly spaced focal planes, a few to the depth of field.
+
+Usually each frame is one slice. Frames that lie much closer are averaged, and missing ones are
+interpolated, so that later stages need know nothing of the step.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fusion_core.height.focus_measure import from_log
+from fusion_core.imaging.planes import Planes
+
+# The spread of a focus curve, in slices, above which frames are averaged. The station's own
+# curves have 1 to 2.5.
+_WIDEST_SPREAD, _AVERAGED_SPREAD = 4.0, 2.0
+_FEWEST_SLICES = 12  # to hold a whole curve
+_SAMPLES_A_SIDE = 40  # the cells that stand for all
+_STRONG_SHARE = 0.1  # of those; noise would make the others' curves look narrow
+_UNRELATED = 0.1  # a correlation at which the curve has ended; its lobes never fall so low
+_NEGLIGIBLE = 0.02  # a weight that only rounding of the Z positions has caused
+
+
+@dataclass(frozen=True, eq=False)
+class Slices:
+    frame_steps: np.ndarray  # of each frame, from the first
+    steps: np.ndarray  # of each slice, likewise
+    weights: list[dict[int, float]]  # each slice's frames, and their shares
+    spread: float  # the standard deviation of a typical curve of contrast, in slices
+
+    @classmethod
+    def of(cls, frame_steps: np.ndarray, contrast: Planes) -> "Slices":
+        gaps = np.diff(frame_steps)
+        spacing = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
+        spread, group = curve_spread(sample_curves(contrast)), 1
+        if spread > _WIDEST_SPREAD:
+            group = max(min(round(spread / _AVERAGED_SPREAD), len(contrast) // _FEWEST_SLICES), 1)
+        count = max(round((frame_steps[-1] - frame_steps[0]) / spacing) + 1, 2)
+        even = np.linspace(frame_steps[0], frame_steps[-1], count)
+        spare = count % group
+        groups = even[spare // 2 :][: count - spare].reshape(-1, group)
+        indices = np.interp(groups, frame_steps, np.arange(len(frame_steps)))
+        shares = [_shares(row) for row in indices]
+        return cls(frame_steps, groups.mean(axis=1), shares, spread / group)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @property
+    def spacing(self) -> float:
+        return float(self.steps[1] - self.steps[0])
+
+    def to_steps(self, position: np.ndarray) -> np.ndarray:
+        return position * np.float32(self.spacing) + np.float32(self.steps[0])
+
+    @property
+    def frames_per_slice(self) -> float:
+        return len(self.frame_steps) / len(self)
+
+    def to_frames(self, position: np.ndarray) -> np.ndarray:
+        """As an index of the frames, between them too."""
+        indices = np.arange(len(self.frame_steps))
+        if np.array_equal(self.steps, self.frame_steps):
+            return position
+        return np.interp(self.to_steps(position), self.frame_steps, indices).astype(np.float32)
+
+    def mean(self, index: int, of_frame: Callable[[int], np.ndarray]) -> np.ndarray:
+        """A slice's map, from those of its frames. A lone frame's is passed on as it is."""
+        shares = self.weights[index]
+        if len(shares) == 1:
+            return of_frame(next(iter(shares)))
+        return np.sum([of_frame(k) * np.float32(share) for k, share in shares.items()], axis=0)
+
+
+def _shares(frame_indices: np.ndarray) -> dict[int, float]:
+    """Linear interpolation at each of the fractional indices, averaged."""
+    frames = np.arange(int(frame_indices.min()), int(frame_indices.max()) + 2)
+    tents = np.maximum(1 - np.abs(frames[:, None] - frame_indices), 0)
+    shares = np.where(tents > _NEGLIGIBLE, tents, 0).sum(axis=1)
+    return {int(k): s / shares.sum() for k, s in zip(frames, shares, strict=True) if s}
+
+
+def sample_curves(planes: Iterable[np.ndarray]) -> np.ndarray:
+    """An array (plane, cell) of evenly spread cells, each the mean of a few neighbours."""
+    rows = []
+    for plane in planes:
+        stride = max(min(plane.shape) // _SAMPLES_A_SIDE, 2)
+        corners = [plane[:-2, :-2], plane[:-2, 2:], plane[2:, :-2], plane[2:, 2:]]
+        rows.append(np.mean([corner[::stride, ::stride] for corner in corners], axis=0).ravel())
+    return np.array(rows, np.float32)
+
+
+def curve_spread(log_contrast: np.ndarray) -> float:
+    """The standard deviation along Z of a typical curve of contrast, in frames.
+
+    `log_contrast` is from `sample_curves`. The spread comes from the area under the curves'
+    autocorrelation, so it needs no peak, and spans both lobes on bare metal.
+    """
+    curves = from_log(log_contrast)
+    # In a short stack, most of a curve lies above the noise, and its median with it.
+    floor = np.minimum(np.median(curves, axis=0), 2 * curves.min(axis=0))
+    ratio = curves.max(axis=0) / floor
+    excess = np.maximum(curves / floor - 1, 0)[:, ratio >= np.quantile(ratio, 1 - _STRONG_SHARE)]
+    excess /= np.linalg.norm(excess, axis=0) + 1e-20
+    area = 1.0
+    for lag in range(1, len(curves)):
+        correlation = float(np.median((excess[lag:] * excess[:-lag]).sum(axis=0)))
+        area += 2 * correlation
+        if correlation < _UNRELATED:
+            break
+    return area / (2 * np.sqrt(np.pi))  # as for a Gaussian
+
+
+def gaussian_kernel(sigma: float) -> np.ndarray:
+    offsets = np.arange(-int(2 * sigma), int(2 * sigma) + 1)
+    kernel = np.exp(-0.5 * (offsets / sigma) ** 2)
+    return kernel / kernel.sum()
+
+
+def smooth_along_z(
+    planes: Iterable[np.ndarray], count: int, kernel: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Each of `count` float32 planes averaged with its neighbours, as far as there are any."""
+    reach, source = len(kernel) // 2, enumerate(planes)
+    window: dict[int, np.ndarray] = {}
+    for index in range(count):
+        near = range(max(index - reach, 0), min(index + reach + 1, count))
+        while near[-1] not in window:
+            window.update([next(source)])
+        window.pop(near[0] - 1, None)
+        weights = kernel[near[0] - index + reach :][: len(near)]
+        weights = weights / weights.sum()
+        total = window[near[0]] * np.float32(weights[0])
+        for other, weight in zip(near[1:], weights[1:], strict=True):
+            cv2.scaleAdd(window[other], weight, total, total)
+        yield total

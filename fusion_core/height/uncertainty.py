@@ -1,0 +1,62 @@
+"""The standard uncertainty of each height, as a sum of variances in slices².
+
+Each term is measured in the stack itself. The factors were fitted so that about 95 % of the errors
+lie within two uncertainties on scenes of three renderers; docs/heights.md has the outcome.
+"""
+
+import cv2
+import numpy as np
+
+from fusion_core.height.adaptive import SmoothHeights
+from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.raw_heights import RawHeights
+from fusion_core.imaging.morphology import dilate
+from fusion_core.imaging.smoothing import blur, weighted_mean
+
+_PAINT_NOISE = 0.07  # of a raw height's variance, which is what smoothing leaves
+# Of the squared ripple that smoothing took away. Long grooves leave more of theirs behind.
+_MIRROR_NOISE, _ROUGH_NOISE = 0.025, 0.07
+_COARSE_STEP = 0.045  # slices at a spread of 1: frames so far apart undersample the reversal
+_RELIEF_DETAIL = 4  # times what the Wiener filter expects, since it is cautious on relief
+_UNRESOLVED_FORM = 0.75  # of the squared curvature: where the surface bends, it has finer shape too
+_UNRESOLVED_RELIEF = 0.0016  # relief that shows in focus is itself height, too fine to resolve
+_SPECULAR_SLOPE = 0.2  # of the squared slope; a tilted mirror is seen through part of the lens
+_WIDE_WINDOW = 0.006  # of the squared focus width, for a cell without a peak of its own
+_BESIDE_CLIFF = 0.006  # likewise: the blur of the other level tilts the curves there
+_VIBRATION = 0.014  # likewise: what alignment leaves of it passes for a change along Z
+_NOISE_CELLS, _FORM_CELLS = 2, 6  # sigmas over which those are averaged
+
+
+def standard_uncertainty(
+    curves: FocusCurves,
+    raw: RawHeights,
+    smooth: SmoothHeights,
+    found: np.ndarray,
+    edges: np.ndarray,
+    shaken: bool,
+) -> np.ndarray:
+    """In slices."""
+    position = smooth.position
+    has_peak, relief = raw.weight > 0, curves.relief.share
+    counted = (has_peak & ~edges).astype(np.float32)
+    clear_of_edges = ~dilate(edges | ~found, 1)
+    width_squared = np.float32(curves.tolerance**2)
+
+    raw_variance = blur(counted, _NOISE_CELLS) / (blur(raw.weight * counted, _NOISE_CELLS) + 1e-9)
+    curvature = blur(np.square(cv2.Laplacian(position, -1)) * clear_of_edges, _FORM_CELLS)
+    variance = _PAINT_NOISE * raw_variance * (1 - relief) + _UNRESOLVED_FORM * curvature
+    variance += _WIDE_WINDOW * width_squared * blur((~has_peak).astype(np.float32), 1)
+    variance += _BESIDE_CLIFF * width_squared * blur(edges.astype(np.float32), _NOISE_CELLS)
+    if relief.any():
+        ripple = weighted_mean(raw.position - position, counted, 1)
+        slope_squared = np.square(np.gradient(position)).sum(axis=0) * clear_of_edges
+        roughness = curves.relief.roughness
+        on_relief = weighted_mean(np.square(ripple), counted, _NOISE_CELLS)
+        on_relief *= _MIRROR_NOISE + (_ROUGH_NOISE - _MIRROR_NOISE) * roughness
+        on_relief += _UNRESOLVED_RELIEF * roughness + (_COARSE_STEP / curves.spread**3) ** 2
+        on_relief += _SPECULAR_SLOPE * roughness * blur(slope_squared, _NOISE_CELLS)
+        on_relief += _RELIEF_DETAIL * smooth.detail_variance
+        if shaken:
+            on_relief += _VIBRATION * width_squared
+        variance += relief * on_relief
+    return np.sqrt(variance)

@@ -1,0 +1,76 @@
+"""Which slices see the specimen in each cell.
+
+A cell may drift out of the frame, lie in a blank margin, or be hidden by something that is fixed to
+the sensor, such as a drawn scale bar.
+"""
+
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from fusion_core.height.coarse_focus import CoarseFocus
+from fusion_core.height.peaks import highest
+from fusion_core.height.slices import Slices
+from fusion_core.imaging.grid import CELL_PX, warp
+from fusion_core.imaging.morphology import dilate, erode
+from fusion_core.imaging.planes import Planes
+
+if TYPE_CHECKING:
+    from fusion_core.height.focus_curves import FocusCurves
+
+_FIXED_CONTRAST = 10  # times the usual floor; noise varies less than that with brightness
+_FIXED_CHANGE = 3  # a specimen's edge loses more than this factor to defocus
+_FEWEST_SLICES = 5  # in fewer, an edge of the specimen may never blur
+_EDGE_CELLS = 2  # how far the pooled focus measure feels an edge
+_FLANK_WIDTHS = 1.5  # a peak needs its curve to be seen this far to either side
+
+
+def fixed_pattern(focus: CoarseFocus, slice_count: int) -> np.ndarray:
+    """The cells of the sensor that show an edge in every frame: a drawn bar, or a field stop."""
+    if slice_count < _FEWEST_SLICES:
+        return np.zeros(focus.floor.shape, bool)
+    strong = focus.floor > _FIXED_CONTRAST * np.median(focus.floor[::3, ::3])
+    return dilate(strong & (focus.top < _FIXED_CHANGE * focus.floor), _EDGE_CELLS)
+
+
+def foreign_cells(fixed: np.ndarray, outline: np.ndarray | None) -> np.ndarray:
+    """The cells of a frame that are fixed, or outside the `outline` of its picture."""
+    if outline is None:
+        return fixed
+    inside = np.zeros(fixed.shape, np.uint8)
+    cv2.fillConvexPoly(inside, np.rint(outline / CELL_PX).astype(np.int32), 1)
+    return fixed | ~erode(inside.view(bool), _EDGE_CELLS + 1)
+
+
+def find_visible(
+    fixed: np.ndarray, outlines: list[np.ndarray | None], slices: Slices, motion: np.ndarray | None
+) -> Planes | None:
+    """For each slice, 1 in the cells of the result where it shows the specimen; None if all do."""
+    if motion is None and not fixed.any() and all(outline is None for outline in outlines):
+        return None
+
+    def in_frame(index: int) -> np.ndarray:
+        visible = (~foreign_cells(fixed, outlines[index])).view(np.uint8)
+        if motion is None:
+            return visible
+        matrix = motion[index] / (1, 1, CELL_PX)
+        return warp(visible, matrix, fixed.shape, border=cv2.BORDER_CONSTANT)
+
+    return Planes((slices.mean(k, in_frame) > 0.5).view(np.uint8) for k in range(len(slices)))
+
+
+def seen_range(visible: Planes) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last slice that sees each cell; all of them where none does."""
+    last = len(visible) - 1
+    backwards = (visible[last - index] for index in range(len(visible)))
+    return highest(visible), last - highest(backwards)
+
+
+def unseen_at_focus(curves: "FocusCurves", position: np.ndarray) -> np.ndarray:
+    """Where a peak at `position` may only be the place at which the cell came into view."""
+    if curves.visible is None:
+        return np.zeros(position.shape, bool)
+    reach = round(_FLANK_WIDTHS * curves.tolerance)
+    index = np.rint(position).clip(0, len(curves) - 1)
+    return curves.visible.around(index, (-reach, 0, reach)).min(axis=0) == 0

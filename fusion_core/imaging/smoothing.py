@@ -1,0 +1,58 @@
+"""Gaussian windows over float32 maps: plain means, weighted means and fitted planes."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+SIGMA_PER_CUTOFF = 0.18739  # √(ln 2 / 2) / π: the Gaussian then passes half of that wavelength
+_RIDGE = 0.01  # added to the variance of the positions, so that points on one line still fit
+_WIDEST_SIGMA = 3.0  # a wider blur is done at half the size, which is faster and hardly differs
+
+
+class LocalPlanes(NamedTuple):
+    value: np.ndarray  # of each point's own plane, at that point
+    residual: np.ndarray  # RMS of the values around it, from that plane
+
+
+def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
+    if sigma > _WIDEST_SIGMA and min(plane.shape) > 4:
+        # Halving and doubling each add a variance of 1.
+        coarse = blur(cv2.pyrDown(plane), np.sqrt(sigma**2 - 2) / 2)
+        return cv2.pyrUp(coarse, dstsize=plane.shape[::-1])
+    size = 2 * max(round(2.5 * sigma), 1) + 1
+    return cv2.GaussianBlur(plane, (size, size), sigma)
+
+
+def weighted_mean(values: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
+    """Zero where no weight is near."""
+    return blur(values * weight, sigma) / (blur(weight, sigma) + np.float32(1e-20))
+
+
+def local_planes(values: np.ndarray, weight: np.ndarray, sigma: float) -> LocalPlanes:
+    """Weighted least-squares planes, one around each point."""
+    offsets = np.arange(-int(3 * sigma), int(3 * sigma) + 1) / sigma
+    kernels = [np.exp(-(offsets**2) / 2) * offsets**power for power in range(3)]
+
+    def moment(plane: np.ndarray, x_power: int, y_power: int) -> np.ndarray:
+        along_x, along_y = kernels[x_power], kernels[y_power]
+        return cv2.sepFilter2D(plane, -1, along_x, along_y, borderType=cv2.BORDER_CONSTANT)
+
+    weight = weight.astype(float)  # the residual is a small difference of large moments
+    weighted = weight * values
+    total = moment(weight, 0, 0) + 1e-12
+    mean_x = moment(weight, 1, 0) / total
+    mean_y = moment(weight, 0, 1) / total
+    mean_z = moment(weighted, 0, 0) / total
+    cov_xx = moment(weight, 2, 0) / total - mean_x**2 + _RIDGE
+    cov_yy = moment(weight, 0, 2) / total - mean_y**2 + _RIDGE
+    cov_zz = moment(weighted * values, 0, 0) / total - mean_z**2
+    cov_xy = moment(weight, 1, 1) / total - mean_x * mean_y
+    cov_xz = moment(weighted, 1, 0) / total - mean_x * mean_z
+    cov_yz = moment(weighted, 0, 1) / total - mean_y * mean_z
+    determinant = cov_xx * cov_yy - cov_xy**2
+    slope_x = (cov_xz * cov_yy - cov_yz * cov_xy) / determinant
+    slope_y = (cov_yz * cov_xx - cov_xz * cov_xy) / determinant
+    value = mean_z - slope_x * mean_x - slope_y * mean_y
+    variance = np.maximum(cov_zz - slope_x * cov_xz - slope_y * cov_yz, 0)
+    return LocalPlanes(value.astype(np.float32), np.sqrt(variance).astype(np.float32))
