@@ -14,7 +14,7 @@ from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.raw_heights import WINDOW_VARIANCE, RawHeights
 from fusion_core.height.regularise import fit_plate
 from fusion_core.imaging.morphology import dilate
-from fusion_core.imaging.smoothing import blur
+from fusion_core.imaging.smoothing import blur, sharpening
 
 # Neighbouring cells share their noise, so so many count as one for the plate.
 _PAINT_CELLS_AS_ONE, _RELIEF_CELLS_AS_ONE = 5, 25
@@ -22,6 +22,7 @@ _POOLED_WEIGHT = 3  # of a cell whose height is a wider window's, in 1 / focus w
 _EDGE_CELLS = 3  # how far from a cliff the plate rings
 _BAND_SIGMAS = (2, 1, 0)  # cells
 _BAND_CELLS_AS_ONE = 2
+MOST_SHARPENING = 0.1  # slices; enough for the finest waves that the window passes
 _POWER_SIGMA = 5  # cells over which a band's power is measured
 _PAINT_THRESHOLD, _RELIEF_THRESHOLD = 0.75, 2.25  # times the noise's power
 
@@ -56,9 +57,9 @@ def smooth_adaptively(
         signal_to_noise = signal * information
         position += band * signal_to_noise / (signal_to_noise + 1)
         detail_variance += signal / (signal_to_noise + 1)
-    # To first order, a window of variance v adds v / 2 times the Laplacian.
-    window_blur = np.float32(WINDOW_VARIANCE / 2) * cv2.Laplacian(position, -1)
-    position -= np.where(dilate(edges, 1), 0, window_blur)
+    position += np.where(
+        dilate(edges, 1), 0, sharpening(position, WINDOW_VARIANCE, MOST_SHARPENING)
+    )
     return SmoothHeights(position, detail_variance, plate.curvature)
 
 

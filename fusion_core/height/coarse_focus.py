@@ -12,6 +12,8 @@ from fusion_core.height.slices import gaussian_kernel, smooth_along_z
 from fusion_core.imaging.grid import enlarge
 from fusion_core.imaging.planes import Planes
 
+_TEXTURED = 1.5  # a smoothed curve's top over its floor; noise alone seldom reaches it
+
 
 class CoarseFocus(NamedTuple):
     """Maps of cells."""
@@ -19,6 +21,10 @@ class CoarseFocus(NamedTuple):
     position: np.ndarray  # in slices
     top: np.ndarray  # the smoothed energy there
     floor: np.ndarray  # and where it is lowest: the noise, if the stack is long enough
+
+    @property
+    def textured(self) -> np.ndarray:
+        return self.top > _TEXTURED * self.floor
 
 
 def find_coarse_focus(energies: Energies, spread: float) -> CoarseFocus:

@@ -1,12 +1,13 @@
 """Each cell's focus curve, as one map of log energy for each slice."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from fusion_core.height.energies import Energies
-from fusion_core.height.focus_measure import envelope, from_log, from_nats, to_nats
+from fusion_core.height.focus_measure import envelope, from_log, to_log
 from fusion_core.height.relief import Relief
 from fusion_core.height.slices import curve_spread, gaussian_kernel, sample_curves, smooth_along_z
 from fusion_core.imaging.planes import Planes
@@ -25,8 +26,9 @@ _STRONG_SHARE = 0.3  # of the cells; these show the width
 
 @dataclass(frozen=True, eq=False)
 class FocusCurves:
-    own: Planes  # of each cell alone, to place a peak
-    pooled: Planes  # with its neighbours, to find one
+    own: Planes  # of each cell alone, to place a peak; not smoothed along Z
+    pooled: Planes  # with its neighbours, and smoothed along Z, to find one
+    kernel: np.ndarray  # of that smoothing
     width: float  # in slices from a typical peak to where the log energy has fallen by a half
     spread: float  # of the contrast alone, in slices; on relief it spans both lobes
     shoulder: int  # how many slices from a real peak its curve has clearly fallen
@@ -56,11 +58,19 @@ def make_curves(
 ) -> FocusCurves:
     count, has_relief = len(energies.contrast), relief.share.any()
 
-    def combined(index: int) -> np.ndarray:
-        if not has_relief:
-            return to_nats(energies.contrast[index])
-        contrast, change = from_log(energies.contrast[index]), from_log(energies.change[index])
-        return np.log(envelope(contrast, change, spread, relief.share))
+    def own_and_pooled(index: int) -> tuple[np.ndarray, np.ndarray]:
+        own = energies.contrast[index]
+        if has_relief:
+            change = from_log(energies.change[index])
+            own = to_log(envelope(from_log(own), change, spread, relief.share))
+        # Pooled as logs, so that one bright speck does not outvote the cells around it.
+        return own, cv2.GaussianBlur(own.astype(np.float32), (5, 5), 1)
+
+    def pooled_planes() -> Iterator[np.ndarray]:
+        for own_plane, pooled_plane in in_parallel(own_and_pooled, range(count)):
+            own.append(own_plane)
+            progress(len(own) / count, "Finding heights")
+            yield pooled_plane
 
     log_contrast, relief_samples = (
         sample_curves(energies.contrast),
@@ -73,15 +83,13 @@ def make_curves(
     change = from_log(sample_curves(energies.change))
     width = peak_width(np.log(envelope(from_log(log_contrast), change, spread, relief_samples)))
     kernel = gaussian_kernel(min(_SMOOTHING * width, count / 16))
-    own, pooled = Planes(), Planes()
-    for plane in smooth_along_z(in_parallel(combined, range(count)), count, kernel):
-        own.append(from_nats(plane))
-        # Pooled as logs, so that one bright speck does not outvote the cells around it.
-        pooled.append(from_nats(cv2.GaussianBlur(plane, (5, 5), 1)))
-        progress(len(own) / count, "Finding heights")
+    own = Planes()
+    smoothed = smooth_along_z(pooled_planes(), count, kernel)
+    pooled = Planes(plane.astype(np.int16) for plane in smoothed)
     return FocusCurves(
         own=own,
         pooled=pooled,
+        kernel=kernel,
         width=width,
         spread=spread,
         shoulder=max(round(_SHOULDER_WIDTHS * max(width, spread)), 2),

@@ -62,8 +62,3 @@ def wide(gaps: np.ndarray) -> np.ndarray:
     count, labels = cv2.connectedComponents(gaps.view(np.uint8), connectivity=4)
     joined = np.bincount(labels[middles], minlength=count)[labels] > 0
     return joined & dilate(middles, 2 * _WIDE_CELLS)
-
-
-def not_specimen(foreign: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """The `foreign` edges of an overlay or a field stop, with the blank areas behind them."""
-    return nearest_known(foreign, foreign | found) if foreign.any() else foreign

@@ -11,14 +11,14 @@ import numpy as np
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import from_log, to_nats
 from fusion_core.height.peaks import Peaks, find_peaks, highest
-from fusion_core.imaging.morphology import dilate
+from fusion_core.imaging.morphology import dilate, erode
 from fusion_core.imaging.planes import Planes
 from fusion_core.imaging.smoothing import blur
 
 # The step in brightness over the root of the energy. Rendered relief gives up to 0.3, and the
 # blur of a hole's rim over 1.
 _SWEPT_RATIO = 0.6
-_GLARE_CELLS = 2  # how far the focus measure feels the edge of a saturated area
+_GLARE_CELLS = 4  # how far beyond a saturated area its blurred edge still outshines a texture
 _TIED_NATS = 0.5  # two peaks closer than this, about twice the noise, may swap by chance
 
 
@@ -29,21 +29,30 @@ def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> Peaks
     """
     index = _following_neighbours(curves, highest(curves.pooled, curves.visible))
     reach = max(curves.shoulder // 2, 1)
-    before, light, after = brightness.around(index, (-reach, 0, reach)).astype(np.float32)
+    before, after = brightness.around(index, (-reach, reach)).astype(np.float32)
     top = from_log(curves.pooled.around(index, (0,))[0])
-    swept = _is_swept(blur(after - before, 1), top)
-    glare = dilate(blur(light, 0.7) >= white, _GLARE_CELLS)
-    cells = np.flatnonzero(swept | glare)
-    if not len(cells):
-        return find_peaks(curves.pooled, curves.shoulder, index)
-    other, is_clear = _highest_clear_peak(curves, brightness, white, reach, cells)
-    # Small glints saturate in focus, so glare alone discredits a peak only at an end of the stack.
-    discredited = swept | (glare & ((index == 0) | (index == len(curves) - 1)))
-    index.ravel()[cells[is_clear]] = other[is_clear]
-    discredited.ravel()[cells[is_clear]] = False
+    discredited = _is_swept(blur(after - before, 1), top)
+    glare = _glare(brightness, white)
+    if glare:
+        discredited |= glare.around(index, (0,))[0].view(bool)
+    if len(cells := np.flatnonzero(discredited)):
+        other, is_clear = _highest_clear_peak(curves, brightness, glare, reach, cells)
+        index.ravel()[cells[is_clear]] = other[is_clear]
+        discredited.ravel()[cells[is_clear]] = False
     peaks = find_peaks(curves.pooled, curves.shoulder, index)
     peaks.prominence[discredited] = 0
     return peaks
+
+
+def _glare(brightness: Planes, white: float) -> Planes | None:
+    """For each slice, the cells in or beside a saturated area; None if there is none.
+
+    Specks do not count, since on metal they saturate exactly when they are in focus.
+    """
+    if brightness.reduce(np.maximum).max() < white:
+        return None
+    glare = (dilate(erode(plane >= white, 1), _GLARE_CELLS + 1) for plane in brightness)
+    return Planes(plane.view(np.uint8) for plane in glare)
 
 
 def _is_swept(brightness_step: np.ndarray, energy: np.ndarray) -> np.ndarray:
@@ -68,22 +77,20 @@ def _following_neighbours(curves: FocusCurves, index: np.ndarray) -> np.ndarray:
 
 
 def _highest_clear_peak(
-    curves: FocusCurves, brightness: Planes, white: float, reach: int, cells: np.ndarray
+    curves: FocusCurves, brightness: Planes, glare: Planes | None, reach: int, cells: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For some cells, the slice of the highest prominent peak with no halo or glare, if any."""
     energy = Planes(to_nats(plane.take(cells)) for plane in curves.pooled)
-    light, glare = Planes(), Planes()
-    for plane in brightness:
-        smooth = blur(plane.astype(np.float32), 1)
-        light.append(smooth.take(cells))
-        glare.append(dilate(smooth >= white, _GLARE_CELLS).take(cells))
+    light = Planes(blur(plane.astype(np.float32), 1).take(cells) for plane in brightness)
 
     def clear_peaks(index: int) -> np.ndarray:
         own = energy[index]
         is_peak = (own >= energy.nearest(index - 1)) & (own >= energy.nearest(index + 1))
         shoulder = np.maximum(energy.nearest(index - reach), energy.nearest(index + reach))
         swept = _is_swept(light.nearest(index + reach) - light.nearest(index - reach), np.exp(own))
-        is_clear = is_peak & (own > shoulder + curves.min_prominence / 2) & ~swept & ~glare[index]
+        is_clear = is_peak & (own > shoulder + curves.min_prominence / 2) & ~swept
+        if glare:
+            is_clear &= glare[index].take(cells) == 0
         return np.where(is_clear, own, -np.inf)
 
     candidates = Planes(map(clear_peaks, range(len(curves))))

@@ -11,7 +11,9 @@ import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
+from fusion_core.height.slices import smooth_along_z
 from fusion_core.imaging.morphology import dilate, nearest_known, square
+from fusion_core.imaging.planes import Planes
 
 _WIDEST_CELLS = 6  # the radius; a wider hole has cells that do not feel its rim
 _FEWEST_CELLS = 7  # a hole of 12 pixels; a smaller one is within the blur of the heights
@@ -33,11 +35,8 @@ def find_holes(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> 
     spots, very_dark = _dark_spots(light)
     if not spots.any():
         return Holes(spots, spots)
-    index = np.rint(position).clip(0, len(curves) - 1)
-    own = to_nats(curves.own.around(index, (-1, 0, 1)).max(axis=0))
-    noise_share = np.exp(to_nats(curves.own.reduce(np.minimum)) - own)
-    margin = _RIVAL_NATS + (_NOISY_RIVAL_NATS - _RIVAL_NATS) * noise_share
-    has_rival = to_nats(curves.own.reduce(np.maximum)) > own + margin
+    has_rival = np.zeros_like(spots)
+    has_rival[spots] = _has_rival(curves, np.flatnonzero(spots), position[spots])
     rim = nearest_known(position, ~dilate(spots, 1))
     at_rim = np.abs(position - rim) < curves.shoulder / 2
 
@@ -46,6 +45,16 @@ def find_holes(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> 
     is_hole = np.bincount(labels[spots & (has_rival | steep_wall) & at_rim], minlength=count) > 0
     # A floor that shows its own peak, away from the rim's height, keeps it.
     return Holes(is_hole[labels], is_hole[labels] & (at_rim | has_rival))
+
+
+def _has_rival(curves: FocusCurves, cells: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Whether each of the `cells` has clearly more energy at another focus than at `position`."""
+    own = (to_nats(plane.take(cells)[None]) for plane in curves.own)
+    smoothed = Planes(smooth_along_z(own, len(curves), curves.kernel))
+    there = smoothed.around(np.rint(position[None]), (-1, 0, 1)).max(axis=0)
+    noise_share = np.exp(smoothed.reduce(np.minimum) - there)
+    margin = _RIVAL_NATS + (_NOISY_RIVAL_NATS - _RIVAL_NATS) * noise_share
+    return (smoothed.reduce(np.maximum) > there + margin)[0]
 
 
 def _dark_spots(light: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from fusion_core.height import gaps
 from fusion_core.height.adaptive import smooth_adaptively
 from fusion_core.height.discontinuities import find_cliffs, find_ledges
 from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.glints import Glints, find_glints
 from fusion_core.height.halos import choose_peaks
 from fusion_core.height.holes import find_holes
 from fusion_core.height.multiscale import estimate_at_coarser_scales
@@ -27,6 +28,8 @@ _END_SLICES = 0.25  # a peak this near to an end of the stack may lie beyond it
 _SATURATED = 0.97  # of white; flicker gains and blur leave a clipped pixel a little below
 _MOST_UNCERTAINTY = 1.0  # focus widths: beyond that, the height may be of another focus
 _HIGH_LEDGE = 1.35  # times the least height of a ledge, which makes two focus widths
+_GLINT_WIDTHS = 0.1  # the error of a facet's height, on rendered bowls
+_GLINT_SIGNIFICANCE = 0.5  # as that of the narrowest wider window
 _FULL_CONFIDENCE = 2.55  # times the least prominence; the top of the stored 8 bits
 
 
@@ -40,6 +43,7 @@ class HeightMaps:
     confidence: np.ndarray  # uint8; 0 where `position` is only a guess
     outside: np.ndarray  # int8: -1 where best focus lies before the first slice, 1 after the last
     gap: np.ndarray  # uint8: the `Gap`, where the cause of one is known
+    saturated: np.ndarray
     cliffs: np.ndarray
     log_energy: np.ndarray  # at the peak
     light: np.ndarray  # the brightness at best focus, above black
@@ -50,6 +54,7 @@ class _Detection(NamedTuple):
     significance: np.ndarray  # 0 where no peak was found
     own_peak: np.ndarray  # where it is the cell's own, and not a wider window's
     unseen: np.ndarray
+    glints: Glints
     occlusion: Occlusion
 
 
@@ -58,12 +63,13 @@ def make_maps(
 ) -> HeightMaps:
     tolerance, last = curves.tolerance, len(curves) - 1
     white = levels.black + _SATURATED * (levels.white - levels.black)
-    pooled, significance, own_peak, unseen, occlusion = _detect(
+    pooled, significance, own_peak, unseen, glints, occlusion = _detect(
         curves, brightness, white, part(progress, 0, 0.6)
     )
     found = significance > 0
     side = np.select([pooled < _END_SLICES, pooled > last - _END_SLICES], [-1, 1]).astype(np.int8)
     outside = gaps.carry_outside(np.where(found, side, np.int8(0)), found)
+    outside[curves.foreign] = 0
     grey = brightness.around(np.rint(pooled), (0,))[0].astype(np.float32)
     light = grey - np.float32(levels.black)
     holes = find_holes(curves, pooled, light)
@@ -71,8 +77,10 @@ def make_maps(
     progress(0.6, "Smoothing heights")
     edges = dilate(find_cliffs(pooled, tolerance) & own_peak, 1)
     raw = find_raw_heights(curves, pooled, own_peak, edges)
+    raw.weight[glints.middles] = (_GLINT_WIDTHS * tolerance) ** -2
     smooth = smooth_adaptively(curves, raw, found, edges)
     uncertainty = standard_uncertainty(curves, raw, smooth, found, edges, shaken)
+    uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
     position = np.where(outside, pooled, smooth.position.clip(0, last))
 
     progress(0.9, "Smoothing heights")
@@ -92,9 +100,10 @@ def make_maps(
         found & (outside == 0) & (seen == position) & ~two_levels & is_precise
     )
 
+    saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
-        Gap.NOT_SPECIMEN: gaps.not_specimen(curves.foreign, found),
-        Gap.SATURATED: opening(grey >= white, 1),
+        Gap.NOT_SPECIMEN: curves.foreign,
+        Gap.SATURATED: saturated,
         Gap.HOLE: holes.dark,
     }
     confidence = np.clip(significance * (255 / _FULL_CONFIDENCE), 1, 255).astype(np.uint8)
@@ -107,6 +116,7 @@ def make_maps(
         gap=np.select([~measured & each for each in causes.values()], list(causes)).astype(
             np.uint8
         ),
+        saturated=saturated,
         cliffs=cliffs,
         log_energy=occlusion.peaks.top,
         light=light,
@@ -126,8 +136,13 @@ def _detect(
     position, significance = estimate_at_coarser_scales(
         curves, occlusion, reliable, unseen, part(progress, 0.5, 1)
     )
+    glints = find_glints(brightness, white)
+    own_peak &= ~glints.spoiled
+    significance[glints.spoiled] = 0
+    significance[glints.middles] = _GLINT_SIGNIFICANCE
+    position = np.where(glints.middles, glints.position, position)
     position = gaps.fill_gaps(position, significance > 0)
-    return _Detection(position, significance, own_peak, unseen, occlusion)
+    return _Detection(position, significance, own_peak, unseen, glints, occlusion)
 
 
 def _for_the_picture(position: np.ndarray, found: np.ndarray, occlusion: Occlusion) -> np.ndarray:

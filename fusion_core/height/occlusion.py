@@ -47,7 +47,8 @@ def find_occlusion(curves: FocusCurves, peaks: Peaks, reliable: np.ndarray) -> O
     lower = inpaint(peaks.position, reliable & (texture > unblocked - _EDGE_LOG_LOSS))
     first_is_lower = np.abs(peaks.position - lower) < apart
     second_is_lower = ~first_is_lower & (np.abs(second.position - lower) < apart)
-    loss = unblocked - blur(np.where(second_is_lower, second.top, peaks.top), 1)
+    lower_top = blur(np.where(second_is_lower, second.top, peaks.top), 1)
+    loss = unblocked - lower_top
     fading = near_smooth & (loss > _EDGE_LOG_LOSS / 2)
     two_peaks = second.prominence > curves.min_prominence
     outline = without_specks(fading & two_peaks & (first_is_lower | second_is_lower))
@@ -59,8 +60,8 @@ def find_occlusion(curves: FocusCurves, peaks: Peaks, reliable: np.ndarray) -> O
     lower_only = fading & first_is_lower & ~outline
     occluded = lower_only & within_outline
     level = np.abs(peaks.position - lower) < curves.tolerance / 2
-    loss_outwards = np.sum(np.multiply(np.gradient(blur(loss, 1)), np.gradient(distance)), axis=0)
-    loss_grows_to_edge = loss_outwards < -_LOSS_PER_CELL
+    gain_outwards = np.multiply(np.gradient(blur(lower_top, 1)), np.gradient(distance)).sum(axis=0)
+    loss_grows_to_edge = gain_outwards > _LOSS_PER_CELL
     faded = lower_only & level & loss_grows_to_edge & (loss > _OCCLUDED_LOG_LOSS)
     return Occlusion(merged, outline, occluded, occluded | faded)
 

@@ -8,7 +8,7 @@ import numpy as np
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
 from fusion_core.imaging.morphology import dilate, erode
-from fusion_core.imaging.smoothing import blur, weighted_mean
+from fusion_core.imaging.smoothing import blur, extended, laplacian, weighted_mean
 
 # The constants without a derivation gave the least error over twelve rendered scenes.
 WINDOW_VARIANCE = 0.5  # in cells²: of the band-pass, and of the window that pools its energy
@@ -40,15 +40,14 @@ def find_raw_heights(
     curves. The other cells, and those on `edges`, keep their pooled position.
     """
     usable = usable & (pooled >= 0.5) & (pooled <= len(curves) - 1.5)
-    start = blur(pooled, _START_CELLS)
-    start += blur(pooled - start, _START_CELLS)  # which restores the curvature of a bowl
+    start = _smooth_copy(pooled)
     is_far = np.abs(start - pooled) > _FAR_WIDTHS * curves.tolerance
     start = np.where(dilate(edges, 2 * _START_CELLS) | is_far, pooled, start).clip(
         0, len(curves) - 1
     )
 
     index = np.rint(start).clip(1, max(len(curves) - 2, 1))
-    before, middle, after = to_nats(curves.own.around(index, (-1, 0, 1)))
+    before, middle, after = _smoothed_triples(curves, index)
     curvature = 2 * middle - before - after
     gradient = (after - before) / 2 - (start - index) * curvature
     strength = usable * np.exp(middle - blur(middle, 1.5)).clip(1 / _ENERGY_RATIO, _ENERGY_RATIO)
@@ -66,6 +65,26 @@ def find_raw_heights(
     return RawHeights(position, weight / (variance + weight * least + np.float32(1e-12)))
 
 
+def _smooth_copy(position: np.ndarray) -> np.ndarray:
+    margin = 2 * _START_CELLS
+    padded = extended(position, margin)
+    smooth = blur(padded, _START_CELLS)
+    smooth += blur(padded - smooth, _START_CELLS)  # which restores the curvature of a bowl
+    return smooth[margin:-margin, margin:-margin]
+
+
+def _smoothed_triples(curves: FocusCurves, index: np.ndarray) -> list[np.ndarray]:
+    """Each cell's log energy before, at and after `index`, smoothed along Z.
+
+    Near an end of the stack the smoothing would be one-sided and move the peak, so it is left out.
+    """
+    kernel, reach = curves.kernel.astype(np.float32), len(curves.kernel) // 2 + 1
+    near = to_nats(curves.own.around(index, range(-reach, reach + 1)))
+    has_room = (index >= reach) & (index < len(curves) - reach)
+    smoothed = (np.tensordot(kernel, near[k : k + len(kernel)], 1) for k in range(3))
+    return [np.where(has_room, each, near[reach - 1 + k]) for k, each in enumerate(smoothed)]
+
+
 def _steady_slope(position: np.ndarray) -> np.ndarray:
     """The slope down and across, in slices a cell, to which a cliff or a ledge adds nothing."""
 
@@ -80,7 +99,7 @@ def _unit_variance(
     position: np.ndarray, weight: np.ndarray, usable: np.ndarray, relief: np.ndarray
 ) -> np.ndarray:
     """The variance of a cell of weight 1, from ripples too fine for the window to have passed."""
-    ripple = cv2.Laplacian(cv2.Laplacian(position, -1), -1)
+    ripple = laplacian(laplacian(position))
     ripple /= _PAINT_NOISE_GAIN + (_RELIEF_NOISE_GAIN - _PAINT_NOISE_GAIN) * relief
     counted = erode(usable, 2).astype(np.float32)
     squares = np.square(ripple) * weight * counted

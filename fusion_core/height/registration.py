@@ -19,7 +19,6 @@ from fusion_core.model.progress import Progress, nth
 from fusion_core.prepare.alignment import Motion, find_motion
 from fusion_core.prepare.pair_motion import BORDER
 
-_TEXTURED = 1.5  # a smoothed curve's top over its floor; noise alone stays below
 # Shares of the field that are relief. A still stack with the first may hide slow drift from the
 # usual search. In a moving one, undoing the parallax of a dome leaves only its top as relief.
 _SPECULAR_IF_STILL, _SPECULAR_IF_MOVED = 0.1, 0.02
@@ -50,7 +49,7 @@ def register(
     still = Registration(energies, relief, Motion(), fixed)
     if reference is None:
         return still
-    textured = (focus.top > _TEXTURED * focus.floor) & ~dilate(fixed, BORDER)
+    textured = focus.textured & ~dilate(fixed, BORDER)
     sharpest = slices.to_frames(focus.position)
 
     def aligned(specular: bool) -> Registration:

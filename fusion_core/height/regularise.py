@@ -11,12 +11,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core.imaging.smoothing import blur
+from fusion_core.imaging.smoothing import blur, extended
 
 _LEAST_CURVATURE = 0.016  # which bounds the stiffness, and so the window on a plane
 _CURVATURE_SIGMA = 2  # nodes; a narrower window would follow the noise
 _ROUNDS, _MOST_STEPS = 4, 25  # more of either changed no rendered scene's error by a tenth
 _SETTLED = 1e-3  # what a step may still gain, in variances a node
+_MARGIN_CELLS = 6  # without weight; halving and doubling would bend a slope at the border
 _SECOND_DIFFERENCE = np.array([[1, -2, 1]], np.float32)
 _BENDING_DIAGONAL = 12  # of the operator: 1 + 4 + 1, along each of two axes
 
@@ -30,6 +31,9 @@ class Plate(NamedTuple):
 
 def fit_plate(heights: np.ndarray, weight: np.ndarray) -> Plate:
     """The plate has a node at every other cell; finer detail is added afterwards."""
+
+    inner = np.s_[_MARGIN_CELLS:-_MARGIN_CELLS, _MARGIN_CELLS:-_MARGIN_CELLS]
+    heights, weight = extended(heights, _MARGIN_CELLS), np.pad(weight, _MARGIN_CELLS)
 
     def to_cells(nodes: np.ndarray) -> np.ndarray:
         return cv2.pyrUp(nodes, dstsize=heights.shape[::-1])
@@ -45,7 +49,7 @@ def fit_plate(heights: np.ndarray, weight: np.ndarray) -> Plate:
         stiffness = 1 / (_mean_square_curvature(plate) + np.float32(_LEAST_CURVATURE**2))
         plate = _solve_pcg(plate, target, data_weight, stiffness)
     curvature = np.sqrt(_mean_square_curvature(plate)) / 4  # a node is two cells wide
-    return Plate(to_cells(plate), to_cells(curvature))
+    return Plate(to_cells(plate)[inner], to_cells(curvature)[inner])
 
 
 def _mean_square_curvature(plate: np.ndarray) -> np.ndarray:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fusion_core.height.adaptive import MOST_SHARPENING
 from fusion_core.height.discontinuities import picture_focus
 from fusion_core.height.gaps import wide
 from fusion_core.height.maps import HeightMaps
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.grid import CELL_PX, to_pixels
-from fusion_core.imaging.morphology import erode
-from fusion_core.imaging.smoothing import SIGMA_PER_CUTOFF, weighted_mean
+from fusion_core.imaging.morphology import dilate, erode
+from fusion_core.imaging.smoothing import SIGMA_PER_CUTOFF, extended, sharpening, weighted_mean
 from fusion_core.model.notes import warning
 from fusion_core.model.region import Region
 from fusion_core.model.result import Gap
@@ -23,6 +24,7 @@ from fusion_core.prepare.frames import PreparedFrames
 
 # Shares of the field that are worth a warning. Cliffs and specks leave less in any stack.
 _BEYOND_SHARE, _NEVER_SHARP_SHARE = 0.01, 0.03
+_SPOILED_CELLS = 8  # around an overlay or a glint, by its strong edge
 _INTERPOLATION_VARIANCE = 1 / 6  # in cells²: the blur of going linearly from cells to pixels
 
 
@@ -70,8 +72,8 @@ class Survey:
         raw = np.where(has_raw, cells.raw_position, cells.position)
         uncertainty = cells.uncertainty
         if cutoff_px is None:
-            blur = np.float32(_INTERPOLATION_VARIANCE / 2) * cv2.Laplacian(cells.position, -1)
-            position = cells.position - np.where(erode(measured, 1), blur, 0)
+            unblur = sharpening(cells.position, _INTERPOLATION_VARIANCE, MOST_SHARPENING / 2)
+            position = cells.position + np.where(erode(measured, 1), unblur, 0)
         else:
             sigma = SIGMA_PER_CUTOFF * cutoff_px / CELL_PX
             smooth = weighted_mean(raw, measured.astype(np.float32), sigma) if sigma else raw
@@ -82,16 +84,20 @@ class Survey:
         def nearest(values: np.ndarray) -> np.ndarray:
             return to_pixels(values.view(np.uint8), whole, cv2.INTER_NEAREST).view(values.dtype)
 
-        def interpolated(values: np.ndarray, unknown: np.ndarray) -> np.ndarray:
-            pixels = to_pixels(values, whole)
+        def masked(pixels: np.ndarray, unknown: np.ndarray) -> np.ndarray:
             if unknown.any():
                 np.copyto(pixels, np.nan, where=nearest(unknown))
             return pixels
 
+        def in_steps(position: np.ndarray) -> np.ndarray:
+            steps = extended(self.slices.to_steps(position), 1)  # pixels lie beyond the last cell
+            return to_pixels(steps, whole.shifted(CELL_PX, CELL_PX))
+
+        uncertainty = to_pixels(uncertainty * np.float32(self.slices.spacing), whole)
         return PixelMaps(
-            position=interpolated(self.slices.to_steps(position), ~measured),
-            raw_position=interpolated(self.slices.to_steps(raw), ~has_raw),
-            uncertainty=interpolated(uncertainty * np.float32(self.slices.spacing), ~measured),
+            position=masked(in_steps(position), ~measured),
+            raw_position=masked(in_steps(raw), ~has_raw),
+            uncertainty=masked(uncertainty, ~measured),
             confidence=nearest(cells.confidence),
             outside=nearest(cells.outside),
             gap=nearest(cells.gap),
@@ -109,9 +115,10 @@ class Survey:
         for code, side in (("beyond_first_frame", -1), ("beyond_last_frame", 1)):
             if (share := np.mean(cells.outside == side)) >= _BEYOND_SHARE:
                 found.append(warning(code, share=float(share)))
-        if share := np.mean(cells.gap == Gap.SATURATED):
+        if share := np.mean(cells.saturated):
             found.append(warning("saturated", share=float(share)))
-        explained = (cells.outside != 0) | np.isin(cells.gap, (Gap.NOT_SPECIMEN, Gap.SATURATED))
+        named = np.isin(cells.gap, (Gap.NOT_SPECIMEN, Gap.SATURATED))
+        explained = (cells.outside != 0) | dilate(named, _SPOILED_CELLS)
         if (share := np.mean(wide(cells.confidence == 0) & ~explained)) >= _NEVER_SHARP_SHARE:
             found.append(warning("never_sharp", share=float(share)))
         return tuple(found)

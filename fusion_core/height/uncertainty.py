@@ -4,14 +4,13 @@ Each term is measured in the stack itself. The factors were fitted so that about
 lie within two uncertainties on scenes of three renderers; docs/heights.md has the outcome.
 """
 
-import cv2
 import numpy as np
 
 from fusion_core.height.adaptive import SmoothHeights
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.raw_heights import RawHeights
 from fusion_core.imaging.morphology import dilate
-from fusion_core.imaging.smoothing import blur, weighted_mean
+from fusion_core.imaging.smoothing import blur, laplacian, weighted_mean
 
 _PAINT_NOISE = 0.07  # of a raw height's variance, which is what smoothing leaves
 # Of the squared ripple that smoothing took away. Long grooves leave more of theirs behind.
@@ -43,7 +42,7 @@ def standard_uncertainty(
     width_squared = np.float32(curves.tolerance**2)
 
     raw_variance = blur(counted, _NOISE_CELLS) / (blur(raw.weight * counted, _NOISE_CELLS) + 1e-9)
-    curvature = blur(np.square(cv2.Laplacian(position, -1)) * clear_of_edges, _FORM_CELLS)
+    curvature = blur(np.square(laplacian(position)) * clear_of_edges, _FORM_CELLS)
     variance = _PAINT_NOISE * raw_variance * (1 - relief) + _UNRESOLVED_FORM * curvature
     variance += _WIDE_WINDOW * width_squared * blur((~has_peak).astype(np.float32), 1)
     variance += _BESIDE_CLIFF * width_squared * blur(edges.astype(np.float32), _NOISE_CELLS)

@@ -23,15 +23,24 @@ _FIXED_CONTRAST = 10  # times the usual floor; noise varies less than that with 
 _FIXED_CHANGE = 3  # a specimen's edge loses more than this factor to defocus
 _FEWEST_SLICES = 5  # in fewer, an edge of the specimen may never blur
 _EDGE_CELLS = 2  # how far the pooled focus measure feels an edge
+_BLANK_SHARE = 0.25  # of an area; stray light gives the cells near a stop's edge some texture
 _FLANK_WIDTHS = 1.5  # a peak needs its curve to be seen this far to either side
 
 
 def fixed_pattern(focus: CoarseFocus, slice_count: int) -> np.ndarray:
-    """The cells of the sensor that show an edge in every frame: a drawn bar, or a field stop."""
+    """The cells of the sensor that show a drawn bar or a field stop, sharp in every frame."""
     if slice_count < _FEWEST_SLICES:
         return np.zeros(focus.floor.shape, bool)
     strong = focus.floor > _FIXED_CONTRAST * np.median(focus.floor[::3, ::3])
-    return dilate(strong & (focus.top < _FIXED_CHANGE * focus.floor), _EDGE_CELLS)
+    edges = dilate(strong & (focus.top < _FIXED_CHANGE * focus.floor), _EDGE_CELLS)
+    if edges.all() or not edges.any():
+        return edges
+    # What the edges cut off from the specimen, and never comes into focus, is theirs too.
+    _, labels = cv2.connectedComponents((~edges).view(np.uint8), connectivity=4)
+    areas = np.bincount(labels.ravel())
+    is_blank = np.bincount(labels.ravel(), focus.textured.ravel()) < _BLANK_SHARE * areas
+    is_blank[1 + areas[1:].argmax()] = False  # a specimen may be faint
+    return edges | is_blank[labels]
 
 
 def foreign_cells(fixed: np.ndarray, outline: np.ndarray | None) -> np.ndarray:
@@ -55,7 +64,8 @@ def find_visible(
         if motion is None:
             return visible
         matrix = motion[index] / (1, 1, CELL_PX)
-        return warp(visible, matrix, fixed.shape, border=cv2.BORDER_CONSTANT)
+        moved = warp(visible, matrix, fixed.shape, border=cv2.BORDER_CONSTANT)
+        return erode(moved.view(bool), 1).view(np.uint8)  # the frame's last cell is half mirrored
 
     return Planes((slices.mean(k, in_frame) > 0.5).view(np.uint8) for k in range(len(slices)))
 

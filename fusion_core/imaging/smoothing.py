@@ -24,6 +24,24 @@ def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(plane, (size, size), sigma)
 
 
+def extended(plane: np.ndarray, margin: int) -> np.ndarray:
+    """`plane` with a margin that continues its slopes, which a filter's mirror would fold back."""
+    return np.pad(plane, margin, mode="reflect", reflect_type="odd")
+
+
+def laplacian(plane: np.ndarray) -> np.ndarray:
+    """Zero for any plane, at the border too."""
+    return cv2.Laplacian(extended(plane, 1), -1)[1:-1, 1:-1]
+
+
+def sharpening(plane: np.ndarray, variance: float, limit: float) -> np.ndarray:
+    """What to add to undo a blur of this `variance`, to first order.
+
+    It stays within `limit`, since at a kink it would overshoot.
+    """
+    return np.clip(np.float32(-variance / 2) * laplacian(plane), -limit, limit)
+
+
 def weighted_mean(values: np.ndarray, weight: np.ndarray, sigma: float) -> np.ndarray:
     """Zero where no weight is near."""
     return blur(values * weight, sigma) / (blur(weight, sigma) + np.float32(1e-20))

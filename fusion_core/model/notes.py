@@ -29,7 +29,8 @@ WARNINGS = {
         "It is featureless, or lies beyond the captured range."
     ),
     "saturated": (
-        "{share:.2%} of the surface is saturated, so it has no height. Shorten the exposure."
+        "{share:.2%} of the surface is saturated, so its heights are rough or missing. "
+        "Shorten the exposure."
     ),
     "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
 }

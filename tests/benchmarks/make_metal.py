@@ -10,6 +10,7 @@ so score.py scores the result. `coupon` also writes OUT/pits.json, the true pits
 import argparse
 import json
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -50,7 +51,7 @@ def coupon(rng, size):
     bowls, pits = np.zeros((size, size), np.float32), []
     pitch = (size - 2 * MARGIN_PX) / 3
     for place, (across_um, deep_um) in zip(
-        [4, *rng.permutation([0, 1, 2, 3, 5, 6, 7, 8])], PITS_UM
+        [4, *rng.permutation([0, 1, 2, 3, 5, 6, 7, 8])], PITS_UM, strict=True
     ):
         cy, cx = MARGIN_PX + pitch * (np.array(divmod(place, 3)) + 0.5) + rng.uniform(-8, 8, 2)
         radius = np.hypot(y - cy, x - cx) * PIXEL_UM / (across_um / 2)
@@ -76,7 +77,7 @@ def gauge(rng, size):
 
 
 def waves(rng, size):
-    """Matte, mottled bands of sine waves along x, one for each of WAVES_UM; slopes reach 20 degrees."""
+    """Matte, mottled bands of sine waves along x, one for each of WAVES_UM, up to 20° steep."""
     y, x = np.mgrid[:size, :size] - MARGIN_PX
     band = np.clip(y * len(WAVES_UM) // (size - 2 * MARGIN_PX), 0, len(WAVES_UM) - 1)
     length_um = np.array(WAVES_UM)[band]
@@ -126,12 +127,12 @@ def shifted(image, by_px):
 
 
 def first_hit(depth, lean):
-    """The depth at which each ray meets the surface. `lean` is its travel in px for each um down."""
+    """The depth at which each ray meets the surface. `lean` is its travel in px a um down."""
     top, bottom = depth.min() - 1e-3, depth.max() + 1e-3
     levels = np.linspace(top, bottom, int(np.hypot(*lean) * (bottom - top)) + 2, dtype=np.float32)
     hit, flying = np.full_like(depth, bottom), np.ones(depth.shape, bool)
     before = shifted(depth, lean * top) - levels[0]
-    for above, level in zip(levels, levels[1:]):
+    for above, level in pairwise(levels):
         clearance = shifted(depth, lean * level) - level
         landed = flying & (clearance <= 0)
         hit[landed] = above + (level - above) * before[landed] / (
@@ -143,9 +144,9 @@ def first_hit(depth, lean):
 
 
 def radiance(normal, view, albedo, matte):
-    """What each point sends towards `view`: the lamp, if it is mirrored that way, and a matte part."""
-    facing = sum(n * v for n, v in zip(normal, view))
-    rx, ry, rz = (2 * facing * n - v for n, v in zip(normal, view))
+    """What each point sends towards `view`: the lamp if mirrored that way, and a matte part."""
+    facing = sum(n * v for n, v in zip(normal, view, strict=True))
+    rx, ry, rz = (2 * facing * n - v for n, v in zip(normal, view, strict=True))
     mirrored = (rz > 0) / (1 + np.exp((np.sqrt(rx * rx + ry * ry) - NA) * (1.7 / LOBE)))
     return (albedo * ((1 - matte) * mirrored + matte * normal[2])).astype(np.float32)
 

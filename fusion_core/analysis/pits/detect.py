@@ -30,6 +30,7 @@ FLAGS = {
 # Roughness and noise reach up as far as down, and pits only down. So the surface's highest peaks
 # tell how deep a false pit can be, and twice that leaves a margin for patches of stronger noise.
 THRESHOLD_PEAK_HEIGHTS = 2
+BOUND_UNCERTAINTIES = 3  # among a few hundred independent heights, about one errs by this many
 MIN_DIAMETER_PX = 12  # a judgement: the height map is blurred over about 20 pixels
 FLOOR_DEPTH_SHARE = 2 / 3  # a judgement: what lies deeper than this is floor, and the rest wall
 EDGE_MARGINS_PER_SIDE = 50  # a drifting stack leaves its very edge unmeasured; 2 % allows for it
@@ -122,10 +123,14 @@ def find_pits(
                 has_dark_hole or _floor_is_hidden(bridged, local_depth, (row, column))
             ),
         }
+        if any(applies.values()) and heights.uncertainty is not None:
+            # The deepest of many noisy heights is too deep to be a lower bound.
+            margin = BOUND_UNCERTAINTIES * np.nan_to_num(heights.uncertainty[region.slices])
+            known_depth = np.maximum(known_depth - margin, 0)
         rows, columns = np.nonzero(mask)
         pit = Pit(
             id=0,
-            depth=float(known_depth[row, column]),
+            depth=float(known_depth.max()),
             area=len(rows) * pixel**2,
             volume=_depth_sum(depth, region, mask, criteria.outline_depth) * pixel**2,
             x=float(region.left + columns.mean() + 0.5) * pixel,

@@ -31,6 +31,7 @@ class FilteredHeights:
     filled: np.ndarray  # the same, with gaps bridged and `beyond` put at its bound
     beyond: np.ndarray  # int8, as the result's, without stray pixels
     dark_holes: np.ndarray  # gaps that return little light, as deep and narrow pits do
+    uncertainty: np.ndarray | None  # as the result's
     step: float  # between frames
 
     @classmethod
@@ -46,7 +47,9 @@ class FilteredHeights:
         cause = np.zeros(height.shape, np.uint8) if result.gap is None else result.gap
         holes = _dark_holes(result.image, gaps & (cause != Gap.NOT_SPECIMEN)) | (cause == Gap.HOLE)
         filled = inpaint(bounded, ~gaps)
-        return cls(height, filled, beyond, holes, abs(result.calibration.rise_per_step))
+        return cls(
+            height, filled, beyond, holes, result.uncertainty, abs(result.calibration.rise_per_step)
+        )
 
 
 def median_of_measured(height: np.ndarray) -> np.ndarray:

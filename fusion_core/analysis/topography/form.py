@@ -16,18 +16,23 @@ class Form:
     peak_height: float  # which one point in a thousand of that surface exceeds
     support: float  # share of the field that lies on the form
     raised: float  # share of the field that lies above it
+    # With it, two more coefficients weigh its `rounding_terms`, which make a parabola a circle.
+    parabola: np.ndarray | None = None
 
     @property
     def curved(self) -> bool:
-        return len(self.coefficients) == CURVED
+        return len(self.coefficients) >= CURVED
 
     def heights(self, shape: Sequence[int]) -> np.ndarray:
         rows, columns = np.ogrid[: shape[0], : shape[1]]
         y, x = (each.astype(np.float32) for each in _scaled(rows, columns, shape))
-        padded = np.pad(self.coefficients, (0, CURVED - len(self.coefficients)))
+        padded = np.pad(self.coefficients, (0, CURVED))[:CURVED]
         offset, c_x, c_y, c_xx, c_xy, c_yy = padded.astype(np.float32)
         # Grouped so that only the last two sums and one product have the picture's size.
-        return (offset + c_x * x + c_xx * x * x) + (c_y * y + c_yy * y * y) + c_xy * x * y
+        heights = (offset + c_x * x + c_xx * x * x) + (c_y * y + c_yy * y * y) + c_xy * x * y
+        if self.parabola is not None:
+            heights += rounding_terms(self.parabola, x, y) @ self.coefficients[CURVED:]
+        return heights
 
     def tilt_degrees(self, shape: Sequence[int], pixel: float) -> float:
         """At the middle of the field. `pixel` is a pixel's size in the unit of height."""
@@ -39,6 +44,17 @@ def terms_at(rows: np.ndarray, columns: np.ndarray, shape: Sequence[int]) -> np.
     """A row of the six terms for each point."""
     y, x = _scaled(rows, columns, shape)
     return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
+
+
+def rounding_terms(parabola: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The next two terms of a circle's series: the fourth and sixth power of the slope.
+
+    The slope is that of the second-order form with the coefficients `parabola`, relative to its
+    largest curvature. `x` and `y` are as in `terms_at`.
+    """
+    _, c_x, c_y, c_xx, c_xy, c_yy = (parabola / np.abs(parabola[PLANE:]).max()).tolist()
+    slope_squared = (c_x + 2 * c_xx * x + c_xy * y) ** 2 + (c_y + 2 * c_yy * y + c_xy * x) ** 2
+    return np.stack([slope_squared**2, slope_squared**3], axis=-1)
 
 
 def _scaled(

@@ -6,13 +6,21 @@ it. A robust fit that merely follows the majority would settle on the floor of a
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.topography.filtering import RIM_BLUR_PX, FilteredHeights
-from fusion_core.analysis.topography.form import CURVED, PLANE, SIGMA_PER_MAD, Form, terms_at
+from fusion_core.analysis.topography.form import (
+    CURVED,
+    PLANE,
+    SIGMA_PER_MAD,
+    Form,
+    rounding_terms,
+    terms_at,
+)
 from fusion_core.errors import InputError
 from fusion_core.imaging.morphology import dilate
 from fusion_core.model.progress import Progress, part, silent
@@ -37,6 +45,7 @@ MIN_SUPPORT = 0.15  # share of the field that must lie on the form
 MAX_RAISED = 0.15  # share that may lie above it: deposits, dust
 MAX_RAISED_EDGE = 1 / 3  # more of the picture's edge above it makes it the floor of a pit
 MIN_CURVED_GAIN = 1.15  # more terms always fit a little better, so a curve must beat a plane
+MIN_ROUND_SAG_STEPS = 3  # a flatter arc is a parabola to well within a step
 MIN_BOWL_ROUNDNESS = 0.1  # least over greatest curvature: 0 for a tube, 1 for a sphere
 WAVINESS_LAGS_PER_SIDE = 16  # heights this fraction of the field apart are compared
 # Unrelated heights differ by 1.41 sigma; by this much, they have a correlation of 0.68.
@@ -76,6 +85,14 @@ class _Samples(NamedTuple):
 
     def residuals(self, coefficients: np.ndarray) -> np.ndarray:
         return self.height - self.form_heights(coefficients)
+
+    def rounded_by(self, parabola: np.ndarray) -> "_Samples":
+        extra = rounding_terms(parabola, self.terms[..., 1], self.terms[..., 2])
+        return self._replace(terms=np.concatenate([self.terms, extra], axis=-1))
+
+    def score(self, form: Form, band: float) -> float:
+        samples = self if form.parabola is None else self.rounded_by(form.parabola)
+        return float(_inlier_score(samples.residuals(form.coefficients), band).sum())
 
     def band(self, sigma: float) -> float:
         """How far from the form a point may be and still lie on it."""
@@ -130,6 +147,8 @@ def find_form(
         plane = _search(samples, PLANE, part(progress, 0, 0.5))
     if level != "plane":
         curved = _search(samples, CURVED, part(progress, 0.5, 1))
+    if curved:
+        curved = _rounded(samples, curved)
     if plane and curved:
         return _better_form(samples, plane, curved)
     if found := plane or curved:
@@ -139,9 +158,22 @@ def find_form(
 
 def _better_form(samples: _Samples, plane: Form, curved: Form) -> Form:
     band = samples.band(min(plane.residual_sigma, curved.residual_sigma))
-    plane_score = _inlier_score(samples.residuals(plane.coefficients), band).sum()
-    curved_score = _inlier_score(samples.residuals(curved.coefficients), band).sum()
-    return curved if curved_score > MIN_CURVED_GAIN * plane_score else plane
+    is_better = samples.score(curved, band) > MIN_CURVED_GAIN * samples.score(plane, band)
+    return curved if is_better else plane
+
+
+def _rounded(samples: _Samples, curved: Form) -> Form:
+    """A wire's flanks fall away faster than a parabola, and would pass for pits."""
+    parabola = curved.coefficients
+    if np.abs(parabola[PLANE:]).max() < MIN_ROUND_SAG_STEPS * samples.step:
+        return curved
+    band = samples.band(curved.residual_sigma)
+    circle = _refined(samples.rounded_by(parabola), np.pad(parabola, (0, 2)), band)
+    if circle is None:
+        return curved
+    circle = replace(circle, parabola=parabola)
+    is_better = samples.score(circle, band) > MIN_CURVED_GAIN * samples.score(curved, band)
+    return circle if is_better else curved
 
 
 def _search(samples: _Samples, terms: int, progress: Progress) -> Form | None:
