@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "constraints.txt"
+PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
 
 # Debian's package for each library that Qt needs and its wheel leaves out.
 QT_LIBRARIES = {
@@ -55,8 +56,8 @@ WITHOUT_QT = {
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        raise SystemExit("MetalFocus needs Python 3.11 or newer.")
+    if "{}.{}".format(*sys.version_info) != PYTHON_VERSION:
+        return run([*project_python(), __file__, *arguments])
     command = arguments[0] if arguments else ""
     if sys.platform == "linux":
         install_system_packages(missing_system_packages(command))
@@ -64,11 +65,25 @@ def main(arguments: list[str]) -> int:
         install("program", *project_steps(""))
         return run([str(PROGRAMS / "metalfocus"), *arguments])
     install("tests", *project_steps("[test,lint]"))
-    # Only this release of genicam ships TLSimu, the simulated GenTL producer.
-    target = ["--target", str(ENVIRONMENT / "tlsimu")]
-    install("simulated camera", ["--no-deps", "--upgrade", *target, "genicam==1.5.0"])
+    # Only this release of genicam ships TLSimu, the simulated GenTL producer. That is a plain
+    # shared library, so the wheel for an older Python will do.
+    wheel = ["--only-binary=:all:", "--python-version=3.11", "--no-deps", "genicam==1.5.0"]
+    install("simulated camera", ["--upgrade", "--target", str(ENVIRONMENT / "tlsimu"), *wheel])
     os.chdir(ROOT)
     return run([str(PROGRAMS / "python"), "-m", "pytest", *arguments[1:]])
+
+
+def project_python() -> list[str]:
+    """The command for the project's version of Python, which the camera's library is built for."""
+    name, options = (
+        ("py", [f"-{PYTHON_VERSION}"]) if os.name == "nt" else (f"python{PYTHON_VERSION}", [])
+    )
+    program = shutil.which(name)
+    if not program or subprocess.run([program, *options, "-c", ""], capture_output=True).returncode:
+        raise SystemExit(
+            f"MetalFocus needs Python {PYTHON_VERSION}. Install it too, and start again."
+        )
+    return [program, *options]
 
 
 def missing_system_packages(command: str) -> list[str]:
@@ -133,6 +148,9 @@ def install(what: str, *pip_steps: list[str]) -> None:
         "--disable-pip-version-check",
     ]
     create = [sys.executable, "-m", "venv", str(ENVIRONMENT)]
+    made_for_this_python = ENVIRONMENT / f"python-{PYTHON_VERSION}"
+    if not made_for_this_python.exists():
+        create.append("--clear")
     for step in (create, *(pip + arguments for arguments in pip_steps)):
         if subprocess.call(step, stdout=sys.stderr):
             raise SystemExit("The installation failed; the lines above say why.")
@@ -140,6 +158,7 @@ def install(what: str, *pip_steps: list[str]) -> None:
         compileall.compile_dir(ROOT / package, quiet=2)
     for earlier in ENVIRONMENT.glob(f"installed-{what}-*"):
         earlier.unlink()
+    made_for_this_python.touch()
     done.touch()
 
 

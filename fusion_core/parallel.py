@@ -4,15 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 WORKERS = min(os.cpu_count() or 1, 8)  # each holds a frame or a tile, so more would cost memory
 
 
-def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+def in_parallel[Item, Answer](
+    work: Callable[[Item], Answer], items: Iterable[Item]
+) -> Iterator[Answer]:
     """Yield `work(item)` in order, running only a little ahead so that memory stays bounded."""
     pending: deque[Future[Answer]] = deque()
     with ThreadPoolExecutor(WORKERS) as pool:

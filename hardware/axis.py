@@ -5,15 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import zip_longest
 from threading import Event
-from typing import TypeVar
 
 from hardware.acquisition.plan import on_grid
 from hardware.errors import DeviceError, Refused
 from hardware.stage import Stage, Status
 from hardware.station_file import StageSetup
 from hardware.waiting import pause, wait_until
-
-Picture = TypeVar("Picture")
 
 UNKNOWN_WORKING_DISTANCE_UM = 500.0  # short even for a 50x objective, so it errs on the safe side
 REACH_SHARE = 0.25  # of the working distance; the rest allows for the specimen's relief and tilt
@@ -145,7 +142,7 @@ class Axis:
         self._verify()
         self._approach(z_um)
 
-    def sweep(
+    def sweep[Picture](
         self, positions_um: Sequence[float], expose: Callable[[], Picture]
     ) -> Iterator[tuple[float, Picture]]:
         """Yield the Z really reached at each position, with what `expose` took there."""

@@ -105,7 +105,7 @@ def take_frames(station: Station, shots: Sequence[Shot], keep: Callable[[Frame],
                     saving = saver.submit(save, Frame(number, *taken))
             finally:
                 wait_for_save()
-    except (Stopped, KeyboardInterrupt):
+    except Stopped, KeyboardInterrupt:
         return Outcome(Ending.STOPPED, kept)
     except Exception as error:
         log.info("The capture failed after %d frames", kept, exc_info=True)

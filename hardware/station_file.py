@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import tomli_w
 
@@ -176,10 +176,9 @@ def _with_defaults(table: object, drivers: Mapping[str, Driver]) -> object:
     return table
 
 
-Table = TypeVar("Table", CameraSetup, StageSetup, Objective)
-
-
-def _table(kind: type[Table], title: str, given: object) -> Table:
+def _table[Table: (CameraSetup, StageSetup, Objective)](
+    kind: type[Table], title: str, given: object
+) -> Table:
     if not isinstance(given, dict):
         raise Refused(f"{title} is missing.")
     keys = {field.name: field for field in fields(kind)}

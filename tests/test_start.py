@@ -56,6 +56,16 @@ def test_missing_system_libraries_become_one_line_to_run(monkeypatch):
         start.install_system_packages(start.missing_system_packages("test"))
 
 
+def test_another_python_hands_over_to_the_projects_or_names_it(monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 9, 0))
+    monkeypatch.setattr(start, "run", lambda command: command)
+    monkeypatch.setattr(shutil, "which", lambda _: None)
+    with pytest.raises(SystemExit, match=f"needs Python {start.PYTHON_VERSION}"):
+        start.main(["demo"])
+    monkeypatch.setattr(start, "project_python", lambda: ["python"])
+    assert start.main(["demo"]) == ["python", start.__file__, "demo"]
+
+
 def needed_by(name, extras, found):
     """Add to `found` all that a package needs on this system, directly or not."""
     for requirement in map(Requirement, requires(name) or []):

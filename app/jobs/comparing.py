@@ -40,7 +40,7 @@ class Column:
     cells: dict[Region, Cell] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, recipe: Recipe, name: str = "") -> "Column":
+    def of(cls, recipe: Recipe, name: str = "") -> Column:
         return cls(name or recipe.method, with_defaults(recipe))
 
     @property
@@ -94,7 +94,7 @@ class Comparison:
         area = "of the whole picture" if self.whole else "means over the crops"
         return f"Metrics are {area}; the best is bold. {CAUTION}"
 
-    def frozen(self) -> "Comparison":
+    def frozen(self) -> Comparison:
         """A copy that keeps its cells when the crops move on."""
         return replace(self, columns=[replace(one, cells=dict(one.cells)) for one in self.columns])
 

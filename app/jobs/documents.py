@@ -36,7 +36,7 @@ class Document:
     no_frames: str = ""
 
     @classmethod
-    def of(cls, result: Result, folder: Path, fusion: Fusion | None) -> "Document":
+    def of(cls, result: Result, folder: Path, fusion: Fusion | None) -> Document:
         """For a result that is saved in `folder`. Call it in a worker."""
         with suppress(OSError):
             remember(folder, result)

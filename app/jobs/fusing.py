@@ -30,7 +30,7 @@ class Existing(Enum):
     KEEP = auto()  # replace it, with a copy under earlier/
 
     @classmethod
-    def of(cls, overwrite: bool) -> "Existing":
+    def of(cls, overwrite: bool) -> Existing:
         return cls.REPLACE if overwrite else cls.REFUSE
 
 

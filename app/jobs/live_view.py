@@ -24,11 +24,11 @@ class View:
     meters: Meters | None = None
 
     @classmethod
-    def plain(cls, image: np.ndarray, white: int) -> "View":
+    def plain(cls, image: np.ndarray, white: int) -> View:
         return cls(image, to_display(image, Levels(0, white)))
 
     @classmethod
-    def metered(cls, image: np.ndarray, white: int) -> "View":
+    def metered(cls, image: np.ndarray, white: int) -> View:
         counts = np.bincount(image[::4, ::4].ravel(), minlength=white + 1)
         meters = Meters(
             histogram=counts[: white + 1].reshape(HISTOGRAM_BINS, -1).sum(axis=1),

@@ -27,8 +27,8 @@ def maps(measurement: Measurement, crops: Sequence[Crop]) -> list[Picture]:
     boxes = [Shape.of_box(crop.region, str(number)) for number, crop in enumerate(crops, 1)]
     rulers = []
     if ruler := measurement.choices.ruler:
-        middle = tuple(np.mean(ruler, axis=0))
-        rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), middle)]
+        row, column = np.mean(ruler, axis=0).tolist()
+        rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), (row, column))]
     image, height, profile = to_display(field.image), measurement.height, measurement.profile
     if height is None or profile is None:
         return [Picture(_printable(image, pixel_um, MAP_PX, boxes, [*rulers, *overlay]))]

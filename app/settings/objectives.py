@@ -42,7 +42,7 @@ class Objectives:
         names = ", ".join(each.name for each in self.known) or "none yet"
         raise InputError(f"There is no objective '{name}'; there are: {names}.")
 
-    def adding(self, objective: Objective, instead_of: str | None = None) -> "Objectives":
+    def adding(self, objective: Objective, instead_of: str | None = None) -> Objectives:
         """These with `objective` added, or put in another's place, and in use."""
         if not objective.name.strip():
             raise InputError("An objective needs a name, such as 20x.")
@@ -53,7 +53,7 @@ class Objectives:
         known = (*self.known[:place], objective, *self.known[place + 1 :])
         return Objectives(known, objective.name)
 
-    def without(self, name: str) -> "Objectives":
+    def without(self, name: str) -> Objectives:
         known = tuple(each for each in self.known if each.name != name)
         return Objectives(known, None if name == self.in_use else self.in_use)
 

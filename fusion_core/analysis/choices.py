@@ -26,7 +26,7 @@ class Choices:
         """Every parameter's value, checked."""
         return settle(get_analysis(name).parameters, self.settings.get(name, {}))
 
-    def with_settings(self, name: str, changes: Mapping[str, object]) -> "Choices":
+    def with_settings(self, name: str, changes: Mapping[str, object]) -> Choices:
         """Giving pixels also makes the choice that uses them."""
         parameters, given = get_analysis(name).parameters, dict(changes)
         for parameter in parameters:
@@ -37,19 +37,19 @@ class Choices:
         settings = settle(parameters, self.settings.get(name, {}) | given)
         return replace(self, settings=self.settings | {name: settings})
 
-    def toggling(self, name: str, place: Point) -> "Choices":
+    def toggling(self, name: str, place: Point) -> Choices:
         """With the row at this place struck out, or counted again if it was."""
         struck = self.struck.get(name, ())
         others = tuple(point for point in struck if not same_place(point, place))
         toggled = (*struck, place) if others == struck else others
         return replace(self, struck=self.struck | {name: toggled})
 
-    def reporting(self, name: str, wanted: bool = True) -> "Choices":
+    def reporting(self, name: str, wanted: bool = True) -> Choices:
         """With this analysis in the report, or out of it. They keep the order of the table."""
         names = {*self.in_report, name} if wanted else set(self.in_report) - {name}
         return replace(self, in_report=tuple(each for each in ANALYSES if each in names))
 
-    def shown_in_report(self) -> "Choices":
+    def shown_in_report(self) -> Choices:
         """Without what concerns the analyses that the report leaves out."""
         names = [name for name in ANALYSES if name in self.in_report]
         return replace(
@@ -58,7 +58,7 @@ class Choices:
             struck={name: self.struck.get(name, ()) for name in names},
         )
 
-    def without_sizes(self) -> "Choices":
+    def without_sizes(self) -> Choices:
         """What still holds once the calibration has changed: places, but not sizes."""
         choices = self
         for name in self.settings.keys() & ANALYSES.keys():

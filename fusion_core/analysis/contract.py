@@ -27,7 +27,7 @@ class Field:
     result: Result | None = None  # never None for an analysis that needs heights
 
     @classmethod
-    def of(cls, result: Result) -> "Field":
+    def of(cls, result: Result) -> Field:
         return cls(result.image, result.calibration, result)
 
     @property

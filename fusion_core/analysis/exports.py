@@ -15,7 +15,7 @@ from fusion_core.model.units import Units
 
 
 def write_rows(path: Path, table: Table, constants: Mapping[str, object] | None = None) -> None:
-    rows = [list(map(_csv_cell, table.columns, row.values)) for row in table.counted]
+    rows = [list(map(_csv_cell, table.columns, row.values, strict=False)) for row in table.counted]
     write_table(path, [column.name for column in table.columns], rows, constants)
 
 

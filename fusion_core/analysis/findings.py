@@ -35,7 +35,7 @@ class Shape:
     label_at: Point | None = None  # by default, the first point
 
     @classmethod
-    def of_box(cls, box: Region, label: str = "") -> "Shape":
+    def of_box(cls, box: Region, label: str = "") -> Shape:
         top, left, bottom, right = np.subtract(box, 0.5)  # along the outer edges of its pixels
         corners = np.array([(top, left), (top, right), (bottom, right), (bottom, left)])
         return cls([corners], label=label)

@@ -91,7 +91,7 @@ class Classifier:
     @classmethod
     def from_library(
         cls, library: Path | str, progress: Progress = silent, **parameters: object
-    ) -> "Classifier":
+    ) -> Classifier:
         settings, library = settle(PARAMETERS, parameters), Path(library)
         if not library.is_dir():
             raise InputError(f"There is no library folder {library}.")
@@ -121,7 +121,7 @@ class Classifier:
         similar = nearest[0].distance <= self.limit
         return Prediction(nearest[0].example.label if similar else None, nearest)
 
-    def trained_on(self, chosen: np.ndarray, progress: Progress = silent) -> "Classifier":
+    def trained_on(self, chosen: np.ndarray, progress: Progress = silent) -> Classifier:
         """A classifier that has seen only the examples with these indices."""
         examples = [self.examples[index] for index in chosen]
         return Classifier(examples, self.matrices[chosen], self.settings, progress)

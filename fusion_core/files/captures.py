@@ -39,7 +39,7 @@ def begin_capture(
     simulated: bool = False,
     flat: np.ndarray | None = None,
     details: Mapping[str, Any] | None = None,  # plan, camera settings and so on
-) -> Iterator["CaptureWriter"]:
+) -> Iterator[CaptureWriter]:
     """Claim a folder that has no frames, and keep other writers out until the block ends."""
     with ResultFolder(folder).lock(wait_s=0):
         check_unused(folder)

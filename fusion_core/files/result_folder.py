@@ -11,13 +11,10 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 from fusion_core.errors import InputError
 from fusion_core.files import journal
 from fusion_core.files.stored import StrPath, retrying, saving
-
-Content = TypeVar("Content")
 
 LOCK = ".lock"
 LOCK_WAIT_S = 30.0  # longer than any save or report takes; a capture may hold it for longer
@@ -84,7 +81,7 @@ class ResultFolder:
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
 
-    def read(self, reader: Callable[[Snapshot], Content]) -> Content:
+    def read[Content](self, reader: Callable[[Snapshot], Content]) -> Content:
         """What `reader` makes of the files. It is called again if they change under it."""
         if journal.is_unfinished(self.path):
             # Mend the folder for other programs too, unless it is read-only or being written.
@@ -92,7 +89,7 @@ class ResultFolder:
                 pass
         return retrying(lambda: self._read(reader))
 
-    def _read(self, reader: Callable[[Snapshot], Content]) -> Content:
+    def _read[Content](self, reader: Callable[[Snapshot], Content]) -> Content:
         while True:
             files = Snapshot(self.path)
             try:

@@ -8,14 +8,13 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fusion_core.errors import InputError, SaveError
 
 StrPath = str | os.PathLike[str]
-Answer = TypeVar("Answer")
 
 _RETRY_PAUSES_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)  # outlast a virus scanner, but not a viewer
 
@@ -57,7 +56,7 @@ def rename(draft: Path, path: Path) -> None:
     retrying(lambda: draft.replace(path))
 
 
-def retrying(action: Callable[[], Answer]) -> Answer:
+def retrying[Answer](action: Callable[[], Answer]) -> Answer:
     """On Windows, access is denied for a moment while a file is scanned, read or renamed."""
     for pause_s in _RETRY_PAUSES_S:
         try:

@@ -21,7 +21,7 @@ def decoding(path: Path | str) -> Iterator[None]:
     """Decoders raise errors of every type on a broken file; name the file instead."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error

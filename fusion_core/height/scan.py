@@ -43,7 +43,7 @@ class Scan:
         self._flat = flat
 
     @classmethod
-    def of(cls, stack: Stack, progress: Progress, row_gains: np.ndarray | None = None) -> "Scan":
+    def of(cls, stack: Stack, progress: Progress, row_gains: np.ndarray | None = None) -> Scan:
         """`row_gains` has a factor for each row of each frame."""
 
         def digest(index: int) -> _Digest:

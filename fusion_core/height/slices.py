@@ -31,7 +31,7 @@ class Slices:
     spread: float  # the standard deviation of a typical curve of contrast, in slices
 
     @classmethod
-    def of(cls, frame_steps: np.ndarray, contrast: Planes) -> "Slices":
+    def of(cls, frame_steps: np.ndarray, contrast: Planes) -> Slices:
         gaps = np.diff(frame_steps)
         spacing = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
         spread, group = curve_spread(sample_curves(contrast)), 1

@@ -77,7 +77,7 @@ def seen_range(visible: Planes) -> tuple[np.ndarray, np.ndarray]:
     return highest(visible), last - highest(backwards)
 
 
-def unseen_at_focus(curves: "FocusCurves", position: np.ndarray) -> np.ndarray:
+def unseen_at_focus(curves: FocusCurves, position: np.ndarray) -> np.ndarray:
     """Where a peak at `position` may only be the place at which the cell came into view."""
     if curves.visible is None:
         return np.zeros(position.shape, bool)

@@ -21,12 +21,12 @@ class Levels(NamedTuple):
     white: float
 
     @classmethod
-    def of(cls, image: np.ndarray) -> "Levels":
+    def of(cls, image: np.ndarray) -> Levels:
         """The range that the data uses, which for 12 bits in a 16-bit file is 0..4095."""
         return cls.between(*usual_range(image), image.dtype)
 
     @classmethod
-    def between(cls, low: float, high: float, dtype: np.dtype) -> "Levels":
+    def between(cls, low: float, high: float, dtype: np.dtype) -> Levels:
         if dtype == np.uint8:
             return cls(0.0, 255.0)
         if low < 0 or high - low < MIN_SPAN_SHARE * high:  # faint texture on a pedestal

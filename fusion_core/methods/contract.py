@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from fusion_core.model.region import Region
 
 if TYPE_CHECKING:
     from fusion_core.height.survey import Survey
-
-Value = TypeVar("Value")
 
 
 class Frames(Protocol):
@@ -36,7 +34,7 @@ class Memo:
     def __init__(self) -> None:
         self._stages: dict[Hashable, tuple[threading.Lock, dict[Hashable, Any]]] = {}
 
-    def get(
+    def get[Value](
         self,
         stage: Hashable,
         inputs: Hashable,
@@ -63,7 +61,7 @@ class Memo:
 class Task:
     frames: Frames
     region: Region  # the part to fuse: the whole picture, or a crop. Read around it as needed.
-    survey: "Survey"  # `survey.sharpest(region)`: each pixel's sharpest frame, as a float index
+    survey: Survey  # `survey.sharpest(region)`: each pixel's sharpest frame, as a float index
     settings: Settings
     memo: Memo  # lasts as long as the stack is open; one for each method
     progress: Progress

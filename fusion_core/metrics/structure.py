@@ -41,7 +41,7 @@ class _Moments:
         self.mean = window.mean(self.image)
         self.variance = window.mean(self.image**2) - self.mean**2
 
-    def similarity(self, other: "_Moments") -> np.ndarray:
+    def similarity(self, other: _Moments) -> np.ndarray:
         _, c1, c2 = self.window
         product = self.mean * other.mean
         covariance = self.window.mean(self.image * other.image) - product

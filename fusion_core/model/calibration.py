@@ -28,7 +28,7 @@ class Calibration:
     def height_unit(self) -> str:
         return "µm" if self.step_um else "frames"
 
-    def overridden_by(self, other: "Calibration") -> "Calibration":
+    def overridden_by(self, other: Calibration) -> Calibration:
         """This calibration, with whatever `other` knows in place of its own."""
         known = {name: value for name, value in vars(other).items() if value is not None}
         return Calibration(**(vars(self) | known))

@@ -33,7 +33,7 @@ class Raster(ABC):
             raise InputError(f"The level must be from 0 to {self.coarsest_level}, not {level}.")
         return self._read(region, level)
 
-    def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> "Raster":
+    def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> Raster:
         """This raster with a function of each pixel, such as a colour map, applied on reading."""
         return _Mapped(self, convert)
 

@@ -16,11 +16,11 @@ class Region(NamedTuple):
     right: int
 
     @classmethod
-    def whole(cls, shape: Sequence[int]) -> "Region":
+    def whole(cls, shape: Sequence[int]) -> Region:
         return cls(0, 0, shape[0], shape[1])
 
     @classmethod
-    def around(cls, mask: np.ndarray) -> "Region":
+    def around(cls, mask: np.ndarray) -> Region:
         """The smallest that holds all of a boolean or 8-bit mask."""
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
         return cls(top, left, top + height, left + width)
@@ -33,7 +33,7 @@ class Region(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def grown(self, margin: int, shape: Sequence[int]) -> "Region":
+    def grown(self, margin: int, shape: Sequence[int]) -> Region:
         """This region with a margin, as far as a picture of `shape` reaches."""
         return Region(
             max(self.top - margin, 0),
@@ -42,29 +42,29 @@ class Region(NamedTuple):
             min(self.right + margin, shape[1]),
         )
 
-    def shifted(self, rows: int, columns: int) -> "Region":
+    def shifted(self, rows: int, columns: int) -> Region:
         return Region(
             self.top + rows, self.left + columns, self.bottom + rows, self.right + columns
         )
 
-    def within(self, outer: "Region") -> "Region":
+    def within(self, outer: Region) -> Region:
         """This region, counted from the corner of `outer`."""
         return self.shifted(-outer.top, -outer.left)
 
-    def contains(self, other: "Region") -> bool:
+    def contains(self, other: Region) -> bool:
         rows_inside = self.top <= other.top and other.bottom <= self.bottom
         return rows_inside and self.left <= other.left and other.right <= self.right
 
-    def at_level(self, level: int) -> "Region":
+    def at_level(self, level: int) -> Region:
         """The pixels that cover this region in a picture halved `level` times."""
         side = 2**level
         top, left = self.top // side, self.left // side
         return Region(top, left, math.ceil(self.bottom / side), math.ceil(self.right / side))
 
-    def scaled(self, factor: int) -> "Region":
+    def scaled(self, factor: int) -> Region:
         return Region(*(edge * factor for edge in self))
 
-    def tiles(self, rows: int, columns: int | None = None) -> Iterator["Region"]:
+    def tiles(self, rows: int, columns: int | None = None) -> Iterator[Region]:
         """Square, unless `columns` is given."""
         columns = columns or rows
         for top in range(self.top, self.bottom, rows):
@@ -72,7 +72,7 @@ class Region(NamedTuple):
                 bottom, right = min(top + rows, self.bottom), min(left + columns, self.right)
                 yield Region(top, left, bottom, right)
 
-    def even_tiles(self, most: int) -> list["Region"]:
+    def even_tiles(self, most: int) -> list[Region]:
         """The fewest tiles of about equal size with no side over `most`."""
         rows = _even_spans(self.top, self.bottom, most)
         columns = _even_spans(self.left, self.right, most)

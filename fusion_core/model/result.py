@@ -85,7 +85,7 @@ class Result:
     def _rasters(self) -> dict[str, Raster]:
         return {name: Pyramid(v) for name, v in vars(self).items() if isinstance(v, np.ndarray)}
 
-    def recalibrated(self, change: Calibration) -> "Result":
+    def recalibrated(self, change: Calibration) -> Result:
         """This result with what `change` knows applied to its heights, and put on record."""
         old, new = self.calibration, self.calibration.overridden_by(change)
         if new == old:

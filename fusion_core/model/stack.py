@@ -72,7 +72,7 @@ class Stack:
             )
 
     @classmethod
-    def of(cls, frames: Sequence[np.ndarray] | np.ndarray, **known: Any) -> "Stack":
+    def of(cls, frames: Sequence[np.ndarray] | np.ndarray, **known: Any) -> Stack:
         """A stack of arrays in memory: (frames, rows, columns[, 3]) or a list of frames."""
         if isinstance(frames, np.ndarray) and frames.ndim < 3:
             raise InputError("The array is only one frame; a stack needs at least two.")
@@ -101,7 +101,7 @@ class Stack:
     def checksum(self) -> int:
         return zlib.crc32(self[len(self) // 2].data)
 
-    def only(self, indices: Sequence[int]) -> "Stack":
+    def only(self, indices: Sequence[int]) -> Stack:
         """Some of the frames, each at its own height."""
         # Views, so that only this stack caches them.
         frames = [Source(self.frames[k].name, partial(self._view, k)) for k in indices]

@@ -13,7 +13,7 @@ class Units:
     height: str
 
     @classmethod
-    def of(cls, calibration: Calibration) -> "Units":
+    def of(cls, calibration: Calibration) -> Units:
         length = "µm" if calibration.pixel_um else "px"
         return cls(calibration.pixel_um or 1.0, length, calibration.height_unit)
 

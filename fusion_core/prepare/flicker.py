@@ -1,14 +1,12 @@
 """Lamp flicker: brightness that jumps from frame to frame."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 _REACH = 15  # frames either side that define the steady brightness
 _STEADY = 0.001
 
 
-def flicker_gains(brightness: Sequence[float]) -> np.ndarray:
+def flicker_gains(brightness: np.ndarray) -> np.ndarray:
     """A factor for each frame. Slow changes stay: defocus itself causes those."""
     means = np.asarray(brightness)
     gains = np.ones(len(means), np.float32)

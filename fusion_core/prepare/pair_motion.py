@@ -73,7 +73,7 @@ def _filter_bank() -> np.ndarray:
         gaussian = sign * np.exp(-q / 2) / variance
         scale = (variance + _THUMBNAIL_VARIANCE) / variance
         laplacian_scale = (2 + scale * (q - 4)) / variance
-        detail = [1, (q - 2) / variance]
+        detail = [np.ones_like(q), (q - 2) / variance]
         gradient = [x / variance, y / variance]
         moments = [x * scale, x * laplacian_scale, y * scale, y * laplacian_scale]
         bank += [factor * gaussian for factor in detail + gradient + moments]

@@ -12,7 +12,7 @@ class Mesh(NamedTuple):
     faces: np.ndarray  # unmeasured places are left as holes
 
     @classmethod
-    def of(cls, height: np.ndarray, pixel: float) -> "Mesh":
+    def of(cls, height: np.ndarray, pixel: float) -> Mesh:
         """`pixel` is a pixel's size in the unit of height."""
         rows, columns = height.shape
         y, x = np.mgrid[:rows, :columns]

@@ -24,7 +24,7 @@ CURVE, GRID, FAINT = (22, 104, 168), (201, 206, 212), (92, 102, 112)
 def profile_plot(profile: Profile, units: Units) -> np.ndarray:
     """8-bit RGB, with the cursors. Gaps stay gaps, and the height 0 is always in view."""
     plot = np.full((HEIGHT_PX, WIDTH_PX, 3), WHITE, np.uint8)
-    low, high = height_span(np.append(profile.height, 0))
+    low, high = height_span(np.append(profile.height, np.float32(0)))
     heights = low - HEADROOM * (high - low), high + HEADROOM * (high - low)
     distances = 0, max(profile.distance[-1], units.pixel)
     across, down = (LEFT_PX, RIGHT_PX), (BOTTOM_PX, TOP_PX)

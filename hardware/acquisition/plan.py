@@ -59,7 +59,7 @@ class ZPlan:
     def shots(self, exposure_us: float | None = None) -> list[Shot]:
         return [Shot(z_um=z_um, exposure_us=exposure_us) for z_um in self.positions_um]
 
-    def for_motor(self, resolution_um: float) -> "ZPlan":
+    def for_motor(self, resolution_um: float) -> ZPlan:
         """This plan in whole motor steps, so that the frames stay evenly spaced."""
         step_um = max(on_grid(self.step_um, resolution_um), resolution_um)
         top_um, bottom_um = (on_grid(z, resolution_um) for z in (self.top_um, self.bottom_um))

@@ -72,7 +72,7 @@ def list_cameras(producer: str) -> dict[str, str]:
         return loaded.cameras
 
 
-def open_camera(setup: CameraSetup, focus_um: Callable[[], float] | None) -> "GenicamCamera":
+def open_camera(setup: CameraSetup, focus_um: Callable[[], float] | None) -> GenicamCamera:
     return GenicamCamera(setup)
 
 

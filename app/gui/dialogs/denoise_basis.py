@@ -20,7 +20,7 @@ _HINT = (
 )
 
 
-def show_basis_dialog(window: QWidget, session: Session) -> "BasisDialog":
+def show_basis_dialog(window: QWidget, session: Session) -> BasisDialog:
     dialog = window.findChild(BasisDialog) or BasisDialog(window, session)
     dialog.refresh()
     dialog.show()

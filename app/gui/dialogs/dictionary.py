@@ -23,7 +23,7 @@ _HINT = (
 )
 
 
-def show_learned(parent: QWidget, session: Session, recipe: Recipe) -> "LearnedDialog":
+def show_learned(parent: QWidget, session: Session, recipe: Recipe) -> LearnedDialog:
     """Open the dialog on the session's document, for a recipe that `has_dictionary`."""
     window = parent.window()
     dialog = window.findChild(LearnedDialog) or LearnedDialog(window, session)

@@ -1,7 +1,6 @@
 """The main window: the pages, and what surrounds them."""
 
 from importlib.resources import files
-from typing import TypeVar
 
 from PySide6.QtCore import QByteArray, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
@@ -20,8 +19,6 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import column, holder, label
 
 PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage)
-
-SomePage = TypeVar("SomePage", bound=Page)
 
 
 class MainWindow(QMainWindow):
@@ -59,7 +56,7 @@ class MainWindow(QMainWindow):
             room = self.screen().availableGeometry()
             self.resize(min(room.width(), 1500), min(room.height() - 30, 900))
 
-    def page(self, kind: type[SomePage]) -> SomePage:
+    def page[SomePage: Page](self, kind: type[SomePage]) -> SomePage:
         return next(page for page in self.pages if isinstance(page, kind))
 
     @Slot(PageId)

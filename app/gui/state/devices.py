@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal, Slot
 
@@ -19,8 +19,6 @@ from hardware.errors import DeviceError, Stopped
 from hardware.objective import Objective
 from hardware.station import Station
 from hardware.station_file import Description
-
-Answer = TypeVar("Answer")
 
 HOLD_MS = 1000  # about as long as fusing the usual stack takes
 LIVE_WAIT_S = 0.05  # the longest that a command waits behind the live view
@@ -45,7 +43,7 @@ class State:
     alarm: str | None = None
 
     @classmethod
-    def of(cls, station: Station, description: Description) -> "State":
+    def of(cls, station: Station, description: Description) -> State:
         camera, axis = station.camera, station.axis
         state = cls(
             description,
@@ -126,7 +124,7 @@ class Devices(QObject):
 
         self.without_station(job, done, Task.CONNECTING)
 
-    def without_station(
+    def without_station[Answer](
         self, job: Callable[[], Answer], done: Callable[[Answer], object], task: Task
     ) -> None:
         """Disconnect first: a producer or a port can be open only once."""
@@ -138,7 +136,7 @@ class Devices(QObject):
         self.state, self.view, self.fault = None, None, ""
         self._submit(disconnected, done, task)
 
-    def do(
+    def do[Answer](
         self,
         job: Callable[[Station], Answer],
         done: Callable[[Answer], object] = ignore,
@@ -154,7 +152,7 @@ class Devices(QObject):
         if self.state:
             self._submit(on_station, done, task)
 
-    def move(
+    def move[Answer](
         self,
         job: Callable[[Station], Answer],
         done: Callable[[Answer], object] = ignore,

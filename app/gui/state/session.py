@@ -143,5 +143,5 @@ class Session(QObject):
     def _last_recipe(self) -> Recipe:
         try:
             return with_defaults(Recipe(**json.loads(str(self.settings.value("recipe", "{}")))))
-        except (ValueError, TypeError):  # edited by hand, or from another version
+        except ValueError, TypeError:  # edited by hand, or from another version
             return with_defaults(Recipe())

@@ -5,14 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
 from app.failures import explain
 from fusion_core.model.progress import Cancelled, Progress
-
-Answer = TypeVar("Answer")
 
 _REPORT_EVERY_S = 0.05  # smooth to the eye, without flooding the GUI thread
 
@@ -48,7 +46,7 @@ class Worker(QThread):
     def busy(self) -> bool:
         return bool(self._open)
 
-    def submit(
+    def submit[Answer](
         self,
         job: Callable[[Progress], Answer],
         done: Callable[[Answer], None],

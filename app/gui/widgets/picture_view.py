@@ -156,6 +156,6 @@ class PictureView(pg.GraphicsView):
         if pixel := self._pixel_at(place):
             self.hovered.emit(*pixel)
 
-    def _click(self, event: "pg.GraphicsScene.mouseEvents.MouseClickEvent") -> None:
+    def _click(self, event: pg.GraphicsScene.mouseEvents.MouseClickEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (at := self._pixel_at(event.scenePos())):
             self.clicked.emit(*at)

@@ -45,7 +45,7 @@ class PitCriteria(NamedTuple):
     outline_depth: float  # its outline runs this far below the form
     min_diameter: float
 
-    def completed(self, form: Form, step: float, pixel: float) -> "PitCriteria":
+    def completed(self, form: Form, step: float, pixel: float) -> PitCriteria:
         """With each 0 replaced by a value that stands clear of the surface's own scatter."""
         band = max(BAND_SIGMAS * form.residual_sigma, FINEST_BAND_STEPS * step)
         outline_depth = self.outline_depth or band

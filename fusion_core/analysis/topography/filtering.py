@@ -35,7 +35,7 @@ class FilteredHeights:
     step: float  # between frames
 
     @classmethod
-    def of(cls, result: Result) -> "FilteredHeights":
+    def of(cls, result: Result) -> FilteredHeights:
         height = median_of_measured(result.height)
         below = _majority(result.beyond == -1) & np.isnan(height)
         above = _majority(result.beyond == 1) & np.isnan(height)

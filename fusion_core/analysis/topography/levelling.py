@@ -72,7 +72,7 @@ class _Samples(NamedTuple):
     stride_px: int
 
     @classmethod
-    def of(cls, heights: FilteredHeights) -> "_Samples":
+    def of(cls, heights: FilteredHeights) -> _Samples:
         shape = heights.height.shape
         stride = max(round(math.sqrt(heights.height.size) / GRID_POINTS), 1)
         grid = tuple(np.mgrid[stride // 2 : shape[0] : stride, stride // 2 : shape[1] : stride])
@@ -86,7 +86,7 @@ class _Samples(NamedTuple):
     def residuals(self, coefficients: np.ndarray) -> np.ndarray:
         return self.height - self.form_heights(coefficients)
 
-    def rounded_by(self, parabola: np.ndarray) -> "_Samples":
+    def rounded_by(self, parabola: np.ndarray) -> _Samples:
         extra = rounding_terms(parabola, self.terms[..., 1], self.terms[..., 2])
         return self._replace(terms=np.concatenate([self.terms, extra], axis=-1))
 

@@ -20,7 +20,7 @@ class Profile:
     @classmethod
     def along(
         cls, height: np.ndarray, line: Line, pixel: float, cursors: tuple[float, float] | None
-    ) -> "Profile":
+    ) -> Profile:
         """Without `cursors`, one stands where the height is nearest 0 and one at the lowest."""
         length_px = math.dist(*line)
         count = min(max(round(length_px), 1), MAX_LENGTH_SIDES * max(height.shape)) + 1

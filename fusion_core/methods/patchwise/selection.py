@@ -65,7 +65,7 @@ class _TopFrames:
         self._scores[places] = scores[better]
         self.frames[places] = index
 
-    def candidate_mask(self, index: int, finer: "_TopFrames") -> np.ndarray:
+    def candidate_mask(self, index: int, finer: _TopFrames) -> np.ndarray:
         """Where on the finer grid a frame is to be coded."""
         mask = np.abs(self.frames - index).min(axis=0) <= self._neighbours
         for own, wanted in ((self.rows, finer.rows), (self.columns, finer.columns)):
@@ -74,7 +74,7 @@ class _TopFrames:
             mask = (mask[before] | mask[after]).T
         return mask
 
-    def interpolated(self, values: np.ndarray, finer: "_TopFrames") -> np.ndarray:
+    def interpolated(self, values: np.ndarray, finer: _TopFrames) -> np.ndarray:
         for own, wanted in ((self.rows, finer.rows), (self.columns, finer.columns)):
             values = np.array([np.interp(wanted, own, line) for line in values.T], np.float32)
         return values

@@ -39,7 +39,8 @@ def training_pair(rng: np.random.Generator) -> np.ndarray:
     first = mask * near + (1 - mask) * defocused(far, level)
     second = defocused(mask * near, level) + (1 - defocused(mask, level)) * far
     # Whole pixels, since interpolation would blur one view.
-    second = np.roll(second, np.rint(rng.normal(0, MISALIGNMENT_PX, 2)).astype(int), axis=(0, 1))
+    shift = np.rint(rng.normal(0, MISALIGNMENT_PX, 2)).astype(int).tolist()
+    second = np.roll(second, shift, axis=(0, 1))
     return np.stack([*photographed(rng, [first, second]), mask])
 
 

@@ -66,7 +66,7 @@ def learn(frames: Frames, grid: PatchGrid, settings: Settings, progress: Progres
 
     def learn_class(label: int) -> tuple[np.ndarray, float]:
         own_rng = np.random.default_rng([settings["seed"], label])
-        count = min(counts[label], PATCHES_PER_CLASS)
+        count = min(int(counts[label]), PATCHES_PER_CLASS)
         drawn = own_rng.choice(np.flatnonzero(labels == label), count, replace=False)
         window, row, column = np.unravel_index(drawn, labels.shape)
         stacked = greys.reshape(-1, greys.shape[2])

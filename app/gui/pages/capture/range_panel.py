@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import Slot
@@ -21,8 +20,6 @@ from hardware.axis import RETRACT_UM
 from hardware.capture import duration_s
 from hardware.errors import Refused
 from hardware.station import Station
-
-Found = TypeVar("Found")
 
 
 def z_field(tip: str) -> OptionalField:
@@ -89,7 +86,7 @@ class RangePanel(QWidget):
     def _mark(self, field: OptionalField) -> None:
         self._devices.do(lambda station: station.axis.mark_focused(), field.set_number)
 
-    def _search(
+    def _search[Found](
         self, search: Callable[[Station, Watch], Found], done: Callable[[Found], object], task: Task
     ) -> None:
         def job(station: Station) -> Found:

@@ -33,7 +33,7 @@ class CropView(PictureView):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.double_clicked.emit()
 
-    def follow(self, leader: "CropView") -> None:
+    def follow(self, leader: CropView) -> None:
         """Show the same part of this crop as the leader shows of its own."""
         theirs, ours = leader.item.boundingRect(), self.item.boundingRect()
         if theirs.isEmpty() or ours.isEmpty():

@@ -16,7 +16,7 @@ def test_a_patch_gets_the_descriptor_of_largest_l1_norm_among_its_keypoints():
     points, descriptors = cv2.SIFT_create().detectAndCompute(grey, None)
     places, norms = np.rint([point.pt[::-1] for point in points]), descriptors.sum(axis=1)
     found = find_keypoints(grey, 16, 4, 3, 1.6)
-    given = np.append(found.descriptors.sum(axis=1), 0)[found.of_patch]
+    given = np.append(found.descriptors.sum(axis=1), np.float32(0))[found.of_patch]
     assert 0 < np.count_nonzero(given) < given.size
     for row, column in np.ndindex(given.shape):
         corner = np.array([min(4 * row, 61 - 16), 4 * column])
