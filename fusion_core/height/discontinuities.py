@@ -4,19 +4,26 @@ import cv2
 import numpy as np
 
 from fusion_core.imaging.grid import CELL_PX, to_pixels
-from fusion_core.imaging.morphology import dilate, square
+from fusion_core.imaging.morphology import dilate, distance_to, square
+from fusion_core.imaging.smoothing import blur
 from fusion_core.model.region import Region
 
-_JUMP = 3  # focus widths between neighbouring cells; anything steeper is a cliff
-_HIGH = 7  # focus widths
-_RAMP = 2  # cells
+# In focus widths. Levels closer than the first merge into one peak; beyond the second, the glow of
+# the upper one's edge is too wide and faint to show a seam.
+_CLIFF_WIDTHS, _HIGH_WIDTHS = 3, 7
+_LEDGE_WIDTHS = 1.5  # over three cells; a slope that steep has hardly a peak left
+_LEDGE_SHARE = 0.7  # of the rise over seven cells, where an even slope has a third
+_RAMP_CELLS = 2  # the width of a low cliff's glow
+_SIDE_CELLS = 5  # the sigma over which a cliff keeps one side as the fainter
+_BLEED_CELLS = 3  # how far a strong edge's peak can reach over a faint floor
+_BLEED_NATS = 0.7  # a cell; the pooled energy of an edge falls faster, and a fading texture slower
 
 
 def find_cliffs(position: np.ndarray, tolerance: float) -> np.ndarray:
     """The cells on both sides of each cliff."""
     cliff = np.zeros(position.shape, bool)
     for marks, values in ((cliff, position), (cliff.T, position.T)):
-        jump = np.abs(np.diff(values, axis=0)) > _JUMP * tolerance
+        jump = np.abs(np.diff(values, axis=0)) > _CLIFF_WIDTHS * tolerance
         marks[1:] |= jump
         marks[:-1] |= jump
     return cliff
@@ -25,36 +32,49 @@ def find_cliffs(position: np.ndarray, tolerance: float) -> np.ndarray:
 def find_ledges(position: np.ndarray, tolerance: float) -> np.ndarray:
     """The cells on a low step, where the peaks of two levels merge into one between them."""
     near, far = (cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(n)) for n in (1, 3))
-    return (near > np.maximum(1.5 * tolerance, 0.7 * far)) & (far < _HIGH * tolerance)
+    is_step = near > np.maximum(_LEDGE_WIDTHS * tolerance, _LEDGE_SHARE * far)
+    return is_step & (far < _HIGH_WIDTHS * tolerance)
+
+
+def borrowed_from_edge(cliffs: np.ndarray, log_energy: np.ndarray) -> np.ndarray:
+    """The cells between a marked cliff and its true edge, which have only that edge's peak."""
+    if not cliffs.any():
+        return cliffs
+    distance = distance_to(cliffs)
+    rise = np.multiply(np.gradient(log_energy), np.gradient(distance)).sum(axis=0)
+    return (distance <= _BLEED_CELLS) & (rise > _BLEED_NATS)
 
 
 def picture_focus(
     position: np.ndarray, top: np.ndarray, cliff: np.ndarray, tolerance: float, region: Region
 ) -> np.ndarray:
-    """For each pixel, the focus to take the picture from.
+    """For each pixel, the focus to take the picture from. `top` is each cell's log energy.
 
     Beside a cliff lies the glow of its blurred edge, which a sudden change of frame cuts off in a
     seam. A ramp over the fainter side hides a narrow glow. At a high cliff it would only add blur.
     """
     if not cliff.any():
         return to_pixels(position, region)
-    near = dilate(cliff, _RAMP)
-    drop = cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(2 * _RAMP))
-    low = near & (drop < _HIGH * tolerance)
-    return _crisp(np.where(low, _ramps(position, top, near), position), cliff & ~low, region)
+    near = dilate(cliff, _RAMP_CELLS)
+    drop = cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(2 * _RAMP_CELLS))
+    low = near & (drop < _HIGH_WIDTHS * tolerance)
+    ramped = np.where(low, _ramps(position, top, near), position)
+    return _without_slopes_at(cliff & ~low, ramped, region)
 
 
 def _ramps(position: np.ndarray, top: np.ndarray, near: np.ndarray) -> np.ndarray:
-    rise, gain = (values - cv2.blur(values, (7, 7)) for values in (position, top))
-    later_is_stronger = cv2.GaussianBlur(np.sign(rise) * gain * near, (0, 0), 5) > 0
+    """The focus of the stronger level, fading out over the fainter one."""
+    window = (2 * _RAMP_CELLS + 3,) * 2  # which reaches both levels from anywhere on a ramp
+    rise, gain = (values - cv2.blur(values, window) for values in (position, top))
+    later_is_stronger = blur(np.sign(rise) * gain * near, _SIDE_CELLS) > 0
     reached = [
         np.where(later_is_stronger, cv2.dilate(position, square(n)), cv2.erode(position, square(n)))
-        for n in range(_RAMP + 1)
+        for n in range(_RAMP_CELLS + 1)
     ]
     return np.mean(reached, axis=0)
 
 
-def _crisp(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.ndarray:
+def _without_slopes_at(cliff: np.ndarray, position: np.ndarray, region: Region) -> np.ndarray:
     """From cells to pixels, without passing through the frames between the sides of a cliff."""
     pixels = to_pixels(position, region)
     rows, columns = np.nonzero(to_pixels(cliff * np.uint8(255), region))
@@ -63,7 +83,7 @@ def _crisp(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.ndarra
         for at, size in zip((rows, columns), position.shape, strict=True)
     )
     low, high = cv2.erode(position, square(1))[cell], cv2.dilate(position, square(1))[cell]
-    # Deciding on a smoothed map rounds off the cells' staircase.
+    # Deciding on a slightly smoothed map rounds off the cells' staircase.
     side = to_pixels(cv2.GaussianBlur(position, (3, 3), 0.6), region)[rows, columns]
     snapped = np.where(side > (low + high) / 2, high, low)
     pixels[rows, columns] = np.where(cliff[cell], snapped, position[cell])

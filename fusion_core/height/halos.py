@@ -22,10 +22,10 @@ _GLARE_CELLS = 4  # how far beyond a saturated area its blurred edge still outsh
 _TIED_NATS = 0.5  # two peaks closer than this, about twice the noise, may swap by chance
 
 
-def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> Peaks:
+def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> tuple[Peaks, np.ndarray]:
     """Each cell's highest peak that is no halo. Where all are, the prominence is 0.
 
-    Grey levels from `white` up are saturated.
+    Grey levels from `white` up are saturated. The mask is of the cells that glare leaves no peak.
     """
     index = _following_neighbours(curves, highest(curves.pooled, curves.visible))
     reach = max(curves.shoulder // 2, 1)
@@ -33,15 +33,15 @@ def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> Peaks
     top = from_log(curves.pooled.around(index, (0,))[0])
     discredited = _is_swept(blur(after - before, 1), top)
     glare = _glare(brightness, white)
-    if glare:
-        discredited |= glare.around(index, (0,))[0].view(bool)
+    dazzled = glare.around(index, (0,))[0].view(bool) if glare else np.zeros_like(discredited)
+    discredited |= dazzled
     if len(cells := np.flatnonzero(discredited)):
         other, is_clear = _highest_clear_peak(curves, brightness, glare, reach, cells)
         index.ravel()[cells[is_clear]] = other[is_clear]
         discredited.ravel()[cells[is_clear]] = False
     peaks = find_peaks(curves.pooled, curves.shoulder, index)
     peaks.prominence[discredited] = 0
-    return peaks
+    return peaks, dazzled & discredited
 
 
 def _glare(brightness: Planes, white: float) -> Planes | None:

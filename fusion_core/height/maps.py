@@ -7,7 +7,11 @@ import numpy as np
 
 from fusion_core.height import gaps
 from fusion_core.height.adaptive import smooth_adaptively
-from fusion_core.height.discontinuities import find_cliffs, find_ledges
+from fusion_core.height.discontinuities import (
+    borrowed_from_edge,
+    find_cliffs,
+    find_ledges,
+)
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.glints import Glints, find_glints
 from fusion_core.height.halos import choose_peaks
@@ -95,6 +99,7 @@ def make_maps(
     high_ledges = find_ledges(pooled, _HIGH_LEDGE * tolerance) & (curves.relief.share == 0)
     ledges = find_ledges(seen, tolerance) | high_ledges
     two_levels = cliffs | brink | ledges | occlusion.outline | holes.borrowed
+    two_levels |= borrowed_from_edge(cliffs, occlusion.peaks.top)
     is_precise = uncertainty < _MOST_UNCERTAINTY * tolerance
     measured = without_specks(
         found & (outside == 0) & (seen == position) & ~two_levels & is_precise
@@ -127,14 +132,14 @@ def _detect(
     curves: FocusCurves, brightness: Planes, white: float, progress: Progress
 ) -> _Detection:
     """Find which cells have a focus, and about where."""
-    peaks = choose_peaks(curves, brightness, white)
+    peaks, dazzled = choose_peaks(curves, brightness, white)
     progress(0.3, "Finding heights")
     reliable = reliable_peak_mask(peaks, curves)
     occlusion = find_occlusion(curves, peaks, reliable)
     unseen = unseen_at_focus(curves, occlusion.peaks.position)
     own_peak = reliable & ~unseen & ~occlusion.possibly_occluded
     position, significance = estimate_at_coarser_scales(
-        curves, occlusion, reliable, unseen, part(progress, 0.5, 1)
+        curves, occlusion, reliable, unseen | dazzled, part(progress, 0.5, 1)
     )
     glints = find_glints(brightness, white)
     own_peak &= ~glints.spoiled

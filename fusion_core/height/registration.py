@@ -45,7 +45,7 @@ def register(
         return energies, find_relief(energies, focus.position, slices.spread), focus
 
     energies, relief, focus = measure(Motion())
-    fixed = fixed_pattern(focus, len(slices))
+    fixed = fixed_pattern(energies.contrast, focus, slices.spread)
     still = Registration(energies, relief, Motion(), fixed)
     if reference is None:
         return still

@@ -19,6 +19,7 @@ _WIDEST_SPREAD, _AVERAGED_SPREAD = 4.0, 2.0
 _FEWEST_SLICES = 12  # to hold a whole curve
 _SAMPLES_A_SIDE = 40  # the cells that stand for all
 _STRONG_SHARE = 0.1  # of those; noise would make the others' curves look narrow
+_CUT_SHORT_POWER = 0.2  # a curve of 10,000 times the noise then ranks with one of 6 times
 _UNRELATED = 0.1  # a correlation at which the curve has ended; its lobes never fall so low
 _NEGLIGIBLE = 0.02  # a weight that only rounding of the Z positions has caused
 
@@ -102,6 +103,10 @@ def curve_spread(log_contrast: np.ndarray) -> float:
     # In a short stack, most of a curve lies above the noise, and its median with it.
     floor = np.minimum(np.median(curves, axis=0), 2 * curves.min(axis=0))
     ratio = curves.max(axis=0) / floor
+    # A curve that ends high may be cut short, or be a stamp's, so whole ones come first.
+    ratio = np.where(
+        curves[[0, -1]].max(axis=0) < curves.max(axis=0) / 2, ratio, ratio**_CUT_SHORT_POWER
+    )
     excess = np.maximum(curves / floor - 1, 0)[:, ratio >= np.quantile(ratio, 1 - _STRONG_SHARE)]
     excess /= np.linalg.norm(excess, axis=0) + 1e-20
     area = 1.0

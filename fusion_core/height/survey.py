@@ -51,13 +51,13 @@ class Survey:
 
     def sharpest(self, region: Region) -> np.ndarray:
         """The frame to take each pixel's picture from, as an index between frames too."""
-        return self._sharpest[region.slices]
+        return self.slices.to_frames(self.picture_position[region.slices])
 
     @cached_property
-    def _sharpest(self) -> np.ndarray:
+    def picture_position(self) -> np.ndarray:
+        """The same for every pixel, in slices. At cliffs it is shaped to leave no seam."""
         cells, whole = self.cells, Region.whole(self.frames.shape)
-        focus = picture_focus(cells.position, cells.log_energy, cells.cliffs, self.tolerance, whole)
-        return self.slices.to_frames(focus)
+        return picture_focus(cells.position, cells.log_energy, cells.cliffs, self.tolerance, whole)
 
     @property
     def range_margin_steps(self) -> float:

@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from fusion_core.height.coarse_focus import CoarseFocus
+from fusion_core.height.focus_measure import from_log, from_nats, to_nats
 from fusion_core.height.peaks import highest
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.grid import CELL_PX, warp
-from fusion_core.imaging.morphology import dilate, erode
+from fusion_core.imaging.morphology import dilate, erode, remove_small_objects
 from fusion_core.imaging.planes import Planes
 
 if TYPE_CHECKING:
@@ -21,18 +22,24 @@ if TYPE_CHECKING:
 
 _FIXED_CONTRAST = 10  # times the usual floor; noise varies less than that with brightness
 _FIXED_CHANGE = 3  # a specimen's edge loses more than this factor to defocus
+_BAR_CELLS = 24  # an edge of 50 pixels; a specimen's own bright specks are smaller
 _FEWEST_SLICES = 5  # in fewer, an edge of the specimen may never blur
 _EDGE_CELLS = 2  # how far the pooled focus measure feels an edge
+# A Gaussian curve stays this near its top for one spread, and the flattest rendered one for two.
+_PLATEAU_NATS, _PLATEAU_SPREADS = 0.1, 5
+_STAMP_CONTRAST = 100  # times the usual lowest, as drawn text has; a blur's edge has less
+_STAMP_CELLS = 8  # about one letter's stroke
 _BLANK_SHARE = 0.25  # of an area; stray light gives the cells near a stop's edge some texture
 _FLANK_WIDTHS = 1.5  # a peak needs its curve to be seen this far to either side
 
 
-def fixed_pattern(focus: CoarseFocus, slice_count: int) -> np.ndarray:
+def fixed_pattern(contrast: Planes, focus: CoarseFocus, spread: float) -> np.ndarray:
     """The cells of the sensor that show a drawn bar or a field stop, sharp in every frame."""
-    if slice_count < _FEWEST_SLICES:
+    if len(contrast) < _FEWEST_SLICES:
         return np.zeros(focus.floor.shape, bool)
     strong = focus.floor > _FIXED_CONTRAST * np.median(focus.floor[::3, ::3])
-    edges = dilate(strong & (focus.top < _FIXED_CHANGE * focus.floor), _EDGE_CELLS)
+    always = remove_small_objects(strong & (focus.top < _FIXED_CHANGE * focus.floor), _BAR_CELLS)
+    edges = dilate(always | _long_plateau(contrast, spread), _EDGE_CELLS)
     if edges.all() or not edges.any():
         return edges
     # What the edges cut off from the specimen, and never comes into focus, is theirs too.
@@ -41,6 +48,16 @@ def fixed_pattern(focus: CoarseFocus, slice_count: int) -> np.ndarray:
     is_blank = np.bincount(labels.ravel(), focus.textured.ravel()) < _BLANK_SHARE * areas
     is_blank[1 + areas[1:].argmax()] = False  # a specimen may be faint
     return edges | is_blank[labels]
+
+
+def _long_plateau(contrast: Planes, spread: float) -> np.ndarray:
+    """Cells whose contrast holds its top longer than any focus does: a stamp in some frames."""
+    top, lowest = contrast.reduce(np.maximum), contrast.reduce(np.minimum)
+    near_top, count = from_nats(to_nats(top) - _PLATEAU_NATS), np.zeros(top.shape, np.int16)
+    for plane in contrast:
+        count += plane > near_top
+    strong = from_log(top) > _STAMP_CONTRAST * np.median(from_log(lowest[::3, ::3]))
+    return remove_small_objects(strong & (count > _PLATEAU_SPREADS * max(spread, 2)), _STAMP_CELLS)
 
 
 def foreign_cells(fixed: np.ndarray, outline: np.ndarray | None) -> np.ndarray:

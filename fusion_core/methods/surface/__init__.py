@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from fusion_core.imaging.grid import CELL_PX
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.surface.blend import blend
 from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
+from fusion_core.methods.surface.veil import find_veil, remove_veil
 from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.model.parameters import Parameter
@@ -29,7 +31,29 @@ def fuse(task: Task) -> Fused:
         progress = nth(task.progress, done, len(tops))
         channels = _fuse_band(replace(task, region=band, progress=progress))
         np.atleast_3d(image)[band.within(region).slices] = np.moveaxis(channels, 0, -1)
+    if task.settings["unveil"] and task.settings["noise_reduction"]:
+        _unveil(task, np.moveaxis(np.atleast_3d(image), -1, 0))
     return Fused(image)
+
+
+def _unveil(task: Task, channels: np.ndarray) -> None:
+    survey, whole = task.survey, Region.whole(task.frames.shape)
+
+    def at_cells() -> np.ndarray:
+        """Blended anew, so that a crop gets the same veil as the whole picture."""
+        rows, columns = np.ogrid[: whole.bottom : CELL_PX, : whole.right : CELL_PX]
+        count = len(survey.frames)
+        phase = phase_of(survey.sharpest(whole)[rows, columns], count)
+        progress, pixels = part(task.progress, 1, 1), rows * whole.right + columns
+        return blend(survey.frames, whole, phase, nearest_weights(count), progress, pixels)[:, 0]
+
+    veil = task.memo.get(
+        "veil", None, lambda: find_veil(survey.cells, survey.slices.spread, at_cells)
+    )
+    if veil:
+        remove_veil(
+            channels, veil, survey.cells, survey.picture_position[task.region.slices], task.region
+        )
 
 
 def _fuse_band(task: Task) -> np.ndarray:
@@ -113,6 +137,7 @@ METHOD = Method(
             1,
         ),
         Parameter("reach", 4, "Most frames to blend on either side of best focus", 1, 12, "frames"),
+        Parameter("unveil", True, "Take the blur of a rim out of the floor below it"),
     ),
     fuse=fuse,
     exact_crops=True,
