@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from numbers import Integral
 
+import numpy as np
+
 from fusion_core.analysis.findings import Column, Figure, Row, Table, Value
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.parameters import Box, Pixels, Size
@@ -12,6 +14,7 @@ from fusion_core.model.notes import Note
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.result import Result
 from fusion_core.model.units import Units, figure
+from fusion_core.render.colours import sample_of
 
 NO_VALUE = "–"
 SIMULATED = Note("Simulated data, not a real specimen.", "simulated")
@@ -94,9 +97,38 @@ def fusion_facts(result: Result) -> list[tuple[str, str]]:
     listed = ", ".join(f"{name}={value}" for name, value in settings.items())
     return [
         ("Fusion", f"{recipe.method}: {listed}"),
-        ("Height fit", "Thin plate through the focus peaks; narrow, even gaps bridged"),
+        ("Height fit", _height_fit(result)),
+        *_typical_uncertainty(result),
         *(("Calibration changed", change) for change in result.corrections),
     ]
+
+
+def _height_fit(result: Result) -> str:
+    cutoff_um = result.recipe.smoothing_um
+    if result.height_version == 1:
+        return "Thin plate through the focus peaks; narrow, even gaps bridged"
+    if cutoff_um is None:
+        smoothing = (
+            "smoothed by a window that adapts to each place (thin plate plus local Wiener filter)"
+        )
+    elif cutoff_um:
+        smoothing = f"smoothed by a Gaussian filter with a cut-off of {cutoff_um:g} µm"
+    else:
+        smoothing = "not smoothed"
+    return f"Focus peaks, {smoothing}; narrow, even gaps bridged"
+
+
+def _typical_uncertainty(result: Result) -> list[tuple[str, str]]:
+    if result.uncertainty is None or not (sample := sample_of(result.uncertainty)).size:
+        return []
+    median = float(np.median(sample))
+    length = f"{median:.{uncertainty_decimals(median)}f} {result.calibration.height_unit}"
+    return [("Height uncertainty", f"Typically {length} (the median standard uncertainty)")]
+
+
+def uncertainty_decimals(uncertainty: float) -> int:
+    """Two significant digits for the usual uncertainties, from 0.01 to 1."""
+    return 3 if uncertainty < 0.1 else 2
 
 
 def analysis_facts(measurement: Measurement) -> list[tuple[str, str]]:

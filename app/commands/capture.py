@@ -11,10 +11,11 @@ from app.commands.confirming import confirm
 from app.jobs.camera import connect_as_last_used
 from app.jobs.capturing import Captured, CaptureRequest, capture, check_folder, default_range
 from app.jobs.fusing import Existing, fuse_and_save, summary
-from app.settings.objectives import all_objectives, proposed_step_um
+from app.settings.objectives import all_objectives, calibration_of, proposed_step_um
 from app.settings.unfinished import unfinished_captures
 from fusion_core.errors import InputError
 from fusion_core.files.results import check_output
+from fusion_core.fusion import smoothing_px
 from hardware.acquisition.plan import ZPlan
 from hardware.capture import Ending, fit_plan
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
@@ -54,6 +55,7 @@ def run(args: argparse.Namespace) -> None:
         options.warn(TRIAL_STAMP)
     with connect_as_last_used(description) if args.station else connect(description) as station:
         station.mount(_objective(args, description, station.objective))
+        smoothing_px(recipe, calibration_of(station.objective))  # refuses before the stage moves
         step_um = proposed_step_um(station.objective) if args.step_um is None else args.step_um
         captured = _capture(station, ZPlan(top_um, bottom_um, step_um), args)
     with options.progress_bar() as progress:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from app.jobs.fusing import StackOptions
-from app.settings.presets import load_preset
+from app.settings.presets import check_smoothing, load_preset
 from fusion_core.errors import InputError
 from fusion_core.fusion import with_defaults
 from fusion_core.methods import METHODS
@@ -89,19 +89,26 @@ def add_fusion(parser: argparse.ArgumentParser) -> None:
     add_set(parser)
     parser.add_argument("--no-align", action="store_true", help="do not correct drift")
     parser.add_argument("--denoise", action="store_true", help="apply sparse-code denoising")
+    parser.add_argument(
+        "--smoothing-um",
+        type=number,
+        metavar="L",
+        help="cut-off of a Gaussian filter on the heights; 0 is off; default: adapts to each place",
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier result")
 
 
 def recipe_from(args: argparse.Namespace) -> Recipe:
     start = load_preset(args.preset) if args.preset else Recipe(args.method or Recipe.method)
-    return with_defaults(
-        Recipe(
-            start.method,
-            start.parameters | pairs_from(args.set),
-            align=start.align and not args.no_align,
-            denoise=start.denoise or args.denoise,
-        )
+    recipe = Recipe(
+        start.method,
+        start.parameters | pairs_from(args.set),
+        align=start.align and not args.no_align,
+        denoise=start.denoise or args.denoise,
+        smoothing_um=start.smoothing_um if args.smoothing_um is None else args.smoothing_um,
     )
+    check_smoothing(recipe)
+    return with_defaults(recipe)
 
 
 def say(message: str) -> None:

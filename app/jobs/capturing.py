@@ -33,7 +33,7 @@ from hardware.simulator import specimens
 from hardware.station import Station
 from hardware.station_file import Description
 
-RESULT_BYTES_A_PIXEL = 16  # the picture and its maps
+RESULT_BYTES_A_PIXEL = 17  # a 16-bit picture, three float32 maps and three of one byte
 SPARE_BYTES = 20_000_000  # the report, the log, and the file system's own needs
 CATCH_UP_S = 0.3  # how long the end of a capture waits for a preview that lags
 _ENDINGS = {

@@ -41,7 +41,8 @@ class Column:
 
     @classmethod
     def of(cls, recipe: Recipe, name: str = "") -> Column:
-        return cls(name or recipe.method, with_defaults(recipe))
+        """A column shows no heights, so their smoothing does not set it apart."""
+        return cls(name or recipe.method, with_defaults(replace(recipe, smoothing_um=None)))
 
     @property
     def changes(self) -> str:

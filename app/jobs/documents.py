@@ -59,6 +59,13 @@ def fuse_document(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progre
     return Document.of(result, folder, fusion)
 
 
+def fuse_new_stack(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progress) -> Document:
+    """A remembered smoothing length must not keep a stack with no pixel size from opening."""
+    if recipe.smoothing_um and fusion.stack.calibration.pixel_um is None:
+        recipe = replace(recipe, smoothing_um=None)
+    return fuse_document(fusion, recipe, folder, progress)
+
+
 def open_document(
     paths: Sequence[Path], options: StackOptions, recipe: Recipe, root: Path, progress: Progress
 ) -> Document:
@@ -72,7 +79,7 @@ def open_document(
     fusion = Fusion(open_stack(paths, options))
     is_capture = one and (one / captures.MANIFEST).exists()
     folder = one if one and is_capture else new_folder(root, fusion.stack.sample)
-    return fuse_document(fusion, recipe, folder, progress)
+    return fuse_new_stack(fusion, recipe, folder, progress)
 
 
 def _reopen(folder: Path) -> Document:

@@ -6,9 +6,16 @@ from pathlib import Path
 from app.settings.folders import settings_folder
 from fusion_core.errors import InputError
 from fusion_core.files.stored import read_json, reading, write_json
+from fusion_core.fusion import smoothing_px
+from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Recipe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+
+def check_smoothing(recipe: Recipe) -> None:
+    """Refuse a length that no stack can take, whatever its pixel size."""
+    smoothing_px(recipe, Calibration(pixel_um=1.0))
 
 
 def load_presets() -> dict[str, Recipe]:
@@ -16,7 +23,10 @@ def load_presets() -> dict[str, Recipe]:
         return {}
     with reading(_path()):
         stored = read_json(_path(), FORMAT_VERSION)["presets"]
-        return {name: Recipe(**fields) for name, fields in stored.items()}
+        presets = {name: Recipe(**fields) for name, fields in stored.items()}
+        for recipe in presets.values():
+            check_smoothing(recipe)
+        return presets
 
 
 def load_preset(name: str) -> Recipe:

@@ -29,9 +29,7 @@ class Recipe:
     parameters: Settings = field(default_factory=dict)
     align: bool = True
     denoise: bool = False
-    smoothing_um: float | None = (
-        None  # the cut-off of the heights' filter; None adapts to each place
-    )
+    smoothing_um: float | None = None  # the heights' Gaussian cut-off; 0 is off, None is adaptive
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +58,7 @@ class Result:
     raw_height: np.ndarray | None = None  # before smoothing; NaN where there is too little detail
     gap: np.ndarray | None = None  # uint8: the `Gap`
     range_margin_steps: float = 1.0  # a surface that is `beyond` may lie this far inside the range
+    height_version: int = 2  # how the heights were found; 1 is the sharpest frame, as in format 1
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
 
     @property

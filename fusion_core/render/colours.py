@@ -10,11 +10,16 @@ _RAMP = np.arange(256, dtype=np.uint8)[:, None]
 PALETTE = cv2.applyColorMap(_RAMP, cv2.COLORMAP_VIRIDIS)[:, 0, ::-1].copy()  # 256 x RGB
 
 
-def colour_limits(values: np.ndarray) -> tuple[float, float]:
-    """The range to colour, leaving out the odd stray value."""
+def sample_of(values: np.ndarray) -> np.ndarray:
+    """Evenly spread values of a map, enough for its quantiles. None is NaN."""
     stride = max(max(values.shape) // SAMPLES_PER_SIDE, 1)
     sample = values[::stride, ::stride]
-    sample = sample[np.isfinite(sample)]
+    return sample[np.isfinite(sample)]
+
+
+def colour_limits(values: np.ndarray) -> tuple[float, float]:
+    """The range to colour, leaving out the odd stray value."""
+    sample = sample_of(values)
     low, high = np.quantile(sample, LIMIT_QUANTILES) if sample.size else (0, 0)
     return float(low), float(high if high > low else low + 1)
 

@@ -17,6 +17,7 @@ from app.jobs.documents import Document
 from app.jobs.fusing import StackOptions
 from app.settings.cameras import last_settings, remember_settings
 from app.settings.folders import captures_folder, settings_folder
+from app.settings.presets import check_smoothing
 from fusion_core.files.multipage import ChoiceNeeded
 from fusion_core.fusion import with_defaults
 from fusion_core.model.calibration import Calibration
@@ -102,6 +103,11 @@ class Session(QObject):
         if self.fusing.busy and not self._applying:
             self.told.emit("Another stack is being fused; wait for it, or cancel it.")
         elif (old := self.document) and old.fusion:
+            if self.recipe.smoothing_um and old.result.calibration.pixel_um is None:
+                self.failed.emit(
+                    "Gaussian smoothing needs the pixel size; press Calibrate… on the Measure page."
+                )
+                return
             self._applying = True
             job = partial(documents.fuse_document, old.fusion, self.recipe, old.folder)
             self.fusing.submit(job, self._replacing(old))
@@ -142,6 +148,8 @@ class Session(QObject):
 
     def _last_recipe(self) -> Recipe:
         try:
-            return with_defaults(Recipe(**json.loads(str(self.settings.value("recipe", "{}")))))
+            recipe = Recipe(**json.loads(str(self.settings.value("recipe", "{}"))))
+            check_smoothing(recipe)
+            return with_defaults(recipe)
         except ValueError, TypeError:  # edited by hand, or from another version
             return with_defaults(Recipe())

@@ -11,6 +11,7 @@ from app.failures import explain
 from app.gui.state.session import Session
 from app.gui.widgets.layout import Fold, button, column, holder, label, row
 from app.gui.widgets.parameter_form import ParameterForm
+from app.gui.widgets.smoothing_field import SmoothingField
 from app.settings.presets import delete_preset, load_presets, save_preset
 from fusion_core.errors import InputError
 from fusion_core.fusion import with_defaults
@@ -39,6 +40,8 @@ class RecipeForm(QWidget):
         self.denoise = QCheckBox("Denoise")
         self.denoise.setToolTip("For dark specimens and high gain. Frames and heights stay as is.")
         self.denoise.toggled.connect(lambda on: self._edit(denoise=on))
+        self.smoothing = SmoothingField()
+        self.smoothing.edited.connect(lambda length_um: self._edit(smoothing_um=length_um))
 
         presets = QPushButton("Presets")
         presets.setToolTip("Parameter sets saved by name; `--preset NAME` uses them too")
@@ -47,7 +50,8 @@ class RecipeForm(QWidget):
         presets.setMenu(self.preset_menu)
         defaults = button("Defaults", self._reset, "Put this method's parameters back")
         self.fold = Fold("Parameters", holder(column(self.parameters, row(self.align, defaults))))
-        self.setLayout(column(row(self.method, presets), self._summary, self.denoise, self.fold))
+        method = row(self.method, presets)
+        self.setLayout(column(method, self._summary, self.denoise, self.smoothing, self.fold))
         self.show_recipe(session.next_recipe)
 
     def show_recipe(self, recipe: Recipe) -> None:
@@ -58,6 +62,7 @@ class RecipeForm(QWidget):
         self.parameters.show_values(method.parameters, recipe.parameters)
         self.align.setChecked(recipe.align)
         self.denoise.setChecked(recipe.denoise)
+        self.smoothing.show_smoothing(recipe.smoothing_um)
 
     def _choose_method(self, name: str) -> None:
         if name != self.recipe.method:

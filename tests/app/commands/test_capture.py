@@ -55,6 +55,15 @@ def test_the_default_capture_measures_the_simulated_pit(tmp_path, home):
     assert [path.name for path in home.iterdir() if path.suffix != ".log"] == []
 
 
+@pytest.mark.parametrize(("length", "cause"), [(-1, "must be from 0"), (8, "needs the pixel size")])
+def test_an_unusable_smoothing_is_refused_before_the_stage_moves(tmp_path, capsys, length, cause):
+    with Az() as az:
+        description = Description(tlsimu(), az.setup())
+        assert main(arguments(tmp_path, description, *SHORT, "--smoothing-um", length)) == 2
+    assert cause in capsys.readouterr().err
+    assert az.moves_um == []
+
+
 def test_the_result_equals_fusing_the_saved_frames(tmp_path):
     more = "--top-um", -5, "--bottom-um", -25, "--step-um", "0,5"
     assert main(arguments(tmp_path, small_simulator(), *more)) == 0

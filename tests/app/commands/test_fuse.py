@@ -13,6 +13,7 @@ import tifffile
 
 from app.cli import main
 from app.settings.presets import load_presets, save_preset
+from fusion_core import InputError, read_result
 from fusion_core.model.result import Recipe
 from tests.support.stacks import rendered, rms
 
@@ -70,6 +71,33 @@ def test_a_preset_is_the_start_for_further_settings(folder, tmp_path):
     assert record(tmp_path)["align"] is False
 
 
+def test_the_smoothing_comes_from_the_option_or_else_the_preset(folder, tmp_path, home):
+    shutil.copy(ROOT / "tests/stored/presets-2.json", home / "presets.json")
+    preset = "--preset", "waviness", "--pixel-um", 0.275
+    assert metalfocus("fuse", folder, "-o", tmp_path / "a", *preset) == 0
+    assert metalfocus("batch", folder, "-o", tmp_path / "b", *preset, "--smoothing-um", 0) == 0
+    smooth, raw = read_result(tmp_path / "a"), read_result(tmp_path / "b" / folder.name)
+    assert (smooth.recipe.smoothing_um, raw.recipe.smoothing_um) == (25, 0)
+    assert rms(raw.height - raw.raw_height) < 0.01 < 0.1 < rms(smooth.height - smooth.raw_height)
+
+
+def test_a_batch_with_a_negative_smoothing_does_not_begin(folder, tmp_path):
+    assert metalfocus("batch", folder, "-o", tmp_path / "out", "--smoothing-um", -1) == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_second_preset_format_is_what_is_written(home):
+    save_preset("waviness", Recipe(smoothing_um=25.0))
+    written, stored = home / "presets.json", ROOT / "tests/stored/presets-2.json"
+    assert json.loads(written.read_bytes()) == json.loads(stored.read_bytes())
+
+
+def test_a_preset_whose_smoothing_is_no_number_is_named_as_damaged(home):
+    save_preset("typed", Recipe(smoothing_um="8"))
+    with pytest.raises(InputError, match=r"presets\.json is damaged"):
+        load_presets()
+
+
 def test_the_first_preset_format_still_opens(home):
     (home / "presets.json").write_bytes((ROOT / "tests/stored/presets.json").read_bytes())
     assert load_presets() == {"raw": Recipe("surface", {"noise_reduction": 0.0}, align=False)}
@@ -85,6 +113,9 @@ def test_the_first_preset_format_still_opens(home):
         ("--step-um 0", "must be from"),
         ("--step-um nan", "must be from"),
         ("--step-um 1,000", "could mean"),
+        ("--smoothing-um -1 --pixel-um 1", "smoothing must be from 0"),
+        ("--smoothing-um nan --pixel-um 1", "smoothing must be from 0"),
+        ("--smoothing-um 8", "needs the pixel size"),
         ("--preset none", "no preset"),
         ("--sharper", "unrecognized"),
     ],

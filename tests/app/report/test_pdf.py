@@ -46,7 +46,7 @@ def test_it_holds_the_record(report):
     _, text = report(measure(result, choices.toggling("pits", (150, 250))))
     for wanted in (
         *("Ærø", "20x", "Z step 0.5 µm", "Pits 1", "Struck out No. 1", "2.00 µm (set by hand)"),
-        "Thin plate",
+        "adapts to each place",
         *("Median of 5 × 5", "undercuts cannot be seen", "no standard", "Simulated data"),
     ):
         assert wanted in text

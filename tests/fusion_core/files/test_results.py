@@ -70,6 +70,19 @@ def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path)
     assert result.corrections[0].code == code
 
 
+def test_the_example_of_the_newest_format_has_what_is_written(tmp_path):
+    write_result(fuse(FRAMES), tmp_path)
+    stored = STORED / f"corrected-result-{results.FORMAT_VERSION}.json"
+    written, example = (json.loads(p.read_bytes()) for p in (tmp_path / "result.json", stored))
+    assert list(written) == list(example)
+
+
+def test_old_heights_are_still_known_as_such_in_the_newest_format(tmp_path):
+    write_result(read_result(STORED / "capture"), tmp_path)
+    result = read_result(tmp_path)
+    assert (result.height_version, result.uncertainty, result.raw_height) == (1, None, None)
+
+
 @pytest.mark.parametrize("newer", [{"created": "later"}, {"calibration": Calibration(0.5)}])
 def test_nothing_is_added_for_a_result_that_has_been_replaced_meanwhile(tmp_path, newer):
     result = fuse(FRAMES)

@@ -15,7 +15,7 @@ from app.gui.state.session import Session
 from app.gui.state.tasks import Task, caption
 from app.gui.widgets.layout import button, column, row
 from app.jobs.capturing import Captured, CaptureRequest, capture
-from app.jobs.documents import fuse_document
+from app.jobs.documents import fuse_new_stack
 from app.jobs.live_view import View
 from app.settings import unfinished
 from app.settings.folders import new_folder
@@ -79,7 +79,7 @@ class Run(QWidget):
             recipe = session.next_recipe
             self._devices.hold_view()
             session.fusing.submit(
-                lambda progress: fuse_document(
+                lambda progress: fuse_new_stack(
                     captured.fusion(), recipe, captured.folder, progress
                 ),
                 session.show,

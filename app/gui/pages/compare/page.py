@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -166,6 +167,7 @@ class ComparePage(Page):
 
     def _use(self, recipe: Recipe) -> None:
         assert self.session.document
+        recipe = replace(recipe, smoothing_um=self.session.recipe.smoothing_um)
         self.session.set_recipe(recipe)
         if recipe != self.session.document.result.recipe:
             self.session.apply()

@@ -14,6 +14,7 @@ class SettingsDialog(QDialog):
         self.setWindowTitle("Column settings")
         self.form = RecipeForm(session)
         self.form.show_recipe(recipe)
+        self.form.smoothing.hide()  # a column shows no heights
         self.form.fold.toggle.setChecked(True)
         answers = row(
             None, button("Cancel", self.reject), button("Compare", self.accept, role="primary")

@@ -1,5 +1,6 @@
 """The zoomed crops. They preview settings that have not been applied yet."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -64,8 +65,12 @@ class CropStrip(QWidget):
         self._timer.start()
 
     def _previewing(self) -> bool:
+        """The smoothing of the heights does not show in the picture."""
         document = self._session.document
-        return bool(document and document.fusion and document.result.recipe != self._session.recipe)
+        if not (document and document.fusion):
+            return False
+        applied = document.result.recipe
+        return applied != replace(self._session.recipe, smoothing_um=applied.smoothing_um)
 
     def _request_previews(self) -> None:
         document = self._session.document

@@ -7,20 +7,36 @@ from typing import NamedTuple
 import numpy as np
 
 from app.jobs.documents import Document
+from app.text import uncertainty_decimals
 from fusion_core.model.raster import Raster
-from fusion_core.render.colours import colour_limits, coloured
+from fusion_core.model.result import Gap, Result
+from fusion_core.render.colours import colour_limits, coloured, sample_of
+
+# The few large uncertainties, at walls and cliffs, would leave all the rest in one colour.
+_UNCERTAINTY_QUANTILE = 0.98
 
 
 class Layer(Enum):
     PICTURE = auto()
     HEIGHT = auto()
+    RAW_HEIGHT = auto()
+    UNCERTAINTY = auto()
     CONFIDENCE = auto()
 
 
 BUTTONS = {  # the text and the tooltip
     Layer.PICTURE: ("Picture", "The fused, all-in-focus picture"),
     Layer.HEIGHT: ("Height", "Height of the surface; grey where it could not be measured"),
-    Layer.CONFIDENCE: ("Confidence", "How sure each height is; grey where there is none"),
+    Layer.RAW_HEIGHT: ("Unsmoothed", "The heights before smoothing, in the same colours"),
+    Layer.UNCERTAINTY: ("Uncertainty", "One standard uncertainty of each height"),
+    Layer.CONFIDENCE: ("Confidence", "How clear each focus peak is; grey where there is none"),
+}
+_BEYOND = {-1: "below the captured range", 1: "above the captured range"}
+_GAPS = {
+    Gap.UNKNOWN: "not measurable",
+    Gap.NOT_SPECIMEN: "not measurable: not part of the specimen",
+    Gap.SATURATED: "not measurable: overexposed",
+    Gap.HOLE: "not measurable: narrow and dark",
 }
 
 
@@ -29,31 +45,66 @@ class Drawn(NamedTuple):
     legend: tuple[str, str] | None = None
 
 
+def has_layer(result: Result, layer: Layer) -> bool:
+    """A result of version 0.1.0 lacks two."""
+    optional = {Layer.RAW_HEIGHT: result.raw_height, Layer.UNCERTAINTY: result.uncertainty}
+    return layer not in optional or optional[layer] is not None
+
+
 def draw_layer(document: Document, layer: Layer) -> Drawn:
     result = document.result
-    if layer is Layer.PICTURE:
-        return Drawn(document.display)
-    if layer is Layer.HEIGHT:
-        low, high = colour_limits(result.height)
-        picture = result.raster("height").mapped(partial(coloured, limits=(low, high)))
-        legend = f"{low:.1f}", f"{high:.1f} {result.calibration.height_unit}"
-    else:
-        picture, legend = result.raster("confidence").mapped(_confidence_colours), ("weak", "sure")
-    picture.read(level=picture.coarsest_level)  # makes the levels here, not while drawing
-    return Drawn(picture, legend)
+    match layer:
+        case Layer.PICTURE:
+            return Drawn(document.display)
+        case Layer.HEIGHT:
+            drawn = _heights(result, "height")
+        case Layer.RAW_HEIGHT:
+            drawn = _heights(result, "raw_height")
+        case Layer.UNCERTAINTY:
+            drawn = _uncertainties(result)
+        case Layer.CONFIDENCE:
+            drawn = Drawn(result.raster("confidence").mapped(_confidence_colours), ("weak", "sure"))
+    drawn.picture.read(level=drawn.picture.coarsest_level)  # makes the levels now, not in drawing
+    return drawn
+
+
+def _heights(result: Result, name: str) -> Drawn:
+    low, high = colour_limits(result.height)
+    picture = result.raster(name).mapped(partial(coloured, limits=(low, high)))
+    return Drawn(picture, (f"{low:.1f}", f"{high:.1f} {result.calibration.height_unit}"))
+
+
+def _uncertainties(result: Result) -> Drawn:
+    assert result.uncertainty is not None
+    sample = sample_of(result.uncertainty)
+    high = float(np.quantile(sample, _UNCERTAINTY_QUANTILE)) if sample.any() else 1.0
+    picture = result.raster("uncertainty").mapped(partial(coloured, limits=(0, high)))
+    top = f"≥ {high:.{uncertainty_decimals(high)}f} {result.calibration.height_unit}"
+    return Drawn(picture, ("0", top))
 
 
 def _confidence_colours(confidence: np.ndarray) -> np.ndarray:
     return coloured(np.where(confidence > 0, confidence, np.float32("nan")), (0, 255))
 
 
-def describe_pixel(document: Document, row: int, column: int) -> str:
-    result = document.result
-    height, pixel_um = result.height[row, column], result.calibration.pixel_um
+def describe_pixel(result: Result, layer: Layer, row: int, column: int) -> str:
     place = f"x {column}, y {row} px"
-    if pixel_um:
+    if pixel_um := result.calibration.pixel_um:
         place = f"x {column * pixel_um:.1f}, y {row * pixel_um:.1f} µm"
-    if np.isfinite(height):
-        return f"{place}; height {height:.2f} {result.calibration.height_unit}"
-    why = {-1: "below the captured range", 0: "not measurable", 1: "above the captured range"}
-    return f"{place}; height {why[int(result.beyond[row, column])]}"
+    if layer is Layer.RAW_HEIGHT and result.raw_height is not None:
+        raw, unit = result.raw_height[row, column], result.calibration.height_unit
+        reading = f"{raw:.2f} {unit}" if np.isfinite(raw) else _GAPS[Gap.UNKNOWN]
+        return f"{place}; unsmoothed height {reading}"
+    return f"{place}; height {_height_reading(result, (row, column))}"
+
+
+def _height_reading(result: Result, pixel: tuple[int, int]) -> str:
+    height, unit = result.height[pixel], result.calibration.height_unit
+    if not np.isfinite(height):
+        gap = Gap.UNKNOWN if result.gap is None else result.gap[pixel]
+        return _BEYOND.get(result.beyond[pixel]) or _GAPS.get(gap, _GAPS[Gap.UNKNOWN])
+    if result.uncertainty is None:
+        return f"{height:.2f} {unit}"
+    uncertainty = result.uncertainty[pixel]
+    decimals = uncertainty_decimals(uncertainty)
+    return f"{height:.{decimals}f} ± {uncertainty:.{decimals}f} {unit} (one standard uncertainty)"

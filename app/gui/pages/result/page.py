@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedLayout, QWidget
 
 from app.gui.pages.page import Page
 from app.gui.pages.result.crop_strip import CropStrip
-from app.gui.pages.result.layers import BUTTONS, Drawn, Layer, describe_pixel, draw_layer
+from app.gui.pages.result.layers import BUTTONS, Drawn, Layer, describe_pixel, draw_layer, has_layer
 from app.gui.pages.result.panel import ResultPanel
 from app.gui.pages.result.source_bar import SourceBar
 from app.gui.shell import opening
@@ -49,10 +49,9 @@ class ResultPage(Page):
             "Add crop", self.boxes.add, "Another zoomed crop; right-click one to remove it"
         )
 
-        tools = row(*self.layer_buttons.values(), self.readout, add)
-        tools.setStretchFactor(self.readout, 1)
+        tools = row(*self.layer_buttons.values(), None, add)
         self._splitter = QSplitter(childrenCollapsible=False)
-        self._splitter.addWidget(holder(column(tools, self.view, self.source)))
+        self._splitter.addWidget(holder(column(tools, self.readout, self.view, self.source)))
         self._splitter.addWidget(self.strip)
         self._splitter.setSizes([7700, 2300])
         if isinstance(state := session.settings.value("result/splitter"), QByteArray):
@@ -85,7 +84,12 @@ class ResultPage(Page):
         self._states.setCurrentIndex(1)
         self.strip.show_document()
         self.view.set_picture(self.session.document.display)
-        self._choose_layer(self._layer)
+        result = self.session.document.result
+        for layer, choice in self.layer_buttons.items():
+            choice.setEnabled(has_layer(result, layer))
+        layer = self._layer if has_layer(result, self._layer) else Layer.HEIGHT
+        self.layer_buttons[layer].setChecked(True)
+        self._choose_layer(layer)
 
     def _choose_layer(self, layer: Layer) -> None:
         self._layer = layer
@@ -109,5 +113,5 @@ class ResultPage(Page):
         self.strip.show_source(frame)
 
     def _describe(self, row: int, column: int) -> None:
-        if self.session.document:
-            self.readout.setText(describe_pixel(self.session.document, row, column))
+        if document := self.session.document:
+            self.readout.setText(describe_pixel(document.result, self._layer, row, column))

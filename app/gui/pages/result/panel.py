@@ -68,7 +68,8 @@ class ResultPanel(QWidget):
     def _enable(self) -> None:
         session = self._session
         if document := session.document:
-            changed = document.result.recipe != session.recipe
+            result = document.result
+            changed = result.recipe != session.recipe or result.uncertainty is None
             # The denoiser's basis is not part of the recipe, and may have changed.
             self.apply.setEnabled(bool(document.fusion) and (changed or session.recipe.denoise))
             self.learned.setVisible(bool(document.fusion) and has_dictionary(session.recipe))
@@ -91,9 +92,12 @@ def _facts(result: Result) -> str:
     remarks = {
         "denoised": result.recipe.denoise,
         "not aligned": not result.recipe.align,
+        "heights unsmoothed": result.recipe.smoothing_um == 0,
         "flat field": result.flat is not None,
     }
     fusion = [result.recipe.method, *(remark for remark, applies in remarks.items() if applies)]
+    if cutoff_um := result.recipe.smoothing_um:
+        fusion.append(f"heights smoothed at {cutoff_um:g} µm")
     lines = [
         f"{result.frame_count} {frames} of {columns} × {rows}",
         f"{pixel}, {step}",

@@ -120,10 +120,13 @@ def test_columns_are_added_from_presets_changed_and_removed(page, settle):
 
 def test_use_this_one_fuses_the_whole_picture_that_way(page, opened, qtbot):
     shown = page.column_views[1].views[0].item.picture
+    page.session.set_recipe(Recipe(smoothing_um=5))
     with qtbot.waitSignal(page.session.document_changed, timeout=60_000):
         page.column_views[1].use.click()
     document = page.session.document
-    assert document.result.recipe.method == "gff"
+    assert (document.result.recipe.method, document.result.recipe.smoothing_um) == ("gff", 5)
+    page.state.put(document.result.recipe)
+    assert len(page.state.columns) == 3  # the smoothing makes it no other column
     assert opened.tabs.currentWidget().title == "Result"
     np.testing.assert_allclose(document.picture[page.session.crops[0].region.slices], shown, atol=1)
 

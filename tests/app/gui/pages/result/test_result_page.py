@@ -1,6 +1,10 @@
 """The window's shell and the Result page."""
 
+import re
+import shutil
 import threading
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +14,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from app.gui.dialogs.batch import show_batch_dialog
-from app.gui.pages.result.layers import Layer
+from app.gui.pages.result.layers import Layer, describe_pixel, draw_layer
 from app.gui.pages.result.page import ResultPage
 from app.gui.shell.opening import RecentList
 from app.gui.state.pages import PageId
@@ -20,10 +24,12 @@ from fusion_core.files.images import read_image
 from fusion_core.files.results import read_result
 from fusion_core.methods import METHODS
 from fusion_core.model.region import Region
-from fusion_core.model.result import Recipe
+from fusion_core.model.result import Gap, Recipe
+from fusion_core.render.colours import PALETTE, UNMEASURED
 from tests.support.stacks import rendered, rms
 
 FRAMES, TRUTH, HEIGHT = rendered("pit")
+OLD_RESULT = Path(__file__).parents[4] / "stored" / "capture"
 
 
 @pytest.fixture
@@ -84,8 +90,69 @@ def test_the_height_map_is_darkest_in_the_pit_and_reads_out_in_um(page, qtbot):
     row, column = np.unravel_index(HEIGHT.argmin(), HEIGHT.shape)
     assert colours[row, column, 1] < 30 < 200 < colours[5, 5, 1]
     page.view.hovered.emit(row, column)
-    number, unit = page.readout.text().split()[-2:]
-    assert (float(number), unit) == (pytest.approx(HEIGHT.min(), abs=0.5), "µm")
+    reading = r"height (\S+) ± (\S+) µm \(one standard uncertainty\)"
+    height, uncertainty = map(float, re.search(reading, page.readout.text()).groups())
+    assert height == pytest.approx(HEIGHT.min(), abs=0.5)
+    stored = page.session.document.result.uncertainty[row, column]
+    assert uncertainty == pytest.approx(stored, rel=0.05)
+
+
+def test_uncertainty_and_unsmoothed_heights_are_drawn_from_their_own_maps(page):
+    ramp = np.tile(np.linspace(0, 0.5, 384, dtype=np.float32), (384, 1))
+    result = replace(page.session.document.result, uncertainty=ramp, raw_height=ramp * np.nan)
+    document = replace(page.session.document, result=result)
+    drawn = draw_layer(document, Layer.UNCERTAINTY)
+    assert drawn.legend == ("0", "≥ 0.49 µm")
+    np.testing.assert_array_equal(drawn.picture.read()[0, [0, -1]], PALETTE[[0, -1]])
+    assert (draw_layer(document, Layer.RAW_HEIGHT).picture.read() == UNMEASURED).all()
+    assert describe_pixel(result, Layer.RAW_HEIGHT, 9, 9).endswith("height not measurable")
+
+
+def test_the_readout_says_why_a_height_is_missing(page):
+    result = page.session.document.result
+    result.height[0, :2], result.gap[0, :2], result.beyond[0, :2] = np.nan, Gap.SATURATED, (0, -1)
+    assert describe_pixel(result, Layer.HEIGHT, 0, 0).endswith("overexposed")
+    assert describe_pixel(result, Layer.HEIGHT, 0, 1).endswith("below the captured range")
+
+
+def test_a_result_of_the_first_format_shows_what_it_has(opened, page, qtbot, tmp_path):
+    page.layer_buttons[Layer.UNCERTAINTY].click()
+    with new_document(qtbot, opened):
+        opened.session.open([shutil.copytree(OLD_RESULT, tmp_path / "old")])
+    assert page.layer_buttons[Layer.HEIGHT].isChecked()
+    assert not page.layer_buttons[Layer.UNCERTAINTY].isEnabled()
+    page.view.hovered.emit(*np.argwhere(page.session.document.result.confidence)[0])
+    assert re.search(r"height \S+ µm$", page.readout.text())
+    with new_document(qtbot, opened):
+        page.panel.apply.click()
+    assert page.layer_buttons[Layer.UNCERTAINTY].isEnabled()
+
+
+def test_a_smoothing_length_is_applied_and_remembered(opened, page, qtbot, new_window):
+    field = page.panel.form.smoothing
+    assert (field.kind.currentText(), field.cutoff.isVisible()) == ("Automatic", False)
+    field.kind.setCurrentText("Gaussian")
+    field.cutoff.setValue(25)
+    with new_document(qtbot, opened):
+        page.panel.apply.click()
+    saved = read_result(page.session.document.folder)
+    np.testing.assert_array_equal(
+        saved.height, fuse(page.session.document.fusion.stack, smoothing_um=25).height
+    )
+    assert "smoothed at 25 µm" in page.panel.facts.text()
+    opened.close()
+    assert new_window().page(ResultPage).panel.form.smoothing.cutoff.value() == 25
+
+
+def test_a_stack_with_no_pixel_size_opens_despite_a_smoothing_length(window, qtbot, stack_file):
+    session = window.session
+    session.set_recipe(Recipe(smoothing_um=8))
+    with new_document(qtbot, window):
+        session.open([stack_file])
+    assert (session.recipe.smoothing_um, session.next_recipe.smoothing_um) == (None, 8)
+    session.set_recipe(Recipe(smoothing_um=8))
+    session.apply()
+    assert "press Calibrate" in window.banner.text.text()
 
 
 def test_a_parameter_refreshes_the_crops_and_apply_keeps_the_earlier_result(opened, page, qtbot):

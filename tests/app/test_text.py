@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.text import fusion_facts
+from fusion_core.model.result import Recipe
+from tests.support.surfaces import TILTED, result_of
+
+
+def facts(**changes):
+    return dict(fusion_facts(replace(result_of(TILTED), **changes)))
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({}, "adapts to each place"),
+        ({"recipe": Recipe(smoothing_um=2.5)}, "Gaussian filter with a cut-off of 2.5 µm"),
+        ({"recipe": Recipe(smoothing_um=0)}, "not smoothed"),
+        ({"height_version": 1}, "Thin plate through the focus peaks"),
+    ],
+)
+def test_the_height_fit_names_its_smoothing(changes, words):
+    assert words in facts(**changes)["Height fit"]
+
+
+def test_the_typical_uncertainty_is_the_median_of_those_that_are_known():
+    uncertainty = np.full(TILTED.shape, 0.034, np.float32)
+    uncertainty[:20], uncertainty[-20:] = 9, np.nan
+    assert "0.034 µm" in facts(uncertainty=uncertainty)["Height uncertainty"]
+    for unknown in (None, np.full_like(uncertainty, np.nan)):
+        assert "Height uncertainty" not in facts(uncertainty=unknown)
