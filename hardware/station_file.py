@@ -14,7 +14,7 @@ from hardware.errors import Refused
 from hardware.objective import Objective
 
 FORMAT_VERSION = 1
-SPECIMENS = ("pit", "pits", "fracture", "step")
+SPECIMENS = ("coupon", "pit", "pits", "fracture", "step")
 
 
 def _one_of(key: str, value: object, choices: tuple[object, ...]) -> None:
@@ -41,7 +41,7 @@ class CameraSetup:
     producer: str | None = None
     serial: str | None = None
     xml_file: str | None = None  # replaces the feature description that the camera holds
-    specimen: str = "pit"  # what the simulator shows
+    specimen: str = "coupon"  # what the simulator shows
     exposure_us: float | None = None  # this and the rest: None leaves the camera as it is
     gain: float | None = None
     bits: int | None = None

@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     recipe = options.recipe_from(args)
     check_output(args.output, args.overwrite)
-    description = read_description(args.station) if args.station else default_description()
+    description = read_description(args.station) if args.station else _simulator()
     top_um, bottom_um = _range(args, description)
     if args.station:
         for folder in unfinished_captures():
@@ -63,6 +63,12 @@ def run(args: argparse.Namespace) -> None:
         result = fuse_and_save(captured.fusion(), recipe, args.output, existing, progress)
     options.warn(*result.warnings)
     options.say(f"{args.output}: {summary(result)}.")
+
+
+def _simulator() -> Description:
+    """With the single pit: `measure` flags the coupon's depths, for the dark spots in its walls."""
+    description = default_description()
+    return replace(description, camera=replace(description.camera, specimen="pit"))
 
 
 def _range(args: argparse.Namespace, description: Description) -> tuple[float, float]:

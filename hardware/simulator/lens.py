@@ -2,6 +2,9 @@
 
 The specimen is blurred once, by a ladder of Gaussians. Each pixel of a picture is then read from
 between the two rungs that match its distance from the focus.
+
+Relief on bare metal shifts only the light's phase. By the transport-of-intensity equation it shows
+in proportion to the defocus, with its sign, until the blur takes it away. It has a second ladder.
 """
 
 import math
@@ -13,34 +16,54 @@ from hardware.simulator.specimens import Specimen
 
 SHARPEST_PX = 0.8  # sigma of the blur in focus
 DOUBLING_UM = 1.2  # the defocus at which the blur covers twice the area
-RUNGS, RUNG_RATIO = 11, 1.45
+RUNGS, RUNG_RATIO = 11, 1.45  # up to a blur of 33 px, which leaves no detail
+_PHASE_RUNGS = 7  # 11 µm from focus, relief is blurred to about the noise; then it fades to nothing
+_ZERO = 128  # of phase contrast, in 8 bits
+_STRIP_ROWS = 64  # so that the work on a strip stays in the processor's cache
 
 
 class Lens:
     def __init__(self, specimen: Specimen) -> None:
         rows, columns = specimen.reflectance.shape
-        rungs = [_blurred(specimen.reflectance, SHARPEST_PX * RUNG_RATIO**n) for n in range(RUNGS)]
+        widths = [RUNG_RATIO**n for n in range(RUNGS)]  # of the blur, as multiples of that in focus
+        rungs = [_blurred(specimen.reflectance, SHARPEST_PX * width) for width in widths]
         self.sharp = rungs[0]  # uint8: every pixel in focus, without noise
         # A pixel's rungs lie side by side, so that one remap both picks and blends them.
         self._ladder = cv2.merge(rungs).reshape(rows, columns * RUNGS)
-        self._rows, self._first_rung = np.mgrid[:rows, : columns * RUNGS : RUNGS].astype(np.float32)
+        self._phase_ladder = None
+        if (phase := specimen.phase_contrast) is not None:
+            # The defocus is DOUBLING_UM * width * a signed share. A rung holds all but that share.
+            rungs = [
+                _blurred(phase, SHARPEST_PX * width, DOUBLING_UM * width, _ZERO)
+                for width in widths[:_PHASE_RUNGS]
+            ]
+            rungs += [np.full_like(self.sharp, _ZERO)] * (RUNGS - _PHASE_RUNGS)
+            self._phase_ladder = cv2.merge(rungs).reshape(self._ladder.shape)
+        grid = np.mgrid[:_STRIP_ROWS, : columns * RUNGS : RUNGS]
+        self._rows, self._first_rung = grid.astype(np.float32)
         self._height = specimen.height_um / np.float32(DOUBLING_UM)
-        self._work = np.empty_like(self._height)
 
     def picture(self, focus_um: float) -> np.ndarray:
-        work = np.subtract(self._height, np.float32(focus_um / DOUBLING_UM), out=self._work)
-        work *= work
-        work += 1  # the blur's area, as a multiple of that in focus
-        cv2.threshold(work, RUNG_RATIO ** (2 * RUNGS - 2.1), 0, cv2.THRESH_TRUNC, work)
-        np.log(work, out=work)
-        cv2.scaleAdd(work, 0.5 / math.log(RUNG_RATIO), self._first_rung, work)
-        return cv2.remap(self._ladder, work, self._rows, cv2.INTER_LINEAR)
+        tops = range(0, len(self.sharp), _STRIP_ROWS)
+        return np.vstack([self._strip(slice(top, top + _STRIP_ROWS), focus_um) for top in tops])
+
+    def _strip(self, strip: slice, focus_um: float) -> np.ndarray:
+        defocus = self._height[strip] - np.float32(focus_um / DOUBLING_UM)
+        area = defocus * defocus + 1  # the blur's, as a multiple of that in focus
+        rung = np.log(np.minimum(area, RUNG_RATIO ** (2 * RUNGS - 2.1)))
+        rows, first_rung = self._rows[: len(rung)], self._first_rung[: len(rung)]
+        columns = cv2.scaleAdd(rung, 0.5 / math.log(RUNG_RATIO), first_rung)
+        picture = cv2.remap(self._ladder[strip], columns, rows, cv2.INTER_LINEAR)
+        if self._phase_ladder is None or rung.min() > 2 * _PHASE_RUNGS * math.log(RUNG_RATIO):
+            return picture
+        phase = cv2.remap(self._phase_ladder[strip], columns, rows, cv2.INTER_LINEAR)
+        relief = (phase - np.float32(_ZERO)) * (defocus / np.sqrt(area))
+        return cv2.add(picture, relief, dtype=cv2.CV_8U)
 
 
-def _blurred(reflectance: np.ndarray, sigma_px: float) -> np.ndarray:
+def _blurred(values: np.ndarray, sigma_px: float, gain: float = 1, zero: int = 0) -> np.ndarray:
+    """In 8 bits, where `zero` stands for 0."""
     shrink = 2 ** max(int(math.log2(sigma_px / 1.5)), 0)  # a wide blur needs few pixels
-    small = cv2.resize(
-        reflectance, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA
-    )
+    small = cv2.resize(values, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     small = cv2.GaussianBlur(small, (0, 0), sigma_px / shrink)
-    return cv2.convertScaleAbs(cv2.resize(small, reflectance.shape[::-1]), alpha=255)
+    return cv2.convertScaleAbs(cv2.resize(small, values.shape[::-1]), alpha=255 * gain, beta=zero)

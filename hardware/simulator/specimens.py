@@ -14,25 +14,39 @@ OBJECTIVE = Objective(
 )
 RANGE = ZPlan(top_um=0.0, bottom_um=-99.0, step_um=1.0)  # holds every specimen
 SURFACE_UM = -12.0  # where the ground face lies, and the stage starts
+# Each is its row, column and radius as shares of the picture, and its depth in µm.
+COUPON_PITS = (
+    (0.42, 0.40, 0.190, 62.0),
+    (0.74, 0.76, 0.120, 38.0),
+    (0.20, 0.80, 0.080, 24.0),
+    (0.82, 0.20, 0.060, 17.0),
+    (0.47, 0.86, 0.040, 11.0),
+    (0.12, 0.13, 0.030, 8.0),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
     reflectance: np.ndarray  # float32, 0..1
     height_um: np.ndarray  # float32: the Z at which each pixel is in focus
+    # float32: the reflectance that relief adds for each µm of defocus. A painted texture has none.
+    phase_contrast: np.ndarray | None = None
 
 
 def make_specimen(name: str, shape: tuple[int, int] = (SIZE_PX, SIZE_PX)) -> Specimen:
     """The same specimen every time. A smaller one has smaller features of the same depth."""
     workshop = _Workshop(shape)
     makers = {
+        "coupon": workshop.coupon,
         "pit": workshop.one_pit,
         "pits": workshop.many_pits,
         "fracture": workshop.fracture,
         "step": workshop.step,
     }
-    reflectance, height_um = makers[name]()
-    return Specimen(np.clip(reflectance, 0.02, 1), height_um.astype(np.float32, copy=False))
+    reflectance, height_um, *phase_contrast = makers[name]()
+    return Specimen(
+        np.clip(reflectance, 0.02, 1), height_um.astype(np.float32, copy=False), *phase_contrast
+    )
 
 
 class _Workshop:
@@ -41,6 +55,53 @@ class _Workshop:
         self.random = np.random.default_rng(7)
         self.y = np.linspace(-0.5, 0.5, shape[0], dtype=np.float32)[:, None]
         self.x = np.linspace(-0.5, 0.5, shape[1], dtype=np.float32)[None, :]
+
+    def coupon(self) -> tuple[np.ndarray, ...]:
+        """Bare, ground metal with corrosion pits. Most of its detail is relief, not colour."""
+        grooves = self.grooves()
+        # In focus a groove shows only where its flank is steep, whichever way that leans.
+        reflectance = (0.68 - 1.5 * np.maximum(np.abs(grooves) - 0.02, 0)) * self.marks()
+        phase_contrast = self.curvature(2.6 * grooves + 0.07 * self.field(3))
+        height_um = self.face_um()
+        for pit in COUPON_PITS:
+            self.corrode(reflectance, height_um, phase_contrast, *pit)
+        return reflectance, height_um, phase_contrast
+
+    def corrode(
+        self,
+        reflectance: np.ndarray,
+        height_um: np.ndarray,
+        phase_contrast: np.ndarray,
+        row: float,
+        column: float,
+        radius: float,
+        deepest_um: float,
+    ) -> None:
+        """Cut a pit into the three maps. Its floor mirrors the lamp, and its steep wall cannot."""
+        radius_px = radius * self.size
+        down = (np.arange(self.shape[0], dtype=np.float32) - row * self.shape[0]) / radius_px
+        across = (np.arange(self.shape[1], dtype=np.float32) - column * self.shape[1]) / radius_px
+        rows, columns = (
+            np.flatnonzero(np.abs(way) < 1.3) for way in (down, across)
+        )  # past any rim
+        if not (rows.size and columns.size):
+            return
+        box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+
+        def field(size_px: float) -> np.ndarray:
+            return self.field(size_px, shape=(rows.size, columns.size))
+
+        ragged = 1 + 0.045 * field(radius_px / 1.5) + 0.015 * field(radius_px / 7)
+        fallen = np.minimum((np.hypot(down[rows, None], across[columns]) * ragged) ** 4, 1)
+        depth_um = deepest_um * (1 - fallen)
+        inside = np.minimum(depth_um, 1)
+        mirrored = np.exp(-9 * fallen * np.exp(0.35 * field(12)))
+        glints = np.exp(0.3 * field(3) + 0.15 * field(9))
+        corroded = (0.05 + 0.07 * (1 - fallen) + 0.26 * mirrored) * glints
+        reflectance[box] += inside * (corroded - reflectance[box])
+        rough = 0.2 * mirrored * self.curvature(field(3))
+        phase_contrast[box] += inside * (rough - phase_contrast[box])
+        height_um[box] -= depth_um
 
     def one_pit(self) -> tuple[np.ndarray, np.ndarray]:
         return self.pitted([(0.53, 0.47, 0.27, 74.0)])
@@ -99,12 +160,20 @@ class _Workshop:
 
     def ground(self) -> np.ndarray:
         """Steel from the grinding paper: fine grooves, some deep scratches, a few inclusions."""
+        grooves, marks = self.grooves(), self.marks()
+        return (0.66 + grooves + 0.03 * self.field(2)) * marks
+
+    def grooves(self) -> np.ndarray:
         rows, columns = self.shape
         side = int(1.25 * max(self.shape))
         sheet = 0.055 * self.field(2, 160, (side, side)) + 0.025 * self.field(9, 500, (side, side))
         turn = cv2.getRotationMatrix2D((side / 2, side / 2), 14, 1)
         turn[:, 2] -= (side - columns) / 2, (side - rows) / 2
-        grooves = cv2.warpAffine(sheet, turn, (columns, rows))
+        return cv2.warpAffine(sheet, turn, (columns, rows))
+
+    def marks(self) -> np.ndarray:
+        """Scratches and inclusions, as a factor on the reflectance."""
+        rows, columns = self.shape
         marks = np.full(self.shape, 128, np.uint8)
         for _ in range(self.size // 14):
             middle = self.random.uniform(0, (columns, rows))
@@ -131,7 +200,11 @@ class _Workshop:
             cv2.ellipse(
                 marks, centre, axes, -14, 0, 360, self.random.uniform(30, 80), -1, cv2.LINE_AA
             )
-        return (0.66 + grooves + 0.03 * self.field(2)) * marks * np.float32(1 / 128)
+        return marks * np.float32(1 / 128)
+
+    def curvature(self, relief: np.ndarray) -> np.ndarray:
+        """What gathers or spreads the light out of focus: a bump, but not a level or a slope."""
+        return relief - cv2.GaussianBlur(relief, (0, 0), 1.5)
 
     def grains(self, brightness: float) -> np.ndarray:
         return brightness * np.exp(0.2 * self.field(2.5) + 0.13 * self.field(8))

@@ -14,7 +14,7 @@ from app.settings.station_file import saved_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
 from hardware.station_file import SPECIMENS
 
-_SPECIMEN_NAMES = ("One pit", "Many pits", "Fracture", "Step of 50 µm")
+_SPECIMEN_NAMES = ("Bare-metal coupon", "One pit", "Many pits", "Fracture", "Step of 50 µm")
 
 
 class StationPanel(QWidget):
