@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion_core.imaging.pixels import Levels, to_display
-from hardware.acquisition.autofocus import tile_sharpness
 
 HISTOGRAM_BINS = 64
 
@@ -28,11 +27,11 @@ class View:
         return cls(image, to_display(image, Levels(0, white)))
 
     @classmethod
-    def metered(cls, image: np.ndarray, white: int) -> View:
+    def metered(cls, image: np.ndarray, white: int, sharpness: float) -> View:
         counts = np.bincount(image[::4, ::4].ravel(), minlength=white + 1)
         meters = Meters(
             histogram=counts[: white + 1].reshape(HISTOGRAM_BINS, -1).sum(axis=1),
             clipped=float(counts[white:].sum() / counts.sum()),
-            sharpness=100 * float(tile_sharpness(image).mean()),
+            sharpness=sharpness,
         )
         return cls(image, cls.plain(image, white).picture, meters)

@@ -1,16 +1,18 @@
-"""The simulator, and the searches for exposure, focus and range on its known surfaces."""
+"""The simulator, and the search for an exposure on its known surfaces."""
 
 from dataclasses import replace
 from threading import Event
 
+import cv2
 import numpy as np
 import pytest
 
+from fusion_core.height.focus_measure import band_pass
 from hardware.acquisition.auto_exposure import auto_expose
-from hardware.acquisition.autofocus import auto_range, autofocus
 from hardware.errors import Refused
 from hardware.simulator.camera import SimulatedCamera
-from hardware.simulator.specimens import RANGE, make_specimen
+from hardware.simulator.lens import Lens
+from hardware.simulator.specimens import RANGE, SURFACE_UM, make_specimen
 from hardware.station import connect
 from hardware.station_file import SPECIMENS
 from tests.support.stations import small_simulator
@@ -20,14 +22,6 @@ def station_with(specimen="pit", **settings):
     station = connect(small_simulator(specimen, width=480, height=384))
     station.camera.apply(replace(station.camera.settings, **settings))
     return station
-
-
-def quick(specimen="pit"):
-    return station_with(specimen, exposure_us=4000, gain=2.5)
-
-
-def unwatched(done, image):
-    pass
 
 
 def test_only_what_lies_at_the_focus_is_sharp():
@@ -62,44 +56,36 @@ def test_auto_exposure_without_light_says_so():
         auto_expose(station)
 
 
-def test_autofocus_finds_the_face():
-    station = quick()
-    station.axis.jog(31)
-    autofocus(station, unwatched)
-    face_um = np.median(station.camera.specimen.height_um)
-    assert station.axis.position_um == pytest.approx(face_um, abs=0.9)
+def test_the_coupons_relief_fades_at_focus_and_reverses_across_it():
+    specimen = make_specimen("coupon", (384, 480))
+    lens = Lens(replace(specimen, height_um=np.zeros_like(specimen.height_um)))
+    face = np.s_[300:, 150:280]
+    bands = {z: band_pass(cv2.pyrDown(lens.picture(z)[face])).ravel() for z in range(-6, 7)}
+    for side in (-1, 1):
+        strongest = max(range(7), key=lambda z: bands[side * z].std())
+        assert 1 <= strongest <= 3
+    assert np.corrcoef(bands[-2], bands[2])[0, 1] < -0.3
+    np.testing.assert_array_equal(lens.picture(0), lens.sharp)
+
+
+def test_the_coupons_pits_have_dark_walls_and_bright_floors():
+    specimen = make_specimen("coupon", (384, 480))
+    depth_um = SURFACE_UM - specimen.height_um
+    face, wall, floor = (
+        np.median(specimen.reflectance[(low < depth_um) & (depth_um < high)])
+        for low, high in ((-2, 1), (3, 7), (60, 70))
+    )
+    assert wall < face / 6 < 3 * wall < floor
 
 
 @pytest.mark.parametrize("specimen", SPECIMENS)
-def test_auto_range_holds_the_whole_surface(specimen):
-    station = quick(specimen)
-    start_um, height_um = station.axis.position_um, station.camera.specimen.height_um
+def test_the_default_range_holds_each_specimen(specimen):
+    height_um = make_specimen(specimen, (384, 480)).height_um
     assert RANGE.bottom_um + 5 < height_um.min() < height_um.max() < RANGE.top_um - 5
-    found = auto_range(station, unwatched)
-    assert 0 < found.top_um - height_um.max() < 10
-    assert 0 < height_um.min() - found.bottom_um < 10
-    assert (found.cut_short, station.axis.position_um) == (False, start_um)
-
-
-def test_auto_range_stays_within_reach_and_says_what_it_missed():
-    station, lowest = quick(), []
-    station.axis.set_working_distance(160)
-    found = auto_range(station, lambda *_: lowest.append(station.axis.position_um))
-    assert min(lowest) >= -52
-    assert found.cut_short
-
-
-def test_nothing_in_focus_is_said_and_the_stage_returns():
-    station = quick()
-    for _ in range(3):
-        station.axis.jog(100)
-    with pytest.raises(Refused, match="Nothing came into focus"):
-        autofocus(station, unwatched)
-    assert station.axis.position_um == 288
 
 
 def test_a_capture_repeats_however_long_the_live_view_ran():
-    first, second = (SimulatedCamera(make_specimen("pit", (48, 64)), lambda: -12) for _ in "ab")
+    first, second = (SimulatedCamera(make_specimen("coupon", (48, 64)), lambda: -12) for _ in "ab")
     second.live(1)
     frames = [first.snap(Event()), first.snap(Event())]
     np.testing.assert_array_equal(frames, [second.snap(Event()), second.snap(Event())])

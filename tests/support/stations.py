@@ -20,6 +20,13 @@ def small_simulator(specimen="pit", **size):
     return Description(small_camera(specimen, **size), stage)
 
 
+def quick_station(specimen="pit"):
+    """A simulated station with a short exposure, for searches that take many frames."""
+    station = connect(small_simulator(specimen, width=480, height=384))
+    station.camera.apply(replace(station.camera.settings, exposure_us=4000, gain=2.5))
+    return station
+
+
 def confirmed_axis(controller, **changes):
     """The real driver on `controller`, confirmed and focused where it stands."""
     setup, stop = controller.setup(**changes), Event()

@@ -6,6 +6,7 @@ from functools import partial
 from threading import Event
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal, Slot
 
 from app.failures import explain
@@ -13,7 +14,9 @@ from app.gui.state.session import Session
 from app.gui.state.tasks import Task
 from app.jobs.camera import connect_as_last_used
 from app.jobs.live_view import View
+from app.jobs.sharpness import Sharpness
 from app.settings.positions import position_summary, position_warning, remember_position
+from hardware.acquisition.autofocus import depth_of_field_um
 from hardware.camera import CameraLimits, CameraSettings
 from hardware.errors import DeviceError, Stopped
 from hardware.objective import Objective
@@ -81,9 +84,10 @@ class Devices(QObject):
         self.view: View | None = None
         self.setting_up = False  # while it is set, a new connection needs no confirmation
         self._worker = session.worker(shown=False)
-        self._station: Station | None = None  # this and the next two belong to the worker
+        self._station: Station | None = None  # this and the next three belong to the worker
         self._description: Description | None = None
         self._on_trial = False
+        self._sharpness = Sharpness()
         self._stop = Event()
         self._jobs: list[Task | None] = []  # a short job has no task
         self._moving = 0  # how many jobs must end before the pending move has
@@ -184,6 +188,12 @@ class Devices(QObject):
         self._newest = view
         self._posted.emit()
 
+    def metered(self, station: Station, image: np.ndarray) -> View:
+        """In the worker: the view of a picture that was taken where the stage now stands."""
+        settings, z_um = station.camera.settings, station.axis.position_um
+        sharpness = self._sharpness.read(image, z_um, depth_of_field_um(station), settings)
+        return View.metered(image, settings.white, sharpness)
+
     def shut_down(self) -> None:
         self._stop.set()
         self._worker.submit(lambda _: self._disconnect(), ignore)
@@ -233,6 +243,7 @@ class Devices(QObject):
 
     def _disconnect(self) -> None:
         station, self._station = self._station, None
+        self._sharpness = Sharpness()
         if station:
             station.close()
 
@@ -245,13 +256,12 @@ class Devices(QObject):
     def _live(self) -> View | None:
         if self._station is None:
             return None
-        camera = self._station.camera
         try:
-            image = camera.live(LIVE_WAIT_S)
+            image = self._station.camera.live(LIVE_WAIT_S)
         except Exception:
             self._disconnect()
             raise
-        return None if image is None else View.metered(image, camera.settings.white)
+        return None if image is None else self.metered(self._station, image)
 
     def _grabbed(self, view: View | None) -> None:
         self._grabbing = False

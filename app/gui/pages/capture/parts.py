@@ -102,7 +102,8 @@ class SharpnessMeter(QProgressBar):
     def __init__(self) -> None:
         super().__init__()
         self.setToolTip(
-            "Fine contrast in the live picture. The bar is full at the best seen lately."
+            "Highest at true focus. On bare metal, jog by about half the depth of field. "
+            "The bar is full at the best seen lately."
         )
         self.setFormat("Sharpness")
         self.setValue(0)

@@ -13,8 +13,8 @@ from app.gui.state.devices import Devices, ignore
 from app.gui.state.session import Session
 from app.gui.state.tasks import Task
 from app.gui.widgets.layout import NumberField, button, column, form, label, row
-from app.jobs.live_view import View
-from hardware.acquisition.autofocus import Range, Watch, auto_range, autofocus
+from app.jobs.focusing import SweepSurvey
+from hardware.acquisition.autofocus import NewFinder, Range, Watch, auto_range, autofocus
 from hardware.acquisition.plan import ZPlan
 from hardware.axis import RETRACT_UM
 from hardware.capture import duration_s
@@ -58,7 +58,7 @@ class RangePanel(QWidget):
                 label("Focus", "heading"),
                 self.jog,
                 row(
-                    button("Autofocus", focus, "Search near here for the sharpest picture"),
+                    button("Autofocus", focus, "Search near here, and focus on the main level"),
                     button(
                         "Retract", retract, f"Move up to {RETRACT_UM:g} µm away from the specimen"
                     ),
@@ -87,14 +87,17 @@ class RangePanel(QWidget):
         self._devices.do(lambda station: station.axis.mark_focused(), field.set_number)
 
     def _search[Found](
-        self, search: Callable[[Station, Watch], Found], done: Callable[[Found], object], task: Task
+        self,
+        search: Callable[[Station, NewFinder, Watch], Found],
+        done: Callable[[Found], object],
+        task: Task,
     ) -> None:
         def job(station: Station) -> Found:
             def watch(share: float, image: np.ndarray) -> None:
                 self._devices.progressed.emit(share, station.axis.position_um)
-                self._devices.post(View.metered(image, station.camera.settings.white))
+                self._devices.post(self._devices.metered(station, image))
 
-            return search(station, watch)
+            return search(station, SweepSurvey, watch)
 
         self._devices.move(job, done, task)
 
