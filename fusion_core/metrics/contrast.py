@@ -6,7 +6,6 @@ a crop's score is not the whole picture's. Constants are those of Yu Liu's 2020 
 """
 
 import numpy as np
-from scipy import fft
 
 from fusion_core.metrics.contract import Metric, filtered, min_over_max, stretch
 from fusion_core.model.progress import CancelCheck
@@ -26,6 +25,8 @@ def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _describe(grey: np.ndarray, check_cancel: CancelCheck) -> np.ndarray:
+    from scipy import fft  # slow to load, and the window starts without it
+
     rows, columns = grey.shape
     down, across = fft.fftfreq(rows, 1 / rows), fft.rfftfreq(columns, 1 / columns)
     squared = (down[:, None] ** 2 + across**2) / CYCLES_PER_UNIT**2

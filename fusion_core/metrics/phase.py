@@ -12,7 +12,6 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from scipy import fft
 
 from fusion_core.metrics.contract import Metric, filtered
 from fusion_core.model.progress import CancelCheck
@@ -34,6 +33,8 @@ CORRELATION_WINDOW = cv2.getGaussianKernel(11, 1.5)
 @lru_cache(maxsize=1)
 def _filter_bank(shape: tuple[int, int]) -> tuple[np.ndarray, list[tuple[np.ndarray, float]]]:
     """Log-Gabor rings, and for each direction a wedge and the gain of noise through it."""
+    from scipy import fft  # slow to load, and the window starts without it
+
     # Quirks on an odd axis: frequencies run to exactly 0.5, and the low-pass is one bin off.
     down, across = (fft.fftfreq(n).astype(np.float32) * (n / max(n - n % 2, 1)) for n in shape)
     radius, angle = np.hypot(down[:, None], across), np.arctan2(-down[:, None], across)
@@ -70,6 +71,8 @@ def _energy(responses: np.ndarray, noise_gain: float) -> tuple[np.ndarray, np.nd
 
 def _congruency(grey: np.ndarray, check_cancel: CancelCheck) -> np.ndarray:
     """Three maps: phase congruency, and its largest and smallest moment over directions."""
+    from scipy import fft  # slow to load, and the window starts without it
+
     rings, wedges = _filter_bank(grey.shape)
     spectrum = fft.fft2(grey.astype(np.float32) - np.float32(grey.mean()))
     energies, amplitudes, xx, yy, xy = np.zeros((5, *grey.shape), np.float32)

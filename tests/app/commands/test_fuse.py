@@ -138,6 +138,11 @@ def test_fuse_loads_no_qt_scipy_or_analysis(folder, tmp_path):
     assert not {"PySide6", "scipy", "fusion_core.analysis"} & set(done.stdout.split())
 
 
+def test_the_window_starts_without_scipy():
+    loaded = run_python("import app.gui.shell.launch; print(*sys.modules)").stdout.split()
+    assert "PySide6" in loaded and "scipy" not in loaded
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="sets a memory cap through `resource`")
 def test_an_absurd_header_is_refused_under_a_memory_cap(folder, tmp_path):
     with tifffile.TiffFile(folder / "z3.tif", mode="r+") as file:
