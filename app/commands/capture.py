@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _simulator() -> Description:
-    """With the single pit: `measure` flags the coupon's depths, for the dark spots in its walls."""
+    """With the single pit: `measure` takes the coupon's dark walls for holes, and flags them."""
     description = default_description()
     return replace(description, camera=replace(description.camera, specimen="pit"))
 

@@ -18,7 +18,7 @@ from fusion_core import read_stack
 from hardware.objective import Objective
 from hardware.simulator.lens import Lens
 from hardware.simulator.specimens import make_specimen
-from hardware.station_file import Description
+from hardware.station_file import Description, default_description
 from tests.support.emulators import Az, Motor, Scx11
 from tests.support.stations import save_station, small_camera, small_simulator
 from tests.support.tlsimu import frame_number, tlsimu
@@ -62,6 +62,17 @@ def test_an_unusable_smoothing_is_refused_before_the_stage_moves(tmp_path, capsy
         assert main(arguments(tmp_path, description, *SHORT, "--smoothing-um", length)) == 2
     assert cause in capsys.readouterr().err
     assert az.moves_um == []
+
+
+def test_the_coupon_gives_a_sharp_picture_and_its_heights(tmp_path):
+    assert main(arguments(tmp_path, default_description())) == 0
+    specimen = make_specimen("coupon")
+    error = tifffile.imread(tmp_path / "out/fused.tif") - Lens(specimen).sharp.astype(float)
+    error_um = tifffile.imread(tmp_path / "out/height.tif") - specimen.height_um
+    face, floor = specimen.height_um > -13.5, specimen.height_um < -70
+    assert np.median(np.abs(error[face])) < 1.5
+    for part in (face, floor):
+        assert np.mean(np.abs(error_um[part]) < 0.5) > 0.9
 
 
 def test_the_result_equals_fusing_the_saved_frames(tmp_path):

@@ -42,7 +42,7 @@ def test_fuse_writes_the_result_folder(folder, tmp_path, capsys):
     assert metalfocus("fuse", folder, "-o", out, "--step-um", "0,5", "--pixel-um", 0.3) == 0
     assert rms(tifffile.imread(out / "fused.tif") - rendered("pit").truth) < 1.09
     assert rms(tifffile.imread(out / "height.tif") - rendered("pit").height / 2) < 0.1
-    assert record(out)["parameters"] == {"noise_reduction": 1.0, "reach": 4}
+    assert record(out)["parameters"] == {"noise_reduction": 1.0, "reach": 4, "unveil": True}
     assert record(out)["direction_assumed"] is True
     assert capsys.readouterr().out == ""
 
@@ -67,7 +67,7 @@ def test_a_result_is_replaced_only_on_request_and_frames_never(folder, capsys):
 def test_a_preset_is_the_start_for_further_settings(folder, tmp_path):
     save_preset("my set", Recipe("surface", {"reach": 2}, align=False))
     metalfocus("fuse", folder, "-o", tmp_path, "--preset", "my set", "--set", "noise-reduction=0,5")
-    assert record(tmp_path)["parameters"] == {"noise_reduction": 0.5, "reach": 2}
+    assert record(tmp_path)["parameters"] == {"noise_reduction": 0.5, "reach": 2, "unveil": True}
     assert record(tmp_path)["align"] is False
 
 

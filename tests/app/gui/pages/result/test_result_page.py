@@ -133,6 +133,8 @@ def test_a_smoothing_length_is_applied_and_remembered(opened, page, qtbot, new_w
     assert (field.kind.currentText(), field.cutoff.isVisible()) == ("Automatic", False)
     field.kind.setCurrentText("Gaussian")
     field.cutoff.setValue(25)
+    qtbot.wait(100)
+    assert not page.strip.previews and not page.strip.worker.busy  # the picture stays as it is
     with new_document(qtbot, opened):
         page.panel.apply.click()
     saved = read_result(page.session.document.folder)
@@ -142,6 +144,13 @@ def test_a_smoothing_length_is_applied_and_remembered(opened, page, qtbot, new_w
     assert "smoothed at 25 µm" in page.panel.facts.text()
     opened.close()
     assert new_window().page(ResultPage).panel.form.smoothing.cutoff.value() == 25
+
+
+def test_an_unusable_remembered_smoothing_is_dropped(new_window, home):
+    (home / "window.ini").write_text('[General]\nrecipe="{\\"smoothing_um\\": -1}"\n')
+    session = new_window().session
+    assert "-1" in session.settings.value("recipe")
+    assert session.recipe.smoothing_um is None
 
 
 def test_a_stack_with_no_pixel_size_opens_despite_a_smoothing_length(window, qtbot, stack_file):
