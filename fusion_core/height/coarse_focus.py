@@ -11,6 +11,7 @@ from fusion_core.height.peaks import highest, parabola_offset
 from fusion_core.height.slices import gaussian_kernel, smooth_along_z
 from fusion_core.imaging.grid import enlarge
 from fusion_core.imaging.planes import Planes
+from fusion_core.parallel import in_parallel
 
 _TEXTURED = 1.5  # a smoothed curve's top over its floor; noise alone seldom reaches it
 
@@ -30,11 +31,16 @@ class CoarseFocus(NamedTuple):
 def find_coarse_focus(energies: Energies, spread: float) -> CoarseFocus:
     """Smoothing a curve by its own `spread` is the matched filter for it, and merges its lobes."""
     count = len(energies.contrast)
-    halved = (
-        envelope(from_log(cv2.pyrDown(contrast)), from_log(cv2.pyrDown(change)), spread)
-        for contrast, change in zip(energies.contrast, energies.change, strict=True)
+
+    def halved(index: int) -> np.ndarray:
+        contrast, change = (
+            from_log(cv2.pyrDown(each[index])) for each in (energies.contrast, energies.change)
+        )
+        return envelope(contrast, change, spread)
+
+    smoothed = Planes(
+        smooth_along_z(in_parallel(halved, range(count)), count, gaussian_kernel(spread))
     )
-    smoothed = Planes(smooth_along_z(halved, count, gaussian_kernel(spread)))
     index = highest(smoothed)
     before, top, after = smoothed.around(index, (-1, 0, 1))
     position = np.clip(index + parabola_offset(*np.log([before, top, after])), 0, count - 1)

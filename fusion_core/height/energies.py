@@ -6,16 +6,10 @@ from functools import lru_cache, reduce
 import cv2
 import numpy as np
 
-from fusion_core.height.focus_measure import (
-    band_pass,
-    change_energy,
-    from_nats,
-    to_log,
-    to_nats,
-)
+from fusion_core.height.focus_measure import band_pass, change_energy, from_nats, to_log, to_nats
 from fusion_core.height.scan import Scan
 from fusion_core.height.slices import Slices
-from fusion_core.imaging.grid import CELL_PX, enlarge, warp
+from fusion_core.imaging.grid import CELL_PX, enlarge, even_points, warp
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress
 from fusion_core.parallel import WORKERS, in_parallel
@@ -28,73 +22,63 @@ _NOISE_EXPONENT = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Energies:
-    """Log energy, one map of cells for each slice."""
+    """One map of cells for each slice."""
 
-    contrast: Planes
-    change: Planes
+    contrast: Planes  # log energy
+    change: Planes  # likewise
     brightness: Planes  # in grey levels
 
 
 def measure_energies(
-    scan: Scan,
-    slices: Slices,
-    gains: np.ndarray,
-    motion: np.ndarray | None,
-    progress: Progress,
+    scan: Scan, slices: Slices, gains: np.ndarray, motion: np.ndarray | None, progress: Progress
 ) -> Energies:
     """`gains` and `motion` are as in `PreparedFrames`."""
-    matrices = slice_motion(slices, motion)
-    log_noise = _log_noise(scan.contrast) if (gains != 1).any() else None
+    flickers = bool((gains != 1).any())
+    log_noise = _log_noise(scan.contrast) if flickers else None
+    is_scanned_already = motion is None and not flickers and slices.are_the_frames
+    energies = Energies(scan.contrast if is_scanned_already else Planes(), Planes(), Planes())
 
     def frame_contrast(index: int) -> np.ndarray:
+        if log_noise is None:
+            return scan.contrast[index]
         return without_flicker(scan.contrast[index], float(gains[index]), log_noise)
 
     def frame_half(index: int) -> np.ndarray:
-        return scan.halves[index] if (gains == 1).all() else scan.halves[index] * gains[index]
+        return scan.halves[index] * gains[index] if flickers else scan.halves[index]
 
-    def frame_brightness(index: int) -> np.ndarray:
-        sample = np.ascontiguousarray(scan.halves[index][::2, ::2])
-        return sample if (gains == 1).all() else sample * gains[index]
+    @lru_cache(WORKERS + 3)  # the slices in work, and their neighbours
+    def band_and_brightness(index: int) -> tuple[np.ndarray, np.ndarray]:
+        half = slices.mean(index, frame_half)
+        if not slices.are_the_frames:
+            half = half.astype(np.float32, copy=False)  # as are the means of several frames
+        return band_pass(half), even_points(half)
 
-    @lru_cache(WORKERS + 3)
-    def band(index: int) -> np.ndarray:
-        return band_pass(slices.mean(index, frame_half))
+    def matrix(index: int) -> np.ndarray | None:
+        return None if motion is None else slices.mean(index, motion.__getitem__)
 
-    def measure(index: int) -> tuple[np.ndarray, ...]:
-        light = slices.mean(index, frame_brightness)
-        contrast = slices.mean(index, frame_contrast).astype(np.int16, copy=False)
+    def measure(index: int) -> None:
         # An end has no slice on one side, so it takes the change of its neighbour.
         middle = max(min(index, len(slices) - 2), 1)
-        pair = [middle - 1, min(middle + 1, len(slices) - 1)]
-        if matrices is None:
-            return contrast, to_log(change_energy(*map(band, pair)) + scan.least_energy / 2), light
-        bands = _registered([band(k) for k in pair], matrices[pair])
+        pair = middle - 1, min(middle + 1, len(slices) - 1)
+        bands, halfway = _registered([(band_and_brightness(k)[0], matrix(k)) for k in pair])
         change = to_log(change_energy(*bands) + scan.least_energy / 2)
-        return (
-            in_result(contrast, matrices[index]),
-            in_result(change, matrices[pair].mean(axis=0)),
-            in_result(light, matrices[index]),
-        )
+        energies.change[index] = _in_result(change, halfway)
+        energies.brightness[index] = _in_result(band_and_brightness(index)[1], matrix(index))
+        if not is_scanned_already:
+            contrast = _in_result(slices.mean(index, frame_contrast), matrix(index))
+            energies.contrast[index] = contrast.astype(np.int16, copy=False)
 
-    energies = Energies(Planes(), Planes(), Planes())
-    for contrast, change, light in in_parallel(measure, range(len(slices))):
-        energies.contrast.append(contrast)
-        energies.change.append(change)
-        energies.brightness.append(light)
-        progress(len(energies.change) / len(slices), "Measuring focus")
+    for done, _ in enumerate(in_parallel(measure, range(len(slices))), 1):
+        progress(done / len(slices), "Measuring focus")
     return energies
 
 
-def slice_motion(slices: Slices, motion: np.ndarray | None) -> np.ndarray | None:
-    if motion is None:
-        return None
-    return np.array([slices.mean(index, motion.__getitem__) for index in range(len(slices))])
-
-
-def in_result(cells: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """A map of a frame's cells, in the result's geometry."""
-    moved = warp(cells.astype(np.float32), matrix / (1, 1, CELL_PX), cells.shape)
-    return moved.astype(cells.dtype)
+def without_flicker(contrast: np.ndarray, gain: float, log_noise: np.ndarray) -> np.ndarray:
+    """The log contrast that the frame would have had under a steady lamp."""
+    nats = to_nats(contrast)
+    noise_share = np.exp(np.minimum(log_noise - nats, 0))
+    exponent = 2 - np.float32(2 - _NOISE_EXPONENT) * noise_share
+    return from_nats(nats + exponent * np.float32(np.log(gain)))
 
 
 def _log_noise(contrast: Planes) -> np.ndarray:
@@ -103,24 +87,32 @@ def _log_noise(contrast: Planes) -> np.ndarray:
     return enlarge(to_nats(lowest), 2, contrast.shape)
 
 
-def without_flicker(contrast: np.ndarray, gain: float, log_noise: np.ndarray | None) -> np.ndarray:
-    """The log contrast that the frame would have had under a steady lamp."""
-    if log_noise is None:
-        return contrast
-    nats = to_nats(contrast)
-    noise_share = np.exp(np.minimum(log_noise - nats, 0))
-    exponent = 2 - np.float32(2 - _NOISE_EXPONENT) * noise_share
-    return from_nats(nats + exponent * np.float32(np.log(gain)))
+def _in_result(cells: np.ndarray, matrix: np.ndarray | None) -> np.ndarray:
+    """A map of a frame's cells, in the result's geometry."""
+    if matrix is None:
+        return cells
+    moved = warp(cells.astype(np.float32), matrix / (1, 1, CELL_PX), cells.shape)
+    return moved.astype(cells.dtype)
 
 
-def _registered(bands: list[np.ndarray], matrices: np.ndarray) -> list[np.ndarray]:
-    """Both bands moved halfway towards each other, so that interpolation blurs them alike."""
-    rows, columns = bands[0].shape
-    corners = np.array([(0, 0, 2 * columns, 2 * columns), (0, 2 * rows, 0, 2 * rows), (1,) * 4])
-    if np.abs((matrices[1] - matrices[0]) @ corners).max() < _NOTICEABLE_PX:
-        return bands
-    from_halfway = np.vstack([cv2.invertAffineTransform(matrices.mean(axis=0)), (0, 0, 1)])
-    return [
+def _registered(
+    pair: list[tuple[np.ndarray, np.ndarray | None]],
+) -> tuple[list[np.ndarray], np.ndarray | None]:
+    """Two bands with their matrices, as bands in one geometry with its matrix.
+
+    Each moves halfway towards the other, so that interpolation blurs them alike.
+    """
+    (first, first_matrix), (second, second_matrix) = pair
+    if first_matrix is None or second_matrix is None:
+        return [first, second], None
+    halfway = (first_matrix + second_matrix) / 2
+    bottom, right = 2 * np.array(first.shape)
+    corners = np.array([(0, 0, right, right), (0, bottom, 0, bottom), (1, 1, 1, 1)])
+    if np.abs((second_matrix - first_matrix) @ corners).max() < _NOTICEABLE_PX:
+        return [first, second], halfway
+    from_halfway = np.vstack([cv2.invertAffineTransform(halfway), (0, 0, 1)])
+    moved = [
         warp(band.astype(np.float32), matrix @ from_halfway / (1, 1, 2), band.shape)
-        for band, matrix in zip(bands, matrices, strict=True)
+        for band, matrix in ((first, first_matrix), (second, second_matrix))
     ]
+    return moved, halfway

@@ -1,6 +1,5 @@
 """Each cell's focus curve, as one map of log energy for each slice."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -58,19 +57,15 @@ def make_curves(
 ) -> FocusCurves:
     count, has_relief = len(energies.contrast), relief.share.any()
 
-    def own_and_pooled(index: int) -> tuple[np.ndarray, np.ndarray]:
-        own = energies.contrast[index]
-        if has_relief:
-            change = from_log(energies.change[index])
-            own = to_log(envelope(from_log(own), change, spread, relief.share))
-        # Pooled as logs, so that one bright speck does not outvote the cells around it.
-        return own, cv2.GaussianBlur(own.astype(np.float32), (5, 5), 1)
+    own = Planes() if has_relief else energies.contrast
 
-    def pooled_planes() -> Iterator[np.ndarray]:
-        for own_plane, pooled_plane in in_parallel(own_and_pooled, range(count)):
-            own.append(own_plane)
-            progress(len(own) / count, "Finding heights")
-            yield pooled_plane
+    def pooled_plane(index: int) -> np.ndarray:
+        if has_relief:
+            contrast, change = from_log(energies.contrast[index]), from_log(energies.change[index])
+            own[index] = to_log(envelope(contrast, change, spread, relief.share))
+        progress(index / count, "Finding heights")
+        # Pooled as logs, so that one bright speck does not outvote the cells around it.
+        return cv2.GaussianBlur(own[index].astype(np.float32), (5, 5), 1)
 
     log_contrast, relief_samples = (
         sample_curves(energies.contrast),
@@ -83,8 +78,7 @@ def make_curves(
     change = from_log(sample_curves(energies.change))
     width = peak_width(np.log(envelope(from_log(log_contrast), change, spread, relief_samples)))
     kernel = gaussian_kernel(min(_SMOOTHING * width, count / 16))
-    own = Planes()
-    smoothed = smooth_along_z(pooled_planes(), count, kernel)
+    smoothed = smooth_along_z(in_parallel(pooled_plane, range(count)), count, kernel)
     pooled = Planes(plane.astype(np.int16) for plane in smoothed)
     return FocusCurves(
         own=own,

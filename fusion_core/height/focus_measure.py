@@ -8,12 +8,11 @@ fastest. Energies are in squared grey levels, and are kept as logarithms in 16 b
 import cv2
 import numpy as np
 
+from fusion_core.imaging.grid import even_points
+
 # White noise of variance 1 comes out of `band_pass` with this energy: the sum of the squares of
 # the kernel, which is 2 at the corners and -8 in the middle.
 _NOISE_GAIN = 80
-# Detail too fine for the half-size picture. More would add noise; less would miss textures of 2 or
-# 3 pixels. At this weight it gives a fifth of the noise's energy.
-_FINEST_WEIGHT = 1.6
 # Times the squared spread, which makes it hold for any step and objective. At about 1, change and
 # contrast balance and the top is flat. From 2 to 4, rendered metal's errors differ by a tenth.
 _CHANGE_WEIGHT = 3.0
@@ -32,10 +31,10 @@ def band_pass(half: np.ndarray) -> np.ndarray:
 def contrast_energy(grey: np.ndarray, half: np.ndarray) -> np.ndarray:
     """The energy of fine detail in each cell. `half` is `cv2.pyrDown(grey)`."""
     band = band_pass(half)
-    finest = cv2.absdiff(np.ascontiguousarray(grey[::2, ::2]), half)  # what halving took away
-    energy = cv2.multiply(band, band, dtype=cv2.CV_32F, scale=1 / _FINEST_WEIGHT)
-    cv2.accumulateSquare(finest, energy)
-    return cv2.pyrDown(energy) * np.float32(_FINEST_WEIGHT)
+    energy = cv2.multiply(band, band, dtype=cv2.CV_32F)
+    # What halving took away. It adds an eighth to the noise, and finds textures of 2 or 3 pixels.
+    cv2.accumulateSquare(cv2.absdiff(even_points(grey), half), energy)
+    return cv2.pyrDown(energy)
 
 
 def change_energy(band_before: np.ndarray, band_after: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from fusion_core.height.focus_measure import to_nats
@@ -50,7 +49,8 @@ def highest(
     top = next(source).copy()
     index = np.zeros(top.shape, np.int16)
     for number, plane in enumerate(source, 1):
-        cv2.copyTo(np.full_like(index, number), (plane > top).view(np.uint8), index)
+        # The numbers only grow, so the larger is the newer; this is faster than a masked copy.
+        np.maximum(index, np.multiply(plane > top, number, dtype=np.int16), out=index)
         np.maximum(top, plane, out=top)
     return index
 

@@ -22,8 +22,6 @@ _HOT_SHARE, _HOT_FRAMES = 0.8, 5  # in fewer frames, a glint cannot be told from
 
 
 class _Digest(NamedTuple):
-    contrast: np.ndarray
-    half: np.ndarray
     signature: np.ndarray
     outline: np.ndarray | None
     spiking: np.ndarray
@@ -47,7 +45,9 @@ class Scan:
         """`row_gains` has a factor for each row of each frame."""
 
         def digest(index: int) -> _Digest:
-            return scan._digest(stack[index], None if row_gains is None else row_gains[index])
+            return scan._digest(
+                index, stack[index], None if row_gains is None else row_gains[index]
+            )
 
         scan = cls(stack.flat)
         scan._begin(stack[0])
@@ -62,7 +62,7 @@ class Scan:
     def add(self, frame: np.ndarray) -> None:
         if not len(self):
             self._begin(frame)
-        self._keep(self._digest(frame))
+        self._keep(self._digest(len(self), frame))
 
     def leave_out(self, indices: list[int]) -> None:
         for index in sorted(indices, reverse=True):
@@ -89,10 +89,12 @@ class Scan:
             self.shading = shading_gain(self._flat, first.shape)
             self._grey_shading = luminance(self.shading)
 
-    def _digest(self, frame: np.ndarray, row_gains: np.ndarray | None = None) -> _Digest:
+    def _digest(
+        self, index: int, frame: np.ndarray, row_gains: np.ndarray | None = None
+    ) -> _Digest:
         grey = luminance(workable(frame))
-        spiking = self._spikes.standing_out(grey)
-        grey = mended(grey, self._spikes.points[spiking])
+        spiking, certain = self._spikes.standing_out(grey)
+        grey = mended(grey, self._spikes.points[certain])
         extremes = (0, 255) if frame.dtype == np.uint8 else cv2.minMaxLoc(grey)[:2]
         outline = picture_outline(grey)
         if self.shading is not None:
@@ -100,12 +102,11 @@ class Scan:
         if row_gains is not None:
             grey = grey * row_gains[:, None]
         half = cv2.pyrDown(grey)
-        contrast = to_log(contrast_energy(grey, half) + self.least_energy)
-        return _Digest(contrast, half, _signature(half), outline, spiking, extremes)
+        self.halves[index] = half
+        self.contrast[index] = to_log(contrast_energy(grey, half) + self.least_energy)
+        return _Digest(_signature(half), outline, spiking, extremes)
 
     def _keep(self, digest: _Digest) -> None:
-        self.contrast.append(digest.contrast)
-        self.halves.append(digest.half)
         self.signatures.append(digest.signature)
         self.outlines.append(digest.outline)
         self._spike_counts += digest.spiking

@@ -6,6 +6,7 @@ interpolated, so that later stages need know nothing of the step.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -60,10 +61,14 @@ class Slices:
     def frames_per_slice(self) -> float:
         return len(self.frame_steps) / len(self)
 
+    @cached_property
+    def are_the_frames(self) -> bool:
+        return self.weights == [{index: 1} for index in range(len(self.frame_steps))]
+
     def to_frames(self, position: np.ndarray) -> np.ndarray:
         """As an index of the frames, between them too."""
         indices = np.arange(len(self.frame_steps))
-        if np.array_equal(self.steps, self.frame_steps):
+        if self.are_the_frames:
             return position
         return np.interp(self.to_steps(position), self.frame_steps, indices).astype(np.float32)
 
@@ -88,8 +93,13 @@ def sample_curves(planes: Iterable[np.ndarray]) -> np.ndarray:
     rows = []
     for plane in planes:
         stride = max(min(plane.shape) // _SAMPLES_A_SIDE, 2)
-        corners = [plane[:-2, :-2], plane[:-2, 2:], plane[2:, :-2], plane[2:, 2:]]
-        rows.append(np.mean([corner[::stride, ::stride] for corner in corners], axis=0).ravel())
+        first = plane[:-2:stride, :-2:stride].astype(np.float32)
+        others = (
+            plane[:-2:stride, 2::stride],
+            plane[2::stride, :-2:stride],
+            plane[2::stride, 2::stride],
+        )
+        rows.append(sum(others, first).ravel() / 4)
     return np.array(rows, np.float32)
 
 

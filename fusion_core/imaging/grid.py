@@ -16,6 +16,14 @@ def to_pixels(
     return warp(cells, to_cell, region.shape, interpolation)
 
 
+def even_points(plane: np.ndarray) -> np.ndarray:
+    """A copy of `plane[::2, ::2]`. As one channel of pairs, OpenCV makes it far faster."""
+    rows = plane[::2]
+    if rows.shape[1] % 2:
+        rows = np.pad(rows, ((0, 0), (0, 1)))
+    return cv2.extractChannel(rows.reshape(len(rows), -1, 2), 0)
+
+
 def enlarge(plane: np.ndarray, halvings: int, shape: tuple[int, ...]) -> np.ndarray:
     """A level of a `cv2.pyrDown` pyramid, interpolated on the grid that it came from."""
     return warp(plane, np.eye(2, 3) / 2**halvings, shape)

@@ -1,6 +1,5 @@
 """A stack of equal maps that need not fit in memory."""
 
-import os
 import tempfile
 import threading
 import weakref
@@ -12,46 +11,61 @@ import cv2
 import numpy as np
 
 _MEMORY_BYTES = 60_000_000  # holds 100 half-size frames of the station; more go to a file
+_MOST_PLANES = 8192  # more than a stack has frames; it keeps tiny maps from reserving all that
 
 
 class Planes:
-    """A growing list of equal maps. Past a memory budget, it continues in a file."""
+    """A growing list of equal maps. Past a memory budget, it continues in a file.
+
+    Any thread may set a plane, in any order. Planes that are read are not copies.
+    """
 
     def __init__(self, planes: Iterable[np.ndarray] = ()) -> None:
-        self._planes: list[np.ndarray | int] = []  # a map, or its offset in the file
+        self._slots: list[int] = []  # of each plane: in `_memory`, or counting on into the file
+        self._slots_used = 0
         self._lock = threading.Lock()
         for plane in planes:
             self.append(plane)
 
     def __len__(self) -> int:
-        return len(self._planes)
+        return len(self._slots)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self[index] for index in range(len(self)))
 
     def append(self, plane: np.ndarray) -> None:
-        if not self._planes:
-            self.shape, self.dtype = plane.shape, plane.dtype
-        plane = plane.astype(self.dtype, copy=False)
-        if len(self) * plane.nbytes < _MEMORY_BYTES:
-            self._planes.append(plane)
-            return
+        self[len(self)] = plane
+
+    def __setitem__(self, index: int, plane: np.ndarray) -> None:
         with self._lock:
-            self._planes.append(self._file.seek(0, os.SEEK_END))
-            self._file.write(plane.data)
+            if not self._slots_used:
+                self.shape, self.dtype = plane.shape, plane.dtype
+                capacity = min(_MEMORY_BYTES // max(plane.nbytes, 1), _MOST_PLANES)
+                # The system gives memory only to the planes that are written.
+                self._memory = np.empty((capacity, *self.shape), self.dtype)
+            while len(self._slots) <= index:
+                self._slots.append(self._slots_used)
+                self._slots_used += 1
+            slot = self._slots[index]
+            if slot >= len(self._memory):
+                stored = np.ascontiguousarray(plane, self.dtype)
+                self._file.seek((slot - len(self._memory)) * stored.nbytes)
+                self._file.write(stored.data)
+                return
+        self._memory[slot] = plane
 
     def __getitem__(self, index: int) -> np.ndarray:
-        kept = self._planes[index]
-        if not isinstance(kept, int):
-            return kept
+        slot = self._slots[index]
+        if slot < len(self._memory):
+            return self._memory[slot]
         plane = np.empty(self.shape, self.dtype)
         with self._lock:
-            self._file.seek(kept)
+            self._file.seek((slot - len(self._memory)) * plane.nbytes)
             self._file.readinto(plane.data)
         return plane
 
     def __delitem__(self, index: int) -> None:
-        del self._planes[index]
+        del self._slots[index]
 
     def nearest(self, index: int) -> np.ndarray:
         """The plane at `index`; beyond the ends, the first or the last."""
@@ -65,19 +79,29 @@ class Planes:
         return total
 
     def around(self, index: np.ndarray, offsets: Sequence[int]) -> np.ndarray:
-        """For each offset, the map of each point's value in plane `index + offset`.
-
-        Beyond the ends, the first and the last plane repeat.
-        """
+        """For each offset, the map of each point's value in the plane nearest `index + offset`."""
         index = index.astype(np.int16)
         values = np.empty((len(offsets), *self.shape), self.dtype)
-        for own in np.flatnonzero(np.bincount(index.ravel())).tolist():
-            mask = (index == own).view(np.uint8)
-            rows = np.flatnonzero(mask.any(axis=1))
-            span = slice(rows[0], rows[-1] + 1)
-            for value, offset in zip(values, offsets, strict=True):
-                cv2.copyTo(self.nearest(own + offset)[span], mask[span], value[span])
+        if self._slots_used > len(self._memory):
+            self._gather_by_plane(index, offsets, values)
+            return values
+        points = np.arange(index.size).reshape(index.shape)
+        starts = np.array(self._slots) * index.size
+        for value, offset in zip(values, offsets, strict=True):
+            self._memory.take(
+                starts.take(index + offset, mode="clip") + points, out=value, mode="clip"
+            )
         return values
+
+    def _gather_by_plane(
+        self, index: np.ndarray, offsets: Sequence[int], values: np.ndarray
+    ) -> None:
+        """Read each plane once, which is all that a file can do quickly."""
+        wanted = [(index + offset).clip(0, len(self) - 1) for offset in offsets]
+        for number in np.flatnonzero(np.bincount(np.ravel(wanted))).tolist():
+            plane = self[number]
+            for value, numbers in zip(values, wanted, strict=True):
+                cv2.copyTo(plane, (numbers == number).view(np.uint8), value)
 
     @cached_property
     def _file(self) -> Any:

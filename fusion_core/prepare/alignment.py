@@ -16,7 +16,17 @@ from fusion_core.imaging.morphology import dilate, square
 from fusion_core.imaging.planes import Planes
 from fusion_core.imaging.smoothing import blur
 from fusion_core.model.progress import Progress
-from fusion_core.prepare.pair_motion import BORDER, MISMATCH, Cells, Step, measure_step, to_matrix
+from fusion_core.parallel import WORKERS, in_parallel
+from fusion_core.prepare.pair_motion import (
+    BORDER,
+    FEWEST_CELLS,
+    MISMATCH,
+    UNKNOWN,
+    Cells,
+    Step,
+    measure_step,
+    to_matrix,
+)
 
 # For a pair of frames. Neighbouring cells share their noise, so a fifth of them say as much.
 _ENOUGH_CELLS, _MOST_CELLS, _CELL_STRIDE = 500, 5000, 5
@@ -82,9 +92,9 @@ def _measure_steps(
 ) -> list[Step]:
     """The apparent motion from each frame to the next."""
 
-    @lru_cache(2)
+    @lru_cache(WORKERS + 2)
     def thumbnail(index: int) -> np.ndarray:
-        return cv2.pyrDown(halves[index].astype(np.float32))
+        return cv2.pyrDown(halves[index]).astype(np.float32)
 
     focus = blur(sharpest, 1.5)
     slope = np.array(np.gradient(focus)[::-1])
@@ -102,11 +112,12 @@ def _measure_steps(
     by_focus = by_focus[np.argsort(focus.ravel()[by_focus])]
     sorted_focus = focus.ravel()[by_focus]
 
-    steps = []
-    for index in range(len(halves) - 1):
+    def step(index: int) -> Step:
         progress(index / len(halves), "Checking for drift")
         midway = index + 0.5
-        start, stop = np.searchsorted(sorted_focus, [midway - reach, midway + reach])
+        start, stop = np.searchsorted(
+            sorted_focus, np.array([midway - reach, midway + reach], np.float32)
+        )
         most = int(np.clip((stop - start) // _CELL_STRIDE, _ENOUGH_CELLS, _MOST_CELLS))
         chosen = np.sort(by_focus[start : stop : (stop - start) // most + 1])
         rows, columns = np.divmod(chosen, focus.shape[1])
@@ -114,8 +125,11 @@ def _measure_steps(
         cells = Cells(
             rows, columns, focus[rows, columns] - midway, slopes, _parallax(slopes, spread)
         )
-        steps.append(measure_step(thumbnail(index), thumbnail(index + 1), cells))
-    return steps
+        if len(rows) < FEWEST_CELLS:
+            return UNKNOWN
+        return measure_step(thumbnail(index), thumbnail(index + 1), cells)
+
+    return list(in_parallel(step, range(len(halves) - 1)))
 
 
 def _parallax(slope: np.ndarray, spread: float) -> np.ndarray:

@@ -4,6 +4,8 @@ They are alike in all columns, and lie elsewhere in each frame. A specimen's own
 smoothly with focus, and only near it.
 """
 
+from itertools import islice
+
 import cv2
 import numpy as np
 
@@ -12,7 +14,7 @@ from fusion_core.imaging.planes import Planes
 _BLOCKS = 8  # across a frame; their median ignores an edge of the specimen in a few
 _COLUMNS = 16  # that stand for each block
 _ROW_SIGMA = 1.5  # half-size rows; an exposure spans several rows, so no band is sharper
-_TESTED_FRAMES = 7  # their median ignores the three that may be near a focus
+_TESTED_FRAMES, _MAJORITY = 7, 4  # which outvotes the three that may be near a focus
 _LEAST_AMPLITUDE = 0.005  # of the brightness; weaker bands move a height by under 0.01 slices
 _AGREEMENT = 2  # the bands over the blocks' differences from them
 # The second difference along Z over the first. Random phases give √3, a smooth change under 1.
@@ -25,7 +27,8 @@ def band_gains(halves: Planes, rows: int) -> np.ndarray | None:
     if len(halves) <= _TESTED_FRAMES:
         return None
     tested = np.linspace(1, len(halves) - 2, _TESTED_FRAMES).astype(int).tolist()
-    if np.mean([_is_banded(halves, index) for index in tested]) < 0.5:
+    clear = (index for index in tested if not _is_banded(halves, index))
+    if len(list(islice(clear, _MAJORITY))) == _MAJORITY:
         return None
     profiles = np.array([_log_profile(half) for half in halves])
     gains = np.empty((len(halves), rows), np.float32)

@@ -6,8 +6,16 @@ import numpy as np
 from fusion_core.imaging.pixels import usual_range
 from fusion_core.model.region import Region
 
-_AROUND = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
-_MOST_SUSPECTS = 20_000
+_NEIGHBOURS = np.array([(r, c) for r in (-1, 0, 1) for c in (-1, 0, 1) if r or c])
+_MOST_SUSPECTS = 20_000  # one in a hundred at the station; no usable sensor has more
+# A suspect differs from the median around it by this many mean differences. For noise alone the
+# mean is 0.7 standard deviations, so that is five of them.
+_MEAN_DIFFERENCES = 7
+_LEAST_SHARE = 0.02  # of the frame's range, for frames with hardly any noise
+_SAMPLE_STRIDE = 7  # prime, so that it does not fall in with a colour mosaic or JPEG's blocks
+# Shares of that threshold. Noise and detail hide part of a faulty pixel in later frames, so the
+# first confirms one. Noise alone often reaches it, so a frame is mended only at the second.
+_CONFIRMING, _CERTAIN = 1 / 3, 2 / 3
 
 
 class Spikes:
@@ -15,19 +23,23 @@ class Spikes:
 
     def __init__(self, grey: np.ndarray) -> None:
         excess = cv2.absdiff(grey, cv2.medianBlur(grey, 3))
-        sample = excess[::7, ::7]
-        # For noise alone, the mean excess is 0.7 standard deviations.
-        self._least = max(7 * float(sample.mean()), 0.02 * float(np.ptp(usual_range(grey))))
-        found = np.flatnonzero(excess > self._least)
+        usual = float(excess[::_SAMPLE_STRIDE, ::_SAMPLE_STRIDE].mean())
+        least = _LEAST_SHARE * float(np.ptp(usual_range(grey)))
+        self._threshold = max(_MEAN_DIFFERENCES * usual, least)
+        found = np.flatnonzero(excess > self._threshold)
         found = found[np.argsort(excess.ravel()[found], kind="stable")[-_MOST_SUSPECTS:]]
         self.points = np.column_stack(np.divmod(found, grey.shape[1]))
-        self.points = self.points[self.standing_out(grey)]
+        self.points = self.points[self.standing_out(grey)[0]]
 
-    def standing_out(self, grey: np.ndarray) -> np.ndarray:
-        """Which suspects differ from all their neighbours but one, which may be faulty too."""
+    def standing_out(self, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which suspects differ somewhat, and which clearly, from all their neighbours but one.
+
+        That one may be faulty too.
+        """
         around = np.sort(_neighbours(grey, self.points), axis=1)
         value = grey[tuple(self.points.T)].astype(np.float32)
-        return np.maximum(value - around[:, -2], around[:, 1] - value) > self._least / 3
+        excess = np.maximum(value - around[:, -2], around[:, 1] - value)
+        return excess > _CONFIRMING * self._threshold, excess > _CERTAIN * self._threshold
 
 
 def mended(frame: np.ndarray, points: np.ndarray, region: Region | None = None) -> np.ndarray:
@@ -37,12 +49,11 @@ def mended(frame: np.ndarray, points: np.ndarray, region: Region | None = None) 
     points = points[((points >= region[:2]) & (points < region[2:])).all(axis=1)]
     if len(points):
         part = part.copy()
-        middle = np.sort(_neighbours(frame, points), axis=1)[:, 3:5].mean(axis=1)
-        part[tuple((points - region[:2]).T)] = middle
+        part[tuple((points - region[:2]).T)] = np.median(_neighbours(frame, points), axis=1)
     return part
 
 
 def _neighbours(frame: np.ndarray, points: np.ndarray) -> np.ndarray:
     last = np.array(frame.shape[:2]) - 1
-    at = last - np.abs(last - np.abs(points[:, None] + _AROUND))  # mirrored at the borders
+    at = last - np.abs(last - np.abs(points[:, None] + _NEIGHBOURS))  # mirrored at the borders
     return frame[at[..., 0], at[..., 1]].astype(np.float32)

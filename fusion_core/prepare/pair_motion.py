@@ -15,7 +15,7 @@ _VARIANCES = (0.8, 1.8)  # of the band's two Gaussians, in cells²; a narrower o
 _THUMBNAIL_VARIANCE = 0.31  # of two halvings, in cells²: (1 + 4) / 16
 _BAND_CURVATURE = 1.3  # in the band, the Laplacian is about this times minus the value
 _OVERLAP = 4  # neighbouring cells share their noise, so about this many count as one
-_FEWEST_CELLS = 30  # about four for each of the eight unknowns
+FEWEST_CELLS = 30  # about four for each of the eight unknowns
 _MOST_ROUNDS = 8  # each moves by about a cell, so anything further needs a first guess
 _SETTLED_CELLS = 0.25  # a smaller change would not alter which whole cells are compared
 _ROUGH_CELLS = 1500  # enough for a guess that is good to a cell
@@ -96,7 +96,7 @@ def to_matrix(motion: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def measure_step(first: np.ndarray, second: np.ndarray, cells: Cells) -> Step:
     step = _lucas_kanade(first, second, cells, np.zeros(4))
-    if step.correlation < _GOOD and len(cells.rows) >= _FEWEST_CELLS:  # it may have jumped far
+    if step.correlation < _GOOD and len(cells.rows) >= FEWEST_CELLS:  # it may have jumped far
         for guess in (_rough_motion(first, second), _far_shift(first, second)):
             retry = _lucas_kanade(first, second, cells, guess)
             if retry.correlation > max(step.correlation + _CLEARLY_BETTER, _USABLE):
@@ -105,7 +105,7 @@ def measure_step(first: np.ndarray, second: np.ndarray, cells: Cells) -> Step:
         return step
     # Relief reverses its contrast at focus, so a negative correlation is no mismatch.
     is_unrelated = abs(step.correlation) < _UNRELATED
-    return MISMATCH if is_unrelated and len(cells.rows) > 10 * _FEWEST_CELLS else UNKNOWN
+    return MISMATCH if is_unrelated and len(cells.rows) > 10 * FEWEST_CELLS else UNKNOWN
 
 
 def _far_shift(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -130,7 +130,7 @@ def _rough_motion(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _lucas_kanade(first: np.ndarray, second: np.ndarray, cells: Cells, motion: np.ndarray) -> Step:
     """Whole cells of motion are taken by indexing, so nothing is interpolated."""
-    if len(cells.rows) < _FEWEST_CELLS:
+    if len(cells.rows) < FEWEST_CELLS:
         return UNKNOWN
     places = np.array([cells.rows, cells.columns])
     centre = (np.array(first.shape) - 1) / 2
@@ -142,7 +142,7 @@ def _lucas_kanade(first: np.ndarray, second: np.ndarray, cells: Cells, motion: n
         moved = np.rint([motion @ along_y, motion @ along_x]).astype(int)
         inside = (places + moved).clip(BORDER, np.array(first.shape)[:, None] - BORDER - 1)
         usable = (inside == places + moved).all(axis=0)
-        if usable.sum() < _FEWEST_CELLS:
+        if usable.sum() < FEWEST_CELLS:
             return UNKNOWN
         after = _filtered(second, *inside)
         mean = _Responses(*((before + after) / 2).reshape(4, 2, -1))
