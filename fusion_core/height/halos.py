@@ -5,7 +5,6 @@ focus, the cell's mean brightness is the same to either side. Under a sweeping e
 down, by more than the edge has contrast.
 """
 
-import cv2
 import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
@@ -19,7 +18,7 @@ from fusion_core.imaging.smoothing import blur
 # blur of a hole's rim over 1.
 _SWEPT_RATIO = 0.6
 _GLARE_CELLS = 4  # how far beyond a saturated area its blurred edge still outshines a texture
-_TIED_NATS = 0.5  # two peaks closer than this, about twice the noise, may swap by chance
+_TIED_NATS = 1.0  # an end of the stack needs nearly three times the energy of a whole peak
 
 
 def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> tuple[Peaks, np.ndarray]:
@@ -27,7 +26,7 @@ def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> tuple
 
     Grey levels from `white` up are saturated. The mask is of the cells that glare leaves no peak.
     """
-    index = _following_neighbours(curves, highest(curves.pooled, curves.visible))
+    index = _preferring_whole_peaks(curves, highest(curves.pooled, curves.visible))
     reach = max(curves.shoulder // 2, 1)
     before, after = brightness.around(index, (-reach, reach)).astype(np.float32)
     top = from_log(curves.pooled.around(index, (0,))[0])
@@ -59,21 +58,19 @@ def _is_swept(brightness_step: np.ndarray, energy: np.ndarray) -> np.ndarray:
     return np.square(brightness_step) > _SWEPT_RATIO**2 * energy
 
 
-def _following_neighbours(curves: FocusCurves, index: np.ndarray) -> np.ndarray:
-    """An end of the stack gives way to a peak about as high that the cells around have.
+def _preferring_whole_peaks(curves: FocusCurves, index: np.ndarray) -> np.ndarray:
+    """On relief, an end of the stack gives way to a peak well inside it that is about as high.
 
     Far from focus, coarse relief can gain as much contrast as fine relief has near it.
     """
-    # OpenCV's median is at most 5 wide, so it runs on every other cell to reach further.
-    coarse = cv2.medianBlur(cv2.medianBlur(np.ascontiguousarray(index[::2, ::2]), 5), 3)
-    usual = coarse.repeat(2, axis=0).repeat(2, axis=1)[: index.shape[0], : index.shape[1]]
-    odd = ((index == 0) | (index == len(curves) - 1)) & (np.abs(index - usual) > curves.shoulder)
-    if not odd.any():
+    margin, last = curves.shoulder // 2 + 1, len(curves) - 1
+    at_an_end = ((index < margin) | (index > last - margin)) & (curves.relief.share > 0)
+    if last <= 2 * margin or not at_an_end.any():
         return index
-    own = to_nats(curves.pooled.around(index, (0,))[0])
-    near = to_nats(curves.pooled.around(usual, (-1, 0, 1)))
-    best = (usual + near.argmax(axis=0) - 1).clip(0, len(curves) - 1).astype(index.dtype)
-    return np.where(odd & (near.max(axis=0) > own - _TIED_NATS), best, index)
+    inner = margin + highest(curves.pooled[k] for k in range(margin, last - margin + 1))
+    end_top, inner_top = (to_nats(curves.pooled.around(each, (0,))[0]) for each in (index, inner))
+    is_whole = (inner > margin) & (inner < last - margin)
+    return np.where(at_an_end & is_whole & (inner_top > end_top - _TIED_NATS), inner, index)
 
 
 def _highest_clear_peak(

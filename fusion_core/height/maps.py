@@ -22,6 +22,7 @@ from fusion_core.height.raw_heights import find_raw_heights
 from fusion_core.height.reliability import reliable_peak_mask, without_specks
 from fusion_core.height.uncertainty import standard_uncertainty
 from fusion_core.height.visibility import seen_range, unseen_at_focus
+from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.morphology import dilate, opening
 from fusion_core.imaging.pixels import Levels
 from fusion_core.imaging.planes import Planes
@@ -75,7 +76,7 @@ def make_maps(
     outside = gaps.carry_outside(np.where(found, side, np.int8(0)), found)
     outside[curves.foreign] = 0
     grey = brightness.around(np.rint(pooled), (0,))[0].astype(np.float32)
-    light = grey - np.float32(levels.black)
+    light = inpaint(grey - np.float32(levels.black), ~glints.spoiled)
     holes = find_holes(curves, pooled, light)
 
     progress(0.6, "Smoothing heights")
@@ -89,7 +90,7 @@ def make_maps(
 
     progress(0.9, "Smoothing heights")
     # The edge of a wide gap may be that of a cliff whose other side is unseen.
-    brink = dilate(gaps.wide(~found | (outside != 0)) & ~found, 2)
+    brink = dilate(gaps.wide(~found | (outside != 0)) & ~found & ~unseen, 2)
     barred = occlusion.possibly_occluded | (outside != 0) | unseen
     found |= gaps.bridgeable(found, barred, smooth.curvature, light)
     position = _for_the_picture(position, found, occlusion)
@@ -135,8 +136,8 @@ def _detect(
     peaks, dazzled = choose_peaks(curves, brightness, white)
     progress(0.3, "Finding heights")
     reliable = reliable_peak_mask(peaks, curves)
-    occlusion = find_occlusion(curves, peaks, reliable)
-    unseen = unseen_at_focus(curves, occlusion.peaks.position)
+    unseen = unseen_at_focus(curves, peaks.position)
+    occlusion = find_occlusion(curves, peaks, reliable, dilate(unseen | curves.foreign, 2))
     own_peak = reliable & ~unseen & ~occlusion.possibly_occluded
     position, significance = estimate_at_coarser_scales(
         curves, occlusion, reliable, unseen | dazzled, part(progress, 0.5, 1)

@@ -32,11 +32,14 @@ class Occlusion(NamedTuple):
     possibly_occluded: np.ndarray  # those, and cells with no outline that may do so
 
 
-def find_occlusion(curves: FocusCurves, peaks: Peaks, reliable: np.ndarray) -> Occlusion:
+def find_occlusion(
+    curves: FocusCurves, peaks: Peaks, reliable: np.ndarray, ignored: np.ndarray
+) -> Occlusion:
+    """`ignored` cells do not show the specimen, so are neither a smooth level nor a texture."""
     nowhere = np.zeros_like(reliable)
-    smooth = erode(~reliable, _SMOOTH_CELLS)
+    smooth = erode(~reliable & ~ignored, _SMOOTH_CELLS)
     texture = cv2.morphologyEx(blur(peaks.top, 1), cv2.MORPH_OPEN, square(_SMOOTH_CELLS))
-    unblocked = cv2.dilate(texture, square(_REACH_CELLS))
+    unblocked = cv2.dilate(np.where(ignored, texture.min(), texture), square(_REACH_CELLS))
     near_smooth = reliable & dilate(smooth, _REACH_CELLS)
     if np.mean(near_smooth & (texture < unblocked - _OCCLUDED_LOG_LOSS)) < _LEAST_SHARE:
         return Occlusion(peaks, nowhere, nowhere, nowhere)

@@ -12,7 +12,7 @@ from fusion_core.height.raw_heights import RawHeights
 from fusion_core.imaging.morphology import dilate
 from fusion_core.imaging.smoothing import blur, laplacian, weighted_mean
 
-_PAINT_NOISE = 0.07  # of a raw height's variance, which is what smoothing leaves
+_PAINT_NOISE = 0.06  # of a raw height's variance, which is what smoothing leaves
 # Of the squared ripple that smoothing took away. Long grooves leave more of theirs behind.
 _MIRROR_NOISE, _ROUGH_NOISE = 0.025, 0.07
 _COARSE_STEP = 0.045  # slices at a spread of 1: frames so far apart undersample the reversal
@@ -20,9 +20,10 @@ _RELIEF_DETAIL = 4  # times what the Wiener filter expects, since it is cautious
 _UNRESOLVED_FORM = 0.75  # of the squared curvature: where the surface bends, it has finer shape too
 _UNRESOLVED_RELIEF = 0.0016  # relief that shows in focus is itself height, too fine to resolve
 _SPECULAR_SLOPE = 0.2  # of the squared slope; a tilted mirror is seen through part of the lens
-_WIDE_WINDOW = 0.006  # of the squared focus width, for a cell without a peak of its own
+_SPARSE_DETAIL = 0.2  # of the squared slope: a cell without a peak has its height from nearby
+_WIDE_WINDOW = 0.001  # of the squared focus width, for such a cell too
 _BESIDE_CLIFF = 0.006  # likewise: the blur of the other level tilts the curves there
-_VIBRATION = 0.014  # likewise: what alignment leaves of it passes for a change along Z
+_VIBRATION = 0.022  # likewise: what alignment leaves of it passes for a change along Z
 _NOISE_CELLS, _FORM_CELLS = 2, 6  # sigmas over which those are averaged
 
 
@@ -44,16 +45,19 @@ def standard_uncertainty(
     raw_variance = blur(counted, _NOISE_CELLS) / (blur(raw.weight * counted, _NOISE_CELLS) + 1e-9)
     curvature = blur(np.square(laplacian(position)) * clear_of_edges, _FORM_CELLS)
     variance = _PAINT_NOISE * raw_variance * (1 - relief) + _UNRESOLVED_FORM * curvature
-    variance += _WIDE_WINDOW * width_squared * blur((~has_peak).astype(np.float32), 1)
+    slope_squared = blur(
+        np.square(np.gradient(position)).sum(axis=0) * clear_of_edges, _NOISE_CELLS
+    )
+    wide_window = _WIDE_WINDOW * width_squared + _SPARSE_DETAIL * slope_squared
+    variance += wide_window * blur((~has_peak).astype(np.float32), _NOISE_CELLS)
     variance += _BESIDE_CLIFF * width_squared * blur(edges.astype(np.float32), _NOISE_CELLS)
     if relief.any():
         ripple = weighted_mean(raw.position - position, counted, 1)
-        slope_squared = np.square(np.gradient(position)).sum(axis=0) * clear_of_edges
         roughness = curves.relief.roughness
         on_relief = weighted_mean(np.square(ripple), counted, _NOISE_CELLS)
         on_relief *= _MIRROR_NOISE + (_ROUGH_NOISE - _MIRROR_NOISE) * roughness
         on_relief += _UNRESOLVED_RELIEF * roughness + (_COARSE_STEP / curves.spread**3) ** 2
-        on_relief += _SPECULAR_SLOPE * roughness * blur(slope_squared, _NOISE_CELLS)
+        on_relief += _SPECULAR_SLOPE * roughness * slope_squared
         on_relief += _RELIEF_DETAIL * smooth.detail_variance
         if shaken:
             on_relief += _VIBRATION * width_squared

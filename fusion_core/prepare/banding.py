@@ -35,6 +35,7 @@ def band_gains(halves: Planes, rows: int) -> np.ndarray | None:
     for index, profile in enumerate(profiles):
         steady = profiles[max(index - _REACH, 0) : index + _REACH + 1].mean(axis=0)
         excess = np.median(profile - steady, axis=1)
+        excess += excess - _along_rows(excess[:, None])[:, 0]  # what smoothing took from the bands
         gains[index] = np.exp(-np.interp(np.arange(rows) / 2, np.arange(len(excess)), excess))
     return gains
 
@@ -49,11 +50,15 @@ def _is_banded(halves: Planes, index: int) -> bool:
     return bool(common.std() > least)
 
 
+def _along_rows(profile: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(profile, (1, 0), 0, sigmaY=_ROW_SIGMA)
+
+
 def _log_profile(half: np.ndarray) -> np.ndarray:
     """The log brightness (row, block), less each block's mean, which flicker changes."""
     sample = cv2.resize(half, (_BLOCKS * _COLUMNS, len(half)), interpolation=cv2.INTER_NEAREST)
     means = sample.reshape(len(half), _BLOCKS, _COLUMNS).mean(axis=2, dtype=np.float32)
-    means = cv2.GaussianBlur(means, (1, 0), 0, sigmaY=_ROW_SIGMA)
+    means = _along_rows(means)
     # Black rows show no bands, and their logarithm is all noise.
     profile = np.log(np.maximum(means, max(float(means.mean()) / 10, 1e-30)))
     return profile - profile.mean(axis=0)

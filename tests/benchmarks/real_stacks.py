@@ -59,7 +59,7 @@ def main():
         both = apart[np.isfinite(apart)]
         print(
             f"| {folder.name} | {len(fusion.stack)} | {kept[0]:.0%}, {kept[1]:.0%} "
-            f"| {np.mean(fusion.survey().confidence > 0):.0%} | {both.size / apart.size:.0%} "
+            f"| {np.mean(fusion.survey().cells.confidence > 0):.0%} | {both.size / apart.size:.0%} "
             f"| {np.median(both):.2f} frames | {np.mean(both <= 1):.1%} |"
         )
 

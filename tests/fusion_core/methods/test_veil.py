@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from fusion_core import Region, Stack, fuse, read_stack
+from fusion_core.fusion import Fusion
+from fusion_core.model.result import Recipe
+from tests.support.optics import RADIUS, ROUGH, VIEW, metal, sunken
+from tests.support.stacks import rendered, rms
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["top-down", "bottom-up"])
+def test_the_foot_of_a_cliff_loses_its_veil(order):
+    stack = rendered("steps", frames=50)
+    veiled, clear = (fuse(stack.frames[::order], unveil=on).image for on in (False, True))
+    assert rms(clear - stack.truth) < 0.7 * rms(veiled - stack.truth)
+
+
+def test_the_floor_of_a_pit_gets_its_own_colour():
+    stack, tint = sunken(RADIUS < 50, 25, 36, floor=0.6 * ROUGH), np.array([1.0, 0.8, 0.5])
+    frames, floor = np.rint(stack.frames[..., None] * tint).astype(np.uint8), RADIUS[VIEW] < 36
+    true = stack.truth[floor].mean() * tint
+    assert fuse(frames).image[floor].mean(axis=0) == pytest.approx(true, rel=0.16)
+    assert (fuse(frames, unveil=False).image[floor].mean(axis=0) > 1.25 * true).all()
+
+
+def test_a_crop_gets_the_same_veil_as_the_whole_picture():
+    stack, region = Stack.of(rendered("steps", frames=50).frames), Region(33, 201, 150, 384)
+    crop = Fusion(stack).crop(Recipe(), region).image.astype(int)
+    assert np.abs(crop - fuse(stack).image[region.slices]).max() <= 1
+
+
+def test_dark_walls_are_not_taken_for_a_veil():
+    frames = metal("coupon").frames
+    np.testing.assert_array_equal(fuse(frames).image, fuse(frames, unveil=False).image)
+
+
+def test_the_bevels_of_a_real_connector_are_not_taken_for_a_veil(data):
+    fusion = Fusion(read_stack(data / "stacks" / "connector_v4"))
+    region = Region(180, 60, 560, 700)
+    crops = (fusion.crop(Recipe(parameters={"unveil": on}), region).image for on in (True, False))
+    np.testing.assert_array_equal(*crops)
