@@ -4,17 +4,14 @@ import cv2
 import numpy as np
 
 from fusion_core.imaging.grid import CELL_PX, to_pixels
-from fusion_core.imaging.morphology import dilate, distance_to, square
-from fusion_core.imaging.smoothing import blur
+from fusion_core.imaging.morphology import distance_to, square
 from fusion_core.model.region import Region
 
-# In focus widths. Levels closer than the first merge into one peak; beyond the second, the glow of
-# the upper one's edge is too wide and faint to show a seam.
+# In focus widths. Levels closer than the first merge into one peak. A rise beyond the second, over
+# seven cells, is a steep wall or a cliff and no ledge.
 _CLIFF_WIDTHS, _HIGH_WIDTHS = 3, 7
 _LEDGE_WIDTHS = 1.5  # over three cells; a slope that steep has hardly a peak left
 _LEDGE_SHARE = 0.7  # of the rise over seven cells, where an even slope has a third
-_RAMP_CELLS = 2  # the width of a low cliff's glow
-_SIDE_CELLS = 5  # the sigma over which a cliff keeps one side as the fainter
 _BLEED_CELLS = 3  # how far a strong edge's peak can reach over a faint floor
 _BLEED_NATS = 0.7  # a cell; the pooled energy of an edge falls faster, and a fading texture slower
 
@@ -45,38 +42,11 @@ def borrowed_from_edge(cliffs: np.ndarray, log_energy: np.ndarray) -> np.ndarray
     return (distance <= _BLEED_CELLS) & (rise > _BLEED_NATS)
 
 
-def picture_focus(
-    position: np.ndarray, top: np.ndarray, cliff: np.ndarray, tolerance: float, region: Region
-) -> np.ndarray:
-    """For each pixel, the focus to take the picture from. `top` is each cell's log energy.
-
-    Beside a cliff lies the glow of its blurred edge, which a sudden change of frame cuts off in a
-    seam. A ramp over the fainter side hides a narrow glow. At a high cliff it would only add blur.
-    """
-    if not cliff.any():
-        return to_pixels(position, region)
-    near = dilate(cliff, _RAMP_CELLS)
-    drop = cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(2 * _RAMP_CELLS))
-    low = near & (drop < _HIGH_WIDTHS * tolerance)
-    ramped = np.where(low, _ramps(position, top, near), position)
-    return _without_slopes_at(cliff & ~low, ramped, region)
-
-
-def _ramps(position: np.ndarray, top: np.ndarray, near: np.ndarray) -> np.ndarray:
-    """The focus of the stronger level, fading out over the fainter one."""
-    window = (2 * _RAMP_CELLS + 3,) * 2  # which reaches both levels from anywhere on a ramp
-    rise, gain = (values - cv2.blur(values, window) for values in (position, top))
-    later_is_stronger = blur(np.sign(rise) * gain * near, _SIDE_CELLS) > 0
-    reached = [
-        np.where(later_is_stronger, cv2.dilate(position, square(n)), cv2.erode(position, square(n)))
-        for n in range(_RAMP_CELLS + 1)
-    ]
-    return np.mean(reached, axis=0)
-
-
-def _without_slopes_at(cliff: np.ndarray, position: np.ndarray, region: Region) -> np.ndarray:
-    """From cells to pixels, without passing through the frames between the sides of a cliff."""
+def picture_focus(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.ndarray:
+    """From cells to pixels, without passing through the slices between the sides of a cliff."""
     pixels = to_pixels(position, region)
+    if not cliff.any():
+        return pixels
     rows, columns = np.nonzero(to_pixels(cliff * np.uint8(255), region))
     cell = tuple(
         np.minimum((at + CELL_PX // 2) // CELL_PX, size - 1)

@@ -17,8 +17,6 @@ _SIGNIFICANT = 7.0  # standard deviations; the highest of many noisy values ofte
 _NOISE = 0.22  # the standard deviation of pooled log energy, measured on white noise
 _SMOOTHING = 0.6  # of the width. More helps faint paint and harms relief; this is between the two
 _SHOULDER_WIDTHS = 3  # where a Gaussian has fallen to a hundredth
-_STEADY_PROMINENCE = 0.1  # noise itself changes by this much with the brightness of a blur
-_FLICKER_SHARE = 0.25  # of the log gains' range: what is left of flicker in the noise's level
 _LEAST_RELIEF = 0.02  # of the cells; fewer are too few to show a spread, and may be chance
 _STRONG_SHARE = 0.3  # of the cells; these show the width
 
@@ -32,7 +30,6 @@ class FocusCurves:
     spread: float  # of the contrast alone, in slices; on relief it spans both lobes
     shoulder: int  # how many slices from a real peak its curve has clearly fallen
     min_prominence: float  # what a pooled peak needs, not to be chance
-    steady_prominence: float  # and what any needs, however wide its window
     relief: Relief
     visible: Planes | None  # where each slice shows the specimen; None if all do
     foreign: np.ndarray  # the cells that show something else in the middle frame
@@ -50,7 +47,6 @@ def make_curves(
     energies: Energies,
     relief: Relief,
     spread: float,
-    gains: np.ndarray,
     visible: Planes | None,
     foreign: np.ndarray,
     progress: Progress,
@@ -88,7 +84,6 @@ def make_curves(
         spread=spread,
         shoulder=max(round(_SHOULDER_WIDTHS * max(width, spread)), 2),
         min_prominence=_SIGNIFICANT * _NOISE * float(np.linalg.norm(kernel)),
-        steady_prominence=_STEADY_PROMINENCE + _FLICKER_SHARE * float(np.ptp(np.log(gains))),
         relief=relief,
         visible=visible,
         foreign=foreign,

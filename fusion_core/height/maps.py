@@ -14,10 +14,10 @@ from fusion_core.height.discontinuities import (
 )
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.glints import Glints, find_glints
-from fusion_core.height.halos import choose_peaks
 from fusion_core.height.holes import find_holes
 from fusion_core.height.multiscale import estimate_at_coarser_scales
 from fusion_core.height.occlusion import Occlusion, find_occlusion
+from fusion_core.height.peak_choice import choose_peaks
 from fusion_core.height.raw_heights import find_raw_heights
 from fusion_core.height.reliability import reliable_peak_mask, without_specks
 from fusion_core.height.uncertainty import standard_uncertainty
@@ -31,7 +31,6 @@ from fusion_core.model.result import Gap
 
 _END_SLICES = 0.25  # a peak this near to an end of the stack may lie beyond it
 _SATURATED = 0.97  # of white; flicker gains and blur leave a clipped pixel a little below
-_MOST_UNCERTAINTY = 1.0  # focus widths: beyond that, the height may be of another focus
 _HIGH_LEDGE = 1.35  # times the least height of a ledge, which makes two focus widths
 _GLINT_WIDTHS = 0.1  # the error of a facet's height, on rendered bowls
 _GLINT_SIGNIFICANCE = 0.5  # as that of the narrowest wider window
@@ -50,7 +49,6 @@ class HeightMaps:
     gap: np.ndarray  # uint8: the `Gap`, where the cause of one is known
     saturated: np.ndarray
     cliffs: np.ndarray
-    log_energy: np.ndarray  # at the peak
     light: np.ndarray  # the brightness at best focus, above black
 
 
@@ -101,10 +99,7 @@ def make_maps(
     ledges = find_ledges(seen, tolerance) | high_ledges
     two_levels = cliffs | brink | ledges | occlusion.outline | holes.borrowed
     two_levels |= borrowed_from_edge(cliffs, occlusion.peaks.top)
-    is_precise = uncertainty < _MOST_UNCERTAINTY * tolerance
-    measured = without_specks(
-        found & (outside == 0) & (seen == position) & ~two_levels & is_precise
-    )
+    measured = without_specks(found & (outside == 0) & (seen == position) & ~two_levels)
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
@@ -124,7 +119,6 @@ def make_maps(
         ),
         saturated=saturated,
         cliffs=cliffs,
-        log_energy=occlusion.peaks.top,
         light=light,
     )
 

@@ -55,9 +55,9 @@ class Survey:
 
     @cached_property
     def picture_position(self) -> np.ndarray:
-        """The same for every pixel, in slices. At cliffs it is shaped to leave no seam."""
+        """The same for every pixel, in slices. It jumps at cliffs."""
         cells, whole = self.cells, Region.whole(self.frames.shape)
-        return picture_focus(cells.position, cells.log_energy, cells.cliffs, self.tolerance, whole)
+        return picture_focus(cells.position, cells.cliffs, whole)
 
     @property
     def range_margin_steps(self) -> float:

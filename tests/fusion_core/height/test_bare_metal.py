@@ -6,6 +6,7 @@ import pytest
 from fusion_core import Calibration, Stack, fuse
 from fusion_core.fusion import Fusion
 from fusion_core.height.preview import LiveFusion
+from fusion_core.model.result import Gap
 from tests.benchmarks.make_stack import MARGIN_PX, render
 from tests.support import optics
 from tests.support.optics import metal, mirror, share_measured, share_within, share_wrong
@@ -22,7 +23,7 @@ def test_wave_optics_gives_true_focus(finish, aperture, picture, height):
     assert rms(result.image - stack.truth) < picture
     assert rms(result.height - stack.height) < height
     assert share_measured(result) > 0.99
-    assert 0.85 < share_within(result, stack) and share_within(result, stack, 0.5) < 0.7
+    assert share_within(result, stack) > 0.85 and share_within(result, stack, 0.5) < 0.7
     assert not result.warnings
 
 
@@ -37,14 +38,15 @@ def test_ray_casting_gives_true_focus(scene, picture, height, measured):
     assert rms(result.height - stack.height) < height
     assert share_measured(result) > measured
     assert share_wrong(result, stack) < 0.005
-    assert 0.85 < share_within(result, stack) and share_within(result, stack, 0.5) < 0.7
+    assert share_within(result, stack) > 0.85 and share_within(result, stack, 0.5) < 0.7
 
 
 def test_a_small_pit_with_dark_walls_does_not_get_the_height_of_its_rim():
     stack = metal("coupon")
     depth = np.median(stack.height) - stack.height
-    too_high = fuse(stack.frames).height - stack.height > 1.5
-    assert too_high[depth > 1.9].mean() < 0.016
+    result = fuse(stack.frames)
+    assert (result.height - stack.height > 1.5)[depth > 1.9].mean() < 0.016
+    assert (result.gap[depth > 1.9] == Gap.HOLE).any()
 
 
 @pytest.mark.parametrize(("step_um", "height"), [(0.1, 0.1), (2, 0.15), (3, 0.4)])
@@ -55,7 +57,8 @@ def test_the_step_need_not_be_the_stations(step_um, height):
     assert share_measured(result) > 0.99 and share_within(result, stack) > 0.85
 
 
-def test_a_field_may_mix_paint_and_relief():
+@pytest.mark.parametrize(("relief_contrast", "height"), [(1, 0.12), (0.5, 0.04)])
+def test_a_field_may_mix_paint_and_relief(relief_contrast, height):
     relief = mirror()
 
     def same_shape(reflectance, depth):
@@ -63,8 +66,9 @@ def test_a_field_may_mix_paint_and_relief():
 
     paint = np.array(list(render("fracture", 320, 24, sculpt=same_shape).frames))
     share = np.clip((np.arange(320) - 200) / 8, 0, 1)
-    result = fuse(np.rint(paint + share * (relief.frames - 1.0 * paint)).astype(np.uint8))
-    assert rms(result.height - relief.height) < 0.12
+    bare = 128 + relief_contrast * (relief.frames - relief.frames.mean())
+    result = fuse(np.rint(paint + share * (bare - paint)).clip(0, 255).astype(np.uint8))
+    assert rms(result.height - relief.height) < height
     assert share_measured(result) > 0.99
 
 
@@ -78,7 +82,12 @@ def test_drift_and_flicker_leave_true_focus():
 
 def test_fast_drift_does_not_pass_for_a_change_of_focus():
     stack = mirror()
-    assert rms(fuse(optics.drifting(stack.frames, 1.2)).height - stack.height) < 0.1
+    assert rms(fuse(optics.drifting(stack.frames, 0.96, -0.72)).height - stack.height) < 0.1
+
+
+def test_slow_drift_of_a_mirror_is_not_taken_for_parallax():
+    stack = mirror("polished")
+    assert rms(fuse(optics.drifting(stack.frames, 0.24, -0.18)).image - stack.truth) < 1.4
 
 
 def test_what_alignment_leaves_of_vibration_is_in_the_uncertainty():

@@ -32,7 +32,7 @@ def fused(frames):
     ("width_px", "drop_um", "count", "light"), [(16, 8, 18, 1), (32, 20, 15, 1), (24, 20, 30, 0.05)]
 )
 def test_a_narrow_hole_is_a_pit_of_unknown_depth(width_px, drop_um, count, light):
-    result = fused(sunken(RADIUS < width_px / 2, drop_um, count, floor=light * ROUGH).frames)
+    result = fused(sunken(width_px / 2 > RADIUS, drop_um, count, floor=light * ROUGH).frames)
     assert np.isnan(result.height[MIDDLE]).all() and (result.gap[MIDDLE] == Gap.HOLE).all()
     (pit,) = measure(result).pits
     assert pit.flags == ("unmeasured_floor",) and pit.depth < 0.5
@@ -66,6 +66,26 @@ def test_the_glow_of_a_bright_line_gives_faint_metal_no_height_of_its_own():
     result = fuse(stack.frames)
     assert share_wrong(result, stack, 1) < 0.002
     assert share_measured(result) > 0.9
+
+
+def test_the_blur_of_a_bright_spot_is_not_taken_for_relief():
+    stack = continuous(np.where(RADIUS < 7, 0.95, 0.05 + (BRIGHT - 0.6) / 20), 14.3, range(30))
+    assert share_wrong(fuse(stack.frames), stack, 1) < 0.03
+
+
+def test_dark_metal_beside_a_bright_area_is_not_taken_from_the_frames_of_its_halo():
+    stack = continuous(np.where(X > 128, 0.9, 0.05 + (BRIGHT - 0.6) / 30), 14.3, range(30))
+    assert rms(fuse(stack.frames).image - stack.truth) < 1
+
+
+def test_a_steep_slope_keeps_its_heights():
+    stack = continuous(ROUGH, 10 + 0.7 * np.clip(X - 100, 0, 60), range(60))
+    assert np.isfinite(fuse(stack.frames).height).mean() > 0.985
+
+
+def test_lone_peaks_of_noise_do_not_dent_a_polished_surface():
+    stack = rendered("polished")
+    assert rms(fuse(stack.frames).height - stack.height) < 0.09
 
 
 @pytest.mark.parametrize(("radius_px", "aside_px"), [(8, 0), (12, 22)])
