@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _simulator() -> Description:
-    """With the single pit: `measure` takes the coupon's dark walls for holes, and flags them."""
+    """With the single pit, which scripts that follow docs/capture.md expect."""
     description = default_description()
     return replace(description, camera=replace(description.camera, specimen="pit"))
 

@@ -111,10 +111,14 @@ def find_pits(
         local_depth = depth[region.slices]
         below_range = mask & (heights.beyond[region.slices] < 0)
         bridged = mask & np.isnan(heights.height[region.slices]) & ~below_range
-        has_dark_hole = heights.dark_holes[region.slices][mask].any()
         known_depth = np.where(mask, np.where(bridged, 0, local_depth), -np.inf)
         row, column = divmod(int(known_depth.argmax()), mask.shape[1])
-        if known_depth[row, column] < criteria.threshold and not has_dark_hole:
+        is_deep = known_depth[row, column] >= criteria.threshold
+        dark = heights.dark_holes[region.slices] & mask
+        if is_deep and dark.any():
+            dark &= bridged & ~_walls(bridged, (row, column))
+        has_dark_hole = dark.any()
+        if not (is_deep or has_dark_hole):
             continue
         applies = {
             "border": touches_border(region, depth.shape),
@@ -166,6 +170,16 @@ def _depth_sum(depth: np.ndarray, region: Region, mask: np.ndarray, outline_dept
     near = cv2.dilate(inside.view(np.uint8), _RIM_DISC).view(bool)
     counted = inside | near & (np.abs(local_depth) <= outline_depth)
     return max(float(local_depth[counted].sum(dtype=np.float64)), 0)
+
+
+def _walls(bridged: np.ndarray, deepest: tuple[int, int]) -> np.ndarray:
+    """The gap that runs all round the measured floor, if one does. Steep walls return no light."""
+    _, islands = cv2.connectedComponents(np.pad(~bridged, 1, constant_values=True).view(np.uint8))
+    floor = islands == islands[1:-1, 1:-1][deepest]
+    if floor[0, 0]:  # it reaches the rim
+        return np.zeros_like(bridged)
+    _, around = cv2.connectedComponents((~floor).view(np.uint8), connectivity=4)
+    return bridged & (around == around[0, 0])[1:-1, 1:-1]
 
 
 def _floor_is_hidden(bridged: np.ndarray, depth: np.ndarray, deepest: tuple[int, int]) -> bool:

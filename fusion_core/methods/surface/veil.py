@@ -27,8 +27,9 @@ _FEWEST_PAIRS = 50  # on the floor; fewer could fit by chance
 _EDGE_CELLS = 1.5  # nearer to a cliff, a cell may show the other level
 _LEVEL_SPREADS = 0.1  # between the two of a pair; about twice the error of their heights
 _COVERED = 0.05  # of the aperture, at the largest rate: such a pair lies on a floor
-# Of the pairs' squared differences. Rendered veils explain half, and real bevels up to a sixth.
-_LEAST_EXPLAINED = 0.25
+# Of the pairs' absolute differences, since a veil changes most pairs and a dark rim only a few.
+# Rendered veils explain a third or more, and dark rims and real bevels up to a fifth.
+_LEAST_EXPLAINED = 0.27
 _MOST_COVER = 0.7  # undoing more would raise the noise more than threefold
 _RIM_CELLS = 2  # a cliff lies within this of the cells that mark it
 
@@ -36,7 +37,7 @@ _RIM_CELLS = 2  # a cliff lies within this of the cells that mark it
 class Aperture(NamedTuple):
     down: int  # 1 if later frames focus lower, or -1
     blur_rate: float  # cells for each slice
-    explained: float  # how much of the pairs' squared differences its veil accounts for
+    explained: float  # how much of the pairs' differences its veil accounts for
 
 
 class Veil(NamedTuple):
@@ -104,7 +105,7 @@ def _fit(
         unveiled = seen - (shares * behind).sum(axis=0).reshape(seen.shape)
         floor = unveiled.sum(axis=0) / np.maximum(clear.sum(axis=0), 1e-3)
         near, far = unveiled - clear * floor
-        return float(np.square(far - near)[on_floor].sum())
+        return float(np.abs(far - near)[on_floor].sum())
 
     residuals = [unexplained(rate) for rate in rates]
     best = int(np.argmin(residuals))

@@ -4,6 +4,8 @@ import pytest
 from fusion_core import Region, Stack, fuse, read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.model.result import Recipe
+from hardware.simulator.lens import Lens
+from hardware.simulator.specimens import make_specimen
 from tests.support.optics import RADIUS, ROUGH, VIEW, metal, sunken
 from tests.support.stacks import rendered, rms
 
@@ -32,6 +34,14 @@ def test_a_crop_gets_the_same_veil_as_the_whole_picture():
 def test_dark_walls_are_not_taken_for_a_veil():
     frames = metal("coupon").frames
     np.testing.assert_array_equal(fuse(frames).image, fuse(frames, unveil=False).image)
+
+
+def test_nor_are_the_dark_rims_of_the_simulated_coupon():
+    lens, rng = Lens(make_specimen("coupon", (700, 700))), np.random.default_rng(0)
+    frames = np.float32([lens.picture(-z) + rng.normal(0, 1.5, (700, 700)) for z in range(6, 80)])
+    fusion = Fusion(Stack.of(frames))
+    results = (fusion.result(Recipe(parameters={"unveil": on})) for on in (True, False))
+    np.testing.assert_array_equal(*(result.image for result in results))
 
 
 def test_the_bevels_of_a_real_connector_are_not_taken_for_a_veil(data):

@@ -69,6 +69,17 @@ def test_a_gap_in_the_wall_is_bridged_and_flags_nothing():
     assert pit.volume == pytest.approx(whole.volume, rel=0.01)
 
 
+@pytest.mark.parametrize(("tunnel_px", "flags"), [(0, ()), (12, ("unmeasured_floor",))])
+def test_a_dark_wall_around_a_measured_floor_flags_nothing(tunnel_px, flags):
+    dark = (bowl(120, 180, 90, 1) > 0) & (bowl(120, 180, 66, 1) == 0)
+    if tunnel_px:
+        dark |= bowl(120, 220, tunnel_px, 1) > 0
+    result = result_of(np.where(dark, np.nan, TILTED - bowl(120, 180, 80, 20)))
+    result.image[dark] = 3
+    (pit,) = measure(result).pits
+    assert (pit.flags, pit.depth) == (flags, pytest.approx(20, abs=0.3))
+
+
 def test_a_dark_hole_is_a_pit_with_no_invented_depth():
     hole = bowl(120, 180, 30, 1) > 0
     result = result_of(np.where(hole, np.nan, TILTED))
