@@ -5,7 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
+
 WORKERS = min(os.cpu_count() or 1, 8)  # each holds a frame or a tile, so more would cost memory
+
+# glibc hands each freed array back to the system, and getting the next one takes longer than
+# filtering it. Once it has seen a block of this size freed, it reuses smaller ones: see mallopt(3).
+_REUSED_BYTES = 4_000_000
+np.empty(_REUSED_BYTES, np.uint8)
 
 
 def in_parallel[Item, Answer](

@@ -26,7 +26,6 @@ class Energies:
 
     contrast: Planes  # log energy
     change: Planes  # likewise
-    brightness: Planes  # in grey levels
 
 
 def measure_energies(
@@ -36,34 +35,27 @@ def measure_energies(
     flickers = bool((gains != 1).any())
     log_noise = _log_noise(scan.contrast) if flickers else None
     is_scanned_already = motion is None and not flickers and slices.are_the_frames
-    energies = Energies(scan.contrast if is_scanned_already else Planes(), Planes(), Planes())
+    energies = Energies(scan.contrast if is_scanned_already else Planes(), Planes())
 
     def frame_contrast(index: int) -> np.ndarray:
         if log_noise is None:
             return scan.contrast[index]
         return without_flicker(scan.contrast[index], float(gains[index]), log_noise)
 
-    def frame_half(index: int) -> np.ndarray:
-        return scan.halves[index] * gains[index] if flickers else scan.halves[index]
-
     @lru_cache(WORKERS + 3)  # the slices in work, and their neighbours
-    def band_and_brightness(index: int) -> tuple[np.ndarray, np.ndarray]:
-        half = slices.mean(index, frame_half)
-        if not slices.are_the_frames:
-            half = half.astype(np.float32, copy=False)  # as are the means of several frames
-        return band_pass(half), even_points(half)
+    def band(index: int) -> np.ndarray:
+        return band_pass(_half(scan, slices, gains, index))
 
     def matrix(index: int) -> np.ndarray | None:
-        return None if motion is None else slices.mean(index, motion.__getitem__)
+        return _matrix(slices, motion, index)
 
     def measure(index: int) -> None:
         # An end has no slice on one side, so it takes the change of its neighbour.
         middle = max(min(index, len(slices) - 2), 1)
         pair = middle - 1, min(middle + 1, len(slices) - 1)
-        bands, halfway = _registered([(band_and_brightness(k)[0], matrix(k)) for k in pair])
+        bands, halfway = _registered([(band(k), matrix(k)) for k in pair])
         change = to_log(change_energy(*bands) + scan.least_energy / 2)
         energies.change[index] = _in_result(change, halfway)
-        energies.brightness[index] = _in_result(band_and_brightness(index)[1], matrix(index))
         if not is_scanned_already:
             contrast = _in_result(slices.mean(index, frame_contrast), matrix(index))
             energies.contrast[index] = contrast.astype(np.int16, copy=False)
@@ -73,12 +65,35 @@ def measure_energies(
     return energies
 
 
+def measure_brightness(
+    scan: Scan, slices: Slices, gains: np.ndarray, motion: np.ndarray | None
+) -> Planes:
+    """Each slice's grey level at the cells."""
+
+    def measure(index: int) -> np.ndarray:
+        grey = even_points(_half(scan, slices, gains, index))
+        return _in_result(grey, _matrix(slices, motion, index))
+
+    return Planes(map(measure, range(len(slices))))
+
+
 def without_flicker(contrast: np.ndarray, gain: float, log_noise: np.ndarray) -> np.ndarray:
     """The log contrast that the frame would have had under a steady lamp."""
     nats = to_nats(contrast)
     noise_share = np.exp(np.minimum(log_noise - nats, 0))
     exponent = 2 - np.float32(2 - _NOISE_EXPONENT) * noise_share
     return from_nats(nats + exponent * np.float32(np.log(gain)))
+
+
+def _half(scan: Scan, slices: Slices, gains: np.ndarray, index: int) -> np.ndarray:
+    """A slice at half size, under a steady lamp."""
+    flickers = (gains != 1).any()
+    half = slices.mean(index, lambda k: scan.halves[k] * gains[k] if flickers else scan.halves[k])
+    return half if slices.are_the_frames else half.astype(np.float32, copy=False)
+
+
+def _matrix(slices: Slices, motion: np.ndarray | None, index: int) -> np.ndarray | None:
+    return None if motion is None else slices.mean(index, motion.__getitem__)
 
 
 def _log_noise(contrast: Planes) -> np.ndarray:

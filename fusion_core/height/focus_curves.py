@@ -63,13 +63,10 @@ def make_curves(
         # Pooled as logs, so that one bright speck does not outvote the cells around it.
         return cv2.GaussianBlur(own[index].astype(np.float32), (5, 5), 1)
 
-    log_contrast, relief_samples = (
-        sample_curves(energies.contrast),
-        sample_curves([relief.share])[0],
-    )
-    if (
-        np.mean(relief_samples == 1) > _LEAST_RELIEF
-    ):  # on a mixed field, paint may have set a narrower spread
+    log_contrast = sample_curves(energies.contrast)
+    (relief_samples,) = sample_curves([relief.share])
+    # On a mixed field, paint may have set a narrower spread.
+    if np.mean(relief_samples == 1) > _LEAST_RELIEF:
         spread = max(spread, curve_spread(log_contrast[:, relief_samples == 1]))
     change = from_log(sample_curves(energies.change))
     width = peak_width(np.log(envelope(from_log(log_contrast), change, spread, relief_samples)))

@@ -70,12 +70,12 @@ def rounding_energy(quantum: float) -> float:
 
 
 def to_log(energy: np.ndarray) -> np.ndarray:
-    return from_nats(np.log(energy))
+    # Here and below, OpenCV is four times as fast as NumPy.
+    return from_nats(cv2.log(energy.reshape(1, -1)).reshape(energy.shape))
 
 
 def from_log(log_energy: np.ndarray) -> np.ndarray:
-    nats = to_nats(log_energy)
-    return np.exp(nats, out=nats)
+    return cv2.exp(to_nats(log_energy).reshape(1, -1)).reshape(log_energy.shape)
 
 
 def to_nats(log_energy: np.ndarray) -> np.ndarray:

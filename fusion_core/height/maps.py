@@ -94,11 +94,7 @@ def make_maps(
     position = _for_the_picture(position, found, occlusion)
     seen = position.clip(*seen_range(curves.visible)) if curves.visible else position
     cliffs = find_cliffs(seen, tolerance)
-    # Smoothing blurs a ledge. Before it, noise makes low ones, and on relief high ones too.
-    high_ledges = find_ledges(pooled, _HIGH_LEDGE * tolerance) & (curves.relief.share == 0)
-    ledges = find_ledges(seen, tolerance) | high_ledges
-    two_levels = cliffs | brink | ledges | occlusion.outline | holes.borrowed
-    two_levels |= borrowed_from_edge(cliffs, occlusion.peaks.top)
+    two_levels = brink | holes.borrowed | _two_levels(curves, seen, pooled, cliffs, occlusion)
     measured = without_specks(found & (outside == 0) & (seen == position) & ~two_levels)
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
@@ -143,6 +139,21 @@ def _detect(
     position = np.where(glints.middles, glints.position, position)
     position = gaps.fill_gaps(position, significance > 0)
     return _Detection(position, significance, own_peak, unseen, glints, occlusion)
+
+
+def _two_levels(
+    curves: FocusCurves,
+    smoothed: np.ndarray,
+    unsmoothed: np.ndarray,
+    cliffs: np.ndarray,
+    occlusion: Occlusion,
+) -> np.ndarray:
+    """The cells at a step, which may show either level or something between."""
+    # Smoothing blurs a ledge. Before it, noise makes low ones, and on relief high ones too.
+    is_paint = curves.relief.share == 0
+    high_ledges = find_ledges(unsmoothed, _HIGH_LEDGE * curves.tolerance) & is_paint
+    ledges = find_ledges(smoothed, curves.tolerance) | high_ledges
+    return cliffs | ledges | occlusion.outline | borrowed_from_edge(cliffs, occlusion.peaks.top)
 
 
 def _for_the_picture(position: np.ndarray, found: np.ndarray, occlusion: Occlusion) -> np.ndarray:

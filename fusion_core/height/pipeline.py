@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fusion_core.height.energies import measure_brightness
 from fusion_core.height.focus_curves import make_curves
 from fusion_core.height.maps import make_maps
 from fusion_core.height.registration import register
@@ -33,8 +34,9 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
 
     slices = Slices.of(np.array(stack.steps, float), scan.contrast)
     registered = register(scan, slices, gains, middle if align else None, part(progress, 0.1, 0.6))
-    scan.release_maps()
     motion = registered.motion
+    brightness = measure_brightness(scan, slices, gains, motion.matrices)
+    scan.release_maps()
     curves = make_curves(
         registered.energies,
         registered.relief,
@@ -43,7 +45,6 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         foreign_cells(registered.fixed, scan.outlines[middle]),
         part(progress, 0.6, 0.7),
     )
-    brightness = registered.energies.brightness
     del registered  # its energies are as large as the curves
     return Survey(
         PreparedFrames(

@@ -17,11 +17,12 @@ def to_pixels(
 
 
 def even_points(plane: np.ndarray) -> np.ndarray:
-    """A copy of `plane[::2, ::2]`. As one channel of pairs, OpenCV makes it far faster."""
+    """A copy of `plane[::2, ::2]`. Narrowing each pair to its first half is far faster."""
     rows = plane[::2]
     if rows.shape[1] % 2:
         rows = np.pad(rows, ((0, 0), (0, 1)))
-    return cv2.extractChannel(rows.reshape(len(rows), -1, 2), 0)
+    pairs = rows.view(f"<u{2 * plane.itemsize}")
+    return pairs.astype(f"<u{plane.itemsize}").view(plane.dtype)
 
 
 def enlarge(plane: np.ndarray, halvings: int, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A stack's frames with the station's faults taken out."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +11,8 @@ from fusion_core.model.region import Region
 from fusion_core.model.stack import Stack
 from fusion_core.prepare.hot_pixels import mended
 
-INTERPOLATION = cv2.INTER_CUBIC
+INTERPOLATION = cv2.INTER_CUBIC  # linear would blur the finest detail by half
+_INTERPOLATION_REACH = 4  # pixels: its kernel, and what rounding the corners down loses
 _RUN = 4096  # OpenCV's maps must be under 32,768 points wide
 
 
@@ -51,7 +53,7 @@ class PreparedFrames:
         if matrix is None:
             values = part.reshape(-1, *part.shape[2:]).take(pixels, axis=0)
         else:
-            points = np.zeros((-(-len(pixels) // _RUN), _RUN, 2), np.float32)
+            points = np.zeros((math.ceil(len(pixels) / _RUN), _RUN, 2), np.float32)
             listed = points.reshape(-1, 2)[: len(pixels)]
             listed[:, 1] = rows = pixels // region.shape[1]
             listed[:, 0] = pixels - rows * region.shape[1]
@@ -70,9 +72,11 @@ class PreparedFrames:
         if self.motion is not None:
             matrix = self.motion[index].copy()
             matrix[:, 2] = matrix @ (region.left, region.top, 1)
-            corners = matrix @ [(0, 0, *region.shape[1:] * 2), (0, region.shape[0]) * 2, (1,) * 4]
+            height, width = region.shape
+            corners = matrix @ [(0, 0, width, width), (0, height, 0, height), (1, 1, 1, 1)]
             corners = corners[::-1].T.clip(0, np.array(self.shape[:2]) - 1).astype(int)
-            region = Region(*corners.min(axis=0), *corners.max(axis=0)).grown(4, self.shape)
+            region = Region(*corners.min(axis=0), *corners.max(axis=0))
+            region = region.grown(_INTERPOLATION_REACH, self.shape)
             matrix[:, 2] -= region.left, region.top
         part = workable(mended(self.stack[index], self.hot_pixels, region))
         if self.shading is not None:

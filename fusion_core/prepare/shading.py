@@ -5,6 +5,9 @@ import numpy as np
 
 from fusion_core.errors import InputError
 
+_LARGEST_GAIN = 10  # where the light is dimmer, more would only bring up noise
+_MOST_DARK_SHARE = 0.25  # a round field stop darkens a fifth of a square frame
+
 
 def shading_gain(flat: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """What to multiply frames by, so that `flat` would look even and keep its mean."""
@@ -16,6 +19,7 @@ def shading_gain(flat: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     # The median keeps hot pixels and most of the reference's own noise out of the results.
     even = cv2.medianBlur(flat.astype(np.float32), 3)
     mean = even.mean(axis=(0, 1), dtype=np.float64).astype(np.float32)
-    if np.any(mean <= 0) or np.mean(even < mean / 10) > 0.25:
+    dimmest = mean / _LARGEST_GAIN
+    if np.any(mean <= 0) or np.mean(even < dimmest) > _MOST_DARK_SHARE:
         raise InputError("The flat-field picture is too dark; take it of an evenly lit surface.")
-    return mean / np.maximum(even, mean / 10)
+    return mean / np.maximum(even, dimmest)

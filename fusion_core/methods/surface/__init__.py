@@ -17,9 +17,11 @@ from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
 _BAND_PIXELS = 5_000_000  # blended at once, to bound memory on very large frames
-_TILE_PX = 256
+_TILE_PX = 256  # a tile's twelve layers stay in the processor's cache
 _ENOUGH_PIXELS = 40_000  # to fit 22 weights
-_SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64
+_SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64  # patches all over the picture, with twice enough pixels
+_SEAM_PX = 8  # between patches; the blurs carry next to nothing further
+_BLENDING_SHARE = 0.7  # of the time
 
 
 def fuse(task: Task) -> Fused:
@@ -66,7 +68,7 @@ def _fuse_band(task: Task) -> np.ndarray:
         noise = task.memo.get("noise", None, lambda: measure_noise(frames))
         if is_only_rounding(noise, frames):
             weights, noise = weights[:1], []
-    pictures = blend(frames, region, phase, weights, part(task.progress, 0, 0.7))
+    pictures = blend(frames, region, phase, weights, part(task.progress, 0, _BLENDING_SHARE))
     image = pictures[:, 0]
     if noise:
         whole = pictures if region == Region.whole(frames.shape) else None
@@ -86,15 +88,16 @@ def _learn(
     phase = phase_of(task.survey.sharpest(everything)[np.ix_(rows, columns)], len(frames))
     if whole is None:
         pixels = rows[:, None] * everything.right + columns
-        sample = blend(frames, everything, phase, weights, part(task.progress, 0.7, 0.7), pixels)
+        progress = part(task.progress, _BLENDING_SHARE, _BLENDING_SHARE)
+        sample = blend(frames, everything, phase, weights, progress, pixels)
     else:
         sample = whole[:, :, rows[:, None], columns]
     where = inner_rows[:, None] & inner_columns
     if where.sum() > _ENOUGH_PIXELS:
         where[::2] = False
-    shared = (weights * weights[0]).sum(axis=2)[:, phase[where]]
+    covariance = (weights * weights[0]).sum(axis=2)[:, phase[where]]
     return [
-        (fit_mix(channel, shared, where, own, frames.motion is not None), own)
+        (fit_mix(channel, covariance, where, own, frames.motion is not None), own)
         for channel, own in zip(sample, noise, strict=True)
     ]
 
@@ -105,7 +108,7 @@ def _sample_lines(size: int) -> tuple[np.ndarray, np.ndarray]:
         return np.arange(size), np.ones(size, bool)
     starts = np.linspace(0, size - _SAMPLE_PX, _SAMPLES_A_SIDE).astype(int)
     along = np.arange(_SAMPLE_PX)
-    inner = (along >= 8) & (along < _SAMPLE_PX - 8)
+    inner = (along >= _SEAM_PX) & (along < _SAMPLE_PX - _SEAM_PX)
     return (starts[:, None] + along).ravel(), np.tile(inner, _SAMPLES_A_SIDE)
 
 
@@ -122,7 +125,7 @@ def _filtered(
 
     tiles = list(Region.whole(image.shape[1:]).tiles(_TILE_PX))
     for done, _ in enumerate(in_parallel(filter_tile, tiles), 1):
-        task.progress(0.7 + 0.3 * done / len(tiles), "Reducing noise")
+        part(task.progress, _BLENDING_SHARE, 1)(done / len(tiles), "Reducing noise")
     return image
 
 

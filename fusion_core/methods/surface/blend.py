@@ -10,6 +10,7 @@ from fusion_core.parallel import in_parallel
 from fusion_core.prepare.frames import PreparedFrames
 
 _PIECE = 60_000  # pixels; small enough to stay in the processor's cache
+_CODES = 256  # the size of a table of OpenCV's; one frame reaches fewer phases
 
 
 def blend(
@@ -29,7 +30,7 @@ def blend(
     sources = order if pixels is None else pixels.ravel()[order]
     in_order = phase.ravel().take(order)
     starts = np.searchsorted(in_order, np.arange(weights.shape[1] + 1, dtype=phase.dtype))
-    codes = in_order.astype(np.uint8)[None]  # one frame reaches fewer than 256 phases
+    codes = in_order.astype(np.uint8)[None]  # the phase modulo _CODES
     channels, reach = int(np.prod(frames.shape[2:])), weights.shape[2] // 2 - 1
     sums = np.zeros((channels, len(weights), 1, phase.size), np.float32)
 
@@ -38,8 +39,8 @@ def blend(
         phases = np.arange(
             max((index - reach - 1) * PHASES, 0), min((index + reach + 1) * PHASES, len(starts) - 1)
         )
-        tables = np.zeros((len(weights), 256), np.float32)
-        tables[:, phases % 256] = shares = weights[:, phases, index - phases // PHASES + reach]
+        tables = np.zeros((len(weights), _CODES), np.float32)
+        tables[:, phases % _CODES] = shares = weights[:, phases, index - phases // PHASES + reach]
         used = phases[shares.any(axis=0)]
         run = slice(starts[used[0]], starts[used[-1] + 1])
         if run.start == run.stop:

@@ -9,8 +9,19 @@ import numpy as np
 from fusion_core.model.region import Region
 from fusion_core.prepare.frames import PreparedFrames
 
-_BLOCK = 16
+_BLOCK = 16  # pixels a side: enough for a variance within about 15 %, and often free of detail
 _FINEST = np.array([1, -2, 1], np.float32) / np.sqrt(6)  # optics pass almost nothing this fine
+# So many pairs of frames, and strips across each, give some thousand blocks at any size.
+_PAIRS, _STRIPS, _WIDEST_STRIP = 8, 5, 2048
+_LEAST_VARIANCE = 1e-12  # so that it can be divided by
+_ROUNDING_RATIO = 2.5  # below this, rounding the result puts back what a filter takes out
+_SHARP_RATIO = 2  # a change this much above the blurred frame's detail is the other's focus
+_LEAST_USABLE_SHARE = 0.25  # of the blocks; with more of them clipped or blank, there is no noise
+# Detail can only add variance, so the fit starts low and drops the blocks above these ratios to it.
+_START_QUANTILE, _INLIER_RATIO_SCHEDULE = 0.3, (2.5, 2, 1.7, 1.7)
+_CLIPPED_RATIO = 1 / 3  # a block this much quieter than expected is partly clipped
+_FEWEST_INLIERS = 8  # for two unknowns
+_RCOND = 1e-3  # an evenly bright picture cannot tell the floor from the slope
 
 
 class Noise(NamedTuple):
@@ -20,7 +31,7 @@ class Noise(NamedTuple):
     slope: float
 
     def variance(self, grey: np.ndarray) -> np.ndarray:
-        return np.maximum(self.floor + self.slope * grey, 1e-12, dtype=np.float32)
+        return np.maximum(self.floor + self.slope * grey, _LEAST_VARIANCE, dtype=np.float32)
 
 
 def measure_noise(frames: PreparedFrames) -> list[Noise]:
@@ -28,43 +39,47 @@ def measure_noise(frames: PreparedFrames) -> list[Noise]:
     still = replace(frames, motion=None)  # resampling would smooth the noise
     rows, columns = frames.shape[:2]
     blocks = []
-    for index in np.unique(np.linspace(0, len(frames) - 2, 8).astype(int)):
-        for top in np.unique(np.linspace(0, rows - _BLOCK, 5).astype(int)):
-            strip = Region(top, 0, top + _BLOCK, min(columns, 2048) // _BLOCK * _BLOCK)
+    for index in np.unique(np.linspace(0, len(frames) - 2, _PAIRS).astype(int)):
+        for top in np.unique(np.linspace(0, rows - _BLOCK, _STRIPS).astype(int)):
+            strip = Region(top, 0, top + _BLOCK, min(columns, _WIDEST_STRIP) // _BLOCK * _BLOCK)
             pair = [still.read(k, strip) for k in (index, index + 1)]
             fine = [cv2.sepFilter2D(one, -1, _FINEST, _FINEST) for one in pair]
             maps = pair[0], (fine[0] - fine[1]) ** 2 / 2, fine[0] ** 2, fine[1] ** 2
             tiled = np.reshape(maps, (4, _BLOCK, strip.right // _BLOCK, _BLOCK, -1))
             blocks.append(tiled[:, 1:-1].mean(axis=(1, 3)))
-    return [_steady(*channel) for channel in np.concatenate(blocks, axis=1).transpose(2, 0, 1)]
+    channels = np.concatenate(blocks, axis=1).transpose(2, 0, 1)
+    return [_fit_poisson_gaussian(*channel) for channel in channels]
 
 
 def is_only_rounding(noise: list[Noise], frames: PreparedFrames) -> bool:
     """Whether so little is left, as after JPEG, that rounding the result would undo any gain."""
     rounding = (frames.levels.white - frames.levels.black) ** -2 / 12
-    most = max(channel.floor + channel.slope / 2 for channel in noise)
-    return frames.stack.dtype.kind != "f" and most < 2.5 * rounding
+    at_mid_grey = max(channel.floor + channel.slope / 2 for channel in noise)
+    return frames.stack.dtype.kind != "f" and at_mid_grey < _ROUNDING_RATIO * rounding
 
 
-def _steady(grey: np.ndarray, change: np.ndarray, first: np.ndarray, second: np.ndarray) -> Noise:
+def _fit_poisson_gaussian(
+    grey: np.ndarray, change: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> Noise:
+    """From the mean of each block, and the variance of its change and of its finest details."""
     # Where one frame of the two is sharp, the other shows the noise better than their difference.
     blurred = np.minimum(first, second)
-    variance = np.where(change > 2 * blurred, blurred, change)
+    variance = np.where(change > _SHARP_RATIO * blurred, blurred, change)
     usable = variance > 0  # not clipped
-    if usable.sum() < len(usable) / 4:
+    if usable.mean() < _LEAST_USABLE_SHARE:
         return Noise(0, 0)
     grey, variance = grey[usable], variance[usable]
-    noise = Noise(float(np.quantile(variance, 0.3)), 0)
-    for most in (2.5, 2, 1.7, 1.7):  # fit from below, since detail can only add variance
+    noise = Noise(float(np.quantile(variance, _START_QUANTILE)), 0)
+    for ratio in _INLIER_RATIO_SCHEDULE:
         expected = noise.variance(grey)
-        quiet = (variance < most * expected) & (variance > expected / 3)
-        if quiet.sum() < 8:
+        inliers = (variance < ratio * expected) & (variance > _CLIPPED_RATIO * expected)
+        if inliers.sum() < _FEWEST_INLIERS:
             break
-        terms = np.column_stack([np.ones_like(grey), grey])[quiet] / expected[quiet, None]
-        floor, slope = np.linalg.lstsq(terms, (variance / expected)[quiet], rcond=1e-3)[0]
+        terms = np.column_stack([np.ones_like(grey), grey])[inliers] / expected[inliers, None]
+        floor, slope = np.linalg.lstsq(terms, (variance / expected)[inliers], rcond=_RCOND)[0]
         if floor < 0:
-            floor, slope = 0, np.mean(variance[quiet]) / np.mean(grey[quiet])
+            floor, slope = 0, np.mean(variance[inliers]) / np.mean(grey[inliers])
         elif slope < 0:
-            floor, slope = np.mean(variance[quiet]), 0
+            floor, slope = np.mean(variance[inliers]), 0
         noise = Noise(float(floor), float(slope))
     return noise
