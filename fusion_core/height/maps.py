@@ -49,6 +49,7 @@ class HeightMaps:
     gap: np.ndarray  # uint8: the `Gap`, where the cause of one is known
     saturated: np.ndarray
     cliffs: np.ndarray
+    bare: np.ndarray  # where the detail is all relief
     light: np.ndarray  # the brightness at best focus, above black
 
 
@@ -115,6 +116,7 @@ def make_maps(
         ),
         saturated=saturated,
         cliffs=cliffs,
+        bare=curves.relief.share == 1,
         light=light,
     )
 

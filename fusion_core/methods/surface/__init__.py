@@ -9,6 +9,7 @@ from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.surface.blend import blend
 from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
 from fusion_core.methods.surface.veil import find_veil, remove_veil
+from fusion_core.methods.surface.walls import complete_walls
 from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.model.parameters import Parameter
@@ -34,7 +35,9 @@ def fuse(task: Task) -> Fused:
         channels = _fuse_band(replace(task, region=band, progress=progress))
         np.atleast_3d(image)[band.within(region).slices] = np.moveaxis(channels, 0, -1)
     if task.settings["unveil"] and task.settings["noise_reduction"]:
-        _unveil(task, np.moveaxis(np.atleast_3d(image), -1, 0))
+        channels = np.moveaxis(np.atleast_3d(image), -1, 0)
+        _unveil(task, channels)
+        complete_walls(channels, task.survey, region, part(task.progress, 1, 1))
     return Fused(image)
 
 
@@ -140,7 +143,7 @@ METHOD = Method(
             1,
         ),
         Parameter("reach", 4, "Most frames to blend on either side of best focus", 1, 12, "frames"),
-        Parameter("unveil", True, "Take the blur of a rim out of the floor below it"),
+        Parameter("unveil", True, "Take the blur of a rim out of the wall and floor below it"),
     ),
     fuse=fuse,
     exact_crops=True,

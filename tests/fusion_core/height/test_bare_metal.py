@@ -29,7 +29,7 @@ def test_wave_optics_gives_true_focus(finish, aperture, picture, height):
 
 @pytest.mark.parametrize(
     ("scene", "picture", "height", "measured"),
-    [("coupon", 2.5, 0.35, 0.85), ("gauge", 10, 0.25, 0.88), ("ball", 3.5, 0.5, 0.9)],
+    [("coupon", 2.5, 0.35, 0.85), ("gauge", 6.5, 0.25, 0.88), ("ball", 3.5, 0.5, 0.9)],
 )
 def test_ray_casting_gives_true_focus(scene, picture, height, measured):
     stack = metal(scene)

@@ -3,11 +3,17 @@ import pytest
 
 from fusion_core import Region, Stack, fuse, read_stack
 from fusion_core.fusion import Fusion
+from fusion_core.methods.surface.veil import fit_aperture
 from fusion_core.model.result import Recipe
 from hardware.simulator.lens import Lens
 from hardware.simulator.specimens import make_specimen
 from tests.support.optics import RADIUS, ROUGH, VIEW, metal, sunken
 from tests.support.stacks import rendered, rms
+
+
+def veil_of(stack):
+    survey = Fusion(stack).survey()
+    return fit_aperture(survey.cells, survey.slices.spread)
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["top-down", "bottom-up"])
@@ -25,27 +31,23 @@ def test_the_floor_of_a_pit_gets_its_own_colour():
     assert (fuse(frames, unveil=False).image[floor].mean(axis=0) > 1.25 * true).all()
 
 
-def test_a_crop_gets_the_same_veil_as_the_whole_picture():
-    stack, region = Stack.of(rendered("steps", frames=50).frames), Region(33, 201, 150, 384)
+@pytest.mark.parametrize("scene", ["paint", "metal"])
+def test_a_crop_gets_the_same_veil_and_walls_as_the_whole_picture(scene):
+    frames = (rendered("steps", frames=50) if scene == "paint" else metal("gauge")).frames
+    stack, region = Stack.of(frames), Region(33, 201, 150, 330)
     crop = Fusion(stack).crop(Recipe(), region).image.astype(int)
     assert np.abs(crop - fuse(stack).image[region.slices]).max() <= 1
 
 
 def test_dark_walls_are_not_taken_for_a_veil():
-    frames = metal("coupon").frames
-    np.testing.assert_array_equal(fuse(frames).image, fuse(frames, unveil=False).image)
+    assert veil_of(Stack.of(metal("coupon").frames)) is None
 
 
 def test_nor_are_the_dark_rims_of_the_simulated_coupon():
     lens, rng = Lens(make_specimen("coupon", (700, 700))), np.random.default_rng(0)
     frames = np.float32([lens.picture(-z) + rng.normal(0, 1.5, (700, 700)) for z in range(6, 80)])
-    fusion = Fusion(Stack.of(frames))
-    results = (fusion.result(Recipe(parameters={"unveil": on})) for on in (True, False))
-    np.testing.assert_array_equal(*(result.image for result in results))
+    assert veil_of(Stack.of(frames)) is None
 
 
 def test_the_bevels_of_a_real_connector_are_not_taken_for_a_veil(data):
-    fusion = Fusion(read_stack(data / "stacks" / "connector_v4"))
-    region = Region(180, 60, 560, 700)
-    crops = (fusion.crop(Recipe(parameters={"unveil": on}), region).image for on in (True, False))
-    np.testing.assert_array_equal(*crops)
+    assert veil_of(read_stack(data / "stacks" / "connector_v4")) is None

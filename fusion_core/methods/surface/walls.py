@@ -1,0 +1,49 @@
+"""The dark line of a sheer wall on bare metal.
+
+A wall returns no light. Its upper edge is sharp in one frame and its foot in another, so either
+frame shows about half of the line. Each pixel on it gets the fine detail of the other level too.
+"""
+
+import cv2
+import numpy as np
+
+from fusion_core.height.survey import Survey
+from fusion_core.imaging.grid import to_pixels
+from fusion_core.imaging.morphology import dilate, square
+from fusion_core.methods.surface.blend import blend
+from fusion_core.methods.surface.weights import nearest_weights, phase_of
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
+
+# Passes a line of the station's diffraction whole, and none of the blur of a cliff's other level.
+_DETAIL_SIGMA_PX, _DETAIL_REACH_PX = 3, 9
+_LEVEL_CELLS = 2  # both levels lie within this of the cells that mark a cliff
+_RELIEF_CELLS = 4  # the wall itself is dark in focus, as paint is; the metal beside it tells
+
+
+def complete_walls(image: np.ndarray, survey: Survey, region: Region, progress: Progress) -> None:
+    """Mend `image` (channel, row, column) of `region`."""
+    cells, frames = survey.cells, survey.frames
+    walls = cells.cliffs & dilate(cells.bare, _RELIEF_CELLS)
+    if not walls.any():
+        return
+    around = region.grown(_DETAIL_REACH_PX, frames.shape)
+    inner, share = region.within(around).slices, to_pixels(walls.astype(np.float32), around)
+    pixels = np.flatnonzero(dilate(share > 0, _DETAIL_REACH_PX))
+    if not len(pixels):
+        return
+    position, window = cv2.medianBlur(cells.position, 3), square(_LEVEL_CELLS)
+    first, last = (to_pixels(rank(position, window), around) for rank in (cv2.erode, cv2.dilate))
+    levels = survey.slices.to_frames(np.array([first.take(pixels), last.take(pixels)]))
+    phase, weights = phase_of(levels, len(frames)), nearest_weights(len(frames))
+    samples = blend(frames, around, phase, weights, progress, np.tile(pixels, (2, 1)))[:, 0]
+    shows_first = survey.picture_position[around.slices] < (first + last) / 2
+    for channel, both in zip(image, samples, strict=True):
+        first_detail, last_detail = (_detail(each, pixels, around) for each in both)
+        channel += (share * np.where(shows_first, last_detail, first_detail))[inner]
+
+
+def _detail(samples: np.ndarray, pixels: np.ndarray, region: Region) -> np.ndarray:
+    picture = np.zeros(region.shape, np.float32)
+    picture.put(pixels, samples)
+    return picture - cv2.GaussianBlur(picture, (2 * _DETAIL_REACH_PX + 1,) * 2, _DETAIL_SIGMA_PX)
