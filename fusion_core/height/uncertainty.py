@@ -1,7 +1,7 @@
 """The standard uncertainty of each height, as a sum of variances in slices².
 
 Each term is measured in the stack itself. The factors were fitted so that about 95 % of the errors
-lie within two uncertainties on scenes of three renderers; docs/heights.md has the outcome.
+lie within two uncertainties on three renderers; docs/performance.md has the outcome.
 """
 
 import numpy as np
