@@ -1,6 +1,7 @@
 """An open stack, fused whole or in crops as often as its user likes."""
 
 import threading
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -132,7 +133,7 @@ class Fusion:
         survey = self.survey(align)
         if index in survey.rejected_frames:
             return self.stack[index][(region or Region.whole(self.stack.shape)).slices]
-        rejected_before = sum(rejected < index for rejected in survey.rejected_frames)
+        rejected_before = bisect_left(survey.rejected_frames, index)
         frame = survey.frames.read(index - rejected_before, region)
         return survey.frames.levels.from_unit(frame, self.stack.dtype)
 

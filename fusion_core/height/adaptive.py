@@ -40,7 +40,7 @@ def smooth_adaptively(
 ) -> SmoothHeights:
     """Cells that are `found` have a height, from their own peak or a wider window's."""
     width, relief = np.float32(curves.tolerance), curves.relief.share
-    weight = np.where(raw.weight > 0, raw.weight, found * (_POOLED_WEIGHT / width**2))
+    weight = np.where(found & (raw.weight == 0), _POOLED_WEIGHT / width**2, raw.weight)
     as_one = _PAINT_CELLS_AS_ONE + (_RELIEF_CELLS_AS_ONE - _PAINT_CELLS_AS_ONE) * relief
     plate = fit_plate(raw.position / width, weight * width**2 / as_one)
 

@@ -66,12 +66,12 @@ def measure_energies(
 
 
 def measure_brightness(
-    scan: Scan, slices: Slices, gains: np.ndarray, motion: np.ndarray | None
+    scan: Scan, slices: Slices, gains: np.ndarray, motion: np.ndarray | None, black: float
 ) -> Planes:
     """Each slice's grey level at the cells."""
 
     def measure(index: int) -> np.ndarray:
-        grey = even_points(_half(scan, slices, gains, index))
+        grey = even_points(_half(scan, slices, gains, index, black))
         return _in_result(grey, _matrix(slices, motion, index))
 
     return Planes(map(measure, range(len(slices))))
@@ -85,10 +85,15 @@ def without_flicker(contrast: np.ndarray, gain: float, log_noise: np.ndarray) ->
     return from_nats(nats + exponent * np.float32(np.log(gain)))
 
 
-def _half(scan: Scan, slices: Slices, gains: np.ndarray, index: int) -> np.ndarray:
-    """A slice at half size, under a steady lamp."""
-    flickers = (gains != 1).any()
-    half = slices.mean(index, lambda k: scan.halves[k] * gains[k] if flickers else scan.halves[k])
+def _half(
+    scan: Scan, slices: Slices, gains: np.ndarray, index: int, black: float = 0
+) -> np.ndarray:
+    """A slice at half size, under a steady lamp, which scales only what lies above `black`."""
+
+    def steady(frame: int) -> np.ndarray:
+        return scan.halves[frame] * gains[frame] + np.float32(black) * (1 - gains[frame])
+
+    half = slices.mean(index, steady if (gains != 1).any() else scan.halves.__getitem__)
     return half if slices.are_the_frames else half.astype(np.float32, copy=False)
 
 

@@ -16,6 +16,7 @@ from fusion_core.parallel import in_parallel
 _SIGNIFICANT = 7.0  # standard deviations; the highest of many noisy values often reaches 4 or 5
 _NOISE = 0.22  # the standard deviation of pooled log energy, measured on white noise
 _SMOOTHING = 0.6  # of the width. More helps faint paint and harms relief; this is between the two
+_LONGEST_SMOOTHING = 1 / 16  # of the stack; more would draw peaks towards its ends
 _SHOULDER_WIDTHS = 3  # where a Gaussian has fallen to a hundredth
 _LEAST_RELIEF = 0.02  # of the cells; fewer are too few to show a spread, and may be chance
 _STRONG_SHARE = 0.3  # of the cells; these show the width
@@ -70,7 +71,7 @@ def make_curves(
         spread = max(spread, curve_spread(log_contrast[:, relief_samples == 1]))
     change = from_log(sample_curves(energies.change))
     width = peak_width(np.log(envelope(from_log(log_contrast), change, spread, relief_samples)))
-    kernel = gaussian_kernel(min(_SMOOTHING * width, count / 16))
+    kernel = gaussian_kernel(min(_SMOOTHING * width, _LONGEST_SMOOTHING * count))
     smoothed = smooth_along_z(in_parallel(pooled_plane, range(count)), count, kernel)
     pooled = Planes(plane.astype(np.int16) for plane in smoothed)
     return FocusCurves(

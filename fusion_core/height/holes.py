@@ -33,11 +33,12 @@ class Holes(NamedTuple):
 def find_holes(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> Holes:
     """`position` is the focus found so far, and `light` each cell's brightness there."""
     spots, very_dark = _dark_spots(light)
-    if not spots.any():
-        return Holes(spots, spots)
+    around = ~dilate(spots, 1)
+    if not (spots.any() and around.any()):
+        return Holes(np.zeros_like(spots), np.zeros_like(spots))
     has_rival = np.zeros_like(spots)
     has_rival[spots] = _has_rival(curves, np.flatnonzero(spots), position[spots])
-    rim = nearest_known(position, ~dilate(spots, 1))
+    rim = nearest_known(position, around)
     at_rim = np.abs(position - rim) < curves.shoulder / 2
 
     count, labels = cv2.connectedComponents(spots.view(np.uint8), connectivity=4)

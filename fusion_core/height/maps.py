@@ -65,38 +65,40 @@ class _Detection(NamedTuple):
 def make_maps(
     curves: FocusCurves, brightness: Planes, levels: Levels, shaken: bool, progress: Progress
 ) -> HeightMaps:
+    """`levels.white` is where the camera saturates."""
     tolerance, last = curves.tolerance, len(curves) - 1
     white = levels.black + _SATURATED * (levels.white - levels.black)
-    pooled, significance, own_peak, unseen, glints, occlusion = _detect(
+    coarse, significance, own_peak, unseen, glints, occlusion = _detect(
         curves, brightness, white, part(progress, 0, 0.6)
     )
     found = significance > 0
-    side = np.select([pooled < _END_SLICES, pooled > last - _END_SLICES], [-1, 1]).astype(np.int8)
+    at_ends = [coarse < _END_SLICES, coarse > last - _END_SLICES]
+    side = np.select(at_ends, [-1, 1]).astype(np.int8)
     outside = gaps.carry_outside(np.where(found, side, np.int8(0)), found)
     outside[curves.foreign] = 0
-    grey = brightness.around(np.rint(pooled), (0,))[0].astype(np.float32)
+    grey = brightness.around(np.rint(coarse), (0,))[0].astype(np.float32)
     light = inpaint(grey - np.float32(levels.black), ~glints.spoiled)
-    holes = find_holes(curves, pooled, light)
+    holes = find_holes(curves, coarse, light)
 
     progress(0.6, "Smoothing heights")
-    edges = dilate(find_cliffs(pooled, tolerance) & own_peak, 1)
-    raw = find_raw_heights(curves, pooled, own_peak, edges)
+    edges = dilate(find_cliffs(coarse, tolerance) & own_peak, 1)
+    raw = find_raw_heights(curves, coarse, own_peak, edges)
     raw.weight[glints.middles] = (_GLINT_WIDTHS * tolerance) ** -2
     smooth = smooth_adaptively(curves, raw, found, edges)
     uncertainty = standard_uncertainty(curves, raw, smooth, found, edges, shaken)
     uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
-    position = np.where(outside, pooled, smooth.position.clip(0, last))
+    position = np.where(outside, coarse, smooth.position.clip(0, last))
 
     progress(0.9, "Smoothing heights")
     # The edge of a wide gap may be that of a cliff whose other side is unseen.
-    brink = dilate(gaps.wide(~found | (outside != 0)) & ~found & ~unseen, 2)
+    gap_edge = dilate(gaps.wide(~found | (outside != 0)) & ~found & ~unseen, 2)
     barred = occlusion.possibly_occluded | (outside != 0) | unseen
     found |= gaps.bridgeable(found, barred, smooth.curvature, light)
     position = _for_the_picture(position, found, occlusion)
-    seen = position.clip(*seen_range(curves.visible)) if curves.visible else position
-    cliffs = find_cliffs(seen, tolerance)
-    two_levels = brink | holes.borrowed | _two_levels(curves, seen, pooled, cliffs, occlusion)
-    measured = without_specks(found & (outside == 0) & (seen == position) & ~two_levels)
+    in_view = position.clip(*seen_range(curves.visible)) if curves.visible else position
+    cliffs = find_cliffs(in_view, tolerance)
+    two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
+    measured = without_specks(found & (outside == 0) & (in_view == position) & ~two_levels)
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
@@ -106,7 +108,7 @@ def make_maps(
     }
     confidence = np.clip(significance * (255 / _FULL_CONFIDENCE), 1, 255).astype(np.uint8)
     return HeightMaps(
-        position=seen,
+        position=in_view,
         raw_position=np.where(measured & own_peak, raw.position, np.nan),
         uncertainty=uncertainty,
         confidence=np.where(measured, confidence, np.uint8(0)),
@@ -146,14 +148,14 @@ def _detect(
 def _two_levels(
     curves: FocusCurves,
     smoothed: np.ndarray,
-    unsmoothed: np.ndarray,
+    coarse: np.ndarray,
     cliffs: np.ndarray,
     occlusion: Occlusion,
 ) -> np.ndarray:
     """The cells at a step, which may show either level or something between."""
     # Smoothing blurs a ledge. Before it, noise makes low ones, and on relief high ones too.
     is_paint = curves.relief.share == 0
-    high_ledges = find_ledges(unsmoothed, _HIGH_LEDGE * curves.tolerance) & is_paint
+    high_ledges = find_ledges(coarse, _HIGH_LEDGE * curves.tolerance) & is_paint
     ledges = find_ledges(smoothed, curves.tolerance) | high_ledges
     return cliffs | ledges | occlusion.outline | borrowed_from_edge(cliffs, occlusion.peaks.top)
 

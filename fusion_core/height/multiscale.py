@@ -22,7 +22,7 @@ _INDEPENDENT_SHARE = 0.85  # of the cells that a halving adds; measured on white
 _LEAST_PROMINENCE = 0.1  # however wide the window: noise itself changes that much with brightness
 _MAJORITY = 0.6  # of the windows around a cell, which must have a peak
 _OCCLUSION_CELLS = 6  # a faded texture goes on unseen for about this far
-_PLANE_SIGMA_CELLS = 2.5
+_PLANE_SIGMA_CELLS = 2.5  # takes in the neighbouring windows, which a plane needs
 _UNEVEN_WIDTHS = 0.25  # a wide window's error is about the unevenness within it
 _MOST_SIGNIFICANCE, _UNPOOLED_WEIGHT = 3, 0.05  # so that no cell rules a plane, and none is void
 

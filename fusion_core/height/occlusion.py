@@ -22,6 +22,7 @@ _EDGE_LOG_LOSS = 0.7  # half of the energy: a little short of the edge
 _OCCLUDED_LOG_LOSS = 2.0  # well past the edge, where log 4 is lost
 _LOSS_PER_CELL = 0.15  # the least at which `_OCCLUDED_LOG_LOSS` is reached within the reach
 _SMOOTH_CELLS = 3  # the radius of the smallest level; lone edges and scratches are narrower
+_APART_SHOULDERS = 1.5  # a second peak any nearer may be the first one's flank
 _LEAST_SHARE = 0.002  # of the cells; fewer are not worth another pass over the slices
 
 
@@ -45,7 +46,7 @@ def find_occlusion(
         return Occlusion(peaks, nowhere, nowhere, nowhere)
 
     # The smooth surface's edge is sharp at its own height, so a line of cells has both peaks.
-    apart = 1.5 * curves.shoulder
+    apart = _APART_SHOULDERS * curves.shoulder
     second = _second_peaks(curves, peaks, apart)
     lower = inpaint(peaks.position, reliable & (texture > unblocked - _EDGE_LOG_LOSS))
     first_is_lower = np.abs(peaks.position - lower) < apart
@@ -59,7 +60,8 @@ def find_occlusion(
     merged = Peaks(*(np.where(swap, new, old) for new, old in zip(second, peaks, strict=True)))
 
     distance = distance_to(smooth)
-    within_outline = distance < cv2.dilate(distance * outline, square(_REACH_CELLS // 2)) - 1
+    outline_distance = cv2.dilate(np.where(outline, distance, 0), square(_REACH_CELLS // 2))
+    within_outline = distance < outline_distance - 1
     lower_only = fading & first_is_lower & ~outline
     occluded = lower_only & within_outline
     level = np.abs(peaks.position - lower) < curves.tolerance / 2

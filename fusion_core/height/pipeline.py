@@ -1,5 +1,7 @@
 """From a scan to a survey: the order of the stages. docs/heights.md explains each."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from fusion_core.height.energies import measure_brightness
@@ -23,10 +25,11 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     """The `scan` of `stack` is used up."""
     levels = Levels.between(*scan.extremes, stack.dtype)
     rejected = find_outlier_frames(scan.signatures, levels.black)
-    middle = len(stack) // 2 - sum(index < len(stack) // 2 for index in rejected)
+    middle = len(stack) // 2 - bisect_left(rejected, len(stack) // 2)
     if rejected:
         stack = stack.only([index for index in range(len(stack)) if index not in rejected])
         scan.leave_out(rejected)
+        middle = min(middle, len(stack) - 1)
     row_gains = band_gains(scan.halves, stack.shape[0])
     if row_gains is not None:
         scan = Scan.of(stack, part(progress, 0, 0.1), row_gains)
@@ -35,7 +38,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     slices = Slices.of(np.array(stack.steps, float), scan.contrast)
     registered = register(scan, slices, gains, middle if align else None, part(progress, 0.1, 0.6))
     motion = registered.motion
-    brightness = measure_brightness(scan, slices, gains, motion.matrices)
+    brightness = measure_brightness(scan, slices, gains, motion.matrices, levels.black)
     scan.release_maps()
     curves = make_curves(
         registered.energies,
@@ -45,6 +48,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         foreign_cells(registered.fixed, scan.outlines[middle]),
         part(progress, 0.6, 0.7),
     )
+    sensor_range = Levels(levels.black, scan.clipping_level)
     del registered  # its energies are as large as the curves
     return Survey(
         PreparedFrames(
@@ -55,5 +59,5 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         slices,
         curves.tolerance,
         max(curves.width, curves.spread) * slices.frames_per_slice,
-        make_maps(curves, brightness, levels, motion.shaken, part(progress, 0.7, 1)),
+        make_maps(curves, brightness, sensor_range, motion.shaken, part(progress, 0.7, 1)),
     )

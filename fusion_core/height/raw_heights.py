@@ -50,7 +50,8 @@ def find_raw_heights(
     before, middle, after = _smoothed_triples(curves, index)
     curvature = 2 * middle - before - after
     gradient = (after - before) / 2 - (start - index) * curvature
-    strength = usable * np.exp(middle - blur(middle, 1.5)).clip(1 / _ENERGY_RATIO, _ENERGY_RATIO)
+    strength = np.exp(middle - blur(middle, 1.5)).clip(1 / _ENERGY_RATIO, _ENERGY_RATIO)
+    strength[~usable] = 0
     typical = np.float32(1 / curves.width**2)
     curvature = weighted_mean(curvature, strength, _CURVATURE_CELLS)
     curvature = np.maximum(curvature, _LEAST_CURVATURE * typical)

@@ -10,7 +10,7 @@ from fusion_core.imaging.smoothing import blur
 
 MIN_ISLAND_CELLS = 8  # pooling spreads one chance peak over about five
 _HALO_SIGMA_CELLS = 3  # further from an edge, its glow is too wide along Z to be prominent
-_HALO_ENERGY_RATIO = 6
+_HALO_ENERGY_RATIO = 6  # a textured cell is seldom so much weaker than those around it
 
 
 def reliable_peak_mask(peaks: Peaks, curves: FocusCurves) -> np.ndarray:

@@ -20,6 +20,7 @@ _PAINTED_SHARE, _RELIEF_SHARE = 0.35, 0.65
 _PAINTED_RATE, _RELIEF_RATE = 0.25, 0.45
 _MIRROR_RATE = 12  # rendered ground metal has about 5, and polished metal about 30
 _SAMPLING_VARIANCE = 0.4  # added to the spread's square, so that paint passes at coarse steps too
+_NOISE_CELLS = 1.5  # a sigma; the lower of two single cells would underrate the noise
 _NOISE_MARGIN = 0.5  # of the noise: a weaker change is no evidence of relief
 # The evidence is pooled nearby, more weakly further off, and faintly over the whole field. A place
 # with none of its own, as at an end of the stack, so follows its surroundings.
@@ -40,11 +41,12 @@ def find_relief(energies: Energies, middle: np.ndarray, spread: float) -> Relief
     far_before, before, centre, after, far_after = from_log(energies.change.around(index, offsets))
     contrast = from_log(energies.contrast.around(index, (0,))[0])
     contrast /= np.float32(spread**2 + _SAMPLING_VARIANCE)
-    noise = np.minimum(blur(far_before, 1.5), blur(far_after, 1.5))
+    noise = np.minimum(blur(far_before, _NOISE_CELLS), blur(far_after, _NOISE_CELLS))
     flanks = (before + after) / 2
     has_both_flanks = (index >= flank) & (index < len(energies.change) - flank)
     # Each cell gets about one vote, however strong it is.
-    vote = has_both_flanks / np.maximum(blur(centre + flanks + contrast, 1), 2 * noise)
+    vote = 1 / np.maximum(blur(centre + flanks + contrast, 1), 2 * noise)
+    vote[~has_both_flanks] = 0
 
     def pooled(energy: np.ndarray) -> np.ndarray:
         votes = energy * vote

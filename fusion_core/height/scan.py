@@ -19,6 +19,7 @@ _SIGNATURE_PX = 32  # so coarse that focus hardly shows, which leaves brightness
 _GREY_STEPS = 1000  # in a frame's range; no camera's noise is finer than about one of these
 _SMALLEST_FLOAT_STEP = 1e-15  # for a blank frame; its square is still a float32
 _HOT_SHARE, _HOT_FRAMES = 0.8, 5  # in fewer frames, a glint cannot be told from a faulty pixel
+_CLIPPED_PIXELS = 64  # with a frame's highest value; noise alone leaves only a few there
 
 
 class _Digest(NamedTuple):
@@ -26,6 +27,7 @@ class _Digest(NamedTuple):
     outline: np.ndarray | None
     spiking: np.ndarray
     extremes: tuple[float, float]
+    is_clipped: bool
 
 
 class Scan:
@@ -37,6 +39,7 @@ class Scan:
         self.signatures: list[np.ndarray] = []
         self.outlines: list[np.ndarray | None] = []  # of the picture inside a blank margin
         self.extremes = (np.inf, -np.inf)
+        self._highest_clipped = -np.inf
         self.shading: np.ndarray | None = None
         self._flat = flat
 
@@ -78,6 +81,11 @@ class Scan:
         """(row, column) pairs."""
         return self._spikes.points[self._spike_counts >= max(_HOT_SHARE * len(self), _HOT_FRAMES)]
 
+    @property
+    def clipping_level(self) -> float:
+        """Where the camera saturates. Infinite if it never does: the bit depth is only a guess."""
+        return self._highest_clipped if self._highest_clipped == self.extremes[1] else np.inf
+
     def _begin(self, first: np.ndarray) -> None:
         grey = luminance(workable(first))
         self._spikes = Spikes(grey)
@@ -92,10 +100,12 @@ class Scan:
     def _digest(
         self, index: int, frame: np.ndarray, row_gains: np.ndarray | None = None
     ) -> _Digest:
+        """Store the frame's maps, and return the rest. Any thread may call it."""
         grey = luminance(workable(frame))
         spiking, certain = self._spikes.standing_out(grey)
         grey = mended(grey, self._spikes.points[certain])
         extremes = (0, 255) if frame.dtype == np.uint8 else cv2.minMaxLoc(grey)[:2]
+        is_clipped = frame.dtype == np.uint8 or np.sum(grey == extremes[1]) >= _CLIPPED_PIXELS
         outline = picture_outline(grey)
         if self.shading is not None:
             grey = grey * self._grey_shading
@@ -104,7 +114,7 @@ class Scan:
         half = cv2.pyrDown(grey)
         self.halves[index] = half
         self.contrast[index] = to_log(contrast_energy(grey, half) + self.least_energy)
-        return _Digest(_signature(half), outline, spiking, extremes)
+        return _Digest(_signature(half), outline, spiking, extremes, bool(is_clipped))
 
     def _keep(self, digest: _Digest) -> None:
         self.signatures.append(digest.signature)
@@ -112,6 +122,8 @@ class Scan:
         self._spike_counts += digest.spiking
         low, high = digest.extremes
         self.extremes = min(self.extremes[0], low), max(self.extremes[1], high)
+        if digest.is_clipped:
+            self._highest_clipped = max(self._highest_clipped, high)
 
 
 def _signature(half: np.ndarray) -> np.ndarray:

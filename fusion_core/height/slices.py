@@ -18,6 +18,7 @@ from fusion_core.imaging.planes import Planes
 # curves have 1 to 2.5.
 _WIDEST_SPREAD, _AVERAGED_SPREAD = 4.0, 2.0
 _FEWEST_SLICES = 12  # to hold a whole curve
+_MOST_SLICES_PER_FRAME = 8  # retakes at nearly the same Z would ask for thousands
 _SAMPLES_A_SIDE = 40  # the cells that stand for all
 _STRONG_SHARE = 0.1  # of those; noise would make the others' curves look narrow
 _CUT_SHORT_POWER = 0.2  # a curve of 10,000 times the noise then ranks with one of 6 times
@@ -40,6 +41,7 @@ class Slices:
         if spread > _WIDEST_SPREAD:
             group = max(min(round(spread / _AVERAGED_SPREAD), len(contrast) // _FEWEST_SLICES), 1)
         count = max(round((frame_steps[-1] - frame_steps[0]) / spacing) + 1, 2)
+        count = min(count, _MOST_SLICES_PER_FRAME * len(frame_steps))
         even = np.linspace(frame_steps[0], frame_steps[-1], count)
         spare = count % group
         groups = even[spare // 2 :][: count - spare].reshape(-1, group)

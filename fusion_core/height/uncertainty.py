@@ -39,15 +39,14 @@ def standard_uncertainty(
     position = smooth.position
     has_peak, relief = raw.weight > 0, curves.relief.share
     counted = (has_peak & ~edges).astype(np.float32)
-    clear_of_edges = ~dilate(edges | ~found, 1)
+    near_edge = dilate(edges | ~found, 1)
     width_squared = np.float32(curves.tolerance**2)
 
     raw_variance = blur(counted, _NOISE_CELLS) / (blur(raw.weight * counted, _NOISE_CELLS) + 1e-9)
-    curvature = blur(np.square(laplacian(position)) * clear_of_edges, _FORM_CELLS)
+    curvature = blur(np.where(near_edge, 0, np.square(laplacian(position))), _FORM_CELLS)
     variance = _PAINT_NOISE * raw_variance * (1 - relief) + _UNRESOLVED_FORM * curvature
-    slope_squared = blur(
-        np.square(np.gradient(position)).sum(axis=0) * clear_of_edges, _NOISE_CELLS
-    )
+    slope_squared = np.square(np.gradient(position)).sum(axis=0)
+    slope_squared = blur(np.where(near_edge, 0, slope_squared), _NOISE_CELLS)
     wide_window = _WIDE_WINDOW * width_squared + _SPARSE_DETAIL * slope_squared
     variance += wide_window * blur((~has_peak).astype(np.float32), _NOISE_CELLS)
     variance += _BESIDE_CLIFF * width_squared * blur(edges.astype(np.float32), _NOISE_CELLS)

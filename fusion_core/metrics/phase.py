@@ -26,7 +26,7 @@ LOW_PASS_CUTOFF, LOW_PASS_POWER = 0.45, 30  # a Butterworth filter; in cycles a 
 # The mean of Rayleigh noise and two standard deviations, over Kovesi's empirical correction.
 NOISE_MARGIN = (math.sqrt(math.pi / 2) + 2 * math.sqrt(2 - math.pi / 2)) / 1.7
 MIN_SPREAD, SPREAD_STEEPNESS = 0.5, 10  # a response at few wavelengths counts for less
-FEATURE_THRESHOLD = 0.1
+FEATURE_THRESHOLD = 0.1  # of phase congruency, as in the published metric
 CORRELATION_WINDOW = cv2.getGaussianKernel(11, 1.5)
 
 

@@ -40,6 +40,7 @@ _UPPER_QUARTILE_SQUARE = 1.32  # of Gaussian noise with a variance of 1
 # that far. Relief is steadiest in its lobes, and there slopes would mislead, so only the flatter
 # part of it is used.
 _PAINT_REACH, _RELIEF_REACH, _FLAT_SHARE = 0.8, 2.0, 0.6
+_FOCUS_CELLS = 1.5  # a sigma: about that of the filters which compare the frames
 _LEAST_PARALLAX_PX = 0.06  # of growth or turn; still, gently curved relief showed this much
 # A tilted mirror returns light through one side of the objective, so its detail slides as the
 # focus moves. These are the most that ray casting showed, scaled to a focus curve of spread 1.
@@ -96,7 +97,7 @@ def _measure_steps(
     def thumbnail(index: int) -> np.ndarray:
         return cv2.pyrDown(halves[index]).astype(np.float32)
 
-    focus = blur(sharpest, 1.5)
+    focus = blur(sharpest, _FOCUS_CELLS)
     slope = np.array(np.gradient(focus)[::-1])
     reach = max(_PAINT_REACH * spread, 1.0)
     unsteady = ~textured | (np.abs(sharpest - focus) + np.hypot(*slope) > reach)

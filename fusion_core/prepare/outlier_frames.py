@@ -7,7 +7,8 @@ import numpy as np
 
 _FEWEST_FRAMES = 10  # to tell what an ordinary change from frame to frame is
 _LONGEST_RUN = 2  # a longer run of frames that fit one another is a part of the scan
-_DARK_SHARE = 0.25  # of the median brightness; flicker correction makes up for no more
+_DARK_SHARE = 0.25  # of the lit brightness; flicker correction makes up for no more
+_LIT_QUANTILE = 0.8  # of the frames; the lamp may have failed before half were taken
 _NEIGHBOURS = 4  # frames on either side, about twice the station's depth of field
 _BREAK_RATIO = 4  # times the usual change from frame to frame; focus alone changes it gradually
 _BETTER_FIT = 3  # times closer to a distant frame than to its own neighbours
@@ -17,7 +18,7 @@ def find_outlier_frames(signatures: Sequence[np.ndarray], black: float) -> list[
     """`signatures` are tiny versions of the frames, in which focus shows little."""
     patterns = np.array([signature.ravel() for signature in signatures]) - np.float32(black)
     brightness = patterns.mean(axis=1)
-    lit = np.flatnonzero(brightness > _DARK_SHARE * np.median(brightness))
+    lit = np.flatnonzero(brightness > _DARK_SHARE * np.quantile(brightness, _LIT_QUANTILE))
     if len(lit) < 2:
         return []
     misplaced = lit[_misplaced(patterns[lit] / brightness[lit, None])]

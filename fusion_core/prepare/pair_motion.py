@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fusion_core.imaging.statistics import SIGMA_PER_MAD
+
 BORDER = 4  # cells; three deviations of the wider Gaussian
 _VARIANCES = (0.8, 1.8)  # of the band's two Gaussians, in cells²; a narrower one would alias
 _THUMBNAIL_VARIANCE = 0.31  # of two halvings, in cells²: (1 + 4) / 16
@@ -23,7 +25,7 @@ _SMALLEST_SIDE = 40  # of a thumbnail that can be halved and still leave cells i
 # Correlations between the two after the motion. Neighbouring frames usually reach 0.9.
 _GOOD, _USABLE, _UNRELATED, _CLEARLY_BETTER = 0.7, 0.5, 0.15, 0.1
 _CAUCHY_SIGMAS = 2.5  # a residual that counts half; 95 % efficient on Gaussian noise
-_SIGMA_PER_MEDIAN = 1.48  # for the absolute value of Gaussian noise
+_TELLING_CELLS = 300  # so many do not fall below `_UNRELATED` by chance
 
 
 class Cells(NamedTuple):
@@ -105,7 +107,7 @@ def measure_step(first: np.ndarray, second: np.ndarray, cells: Cells) -> Step:
         return step
     # Relief reverses its contrast at focus, so a negative correlation is no mismatch.
     is_unrelated = abs(step.correlation) < _UNRELATED
-    return MISMATCH if is_unrelated and len(cells.rows) > 10 * FEWEST_CELLS else UNKNOWN
+    return MISMATCH if is_unrelated and len(cells.rows) > _TELLING_CELLS else UNKNOWN
 
 
 def _far_shift(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -149,8 +151,9 @@ def _lucas_kanade(first: np.ndarray, second: np.ndarray, cells: Cells, motion: n
         dx, dy = mean.gradient
         refocusing = cells.defocus * mean.detail
         refocusing += cells.slope[0] * mean.x_moment + cells.slope[1] * mean.y_moment
-        terms = np.vstack([dx * along_x + dy * along_y, refocusing, mean.detail]) * usable
-        change = (before[0] - after[0] + dx * moved[1] + dy * moved[0]) * usable
+        terms = np.vstack([dx * along_x + dy * along_y, refocusing, mean.detail])
+        change = before[0] - after[0] + dx * moved[1] + dy * moved[0]
+        terms[:, ~usable], change[~usable] = 0, 0
         solution, inverse, weighted_terms, scatter = _robust_fit(terms, change)
         is_settled = np.abs(solution[:4] - motion).sum() < _SETTLED_CELLS
         motion = solution[:4]
@@ -163,7 +166,7 @@ def _lucas_kanade(first: np.ndarray, second: np.ndarray, cells: Cells, motion: n
 
     # Blur that spreads from each point of a slope slides along it; blur of other kinds does not.
     blur_growth = solution[4] - solution[5] / _BAND_CURVATURE
-    first_band, second_band = before[0] * usable, after[0] * usable
+    first_band, second_band = before[0][usable], after[0][usable]
     norms = np.linalg.norm(first_band) * np.linalg.norm(second_band)
     return Step(
         motion=motion,
@@ -194,6 +197,6 @@ def _robust_fit(
         solution = inverse @ (weighted @ target)
         residual = np.abs(target - solution @ terms)
         middle = len(residual) // 2
-        scatter = _SIGMA_PER_MEDIAN * float(np.partition(residual, middle)[middle]) + 1e-30
+        scatter = SIGMA_PER_MAD * float(np.partition(residual, middle)[middle]) + 1e-30
         weighted = terms / (1 + (residual / (_CAUCHY_SIGMAS * scatter)) ** 2)
     return solution, inverse, weighted, scatter

@@ -10,7 +10,7 @@ from hardware.errors import Refused
 from hardware.station import Station
 from hardware.waiting import pause
 
-UNKNOWN_DEPTH_OF_FIELD_UM = 2.0
+UNKNOWN_DEPTH_OF_FIELD_UM = 2.0  # about that of a 20x objective, the usual one
 # These lengths are in depths of field.
 _FOCUS_REACH = 30  # to either side: 41 frames, for a specimen that was focused roughly by hand
 _RANGE_REACH = 75  # 101 frames, which is about as long as the usual capture

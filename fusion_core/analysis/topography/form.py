@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 PLANE, CURVED = 3, 6  # terms: 1, x, y and x², xy, y²
-SIGMA_PER_MAD = 1.4826  # of a normal distribution, whose quartiles lie at 0.6745 sigma
 
 
 @dataclass(frozen=True, eq=False)

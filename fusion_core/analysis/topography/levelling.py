@@ -16,13 +16,13 @@ from fusion_core.analysis.topography.filtering import RIM_BLUR_PX, FilteredHeigh
 from fusion_core.analysis.topography.form import (
     CURVED,
     PLANE,
-    SIGMA_PER_MAD,
     Form,
     rounding_terms,
     terms_at,
 )
 from fusion_core.errors import InputError
 from fusion_core.imaging.morphology import dilate
+from fusion_core.imaging.statistics import SIGMA_PER_MAD
 from fusion_core.model.progress import Progress, part, silent
 from fusion_core.model.region import Region
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fusion_core.imaging.grid import CELL_PX
+from fusion_core.imaging.tiles import tiles_in_parallel
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.surface.blend import blend
 from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
@@ -15,7 +16,6 @@ from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import nth, part
 from fusion_core.model.region import Region
-from fusion_core.parallel import in_parallel
 
 _BAND_PIXELS = 5_000_000  # blended at once, to bound memory on very large frames
 _TILE_PX = 256  # a tile's twelve layers stay in the processor's cache
@@ -118,18 +118,18 @@ def _sample_lines(size: int) -> tuple[np.ndarray, np.ndarray]:
 def _filtered(
     task: Task, pictures: np.ndarray, filters: list[tuple[np.ndarray, Noise]], strength: float
 ) -> np.ndarray:
-    image = np.empty_like(pictures[:, 0])
+    def filtered(box: Region) -> np.ndarray:
+        parts = pictures[:, :, *box.slices]
+        channels = [
+            channel[0] + np.float32(strength) * correction(channel, *own)
+            for channel, own in zip(parts, filters, strict=True)
+        ]
+        return np.dstack(channels)
 
-    def filter_tile(tile: Region) -> None:
-        around = tile.grown(MARGIN, image.shape[1:])
-        for out, channel, (mix, noise) in zip(image, pictures, filters, strict=True):
-            change = correction(channel[:, *around.slices], mix, noise)[tile.within(around).slices]
-            out[tile.slices] = channel[0][tile.slices] + np.float32(strength) * change
-
-    tiles = list(Region.whole(image.shape[1:]).tiles(_TILE_PX))
-    for done, _ in enumerate(in_parallel(filter_tile, tiles), 1):
-        part(task.progress, _BLENDING_SHARE, 1)(done / len(tiles), "Reducing noise")
-    return image
+    shape, progress = pictures.shape[2:], part(task.progress, _BLENDING_SHARE, 1)
+    tiles = list(Region.whole(shape).tiles(_TILE_PX))
+    image = tiles_in_parallel(filtered, tiles, shape, MARGIN, progress, "Reducing noise")
+    return np.moveaxis(image, -1, 0)
 
 
 METHOD = Method(

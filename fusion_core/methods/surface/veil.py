@@ -26,6 +26,7 @@ _PAIRS, _PAIR_CELLS = 1500, 3  # cells this far apart on one level show the veil
 _FEWEST_PAIRS = 50  # on the floor; fewer could fit by chance
 _EDGE_CELLS = 1.5  # nearer to a cliff, a cell may show the other level
 _LEVEL_SPREADS = 0.1  # between the two of a pair; about twice the error of their heights
+_TEXTURE_CELLS = 0.7  # a sigma that calms the floor's texture, and does not reach the rim
 _COVERED = 0.05  # of the aperture, at the largest rate: such a pair lies on a floor
 # Of the pairs' absolute differences, since a veil changes most pairs and a dark rim only a few.
 # Rendered veils explain a third or more, and dark rims and real bevels up to a fifth.
@@ -91,7 +92,7 @@ def fit_aperture(cells: HeightMaps, spread: float) -> Aperture | None:
 def _fit(
     cells: HeightMaps, spread: float, down: int, rows: np.ndarray, columns: np.ndarray
 ) -> Aperture | None:
-    depth, light = down * cells.position, blur(cells.light, 0.7)
+    depth, light = down * cells.position, blur(cells.light, _TEXTURE_CELLS)
     horizon = find_horizon(depth, rows.ravel(), columns.ravel(), depth[rows, columns].ravel())
     seen, behind = light[rows, columns], light.take(horizon.behind)
     rates = (_BLUR_RATES / spread / CELL_PX).tolist()

@@ -1,0 +1,59 @@
+"""Grey levels, sizes and Z positions unlike the station's."""
+
+import numpy as np
+import pytest
+
+from fusion_core import Stack, fuse
+from fusion_core.fusion import Fusion
+from fusion_core.height.holes import find_holes
+from fusion_core.height.slices import Slices
+from fusion_core.imaging.planes import Planes
+from tests.support.optics import BRIGHT, RADIUS, X, continuous
+from tests.support.stacks import rms
+
+
+def half_bright():
+    return continuous(np.where(X > 128, 0.9 + (BRIGHT - 0.6) / 12, BRIGHT / 2), 5.3, range(12))
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [lambda grey: grey - 100, lambda grey: np.uint16(grey * 1020 / grey.max())],
+    ids=["signed", "12 bits that would fit in 10"],
+)
+def test_the_brightest_area_is_not_saturated_unless_it_is_clipped(stored):
+    frames = half_bright().frames.astype(np.float32)
+    frames[..., 150:] = 240 + (frames[..., 150:] - frames[..., 150:].mean()) / 20
+    assert not fuse(stored(frames)).warnings
+
+
+def test_a_camera_may_clip_below_its_highest_number():
+    frames = continuous(np.where(RADIUS < 12, 3, BRIGHT), 5.3, range(12)).frames
+    assert [note.code for note in fuse(frames * np.uint16(15)).warnings] == ["saturated"]
+
+
+def test_flicker_does_not_scale_a_pedestal():
+    stack = continuous(np.where(RADIUS < 12, 3, BRIGHT), 5.3, range(12))
+    lamp = 1 + 0.04 * np.random.default_rng(0).standard_normal((12, 1, 1))
+    frames = np.uint16(20_000 + 8 * np.minimum(stack.frames * lamp, 240))
+    light = Fusion(Stack.of(frames)).survey().cells.light + frames.min()
+    assert np.median(light) == pytest.approx(np.median(frames), abs=100)
+
+
+@pytest.mark.parametrize("dark_frames", [12, 15])
+def test_a_lamp_may_fail_halfway(dark_frames):
+    stack = half_bright()
+    dark = np.random.default_rng(0).integers(0, 4, (dark_frames, 256, 256), np.uint8)
+    result = fuse(Stack.of(np.concatenate([stack.frames, dark])))
+    assert [note.code for note in result.warnings] == ["frames_rejected"]
+    assert rms(result.height - stack.height) < 0.15
+
+
+def test_retakes_at_nearly_the_same_z_do_not_make_thousands_of_slices():
+    contrast = Planes(np.random.default_rng(0).integers(0, 999, (6, 8, 8), np.int16))
+    assert len(Slices.of(np.array([0, 0.001, 1, 1.001, 2, 2.001]), contrast)) < 50
+
+
+def test_a_dark_spot_that_fills_the_picture_has_no_rim():
+    light = np.pad(np.full((3, 3), 10, np.float32), 1, constant_values=200)
+    assert not find_holes(None, np.zeros_like(light), light).dark.any()
