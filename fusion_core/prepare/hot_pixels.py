@@ -29,14 +29,16 @@ class Spikes:
         found = np.flatnonzero(excess > self._threshold)
         found = found[np.argsort(excess.ravel()[found], kind="stable")[-_MOST_SUSPECTS:]]
         self.points = np.column_stack(np.divmod(found, grey.shape[1]))
-        self.points = self.points[self.standing_out(grey)[0]]
+        self._around = np.ravel_multi_index(_neighbours(self.points, grey.shape), grey.shape)
+        confirmed = self.standing_out(grey)[0]
+        self.points, self._around = self.points[confirmed], self._around[confirmed]
 
     def standing_out(self, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which suspects differ somewhat, and which clearly, from all their neighbours but one.
 
         That one may be faulty too.
         """
-        around = np.sort(_neighbours(grey, self.points), axis=1)
+        around = np.sort(grey.take(self._around).astype(np.float32), axis=1)
         value = grey[tuple(self.points.T)].astype(np.float32)
         excess = np.maximum(value - around[:, -2], around[:, 1] - value)
         return excess > _CONFIRMING * self._threshold, excess > _CERTAIN * self._threshold
@@ -46,14 +48,16 @@ def mended(frame: np.ndarray, points: np.ndarray, region: Region | None = None) 
     """The frame, or a region of it, with each point replaced by the median of its neighbours."""
     region = region or Region.whole(frame.shape)
     part = frame[region.slices]
-    points = points[((points >= region[:2]) & (points < region[2:])).all(axis=1)]
     if len(points):
+        points = points[((points >= region[:2]) & (points < region[2:])).all(axis=1)]
+        around = frame[_neighbours(points, frame.shape)].astype(np.float32)
         part = part.copy()
-        part[tuple((points - region[:2]).T)] = np.median(_neighbours(frame, points), axis=1)
+        part[tuple((points - region[:2]).T)] = np.median(around, axis=1)
     return part
 
 
-def _neighbours(frame: np.ndarray, points: np.ndarray) -> np.ndarray:
-    last = np.array(frame.shape[:2]) - 1
+def _neighbours(points: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Their rows and columns, eight for each point."""
+    last = np.array(shape[:2]) - 1
     at = last - np.abs(last - np.abs(points[:, None] + _NEIGHBOURS))  # mirrored at the borders
-    return frame[at[..., 0], at[..., 1]].astype(np.float32)
+    return at[..., 0], at[..., 1]

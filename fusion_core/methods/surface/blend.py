@@ -23,25 +23,26 @@ def blend(
 ) -> np.ndarray:
     """An array (channel, set of weights, row, column), over `region` or some `pixels` of it.
 
-    With the pixels sorted by phase, those that a frame contributes to are one run. So each frame
-    is read once, and only where it is nearly sharp.
+    With the pixels sorted by best focus, those that a frame contributes to are one run. So each
+    frame is read once, and only where it is nearly sharp.
     """
-    order = np.argsort(phase, axis=None, kind="stable")
+    # In one byte, as far as that holds it, the sort needs only one pass.
+    own_frame = (phase.ravel() // PHASES).astype(np.min_scalar_type(len(frames)))
+    order = np.argsort(own_frame, kind="stable")
     sources = order if pixels is None else pixels.ravel()[order]
     in_order = phase.ravel().take(order)
-    starts = np.searchsorted(in_order, np.arange(weights.shape[1] + 1, dtype=phase.dtype))
+    starts = np.searchsorted(in_order // PHASES, np.arange(len(frames) + 1, dtype=phase.dtype))
     codes = in_order.astype(np.uint8)[None]  # the phase modulo _CODES
     channels, reach = int(np.prod(frames.shape[2:])), weights.shape[2] // 2 - 1
     sums = np.zeros((channels, len(weights), 1, phase.size), np.float32)
 
     def contribution(index: int) -> tuple[int, np.ndarray, np.ndarray] | None:
         """Where the frame's run starts, its values there, and its weight for each code."""
-        phases = np.arange(
-            max((index - reach - 1) * PHASES, 0), min((index + reach + 1) * PHASES, len(starts) - 1)
-        )
+        first, stop = (index - reach - 1) * PHASES, (index + reach + 1) * PHASES
+        phases = np.arange(max(first, 0), min(stop, weights.shape[1]))
         tables = np.zeros((len(weights), _CODES), np.float32)
         tables[:, phases % _CODES] = shares = weights[:, phases, index - phases // PHASES + reach]
-        used = phases[shares.any(axis=0)]
+        used = phases[shares.any(axis=0)] // PHASES
         run = slice(starts[used[0]], starts[used[-1] + 1])
         if run.start == run.stop:
             return None

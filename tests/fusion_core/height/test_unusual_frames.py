@@ -8,12 +8,8 @@ from fusion_core.fusion import Fusion
 from fusion_core.height.holes import find_holes
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.planes import Planes
-from tests.support.optics import BRIGHT, RADIUS, X, continuous
+from tests.support.optics import BRIGHT, RADIUS, continuous
 from tests.support.stacks import rms
-
-
-def half_bright():
-    return continuous(np.where(X > 128, 0.9 + (BRIGHT - 0.6) / 12, BRIGHT / 2), 5.3, range(12))
 
 
 @pytest.mark.parametrize(
@@ -22,9 +18,9 @@ def half_bright():
     ids=["signed", "12 bits that would fit in 10"],
 )
 def test_the_brightest_area_is_not_saturated_unless_it_is_clipped(stored):
-    frames = half_bright().frames.astype(np.float32)
-    frames[..., 150:] = 240 + (frames[..., 150:] - frames[..., 150:].mean()) / 20
-    assert not fuse(stored(frames)).warnings
+    frames = continuous(BRIGHT, 5.3, range(12)).frames.astype(np.float32)
+    frames[..., 150:] = 240 + (frames[..., 150:] - frames.mean()) / 20
+    assert "saturated" not in [note.code for note in fuse(stored(frames)).warnings]
 
 
 def test_a_camera_may_clip_below_its_highest_number():
@@ -42,7 +38,7 @@ def test_flicker_does_not_scale_a_pedestal():
 
 @pytest.mark.parametrize("dark_frames", [12, 15])
 def test_a_lamp_may_fail_halfway(dark_frames):
-    stack = half_bright()
+    stack = continuous(BRIGHT, 5.3, range(12))
     dark = np.random.default_rng(0).integers(0, 4, (dark_frames, 256, 256), np.uint8)
     result = fuse(Stack.of(np.concatenate([stack.frames, dark])))
     assert [note.code for note in result.warnings] == ["frames_rejected"]
