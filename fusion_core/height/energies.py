@@ -6,7 +6,7 @@ from functools import lru_cache, reduce
 import cv2
 import numpy as np
 
-from fusion_core.height.focus_measure import band_pass, change_energy, from_nats, to_log, to_nats
+from fusion_core.height.focus_measure import band_pass, from_nats, to_nats
 from fusion_core.height.scan import Scan
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.grid import CELL_PX, enlarge, even_points, warp
@@ -35,6 +35,10 @@ def measure_energies(
     flickers = bool((gains != 1).any())
     log_noise = _log_noise(scan.contrast) if flickers else None
     is_scanned_already = motion is None and not flickers and slices.are_the_frames
+    if is_scanned_already and len(scan.change):
+        # An end has no slice on one side, so it takes the change of its neighbour.
+        change = Planes(scan.change.nearest(index - 1) for index in range(len(scan)))
+        return Energies(scan.contrast, change)
     energies = Energies(scan.contrast if is_scanned_already else Planes(), Planes())
 
     def frame_contrast(index: int) -> np.ndarray:
@@ -50,12 +54,10 @@ def measure_energies(
         return _matrix(slices, motion, index)
 
     def measure(index: int) -> None:
-        # An end has no slice on one side, so it takes the change of its neighbour.
-        middle = max(min(index, len(slices) - 2), 1)
+        middle = max(min(index, len(slices) - 2), 1)  # likewise
         pair = middle - 1, min(middle + 1, len(slices) - 1)
         bands, halfway = _registered([(band(k), matrix(k)) for k in pair])
-        change = to_log(change_energy(*bands) + scan.least_energy / 2)
-        energies.change[index] = _in_result(change, halfway)
+        energies.change[index] = _in_result(scan.log_change(*bands), halfway)
         if not is_scanned_already:
             contrast = _in_result(slices.mean(index, frame_contrast), matrix(index))
             energies.contrast[index] = contrast.astype(np.int16, copy=False)

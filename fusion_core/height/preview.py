@@ -1,11 +1,9 @@
 """The all-in-focus picture that builds up during a capture."""
 
-from collections import deque
-
 import cv2
 import numpy as np
 
-from fusion_core.height.focus_measure import band_pass, change_energy, from_log, instant_envelope
+from fusion_core.height.focus_measure import from_log, instant_envelope
 from fusion_core.height.scan import Scan
 from fusion_core.imaging.smoothing import blur
 
@@ -22,21 +20,19 @@ class LiveFusion:
     def __init__(self, spread: float, flat: np.ndarray | None = None) -> None:
         """`spread` is about the depth of field, in frames. Only the preview depends on it."""
         self.scan = Scan(flat)
-        self._bands: deque[np.ndarray] = deque(maxlen=3)
         self._spread = spread
         self._waiting = np.empty(0)
 
     def add(self, frame: np.ndarray) -> None:
         self.scan.add(frame)
         newest = len(self.scan) - 1
-        self._bands.append(band_pass(self.scan.halves[newest]))
         if newest == 0:
             self._picture = frame.copy()
             self._contrast = self._pooled_contrast(0)
             self._change = np.zeros_like(self._contrast)
             self._lowest_change = np.full_like(self._contrast, np.inf)
         elif newest > 1:
-            change = blur(change_energy(self._bands[0], self._bands[2]), _POOLING_CELLS)
+            change = blur(from_log(self.scan.change[-1]), _POOLING_CELLS)
             self._offer(self._waiting, self._pooled_contrast(newest - 1), change)
         self._waiting = frame
 

@@ -1,11 +1,18 @@
 """The first pass: reduce each frame to small maps. A capture feeds it as frames arrive."""
 
+from collections import deque
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from fusion_core.height.focus_measure import contrast_energy, rounding_energy, to_log
+from fusion_core.height.focus_measure import (
+    band_pass,
+    change_energy,
+    contrast_energy,
+    rounding_energy,
+    to_log,
+)
 from fusion_core.imaging.pixels import luminance, usual_range, workable
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress
@@ -36,6 +43,9 @@ class Scan:
     def __init__(self, flat: np.ndarray | None = None) -> None:
         self.contrast = Planes()  # the log energy of each cell
         self.halves = Planes()  # grey, at half the size
+        # The log energy of the change around each frame but the first and last, as `add` finds it.
+        self.change = Planes()
+        self._bands: deque[np.ndarray] = deque(maxlen=3)
         self.signatures: list[np.ndarray] = []
         self.outlines: list[np.ndarray | None] = []  # of the picture inside a blank margin
         self.extremes = (np.inf, -np.inf)
@@ -66,15 +76,22 @@ class Scan:
         if not len(self):
             self._begin(frame)
         self._keep(self._digest(len(self), frame))
+        self._bands.append(band_pass(self.halves[len(self) - 1]))
+        if len(self._bands) == self._bands.maxlen:  # now, so that the result need not wait for it
+            self.change.append(self.log_change(self._bands[0], self._bands[-1]))
+
+    def log_change(self, band_before: np.ndarray, band_after: np.ndarray) -> np.ndarray:
+        return to_log(change_energy(band_before, band_after) + self.least_energy / 2)
 
     def leave_out(self, indices: list[int]) -> None:
+        self.change = Planes()
         for index in sorted(indices, reverse=True):
             del self.contrast[index], self.halves[index]
             del self.signatures[index], self.outlines[index]
 
     def release_maps(self) -> None:
         """Free the large maps, once the focus has been measured from them."""
-        self.contrast, self.halves = Planes(), Planes()
+        self.contrast, self.change, self.halves = Planes(), Planes(), Planes()
 
     @property
     def hot_pixels(self) -> np.ndarray:

@@ -4,6 +4,8 @@ A wall returns no light. Its upper edge is sharp in one frame and its foot in an
 frame shows about half of the line. Each pixel on it gets the fine detail of the other level too.
 """
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -14,6 +16,7 @@ from fusion_core.methods.surface.blend import blend
 from fusion_core.methods.surface.weights import nearest_weights, phase_of
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
+from fusion_core.parallel import in_parallel
 
 # Passes a line of the station's diffraction whole, and none of the blur of a cliff's other level.
 _DETAIL_SIGMA_PX, _DETAIL_REACH_PX = 3, 9
@@ -28,22 +31,26 @@ def complete_walls(image: np.ndarray, survey: Survey, region: Region, progress: 
     if not walls.any():
         return
     around = region.grown(_DETAIL_REACH_PX, frames.shape)
-    inner, share = region.within(around).slices, to_pixels(walls.astype(np.float32), around)
+    share = to_pixels(walls.astype(np.float32), around)
     pixels = np.flatnonzero(dilate(share > 0, _DETAIL_REACH_PX))
     if not len(pixels):
         return
     position, window = cv2.medianBlur(cells.position, 3), square(_LEVEL_CELLS)
-    first, last = (to_pixels(rank(position, window), around) for rank in (cv2.erode, cv2.dilate))
-    levels = survey.slices.to_frames(np.array([first.take(pixels), last.take(pixels)]))
-    phase, weights = phase_of(levels, len(frames)), nearest_weights(len(frames))
+    ranked = (to_pixels(rank(position, window), around) for rank in (cv2.erode, cv2.dilate))
+    levels = np.array([each.take(pixels) for each in ranked])
+    phase = phase_of(survey.slices.to_frames(levels), len(frames))
+    weights = nearest_weights(len(frames))
     samples = blend(frames, around, phase, weights, progress, np.tile(pixels, (2, 1)))[:, 0]
-    shows_first = survey.picture_position[around.slices] < (first + last) / 2
+    shows_first = survey.picture_position[around.slices].take(pixels) < levels.mean(axis=0)
+    canvas = np.zeros(around.shape, np.float32)
     for channel, both in zip(image, samples, strict=True):
-        first_detail, last_detail = (_detail(each, pixels, around) for each in both)
-        channel += (share * np.where(shows_first, last_detail, first_detail))[inner]
+        first, last = in_parallel(partial(_detail, pixels, around), both)
+        canvas.put(pixels, share.take(pixels) * np.where(shows_first, last, first))
+        channel += canvas[region.within(around).slices]
 
 
-def _detail(samples: np.ndarray, pixels: np.ndarray, region: Region) -> np.ndarray:
+def _detail(pixels: np.ndarray, region: Region, samples: np.ndarray) -> np.ndarray:
     picture = np.zeros(region.shape, np.float32)
     picture.put(pixels, samples)
-    return picture - cv2.GaussianBlur(picture, (2 * _DETAIL_REACH_PX + 1,) * 2, _DETAIL_SIGMA_PX)
+    blurred = cv2.GaussianBlur(picture, (2 * _DETAIL_REACH_PX + 1,) * 2, _DETAIL_SIGMA_PX)
+    return samples - blurred.take(pixels)
