@@ -10,7 +10,7 @@ from functools import partial, reduce
 
 import cv2
 import numpy as np
-from scipy import fft
+import scipy  # which loads its slow `fft` at first use, and so not in the thread of the window
 
 from fusion_core.imaging.tiles import tiles_in_turn
 from fusion_core.methods.contract import Fused, Method, Task
@@ -50,8 +50,8 @@ def _directions(down: np.ndarray, across: np.ndarray, depth: int) -> Iterator[np
 
 def filter_bank(shape: tuple[int, int], levels: int, directions: int) -> list[np.ndarray]:
     """Responses on the grid of `rfft2`: details from fine to coarse, then the approximation."""
-    down = (2 * np.pi * fft.fftfreq(shape[0])).astype(np.float32)[:, None]
-    across = (2 * np.pi * fft.rfftfreq(shape[1])).astype(np.float32)
+    down = (2 * np.pi * scipy.fft.fftfreq(shape[0])).astype(np.float32)[:, None]
+    across = (2 * np.pi * scipy.fft.rfftfreq(shape[1])).astype(np.float32)
     bank, approximation = [], np.ones((len(down), len(across)), np.float32)
     for level in range(levels):
         dilation = 2**level
@@ -65,9 +65,11 @@ def filter_bank(shape: tuple[int, int], levels: int, directions: int) -> list[np
 
 
 def decompose(image: np.ndarray, bank: list[np.ndarray]) -> Iterator[np.ndarray]:
-    spectra = [fft.rfft2(channel) for channel in cv2.split(image)]
+    spectra = [scipy.fft.rfft2(channel) for channel in cv2.split(image)]
     for response in bank:
-        band = [fft.irfft2(one * response, image.shape[:2], overwrite_x=True) for one in spectra]
+        band = [
+            scipy.fft.irfft2(one * response, image.shape[:2], overwrite_x=True) for one in spectra
+        ]
         yield cv2.merge(band) if image.ndim == 3 else band[0]
 
 
@@ -79,8 +81,8 @@ def _fuse_box(task: Task, box: Region, progress: Progress) -> np.ndarray:
         for span, length in zip(box.slices, task.frames.shape, strict=False)
     ]
     shape = (
-        fft.next_fast_len(rows + seams[0], real=True),
-        fft.next_fast_len(columns + seams[1], real=True),
+        scipy.fft.next_fast_len(rows + seams[0], real=True),
+        scipy.fft.next_fast_len(columns + seams[1], real=True),
     )
     top, left = (shape[0] - rows) // 2, (shape[1] - columns) // 2
     border = top, shape[0] - rows - top, left, shape[1] - columns - left

@@ -138,6 +138,12 @@ def test_fuse_loads_no_qt_scipy_or_analysis(folder, tmp_path):
     assert not {"PySide6", "scipy", "fusion_core.analysis"} & set(done.stdout.split())
 
 
+def test_the_window_can_list_the_parameters_of_every_method_without_scipys_fft():
+    code = "import sys; from fusion_core.methods import *; [*map(get_method, METHODS)]"
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; print(*sys.modules)"]).split()
+    assert b"fusion_core.methods.nsct" in loaded and b"scipy.fft" not in loaded
+
+
 def test_the_window_starts_without_scipy():
     loaded = run_python("import app.gui.shell.launch; print(*sys.modules)").stdout.split()
     assert "PySide6" in loaded and "scipy" not in loaded
