@@ -18,6 +18,8 @@ _NOISE = 0.22  # the standard deviation of pooled log energy, measured on white 
 _SMOOTHING = 0.6  # of the width. More helps faint paint and harms relief; this is between the two
 _LONGEST_SMOOTHING = 1 / 16  # of the stack; more would draw peaks towards its ends
 _SHOULDER_WIDTHS = 3  # where a Gaussian has fallen to a hundredth
+_STEADY_PROMINENCE = 0.1  # noise itself changes by this much with the brightness of a blur
+_FLICKER_SHARE = 0.5  # of the log gains' range: the most by which the noise's exponent can be wrong
 _LEAST_RELIEF = 0.02  # of the cells; fewer are too few to show a spread, and may be chance
 _STRONG_SHARE = 0.3  # of the cells; these show the width
 
@@ -31,6 +33,7 @@ class FocusCurves:
     spread: float  # of the contrast alone, in slices; on relief it spans both lobes
     shoulder: int  # how many slices from a real peak its curve has clearly fallen
     min_prominence: float  # what a pooled peak needs, not to be chance
+    steady_prominence: float  # and what any needs, however wide its window
     relief: Relief
     visible: Planes | None  # where each slice shows the specimen; None if all do
     foreign: np.ndarray  # the cells that show something else in the middle frame
@@ -48,6 +51,7 @@ def make_curves(
     energies: Energies,
     relief: Relief,
     spread: float,
+    gains: np.ndarray,
     visible: Planes | None,
     foreign: np.ndarray,
     progress: Progress,
@@ -82,6 +86,7 @@ def make_curves(
         spread=spread,
         shoulder=max(round(_SHOULDER_WIDTHS * max(width, spread)), 2),
         min_prominence=_SIGNIFICANT * _NOISE * float(np.linalg.norm(kernel)),
+        steady_prominence=_STEADY_PROMINENCE + _FLICKER_SHARE * float(np.ptp(np.log(gains))),
         relief=relief,
         visible=visible,
         foreign=foreign,

@@ -19,7 +19,6 @@ _HALVINGS = 4  # the widest window is then about 150 pixels
 _LEAST_POOL = 0.001  # of the cells; fewer are not worth another pass over the slices
 _LEAST_SHARE = 0.1  # of a window; a smaller part of it would speak for the rest
 _INDEPENDENT_SHARE = 0.85  # of the cells that a halving adds; measured on white noise
-_LEAST_PROMINENCE = 0.1  # however wide the window: noise itself changes that much with brightness
 _MAJORITY = 0.6  # of the windows around a cell, which must have a peak
 _OCCLUSION_CELLS = 6  # a faded texture goes on unseen for about this far
 _PLANE_SIGMA_CELLS = 2.5  # takes in the neighbouring windows, which a plane needs
@@ -63,7 +62,7 @@ def estimate_at_coarser_scales(
     for halvings, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
         wide = find_peaks(level, curves.shoulder, two_sided=True)
         count = np.maximum(share * (1 + (4**halvings - 1) * _INDEPENDENT_SHARE), 1)
-        needed = np.maximum(curves.min_prominence / np.sqrt(count), _LEAST_PROMINENCE)
+        needed = np.maximum(curves.min_prominence / np.sqrt(count), curves.steady_prominence)
         accepted = ((wide.prominence > needed * share) & (share > _LEAST_SHARE)).astype(np.float32)
         votes = enlarge(accepted, halvings, pool.shape)
         is_new = (significance == 0) & (votes > _MAJORITY) & ~unseen

@@ -44,6 +44,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         registered.energies,
         registered.relief,
         slices.spread,
+        gains,
         find_visible(registered.fixed, scan.outlines, slices, motion.matrices),
         foreign_cells(registered.fixed, scan.outlines[middle]),
         part(progress, 0.6, 0.7),

@@ -124,6 +124,16 @@ def test_a_flickering_lamp_gives_a_blank_area_no_height(seed):
     assert np.isfinite(fuse(frames).height[:, :140]).mean() < 0.01
 
 
+def test_flicker_gives_a_wide_window_no_peak_in_a_featureless_grain():
+    steady = continuous(np.where(X > 200, BRIGHT, 0.5), 4.3, range(24)).frames.astype(np.float32)
+    steady[..., :170] = 128
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        lamp = 1 + 0.15 * rng.standard_normal((24, 1, 1))
+        frames = (steady * lamp + rng.normal(0, 1.8, steady.shape)).round().clip(0, 255)
+        assert np.isfinite(fuse(frames.astype(np.uint8)).height[:, :140]).mean() < 0.01
+
+
 def test_a_dark_gap_is_not_bridged_though_it_is_narrow():
     stack = sunken(np.abs(X - 128) < 14, 30, 14, floor=0.05 * ROUGH)
     assert np.isnan(fuse(stack.frames).height[:, 127:130]).mean() > 0.9
