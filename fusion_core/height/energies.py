@@ -54,7 +54,7 @@ def measure_energies(
         return _matrix(slices, motion, index)
 
     def measure(index: int) -> None:
-        middle = max(min(index, len(slices) - 2), 1)  # likewise
+        middle = max(min(index, len(slices) - 2), 1)  # an end takes its neighbour's change
         pair = middle - 1, min(middle + 1, len(slices) - 1)
         bands, halfway = _registered([(band(k), matrix(k)) for k in pair])
         energies.change[index] = _in_result(scan.log_change(*bands), halfway)

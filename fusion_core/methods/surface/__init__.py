@@ -7,7 +7,7 @@ import numpy as np
 from fusion_core.imaging.grid import CELL_PX
 from fusion_core.imaging.tiles import tiles_in_parallel
 from fusion_core.methods.contract import Fused, Method, Task
-from fusion_core.methods.surface.blend import blend
+from fusion_core.methods.surface.blend import blend, from_nearest_frames
 from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
 from fusion_core.methods.surface.veil import find_veil, remove_veil
 from fusion_core.methods.surface.walls import complete_walls
@@ -47,10 +47,8 @@ def _unveil(task: Task, channels: np.ndarray) -> None:
     def at_cells() -> np.ndarray:
         """Blended anew, so that a crop gets the same veil as the whole picture."""
         rows, columns = np.ogrid[: whole.bottom : CELL_PX, : whole.right : CELL_PX]
-        count = len(survey.frames)
-        phase = phase_of(survey.sharpest(whole)[rows, columns], count)
-        progress, pixels = part(task.progress, 1, 1), rows * whole.right + columns
-        return blend(survey.frames, whole, phase, nearest_weights(count), progress, pixels)[:, 0]
+        focus, pixels = survey.sharpest(whole)[rows, columns], rows * whole.right + columns
+        return from_nearest_frames(survey.frames, whole, focus, pixels, part(task.progress, 1, 1))
 
     veil = task.memo.get(
         "veil", None, lambda: find_veil(survey.cells, survey.slices.spread, at_cells)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from fusion_core.methods.surface.weights import PHASES
+from fusion_core.methods.surface.weights import PHASES, nearest_weights, phase_of
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
@@ -68,3 +68,16 @@ def blend(
 
     list(in_parallel(unsort, sums.reshape(-1, phase.size)))
     return sums.reshape(channels, -1, *phase.shape)
+
+
+def from_nearest_frames(
+    frames: PreparedFrames,
+    region: Region,
+    focus: np.ndarray,
+    pixels: np.ndarray,
+    progress: Progress,
+) -> np.ndarray:
+    """Each of the `pixels` from the one frame nearest its `focus`, as (channel, row, column)."""
+    count = len(frames)
+    phase, weights = phase_of(focus, count), nearest_weights(count)
+    return blend(frames, region, phase, weights, progress, pixels)[:, 0]

@@ -12,8 +12,7 @@ import numpy as np
 from fusion_core.height.survey import Survey
 from fusion_core.imaging.grid import to_pixels
 from fusion_core.imaging.morphology import dilate, square
-from fusion_core.methods.surface.blend import blend
-from fusion_core.methods.surface.weights import nearest_weights, phase_of
+from fusion_core.methods.surface.blend import from_nearest_frames
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
@@ -36,11 +35,10 @@ def complete_walls(image: np.ndarray, survey: Survey, region: Region, progress: 
     if not len(pixels):
         return
     position, window = cv2.medianBlur(cells.position, 3), square(_LEVEL_CELLS)
-    ranked = (to_pixels(rank(position, window), around) for rank in (cv2.erode, cv2.dilate))
-    levels = np.array([each.take(pixels) for each in ranked])
-    phase = phase_of(survey.slices.to_frames(levels), len(frames))
-    weights = nearest_weights(len(frames))
-    samples = blend(frames, around, phase, weights, progress, np.tile(pixels, (2, 1)))[:, 0]
+    first_and_last = cv2.erode(position, window), cv2.dilate(position, window)
+    levels = np.array([to_pixels(level, around).take(pixels) for level in first_and_last])
+    focus = survey.slices.to_frames(levels)
+    samples = from_nearest_frames(frames, around, focus, np.tile(pixels, (2, 1)), progress)
     shows_first = survey.picture_position[around.slices].take(pixels) < levels.mean(axis=0)
     canvas = np.zeros(around.shape, np.float32)
     for channel, both in zip(image, samples, strict=True):
