@@ -37,5 +37,5 @@ def describe_form(form: Form, level: str, shape: Sequence[int], units: Units) ->
     parts = [f"{kind} {how}", f"{form.support:.0%} of the field lies on it"]
     if units.length == units.height:
         parts.append(f"tilt {form.tilt_degrees(shape, units.pixel):.1f}°")
-    parts.append(f"roughness {figure(form.residual_sigma)} {units.height}")
+    parts.append(f"scatter about it {figure(form.residual_sigma)} {units.height}")
     return "; ".join(parts)
