@@ -10,15 +10,14 @@ from fusion_core.analysis.pits.detect import Pit, PitCriteria, count_blind_spots
 from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.form import Form
 from fusion_core.analysis.topography.levelling import find_form
-from fusion_core.analysis.topography.settings import LEVEL, POINTS
+from fusion_core.analysis.topography.settings import LEVELLING
 from fusion_core.model.parameters import settle
 from fusion_core.model.progress import Progress, part, silent
 from fusion_core.model.result import Result
 from fusion_core.model.units import Units
 
 PARAMETERS = (
-    LEVEL,
-    POINTS,
+    *LEVELLING,
     Size(
         "threshold_um", 0.0, "A pit is at least this deep", title="Depth threshold", is_height=True
     ),
@@ -53,7 +52,7 @@ def measure(
     pixel = Units.of(result.calibration).pixel
     progress(0, "Filtering heights")
     heights = FilteredHeights.of(result)
-    form = find_form(heights, chosen["level"], chosen["points"], part(progress, 0.2, 0.7))
+    form = find_form(result, heights, chosen, part(progress, 0.2, 0.7))
     level = form.heights(result.height.shape)
     given = PitCriteria(
         chosen["threshold_um"], chosen["outline_depth_um"], chosen["min_diameter_um"]

@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 PLANE, CURVED = 3, 6  # terms: 1, x, y and x², xy, y²
+
+
+class LevelUncertainty(NamedTuple):
+    covariance: np.ndarray  # of the form's coefficients
+    waviness: float  # standard deviation of the surface's long waves, which no form follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +22,8 @@ class Form:
     peak_height: float  # which one point in a thousand of that surface exceeds
     support: float  # share of the field that lies on the form
     raised: float  # share of the field that lies above it
+    reference: np.ndarray  # the pixels that were taken as the undamaged surface; a picture's mask
+    uncertainty: LevelUncertainty
     # With it, two more coefficients weigh its `rounding_terms`, which make a parabola a circle.
     parabola: np.ndarray | None = None
 
@@ -32,6 +41,20 @@ class Form:
         if self.parabola is not None:
             heights += rounding_terms(self.parabola, x, y) @ self.coefficients[CURVED:]
         return heights
+
+    def uncertainty_at(self, row: ArrayLike, column: ArrayLike) -> np.ndarray:
+        """The standard uncertainty of the level at a pixel, or at arrays of them.
+
+        It grows away from the reference surface. It leaves out that surface's fine scatter, since
+        the level is its mean.
+        """
+        terms = terms_at(*np.broadcast_arrays(row, column), self.reference.shape)
+        if self.parabola is not None:
+            rounding = rounding_terms(self.parabola, terms[..., 1], terms[..., 2])
+            terms = np.concatenate([terms, rounding], axis=-1)
+        terms = terms[..., : len(self.coefficients)]
+        covariance, waviness = self.uncertainty
+        return np.sqrt(((terms @ covariance) * terms).sum(axis=-1) + waviness**2)
 
     def tilt_degrees(self, shape: Sequence[int], pixel: float) -> float:
         """At the middle of the field. `pixel` is a pixel's size in the unit of height."""

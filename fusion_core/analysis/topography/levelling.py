@@ -17,14 +17,18 @@ from fusion_core.analysis.topography.form import (
     CURVED,
     PLANE,
     Form,
+    LevelUncertainty,
     rounding_terms,
     terms_at,
 )
+from fusion_core.analysis.topography.level_uncertainty import level_uncertainty
 from fusion_core.errors import InputError
 from fusion_core.imaging.morphology import dilate
 from fusion_core.imaging.statistics import SIGMA_PER_MAD
+from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress, part, silent
 from fusion_core.model.region import Region
+from fusion_core.model.result import Result
 
 # The search.
 BAND_SIGMAS = 3  # a point this close to the form lies on it, as 99.7 % of normal scatter does
@@ -70,6 +74,7 @@ class _Samples(NamedTuple):
     above_range: np.ndarray  # the top of the captured range where the surface is higher; else NaN
     step: float
     stride_px: int
+    shape: tuple[int, ...]
 
     @classmethod
     def of(cls, heights: FilteredHeights) -> _Samples:
@@ -78,7 +83,7 @@ class _Samples(NamedTuple):
         grid = tuple(np.mgrid[stride // 2 : shape[0] : stride, stride // 2 : shape[1] : stride])
         above_range = np.where(heights.beyond[grid] > 0, heights.filled[grid], np.nan)
         terms = terms_at(grid[0], grid[1], shape)
-        return cls(terms, heights.height[grid], above_range, heights.step, stride)
+        return cls(terms, heights.height[grid], above_range, heights.step, stride, shape)
 
     def form_heights(self, coefficients: np.ndarray) -> np.ndarray:
         return self.terms[..., : len(coefficients)] @ coefficients
@@ -108,11 +113,25 @@ class _Samples(NamedTuple):
         unpitted = np.append(residuals[inliers | (residuals > 0)], 0)
         peak_height = min(np.quantile(unpitted, PEAK_QUANTILE), MAX_PEAK_SIGMAS * sigma)
         raised = self.raised_mask(coefficients, sigma).mean()
-        return Form(coefficients, sigma, float(peak_height), float(inliers.mean()), float(raised))
+        terms = self.terms[..., : len(coefficients)]
+        uncertainty = level_uncertainty(terms, residuals, inliers, sigma, self.stride_px)
+        rows, columns = (
+            np.minimum(np.arange(n) // self.stride_px, m - 1)
+            for n, m in zip(self.shape, inliers.shape, strict=True)
+        )
+        return Form(
+            coefficients,
+            sigma,
+            float(peak_height),
+            float(inliers.mean()),
+            float(raised),
+            inliers[:, columns][rows],
+            uncertainty,
+        )
 
 
 def find_form(
-    heights: FilteredHeights, level: str, points: Sequence[Point] = (), progress: Progress = silent
+    result: Result, heights: FilteredHeights, settings: Settings, progress: Progress = silent
 ) -> Form:
     """The plane or second-order surface that stands for the undamaged specimen.
 
@@ -123,10 +142,8 @@ def find_form(
 
     Parameters
     ----------
-    level
-        "plane", "curved", "auto" for the better of those, "points", or "none" for a form of zero.
-    points
-        For "points": three pixels on the surface, through which a plane is laid.
+    settings
+        The values of `LEVELLING`, in settings.py.
 
     Returns
     -------
@@ -137,8 +154,10 @@ def find_form(
     NoFlatSurface
         If no form is credible. A flat floor with no rim in view cannot be told from a surface.
     """
+    level, points = settings["level"], settings["points"]
     if level == "none":
-        return Form(np.zeros(PLANE), residual_sigma=0, peak_height=0, support=0, raised=0)
+        exact = LevelUncertainty(np.zeros((PLANE, PLANE)), 0)
+        return Form(np.zeros(PLANE), 0, 0, 0, 0, np.zeros(result.height.shape, bool), exact)
     samples = _Samples.of(heights)
     if level == "points":
         return samples.form(*_plane_through(heights, points))

@@ -29,6 +29,7 @@ POINTS = Pixels(
     count=3,
     only_with=("level", "points"),
 )
+LEVELLING = (LEVEL, POINTS)  # an analysis that levels lists these, and `find_form` reads them
 
 
 def describe_form(form: Form, level: str, shape: Sequence[int], units: Units) -> str:

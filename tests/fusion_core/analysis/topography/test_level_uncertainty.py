@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from fusion_core.analysis.topography.filtering import FilteredHeights
+from fusion_core.analysis.topography.levelling import find_form
+from tests.support.surfaces import TILTED, X, bowl, result_of, roughness
+
+
+def form_of(height):
+    result = result_of(height)
+    return find_form(result, FilteredHeights.of(result), {"level": "plane", "points": ()})
+
+
+@pytest.mark.parametrize("grain_px", [2, 10, 30])
+def test_the_level_is_within_two_uncertainties_far_from_its_support(grain_px):
+    errors = []
+    for seed in range(8):
+        form = form_of(TILTED - 8 * (X > 150) + roughness(0.1, seed + 2, grain_px))
+        error = form.heights(X.shape)[120, 350] - TILTED[120, 350]
+        errors.append(abs(error) / form.uncertainty_at(120, 350))
+        assert form.uncertainty_at(120, 350) > 2 * form.uncertainty_at(120, 75)
+    assert np.sum(np.array(errors) > 2) <= 1
+    assert np.mean(errors) > 0.15  # nor is it needlessly wide
+
+
+def test_the_reference_is_the_surface_without_its_pits_and_deposits():
+    pit, deposit = bowl(120, 100, 70, 10), bowl(100, 280, 40, 4)
+    reference = form_of(TILTED - pit + deposit).reference
+    assert not reference[pit + deposit > 1].any()
+    assert reference[pit + deposit == 0].mean() > 0.8
