@@ -6,10 +6,6 @@ from fusion_core.analysis.topography.form import LevelUncertainty
 
 SHARED_ERROR_PX = 20  # neighbouring heights share their error over this length (docs/heights.md)
 BLOCKS = 36  # the mean residuals of about so many parts of the reference surface are its waviness
-# The longest waves pass for tilt and leave no residual, so waviness averages out far less than the
-# number of blocks suggests. With this, the error is within two uncertainties for every grain size
-# in test_level_uncertainty.py.
-INDEPENDENT_WAVES = 2
 
 
 def level_uncertainty(
@@ -24,7 +20,10 @@ def level_uncertainty(
     count = len(design)
     independent = max(count * min(stride_px / SHARED_ERROR_PX, 1) ** 2, design.shape[1])
     waviness = _waviness(residuals, reference)
-    variance_of_mean = noise**2 / independent + waviness**2 / INDEPENDENT_WAVES
+    # The longest waves pass for tilt and leave no residual. So a residual that is all waviness
+    # counts as a single value, which random surfaces of every grain size bear out.
+    wavy_share = waviness**2 / max(np.mean(residuals[reference] ** 2), np.finfo(float).tiny)
+    variance_of_mean = noise**2 / independent + waviness**2 * wavy_share
     covariance = variance_of_mean * np.linalg.pinv(design.T @ design / count, hermitian=True)
     return LevelUncertainty(covariance, waviness)
 
