@@ -21,6 +21,8 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "constraints.txt"
 PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
+# A file's tests stay in one process, since they share rendered stacks.
+TEST_PROCESSES = ["--numprocesses=2", "--dist=loadfile"]
 
 # Debian's package for each library that Qt needs and its wheel leaves out.
 QT_LIBRARIES = {
@@ -70,7 +72,7 @@ def main(arguments: list[str]) -> int:
     wheel = ["--only-binary=:all:", "--python-version=3.11", "--no-deps", "genicam==1.5.0"]
     install("simulated camera", ["--upgrade", "--target", str(ENVIRONMENT / "tlsimu"), *wheel])
     os.chdir(ROOT)
-    return run([str(PROGRAMS / "python"), "-m", "pytest", *arguments[1:]])
+    return run([str(PROGRAMS / "python"), "-m", "pytest", *TEST_PROCESSES, *arguments[1:]])
 
 
 def project_python() -> list[str]:
