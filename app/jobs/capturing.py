@@ -17,9 +17,14 @@ from app.settings.flats import load_flat
 from app.settings.objectives import calibration_of
 from app.settings.positions import remember_position
 from fusion_core.errors import InputError
-from fusion_core.files.captures import CaptureWriter, begin_capture, check_unused
-from fusion_core.files.images import read_image
-from fusion_core.files.stacks import read_stack
+from fusion_core.files.captures import (
+    CapturedFrame,
+    CaptureWriter,
+    begin_capture,
+    check_unused,
+    open_frame,
+    read_capture,
+)
 from fusion_core.files.stored import nearest_existing
 from fusion_core.fusion import Fusion
 from fusion_core.height.preview import LiveFusion
@@ -59,6 +64,7 @@ class Captured:
     outcome: Outcome
     cause: str  # of a failure, as a sentence
     scan: Scan | None  # the first pass of the fusion, if the preview kept up
+    opened: dict[Path, CapturedFrame]  # the frames that it has read
 
     @property
     def folder(self) -> Path:
@@ -74,7 +80,7 @@ class Captured:
         return f"{_ENDINGS[self.outcome.ended]}; {kept}."
 
     def fusion(self) -> Fusion:
-        return Fusion(read_stack(self.folder), self.scan)
+        return Fusion(read_capture(self.folder, self.opened), self.scan)
 
 
 def default_range(description: Description) -> tuple[float, float] | None:
@@ -152,7 +158,7 @@ def _take(
         cause = explain(outcome.error) if outcome.error else ""
         with suppress(OSError):  # on a full disk: the frames open without the manifest's ending
             writer.finish(outcome.ended, cause)
-    return Captured(request, outcome, cause, scan)
+    return Captured(request, outcome, cause, scan, preview.opened)
 
 
 def _begin(
@@ -178,6 +184,7 @@ class _Preview:
         self, spread: float, flat: np.ndarray | None, show: Callable[[np.ndarray], None] | None
     ) -> None:
         self._live: LiveFusion | None = LiveFusion(spread, flat)
+        self.opened: dict[Path, CapturedFrame] = {}
         self._show = show
         self._thread = ThreadPoolExecutor(1, "preview")
         self._last: list[Future[None]] = []
@@ -191,12 +198,16 @@ class _Preview:
         return self._live.scan if self._live else None
 
     def _fuse(self, path: Path) -> None:
+        if not self._live:
+            return
         try:
-            if self._live and self._show:
-                self._live.add(read_image(path))
+            self.opened[path] = open_frame(path)
+            frame = self.opened[path].source.load()
+            if self._show:
+                self._live.add(frame)
                 self._show(self._live.preview())
-            elif self._live:
-                self._live.scan.add(read_image(path))
+            else:
+                self._live.scan.add(frame)
         except Exception:
             log.exception("The preview failed; the capture goes on without it")
             self._live = None

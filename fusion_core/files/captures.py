@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
@@ -80,19 +80,32 @@ def frame_paths(folder: Path) -> list[Path]:
     return [path for path in (folder / FRAMES).glob("*") if is_picture(path)]
 
 
-def read_capture(folder: Path) -> Stack:
-    """The frames that are there, placed by the Z inside each: the manifest may be unfinished."""
+class CapturedFrame(NamedTuple):
+    source: Source
+    notes: dict[str, Any]
+
+
+def open_frame(path: Path) -> CapturedFrame:
+    return CapturedFrame(Source(str(path), open_image(path)), _notes(path))
+
+
+def read_capture(folder: Path, opened: Mapping[Path, CapturedFrame] | None = None) -> Stack:
+    """The frames that are there, placed by the Z inside each: the manifest may be unfinished.
+
+    The headers of frames that were `opened` during the capture are not read again.
+    """
     manifest = read_manifest(folder)
     paths = [path for path in frame_paths(folder) if path.match("z[0-9]*[0-9].tif")]
     if manifest.get("outcome") == RUNNING:  # a power cut leaves the newest files empty
         paths = [path for path in paths if path.stat().st_size]
     check_count(str(folder), len(paths))
     order = order_frames(paths)
+    frames = [(opened or {}).get(path) or open_frame(path) for path in order.paths]
     with reading(folder / MANIFEST):
         if manifest["outcome"] != "completed":
             order.warnings.append(warning("capture_ended_early", frames=len(paths)))
         stack = Stack(
-            [Source(str(path), open_image(path)) for path in order.paths],
+            [frame.source for frame in frames],
             Calibration(**manifest["calibration"]),
             paths=(str(folder.resolve()),),
             warnings=tuple(order.warnings),
@@ -101,7 +114,7 @@ def read_capture(folder: Path) -> Stack:
         )
     if (folder / FLAT).exists():
         use_flat(stack, folder / FLAT)
-    place_by_z(stack, order.paths)
+    _place(stack, order.paths, [frame.notes for frame in frames])
     return stack
 
 
@@ -115,7 +128,10 @@ def is_captured(path: Path) -> bool:
 
 def place_by_z(stack: Stack, paths: Sequence[Path]) -> None:
     """Give a stack of captured frames the step, direction and spacing that is inside them."""
-    notes = [_notes(path) for path in paths]
+    _place(stack, paths, [_notes(path) for path in paths])
+
+
+def _place(stack: Stack, paths: Sequence[Path], notes: Sequence[dict[str, Any]]) -> None:
     if lost := [path for path, note in zip(paths, notes, strict=True) if "z_um" not in note]:
         raise InputError(f"{lost[0]} has lost its Z position; another program has saved over it.")
     z_um = np.array([note["z_um"] for note in notes], float)
