@@ -10,8 +10,6 @@ from fusion_core.height.focus_measure import envelope, from_log
 from fusion_core.height.peaks import highest, parabola_offset
 from fusion_core.height.slices import gaussian_kernel, smooth_along_z
 from fusion_core.imaging.grid import enlarge
-from fusion_core.imaging.planes import Planes
-from fusion_core.parallel import in_parallel
 
 _TEXTURED = 1.5  # a smoothed curve's top over its floor; noise alone seldom reaches it
 
@@ -38,9 +36,7 @@ def find_coarse_focus(energies: Energies, spread: float) -> CoarseFocus:
         )
         return envelope(contrast, change, spread)
 
-    smoothed = Planes(
-        smooth_along_z(in_parallel(halved, range(count)), count, gaussian_kernel(spread))
-    )
+    smoothed = smooth_along_z(halved, count, gaussian_kernel(spread))
     index = highest(smoothed)
     before, top, after = smoothed.around(index, (-1, 0, 1))
     position = np.clip(index + parabola_offset(*np.log([before, top, after])), 0, count - 1)

@@ -11,8 +11,8 @@ from fusion_core.height.scan import Scan
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.grid import CELL_PX, enlarge, even_points, warp
 from fusion_core.imaging.planes import Planes
-from fusion_core.model.progress import Progress
-from fusion_core.parallel import WORKERS, in_parallel
+from fusion_core.model.progress import Progress, counting
+from fusion_core.parallel import WORKERS, all_in_parallel
 
 _NOTICEABLE_PX = 0.2  # a smaller shift between two slices adds under 1 % of contrast to the change
 # Noise is not the lamp's: its energy goes with the brightness to a power from 0 (read noise) to
@@ -36,9 +36,7 @@ def measure_energies(
     log_noise = _log_noise(scan.contrast) if flickers else None
     is_scanned_already = motion is None and not flickers and slices.are_the_frames
     if is_scanned_already and len(scan.change):
-        # An end has no slice on one side, so it takes the change of its neighbour.
-        change = Planes(scan.change.nearest(index - 1) for index in range(len(scan)))
-        return Energies(scan.contrast, change)
+        return Energies(scan.contrast, scan.change)
     energies = Energies(scan.contrast if is_scanned_already else Planes(), Planes())
 
     def frame_contrast(index: int) -> np.ndarray:
@@ -61,9 +59,10 @@ def measure_energies(
         if not is_scanned_already:
             contrast = _in_result(slices.mean(index, frame_contrast), matrix(index))
             energies.contrast[index] = contrast.astype(np.int16, copy=False)
+        tick()
 
-    for done, _ in enumerate(in_parallel(measure, range(len(slices))), 1):
-        progress(done / len(slices), "Measuring focus")
+    tick = counting(progress, len(slices), "Measuring focus")
+    all_in_parallel(measure, range(len(slices)))
     return energies
 
 
@@ -72,11 +71,14 @@ def measure_brightness(
 ) -> Planes:
     """Each slice's grey level at the cells."""
 
-    def measure(index: int) -> np.ndarray:
-        grey = even_points(_half(scan, slices, gains, index, black))
-        return _in_result(grey, _matrix(slices, motion, index))
+    brightness = Planes()
 
-    return Planes(map(measure, range(len(slices))))
+    def measure(index: int) -> None:
+        grey = even_points(_half(scan, slices, gains, index, black))
+        brightness[index] = _in_result(grey, _matrix(slices, motion, index))
+
+    all_in_parallel(measure, range(len(slices)))
+    return brightness
 
 
 def without_flicker(contrast: np.ndarray, gain: float, log_noise: np.ndarray) -> np.ndarray:

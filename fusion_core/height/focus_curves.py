@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 
 from fusion_core.height.energies import Energies
-from fusion_core.height.focus_measure import envelope, from_log, to_log
+from fusion_core.height.focus_measure import envelope, from_log, log_change_weight, log_envelope
 from fusion_core.height.relief import Relief
 from fusion_core.height.slices import curve_spread, gaussian_kernel, sample_curves, smooth_along_z
 from fusion_core.imaging.planes import Planes
-from fusion_core.model.progress import Progress
-from fusion_core.parallel import in_parallel
+from fusion_core.model.progress import Progress, counting
 
 _SIGNIFICANT = 7.0  # standard deviations; the highest of many noisy values often reaches 4 or 5
 _NOISE = 0.22  # the standard deviation of pooled log energy, measured on white noise
@@ -57,16 +56,16 @@ def make_curves(
     progress: Progress,
 ) -> FocusCurves:
     count, has_relief = len(energies.contrast), relief.share.any()
-
     own = Planes() if has_relief else energies.contrast
+    tick = counting(progress, count, "Finding heights")
 
     def pooled_plane(index: int) -> np.ndarray:
+        plane = energies.contrast[index]
         if has_relief:
-            contrast, change = from_log(energies.contrast[index]), from_log(energies.change[index])
-            own[index] = to_log(envelope(contrast, change, spread, relief.share))
-        progress(index / count, "Finding heights")
+            own[index] = plane = log_envelope(plane, energies.change[index], log_weight)
+        tick()
         # Pooled as logs, so that one bright speck does not outvote the cells around it.
-        return cv2.GaussianBlur(own[index].astype(np.float32), (5, 5), 1)
+        return cv2.GaussianBlur(plane.astype(np.float32), (5, 5), 1)
 
     log_contrast = sample_curves(energies.contrast)
     (relief_samples,) = sample_curves([relief.share])
@@ -75,9 +74,9 @@ def make_curves(
         spread = max(spread, curve_spread(log_contrast[:, relief_samples == 1]))
     change = from_log(sample_curves(energies.change))
     width = peak_width(np.log(envelope(from_log(log_contrast), change, spread, relief_samples)))
+    log_weight = log_change_weight(spread, relief.share)
     kernel = gaussian_kernel(min(_SMOOTHING * width, _LONGEST_SMOOTHING * count))
-    smoothed = smooth_along_z(in_parallel(pooled_plane, range(count)), count, kernel)
-    pooled = Planes(plane.astype(np.int16) for plane in smoothed)
+    pooled = smooth_along_z(pooled_plane, count, kernel, np.int16)
     return FocusCurves(
         own=own,
         pooled=pooled,

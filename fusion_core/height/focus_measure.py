@@ -5,6 +5,8 @@ light's phase, so its contrast passes through zero at focus and reverses: there 
 fastest. Energies are in squared grey levels, and are kept as logarithms in 16 bits.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -19,6 +21,7 @@ _CHANGE_WEIGHT = 3.0
 # A Gaussian curve reaches the second rate where its envelope has fallen to 0.84 of the top.
 _INSTANT_PAINT_RATE, _INSTANT_RELIEF_RATE = 0.4, 0.6
 _COUNTS_PER_NAT = 256  # rounding is 200 times finer than a cell's noise, and any energy fits
+_LEAST_WEIGHT = np.array(1e-30, np.float32)  # stands for zero, which has no logarithm
 
 
 def band_pass(half: np.ndarray) -> np.ndarray:
@@ -52,6 +55,23 @@ def envelope(
     blunt the peak and add noise, so it counts by the share of `relief`.
     """
     return contrast + change * (relief * np.float32(_CHANGE_WEIGHT * spread**2))
+
+
+def log_envelope(contrast: np.ndarray, change: np.ndarray, log_weight: np.ndarray) -> np.ndarray:
+    """The `envelope` of log energies, by a table. `log_weight` is from `log_change_weight`."""
+    excess = cv2.add(cv2.subtract(change, contrast), log_weight)  # these saturate, unlike NumPy's
+    return cv2.add(contrast, cv2.LUT(excess.view(np.uint16), _log_of_one_plus()))
+
+
+def log_change_weight(spread: float, relief: np.ndarray) -> np.ndarray:
+    """Where there is no relief, it is so low that the change adds nothing."""
+    return to_log(envelope(_LEAST_WEIGHT, np.ones_like(relief), spread, relief))
+
+
+@cache
+def _log_of_one_plus() -> np.ndarray:
+    """For each stored logarithm, read as unsigned."""
+    return from_nats(np.logaddexp(0, to_nats(np.arange(2**16, dtype=np.uint16).view(np.int16))))
 
 
 def instant_envelope(contrast: np.ndarray, change: np.ndarray, spread: float) -> np.ndarray:

@@ -13,7 +13,6 @@ from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
 from fusion_core.height.slices import smooth_along_z
 from fusion_core.imaging.morphology import dilate, nearest_known, square
-from fusion_core.imaging.planes import Planes
 
 _WIDEST_CELLS = 6  # the radius; a wider hole has cells that do not feel its rim
 _FEWEST_CELLS = 7  # a hole of 12 pixels; a smaller one is within the blur of the heights
@@ -50,8 +49,9 @@ def find_holes(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> 
 
 def _has_rival(curves: FocusCurves, cells: np.ndarray, position: np.ndarray) -> np.ndarray:
     """Whether each of the `cells` has clearly more energy at another focus than at `position`."""
-    own = (to_nats(plane.take(cells)[None]) for plane in curves.own)
-    smoothed = Planes(smooth_along_z(own, len(curves), curves.kernel))
+    smoothed = smooth_along_z(
+        lambda index: to_nats(curves.own[index].take(cells)[None]), len(curves), curves.kernel
+    )
     there = smoothed.around(np.rint(position[None]), (-1, 0, 1)).max(axis=0)
     noise_share = np.exp(smoothed.reduce(np.minimum) - there)
     margin = _RIVAL_NATS + (_NOISY_RIVAL_NATS - _RIVAL_NATS) * noise_share

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.height import gaps
-from fusion_core.height.adaptive import smooth_adaptively
+from fusion_core.height.adaptive import SmoothHeights, smooth_adaptively
 from fusion_core.height.discontinuities import (
     borrowed_from_edge,
     find_cliffs,
@@ -14,11 +14,11 @@ from fusion_core.height.discontinuities import (
 )
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.glints import Glints, find_glints
-from fusion_core.height.holes import find_holes
+from fusion_core.height.holes import Holes, find_holes
 from fusion_core.height.multiscale import estimate_at_coarser_scales
 from fusion_core.height.occlusion import Occlusion, find_occlusion
 from fusion_core.height.peak_choice import choose_peaks
-from fusion_core.height.raw_heights import find_raw_heights
+from fusion_core.height.raw_heights import RawHeights, find_raw_heights
 from fusion_core.height.reliability import reliable_peak_mask, without_specks
 from fusion_core.height.uncertainty import standard_uncertainty
 from fusion_core.height.visibility import seen_range, unseen_at_focus
@@ -28,6 +28,7 @@ from fusion_core.imaging.pixels import Levels
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress, part
 from fusion_core.model.result import Gap
+from fusion_core.parallel import both
 
 _END_SLICES = 0.25  # a peak this near to an end of the stack may lie beyond it
 _SATURATED = 0.97  # of white; flicker gains and blur leave a clipped pixel a little below
@@ -76,17 +77,23 @@ def make_maps(
     side = np.select(at_ends, [-1, 1]).astype(np.int8)
     outside = gaps.carry_outside(np.where(found, side, np.int8(0)), found)
     outside[curves.foreign] = 0
-    grey = brightness.around(np.rint(coarse), (0,))[0].astype(np.float32)
-    light = inpaint(grey - np.float32(levels.black), ~glints.spoiled)
-    holes = find_holes(curves, coarse, light)
+
+    def light_and_holes() -> tuple[np.ndarray, np.ndarray, Holes]:
+        grey = brightness.around(np.rint(coarse), (0,))[0].astype(np.float32)
+        light = inpaint(grey - np.float32(levels.black), ~glints.spoiled)
+        return grey, light, find_holes(curves, coarse, light)
+
+    def heights() -> tuple[RawHeights, SmoothHeights, np.ndarray]:
+        edges = dilate(find_cliffs(coarse, tolerance) & own_peak, 1)
+        raw = find_raw_heights(curves, coarse, own_peak, edges)
+        raw.weight[glints.middles] = (_GLINT_WIDTHS * tolerance) ** -2
+        smooth = smooth_adaptively(curves, raw, found, edges)
+        uncertainty = standard_uncertainty(curves, raw, smooth, found, edges, shaken)
+        uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
+        return raw, smooth, uncertainty
 
     progress(0.6, "Smoothing heights")
-    edges = dilate(find_cliffs(coarse, tolerance) & own_peak, 1)
-    raw = find_raw_heights(curves, coarse, own_peak, edges)
-    raw.weight[glints.middles] = (_GLINT_WIDTHS * tolerance) ** -2
-    smooth = smooth_adaptively(curves, raw, found, edges)
-    uncertainty = standard_uncertainty(curves, raw, smooth, found, edges, shaken)
-    uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
+    (raw, smooth, uncertainty), (grey, light, holes) = both(heights, light_and_holes)
     position = np.where(outside, coarse, smooth.position.clip(0, last))
 
     progress(0.9, "Smoothing heights")

@@ -12,8 +12,8 @@ from fusion_core.imaging.grid import enlarge
 from fusion_core.imaging.morphology import dilate, erode, opening
 from fusion_core.imaging.planes import Planes
 from fusion_core.imaging.smoothing import local_planes
-from fusion_core.model.progress import Progress
-from fusion_core.parallel import in_parallel
+from fusion_core.model.progress import Progress, counting
+from fusion_core.parallel import all_in_parallel
 
 _HALVINGS = 4  # the widest window is then about 150 pixels
 _LEAST_POOL = 0.001  # of the cells; fewer are not worth another pass over the slices
@@ -55,10 +55,14 @@ def estimate_at_coarser_scales(
     pool = pooling_mask.astype(np.float32)
     shares = _pyramid(pool)
     levels = [Planes() for _ in shares]
-    for pyramid in in_parallel(lambda plane: _pyramid(plane * pool), curves.pooled):
-        for level, plane in zip(levels, pyramid, strict=True):
-            level.append(plane)
-        progress(len(levels[0]) / len(curves), "Finding heights")
+    tick = counting(progress, len(curves), "Finding heights")
+
+    def pool_slice(index: int) -> None:
+        for level, plane in zip(levels, _pyramid(curves.pooled[index] * pool), strict=True):
+            level[index] = plane
+        tick()
+
+    all_in_parallel(pool_slice, range(len(curves)))
     for halvings, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
         wide = find_peaks(level, curves.shoulder, two_sided=True)
         count = np.maximum(share * (1 + (4**halvings - 1) * _INDEPENDENT_SHARE), 1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from fusion_core.height.focus_measure import to_nats
@@ -44,8 +45,7 @@ def highest(
     """
     source = iter(planes)
     if allowed is not None:
-        lowest = np.iinfo(np.int16).min
-        source = (np.where(mask, p, lowest) for p, mask in zip(planes, allowed, strict=True))
+        source = map(_where_allowed, planes, allowed, strict=True)
     top = next(source).copy()
     index = np.zeros(top.shape, np.int16)
     for number, plane in enumerate(source, 1):
@@ -53,6 +53,11 @@ def highest(
         np.maximum(index, np.multiply(plane > top, number, dtype=np.int16), out=index)
         np.maximum(top, plane, out=top)
     return index
+
+
+def _where_allowed(plane: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    lowest = np.full_like(plane, np.iinfo(np.int16).min)
+    return cv2.copyTo(plane, mask.view(np.uint8), lowest)  # several times as fast as `np.where`
 
 
 def parabola_offset(before: np.ndarray, top: np.ndarray, after: np.ndarray) -> np.ndarray:

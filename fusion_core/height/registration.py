@@ -16,6 +16,7 @@ from fusion_core.height.slices import Slices
 from fusion_core.height.visibility import fixed_pattern
 from fusion_core.imaging.morphology import dilate
 from fusion_core.model.progress import Progress, nth
+from fusion_core.parallel import both
 from fusion_core.prepare.alignment import Motion, find_motion
 from fusion_core.prepare.pair_motion import BORDER
 
@@ -39,20 +40,22 @@ def register(
     """Align the frames with the one at index `reference`; with None, leave them as they are."""
     passes = (nth(progress, index, _PASSES) for index in range(_PASSES))
 
-    def measure(motion: Motion) -> tuple[Energies, Relief, CoarseFocus]:
+    def measure(motion: Motion) -> tuple[Energies, CoarseFocus]:
         energies = measure_energies(scan, slices, gains, motion.matrices, next(passes))
-        focus = find_coarse_focus(energies, slices.spread)
-        return energies, find_relief(energies, focus.position, slices.spread), focus
+        return energies, find_coarse_focus(energies, slices.spread)
 
-    energies, relief, focus = measure(Motion())
-    fixed = fixed_pattern(energies.contrast, focus, slices.spread)
+    energies, focus = measure(Motion())
+    relief, fixed = both(
+        lambda: find_relief(energies, focus.position, slices.spread),
+        lambda: fixed_pattern(energies.contrast, focus, slices.spread),
+    )
     still = Registration(energies, relief, Motion(), fixed)
     if reference is None:
         return still
     textured = focus.textured & ~dilate(fixed, BORDER)
     sharpest = slices.to_frames(focus.position)
 
-    def aligned(specular: bool) -> Registration:
+    def aligned(specular: bool, sample_first: bool = False) -> Registration:
         spread = slices.spread * slices.frames_per_slice
         motion = find_motion(
             scan.halves,
@@ -63,11 +66,16 @@ def register(
             specular,
             reference,
             next(passes),
+            sample_first,
         )
         if motion.matrices is None:
             return Registration(still.energies, still.relief, motion, fixed)
-        return Registration(*measure(motion)[:2], motion, fixed)
+        energies, focus = measure(motion)
+        relief = find_relief(energies, focus.position, slices.spread)
+        return Registration(energies, relief, motion, fixed)
 
-    first = aligned(specular=False)
+    # Paint that moves looks like relief, and then moves in every pair. If a sample of the pairs is
+    # still, the relief is real, and the search that suits it follows.
+    first = aligned(specular=False, sample_first=relief.share.mean() > _SPECULAR_IF_STILL)
     least_relief = _SPECULAR_IF_STILL if first.motion.matrices is None else _SPECULAR_IF_MOVED
     return aligned(specular=True) if first.relief.share.mean() > least_relief else first

@@ -15,9 +15,9 @@ from fusion_core.height.focus_measure import (
 )
 from fusion_core.imaging.pixels import luminance, usual_range, workable
 from fusion_core.imaging.planes import Planes
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import Progress, counting
 from fusion_core.model.stack import Stack
-from fusion_core.parallel import in_parallel
+from fusion_core.parallel import all_in_parallel
 from fusion_core.prepare.hot_pixels import Spikes, mended
 from fusion_core.prepare.margins import picture_outline
 from fusion_core.prepare.shading import shading_gain
@@ -43,8 +43,7 @@ class Scan:
     def __init__(self, flat: np.ndarray | None = None) -> None:
         self.contrast = Planes()  # the log energy of each cell
         self.halves = Planes()  # grey, at half the size
-        # The log energy of the change around each frame but the first and last, as `add` finds it.
-        self.change = Planes()
+        self.change = Planes()  # the log energy of the change around each frame, as `add` finds it
         self._bands: deque[np.ndarray] = deque(maxlen=3)
         self.signatures: list[np.ndarray] = []
         self.outlines: list[np.ndarray | None] = []  # of the picture inside a blank margin
@@ -58,15 +57,15 @@ class Scan:
         """`row_gains` has a factor for each row of each frame."""
 
         def digest(index: int) -> _Digest:
+            tick()
             return scan._digest(
                 index, stack[index], None if row_gains is None else row_gains[index]
             )
 
-        scan = cls(stack.flat)
+        scan, tick = cls(stack.flat), counting(progress, len(stack), "Reading frames")
         scan._begin(stack[0])
-        for each in in_parallel(digest, range(len(stack))):
+        for each in all_in_parallel(digest, range(len(stack))):
             scan._keep(each)
-            progress(len(scan) / len(stack), "Reading frames")
         return scan
 
     def __len__(self) -> int:
@@ -78,7 +77,10 @@ class Scan:
         self._keep(self._digest(len(self), frame))
         self._bands.append(band_pass(self.halves[len(self) - 1]))
         if len(self._bands) == self._bands.maxlen:  # now, so that the result need not wait for it
-            self.change.append(self.log_change(self._bands[0], self._bands[-1]))
+            change = self.log_change(self._bands[0], self._bands[-1])
+            # An end has no frame on one side, so it takes the change of its neighbour.
+            for index in range(max(len(self.change) - 1, 0), len(self)):
+                self.change[index] = change
 
     def log_change(self, band_before: np.ndarray, band_after: np.ndarray) -> np.ndarray:
         return to_log(change_energy(band_before, band_after) + self.least_energy / 2)

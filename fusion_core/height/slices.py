@@ -4,15 +4,16 @@ Usually each frame is one slice. Frames that lie much closer are averaged, and m
 interpolated, so that later stages need know nothing of the step.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
 
 from fusion_core.height.focus_measure import from_log
 from fusion_core.imaging.planes import Planes
+from fusion_core.parallel import WORKERS, all_in_parallel
 
 # The spread of a focus curve, in slices, above which frames are averaged. The station's own
 # curves have 1 to 2.5.
@@ -137,19 +138,24 @@ def gaussian_kernel(sigma: float) -> np.ndarray:
 
 
 def smooth_along_z(
-    planes: Iterable[np.ndarray], count: int, kernel: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Each of `count` float32 planes averaged with its neighbours, as far as there are any."""
-    reach, source = len(kernel) // 2, enumerate(planes)
-    window: dict[int, np.ndarray] = {}
-    for index in range(count):
-        near = range(max(index - reach, 0), min(index + reach + 1, count))
-        while near[-1] not in window:
-            window.update([next(source)])
-        window.pop(near[0] - 1, None)
-        weights = kernel[near[0] - index + reach :][: len(near)]
-        weights = weights / weights.sum()
-        total = window[near[0]] * np.float32(weights[0])
-        for other, weight in zip(near[1:], weights[1:], strict=True):
-            cv2.scaleAdd(window[other], weight, total, total)
-        yield total
+    plane_at: Callable[[int], np.ndarray], count: int, kernel: np.ndarray, dtype: type = np.float32
+) -> Planes:
+    """Each of `count` float32 planes averaged with its neighbours, as far as there are any.
+
+    `plane_at` is called from several threads, and for a few planes twice.
+    """
+    reach, smoothed = len(kernel) // 2, Planes()
+
+    def smooth(indices: np.ndarray) -> None:
+        kept = lru_cache(len(kernel))(plane_at)
+        for index in indices.tolist():
+            near = range(max(index - reach, 0), min(index + reach + 1, count))
+            weights = kernel[near[0] - index + reach :][: len(near)]
+            weights = weights / weights.sum()
+            total = kept(near[0]) * np.float32(weights[0])
+            for other, weight in zip(near[1:], weights[1:], strict=True):
+                cv2.scaleAdd(kept(other), weight, total, total)
+            smoothed[index] = total.astype(dtype, copy=False)
+
+    all_in_parallel(smooth, np.array_split(np.arange(count), WORKERS))
+    return smoothed

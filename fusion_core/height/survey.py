@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import call
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from fusion_core.model.notes import warning
 from fusion_core.model.region import Region
 from fusion_core.model.result import Gap
 from fusion_core.model.stack import Stack
+from fusion_core.parallel import all_in_parallel
 from fusion_core.prepare.frames import PreparedFrames
 
 # Shares of the field that are worth a warning. Cliffs and specks leave less in any stack.
@@ -93,15 +95,16 @@ class Survey:
             steps = extended(self.slices.to_steps(position), 1)  # pixels lie beyond the last cell
             return to_pixels(steps, whole.shifted(CELL_PX, CELL_PX))
 
-        uncertainty = to_pixels(uncertainty * np.float32(self.slices.spacing), whole)
-        return PixelMaps(
-            position=masked(in_steps(position), ~measured),
-            raw_position=masked(in_steps(raw), ~has_raw),
-            uncertainty=masked(uncertainty, ~measured),
-            confidence=nearest(cells.confidence),
-            outside=nearest(cells.outside),
-            gap=nearest(cells.gap),
+        uncertainty = uncertainty * np.float32(self.slices.spacing)
+        jobs = (
+            lambda: masked(in_steps(position), ~measured),
+            lambda: masked(in_steps(raw), ~has_raw),
+            lambda: masked(to_pixels(uncertainty, whole), ~measured),
+            lambda: nearest(cells.confidence),
+            lambda: nearest(cells.outside),
+            lambda: nearest(cells.gap),
         )
+        return PixelMaps(*all_in_parallel(call, jobs))
 
     def warnings(self, stack: Stack) -> tuple[str, ...]:
         """`stack` is the original one."""

@@ -55,7 +55,7 @@ def _long_plateau(contrast: Planes, spread: float) -> np.ndarray:
     top, lowest = contrast.reduce(np.maximum), contrast.reduce(np.minimum)
     near_top, count = from_nats(to_nats(top) - _PLATEAU_NATS), np.zeros(top.shape, np.int16)
     for plane in contrast:
-        np.add(count, 1, out=count, where=plane > near_top)
+        count += plane > near_top
     strong = from_log(top) > _STAMP_CONTRAST * np.median(from_log(lowest[::3, ::3]))
     return remove_small_objects(strong & (count > _PLATEAU_SPREADS * max(spread, 2)), _STAMP_CELLS)
 

@@ -56,15 +56,18 @@ def local_planes(values: np.ndarray, weight: np.ndarray, sigma: float) -> LocalP
         along_x, along_y = kernels[x_power], kernels[y_power]
         return cv2.sepFilter2D(plane, -1, along_x, along_y, borderType=cv2.BORDER_CONSTANT)
 
-    weight = weight.astype(float)  # the residual is a small difference of large moments
-    weighted = weight * values
-    total = moment(weight, 0, 0) + 1e-12
+    # The residual is a small difference of large moments, so only those need double precision.
+    exact = weight.astype(float) * values
+    exact_total = moment(weight.astype(float), 0, 0) + 1e-12
+    exact_mean = moment(exact, 0, 0) / exact_total
+    exact_variance = moment(exact * values, 0, 0) / exact_total - exact_mean**2
+    weight, weighted, total, mean_z, cov_zz = (
+        each.astype(np.float32) for each in (weight, exact, exact_total, exact_mean, exact_variance)
+    )
     mean_x = moment(weight, 1, 0) / total
     mean_y = moment(weight, 0, 1) / total
-    mean_z = moment(weighted, 0, 0) / total
     cov_xx = moment(weight, 2, 0) / total - mean_x**2 + _RIDGE
     cov_yy = moment(weight, 0, 2) / total - mean_y**2 + _RIDGE
-    cov_zz = moment(weighted * values, 0, 0) / total - mean_z**2
     cov_xy = moment(weight, 1, 1) / total - mean_x * mean_y
     cov_xz = moment(weighted, 1, 0) / total - mean_x * mean_z
     cov_yz = moment(weighted, 0, 1) / total - mean_y * mean_z
@@ -73,4 +76,4 @@ def local_planes(values: np.ndarray, weight: np.ndarray, sigma: float) -> LocalP
     slope_y = (cov_yz * cov_xx - cov_xz * cov_xy) / determinant
     value = mean_z - slope_x * mean_x - slope_y * mean_y
     variance = np.maximum(cov_zz - slope_x * cov_xz - slope_y * cov_yz, 0)
-    return LocalPlanes(value.astype(np.float32), np.sqrt(variance).astype(np.float32))
+    return LocalPlanes(value, np.sqrt(variance))

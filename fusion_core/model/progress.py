@@ -1,5 +1,6 @@
 """The one hook through which long calls report progress and are cancelled."""
 
+import itertools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -33,6 +34,24 @@ def part(progress: Progress, start: float, end: float) -> Progress:
 def nth(progress: Progress, index: int, count: int) -> Progress:
     """A hook for one of `count` equal stages."""
     return part(progress, index / count, (index + 1) / count)
+
+
+def counting(progress: Progress, count: int, step: str) -> CancelCheck:
+    """For any thread to call once for each of `count` items."""
+    done = itertools.count(1)
+    return lambda: progress(min(next(done) / count, 1), step)
+
+
+def side_by_side(progress: Progress) -> tuple[Progress, Progress]:
+    """Hooks for a job and for a shorter one beside it, which repeats the first one's report."""
+    last = (0.0, "")
+
+    def leading(done: float, step: str) -> None:
+        nonlocal last
+        last = done, step
+        progress(done, step)
+
+    return leading, lambda _, step: progress(last[0], last[1] or step)
 
 
 @contextmanager

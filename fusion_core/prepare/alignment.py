@@ -1,51 +1,23 @@
-"""Drift, vibration and focus breathing, from frame to frame.
-
-Neighbouring frames are compared only where the surface is nearly sharp in both. Elsewhere a change
-of blur looks like motion, and would spoil a stack that never moved.
-"""
+"""Drift, vibration and focus breathing: as much of the frames' apparent motion as is real."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from fusion_core.imaging.grid import CELL_PX
-from fusion_core.imaging.morphology import dilate, square
 from fusion_core.imaging.planes import Planes
-from fusion_core.imaging.smoothing import blur
-from fusion_core.model.progress import Progress
-from fusion_core.parallel import WORKERS, in_parallel
-from fusion_core.prepare.pair_motion import (
-    BORDER,
-    FEWEST_CELLS,
-    MISMATCH,
-    UNKNOWN,
-    Cells,
-    Step,
-    measure_step,
-    to_matrix,
-)
+from fusion_core.model.progress import Progress, part
+from fusion_core.prepare.frame_pairs import FramePairs
+from fusion_core.prepare.pair_motion import MISMATCH, Step, to_matrix
 
-# For a pair of frames. Neighbouring cells share their noise, so a fifth of them say as much.
-_ENOUGH_CELLS, _MOST_CELLS, _CELL_STRIDE = 500, 5000, 5
 _SIGNIFICANT = 3.5  # standard deviations; chance reaches that in one stack of 2,000
 _BUMP = 7  # standard deviations; a single step is one of hundreds, and its errors have long tails
 _NOTICEABLE_PX = 0.15  # less motion harms the picture less than resampling does
 # Vibration: a quarter of the steps lie three standard deviations off the steady rate.
 _SHAKEN_SHARE, _SHAKEN_SIGMAS = 0.25, 3
 _UPPER_QUARTILE_SQUARE = 1.32  # of Gaussian noise with a variance of 1
-# How far from its focus a cell is compared, in spreads. Paint keeps three quarters of its energy
-# that far. Relief is steadiest in its lobes, and there slopes would mislead, so only the flatter
-# part of it is used.
-_PAINT_REACH, _RELIEF_REACH, _FLAT_SHARE = 0.8, 2.0, 0.6
-_FOCUS_CELLS = 1.5  # a sigma: about that of the filters which compare the frames
 _LEAST_PARALLAX_PX = 0.06  # of growth or turn; still, gently curved relief showed this much
-# A tilted mirror returns light through one side of the objective, so its detail slides as the
-# focus moves. These are the most that ray casting showed, scaled to a focus curve of spread 1.
-_PARALLAX_PER_SLOPE = 80  # pixels a frame, for a slope of one frame a pixel
-_MOST_PARALLAX_PX = 1.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +37,23 @@ def find_motion(
     specular: bool,
     reference: int,
     progress: Progress,
+    sample_first: bool = False,
 ) -> Motion:
     """How each frame lies against the one at index `reference`.
 
     `sharpest` is each cell's best focus as a frame index, where it is `textured`. `spread` is the
-    standard deviation of a focus curve, in frames. A `specular` surface mirrors the lamp.
+    standard deviation of a focus curve, in frames. A `specular` surface mirrors the lamp. With
+    `sample_first`, the stack counts as still if a few of its pairs are, which may miss a bump.
     """
-    steps = _measure_steps(halves, sharpest, textured, spread, specular, progress)
+    pairs = FramePairs(halves, sharpest, textured, spread, specular)
+    gaps = np.maximum(np.diff(frame_steps), 1e-3)
+    if sample_first:
+        sample = pairs.sample(part(progress, 0, 0))
+        if not _shrink_steps(sample, gaps, specular)[0].any():
+            return Motion()
+    steps = pairs.steps(progress)
     unmatched = [index for index, step in enumerate(steps, 1) if step is MISMATCH]
-    motions, shaken = _shrink_steps(steps, np.maximum(np.diff(frame_steps), 1e-3), specular)
+    motions, shaken = _shrink_steps(steps, gaps, specular)
     if not motions.any():
         return Motion(None, unmatched)
     chain = [np.eye(3)]
@@ -81,61 +61,6 @@ def find_motion(
         chain.append(to_matrix(motion, sharpest.shape) @ chain[-1])
     matrices = (chain @ np.linalg.inv(chain[reference]))[:, :2] * (1, 1, CELL_PX)
     return Motion(matrices, unmatched, shaken)
-
-
-def _measure_steps(
-    halves: Planes,
-    sharpest: np.ndarray,
-    textured: np.ndarray,
-    spread: float,
-    specular: bool,
-    progress: Progress,
-) -> list[Step]:
-    """The apparent motion from each frame to the next."""
-
-    @lru_cache(WORKERS + 2)
-    def thumbnail(index: int) -> np.ndarray:
-        return cv2.pyrDown(halves[index]).astype(np.float32)
-
-    focus = blur(sharpest, _FOCUS_CELLS)
-    slope = np.array(np.gradient(focus)[::-1])
-    reach = max(_PAINT_REACH * spread, 1.0)
-    unsteady = ~textured | (np.abs(sharpest - focus) + np.hypot(*slope) > reach)
-    usable = np.zeros(focus.shape, bool)
-    inner = np.s_[BORDER:-BORDER, BORDER:-BORDER]
-    usable[inner] = ~dilate(unsteady, 1)[inner]
-    if specular and usable.any():
-        steepness = np.hypot(*(blur(along, 2) for along in slope))
-        steepness = cv2.dilate(steepness, square(2))
-        usable &= steepness <= np.quantile(steepness[usable], _FLAT_SHARE)
-        reach = max(_RELIEF_REACH * spread, 1.0)
-    by_focus = np.flatnonzero(usable)
-    by_focus = by_focus[np.argsort(focus.ravel()[by_focus])]
-    sorted_focus = focus.ravel()[by_focus]
-
-    def step(index: int) -> Step:
-        progress(index / len(halves), "Checking for drift")
-        midway = index + 0.5
-        start, stop = np.searchsorted(
-            sorted_focus, np.array([midway - reach, midway + reach], np.float32)
-        )
-        most = int(np.clip((stop - start) // _CELL_STRIDE, _ENOUGH_CELLS, _MOST_CELLS))
-        chosen = np.sort(by_focus[start : stop : (stop - start) // most + 1])
-        rows, columns = np.divmod(chosen, focus.shape[1])
-        slopes = slope[:, rows, columns]
-        cells = Cells(
-            rows, columns, focus[rows, columns] - midway, slopes, _parallax(slopes, spread)
-        )
-        if len(rows) < FEWEST_CELLS:
-            return UNKNOWN
-        return measure_step(thumbnail(index), thumbnail(index + 1), cells)
-
-    return list(in_parallel(step, range(len(halves) - 1)))
-
-
-def _parallax(slope: np.ndarray, spread: float) -> np.ndarray:
-    shift = slope * (_PARALLAX_PER_SLOPE / (spread * CELL_PX) ** 2)
-    return shift / np.maximum(np.hypot(*shift) * CELL_PX * spread / _MOST_PARALLAX_PX, 1)
 
 
 def _shrink_steps(

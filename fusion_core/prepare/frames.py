@@ -1,6 +1,7 @@
 """A stack's frames with the station's faults taken out."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -14,6 +15,10 @@ from fusion_core.prepare.hot_pixels import mended
 INTERPOLATION = cv2.INTER_CUBIC  # linear would blur the finest detail by half
 _INTERPOLATION_REACH = 4  # pixels: its kernel, and what rounding the corners down loses
 _RUN = 4096  # OpenCV's maps must be under 32,768 points wide
+
+# With a region's pixels counted row by row and cut into segments: given the numbers of some
+# segments and their length, their values as (pixel, channel).
+Sampler = Callable[[np.ndarray, int], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,24 +52,22 @@ class PreparedFrames:
             )
         return part
 
-    def sample(self, index: int, region: Region, pixels: np.ndarray) -> np.ndarray:
-        """What `read` gives at some pixels, which are counted row by row through the region."""
+    def sampler(self, index: int, region: Region) -> Sampler:
+        """For what `read` gives at some pixels, without the cost of the others."""
         part, matrix = self._source(index, region)
+        channels = math.prod(part.shape[2:])
         if matrix is None:
-            values = part.reshape(-1, *part.shape[2:]).take(pixels, axis=0)
-        else:
-            points = np.zeros((math.ceil(len(pixels) / _RUN), _RUN, 2), np.float32)
-            listed = points.reshape(-1, 2)[: len(pixels)]
-            listed[:, 1] = rows = pixels // region.shape[1]
-            listed[:, 0] = pixels - rows * region.shape[1]
-            values = cv2.remap(
-                part,
-                cv2.transform(points, matrix),
-                None,
-                INTERPOLATION,
-                borderMode=cv2.BORDER_REPLICATE,
-            ).reshape(-1, *part.shape[2:])[: len(pixels)]
-        return self.levels.to_unit(values, self.gains[index])
+            part = part.ravel()
+
+        def sample(segments: np.ndarray, length: int) -> np.ndarray:
+            if matrix is None:
+                values = in_segments(part, length * channels).take(segments, axis=0)
+            else:
+                pixels = (segments[:, None] * length + np.arange(length)).ravel()
+                values = _interpolated(part, matrix, pixels, region.shape[1])
+            return self.levels.to_unit(values, self.gains[index]).reshape(-1, channels)
+
+        return sample
 
     def _source(self, index: int, region: Region) -> tuple[np.ndarray, np.ndarray | None]:
         """The part of the frame that shows `region`, and the matrix from the region to it."""
@@ -84,3 +87,20 @@ class PreparedFrames:
         if self.row_gains is not None:
             part = (part.T * self.row_gains[index, region.top : region.bottom]).T.copy()
         return part, matrix
+
+
+def in_segments(values: np.ndarray, length: int) -> np.ndarray:
+    """A flat array as rows of this length, without what is left over."""
+    return values[: len(values) - len(values) % length].reshape(-1, length)
+
+
+def _interpolated(
+    picture: np.ndarray, matrix: np.ndarray, pixels: np.ndarray, width: int
+) -> np.ndarray:
+    points = np.zeros((math.ceil(len(pixels) / _RUN), _RUN, 2), np.float32)
+    listed = points.reshape(-1, 2)[: len(pixels)]
+    listed[:, 1] = rows = pixels // width
+    listed[:, 0] = pixels - rows * width
+    moved = cv2.transform(points, matrix)
+    values = cv2.remap(picture, moved, None, INTERPOLATION, borderMode=cv2.BORDER_REPLICATE)
+    return values.reshape(-1, *picture.shape[2:])[: len(pixels)]

@@ -9,16 +9,17 @@ from fusion_core.imaging.tiles import tiles_in_parallel
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.surface.blend import blend, from_nearest_frames
 from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
-from fusion_core.methods.surface.veil import find_veil, remove_veil
-from fusion_core.methods.surface.walls import complete_walls
+from fusion_core.methods.surface.veil import Veil, find_veil, remove_veil
+from fusion_core.methods.surface.walls import find_wall_detail
 from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.model.parameters import Parameter
-from fusion_core.model.progress import nth, part
+from fusion_core.model.progress import Progress, nth, part, side_by_side
 from fusion_core.model.region import Region
+from fusion_core.parallel import both
 
 _BAND_PIXELS = 5_000_000  # blended at once, to bound memory on very large frames
-_TILE_PX = 256  # a tile's twelve layers stay in the processor's cache
+_TILE_PX = 400  # a tile's twelve layers stay in the processor's cache
 _ENOUGH_PIXELS = 40_000  # to fit 22 weights
 _SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64  # patches all over the picture, with twice enough pixels
 _SEAM_PX = 8  # between patches; the blurs carry next to nothing further
@@ -26,47 +27,63 @@ _BLENDING_SHARE = 0.7  # of the time
 
 
 def fuse(task: Task) -> Fused:
+    survey, region = task.survey, task.region
+    focus, noise = both(lambda: survey.picture_position, lambda: _noise(task))
+    if not (task.settings["unveil"] and task.settings["noise_reduction"]):
+        return Fused(_fuse_bands(task, noise))
+    leading, beside = side_by_side(task.progress)
+    image, veil_and_walls = both(
+        lambda: _fuse_bands(replace(task, progress=leading), noise),
+        lambda: (_veil(task, beside), find_wall_detail(survey, region, beside)),
+    )
+    veil, walls = veil_and_walls
+    channels = np.moveaxis(np.atleast_3d(image), -1, 0)
+    if veil:
+        remove_veil(channels, veil, survey.cells, focus[region.slices], region)
+    if walls:
+        channels[:, walls.rows, walls.columns] += walls.detail
+    return Fused(image)
+
+
+def _noise(task: Task) -> list[Noise]:
+    if not task.settings["noise_reduction"]:
+        return []
+    return task.memo.get("noise", None, lambda: measure_noise(task.survey.frames))
+
+
+def _fuse_bands(task: Task, noise: list[Noise]) -> np.ndarray:
     region, shape = task.region, task.frames.shape
     image = np.empty((*region.shape, *shape[2:]), np.float32)
     tops = range(region.top, region.bottom, max(_BAND_PIXELS // region.shape[1], 1))
     for done, top in enumerate(tops):
         band = region._replace(top=top, bottom=min(top + tops.step, region.bottom))
         progress = nth(task.progress, done, len(tops))
-        channels = _fuse_band(replace(task, region=band, progress=progress))
+        channels = _fuse_band(replace(task, region=band, progress=progress), noise)
         np.atleast_3d(image)[band.within(region).slices] = np.moveaxis(channels, 0, -1)
-    if task.settings["unveil"] and task.settings["noise_reduction"]:
-        channels = np.moveaxis(np.atleast_3d(image), -1, 0)
-        _unveil(task, channels)
-        complete_walls(channels, task.survey, region, part(task.progress, 1, 1))
-    return Fused(image)
+    return image
 
 
-def _unveil(task: Task, channels: np.ndarray) -> None:
+def _veil(task: Task, progress: Progress) -> Veil | None:
     survey, whole = task.survey, Region.whole(task.frames.shape)
 
     def at_cells() -> np.ndarray:
         """Blended anew, so that a crop gets the same veil as the whole picture."""
         rows, columns = np.ogrid[: whole.bottom : CELL_PX, : whole.right : CELL_PX]
         focus, pixels = survey.sharpest(whole)[rows, columns], rows * whole.right + columns
-        return from_nearest_frames(survey.frames, whole, focus, pixels, part(task.progress, 1, 1))
+        return from_nearest_frames(survey.frames, whole, focus, pixels, progress)
 
-    veil = task.memo.get(
+    return task.memo.get(
         "veil", None, lambda: find_veil(survey.cells, survey.slices.spread, at_cells)
     )
-    if veil:
-        remove_veil(
-            channels, veil, survey.cells, survey.picture_position[task.region.slices], task.region
-        )
 
 
-def _fuse_band(task: Task) -> np.ndarray:
+def _fuse_band(task: Task, noise: list[Noise]) -> np.ndarray:
     frames, count, strength = task.survey.frames, len(task.frames), task.settings["noise_reduction"]
     region = task.region.grown(MARGIN, frames.shape)
     phase = phase_of(task.survey.sharpest(region), count)
-    weights, noise = nearest_weights(count), []
+    weights = nearest_weights(count)
     if strength:
         weights = blend_weights(count, task.survey.width, task.settings["reach"])
-        noise = task.memo.get("noise", None, lambda: measure_noise(frames))
         if is_only_rounding(noise, frames):
             weights, noise = weights[:1], []
     pictures = blend(frames, region, phase, weights, part(task.progress, 0, _BLENDING_SHARE))
@@ -125,7 +142,7 @@ def _filtered(
         return np.dstack(channels)
 
     shape, progress = pictures.shape[2:], part(task.progress, _BLENDING_SHARE, 1)
-    tiles = list(Region.whole(shape).tiles(_TILE_PX))
+    tiles = Region.whole(shape).even_tiles(_TILE_PX)
     image = tiles_in_parallel(filtered, tiles, shape, MARGIN, progress, "Reducing noise")
     return np.moveaxis(image, -1, 0)
 

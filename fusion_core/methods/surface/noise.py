@@ -38,15 +38,20 @@ def measure_noise(frames: PreparedFrames) -> list[Noise]:
     """One for each channel."""
     still = replace(frames, motion=None)  # resampling would smooth the noise
     rows, columns = frames.shape[:2]
+    tops = np.unique(np.linspace(0, rows - _BLOCK, _STRIPS).astype(int))
+    strip = Region(0, 0, _BLOCK, min(columns, _WIDEST_STRIP) // _BLOCK * _BLOCK)
     blocks = []
     for index in np.unique(np.linspace(0, len(frames) - 2, _PAIRS).astype(int)):
-        for top in np.unique(np.linspace(0, rows - _BLOCK, _STRIPS).astype(int)):
-            strip = Region(top, 0, top + _BLOCK, min(columns, _WIDEST_STRIP) // _BLOCK * _BLOCK)
-            pair = [still.read(k, strip) for k in (index, index + 1)]
-            fine = [cv2.sepFilter2D(one, -1, _FINEST, _FINEST) for one in pair]
-            maps = pair[0], (fine[0] - fine[1]) ** 2 / 2, fine[0] ** 2, fine[1] ** 2
-            tiled = np.reshape(maps, (4, _BLOCK, strip.right // _BLOCK, _BLOCK, -1))
-            blocks.append(tiled[:, 1:-1].mean(axis=(1, 3)))
+        # One strip below the other; the filter mixes only their outer rows, which do not count.
+        pair = [
+            np.vstack([still.read(k, strip.shifted(top, 0)) for top in tops])
+            for k in (index, index + 1)
+        ]
+        fine = [cv2.sepFilter2D(one, -1, _FINEST, _FINEST) for one in pair]
+        maps = pair[0], (fine[0] - fine[1]) ** 2 / 2, fine[0] ** 2, fine[1] ** 2
+        tiled = np.reshape(maps, (4, len(tops), _BLOCK, strip.right // _BLOCK, _BLOCK, -1))
+        means = tiled[:, :, 1:-1].mean(axis=2).mean(axis=3)
+        blocks.append(means.reshape(4, -1, means.shape[-1]))
     channels = np.concatenate(blocks, axis=1).transpose(2, 0, 1)
     return [_fit_poisson_gaussian(*channel) for channel in channels]
 

@@ -4,7 +4,7 @@ A wall returns no light. Its upper edge is sharp in one frame and its foot in an
 frame shows about half of the line. Each pixel on it gets the fine detail of the other level too.
 """
 
-from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,7 +15,6 @@ from fusion_core.imaging.morphology import dilate, square
 from fusion_core.methods.surface.blend import from_nearest_frames
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
-from fusion_core.parallel import in_parallel
 
 # Passes a line of the station's diffraction whole, and none of the blur of a cliff's other level.
 _DETAIL_SIGMA_PX, _DETAIL_REACH_PX = 3, 9
@@ -23,32 +22,47 @@ _LEVEL_CELLS = 2  # both levels lie within this of the cells that mark a cliff
 _RELIEF_CELLS = 4  # the wall itself is dark in focus, as paint is; the metal beside it tells
 
 
-def complete_walls(image: np.ndarray, survey: Survey, region: Region, progress: Progress) -> None:
-    """Mend `image` (channel, row, column) of `region`."""
+class WallDetail(NamedTuple):
+    """What to add to some pixels of a region."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    detail: np.ndarray  # (channel, pixel)
+
+
+def find_wall_detail(survey: Survey, region: Region, progress: Progress) -> WallDetail | None:
     cells, frames = survey.cells, survey.frames
     walls = cells.cliffs & dilate(cells.bare, _RELIEF_CELLS)
     if not walls.any():
-        return
+        return None
     around = region.grown(_DETAIL_REACH_PX, frames.shape)
     share = to_pixels(walls.astype(np.float32), around)
     pixels = np.flatnonzero(dilate(share > 0, _DETAIL_REACH_PX))
     if not len(pixels):
-        return
+        return None
+    rows, columns = np.divmod(pixels, around.shape[1])
+    rows, columns = rows + around.top, columns + around.left
     position, window = cv2.medianBlur(cells.position, 3), square(_LEVEL_CELLS)
     first_and_last = cv2.erode(position, window), cv2.dilate(position, window)
     levels = np.array([to_pixels(level, around).take(pixels) for level in first_and_last])
     focus = survey.slices.to_frames(levels)
     samples = from_nearest_frames(frames, around, focus, np.tile(pixels, (2, 1)), progress)
-    shows_first = survey.picture_position[around.slices].take(pixels) < levels.mean(axis=0)
-    canvas = np.zeros(around.shape, np.float32)
-    for channel, both in zip(image, samples, strict=True):
-        first, last = in_parallel(partial(_detail, pixels, around), both)
-        canvas.put(pixels, share.take(pixels) * np.where(shows_first, last, first))
-        channel += canvas[region.within(around).slices]
+    shows_first = survey.picture_position[rows, columns] < levels.mean(axis=0)
+    places = _closed_up(rows), _closed_up(columns)
+    details = np.array([[_detail(places, level) for level in both] for both in samples])
+    detail = share.take(pixels) * np.where(shows_first, details[:, 1], details[:, 0])
+    inside = (rows >= region.top) & (rows < region.bottom)
+    inside &= (columns >= region.left) & (columns < region.right)
+    return WallDetail(rows[inside] - region.top, columns[inside] - region.left, detail[:, inside])
 
 
-def _detail(pixels: np.ndarray, region: Region, samples: np.ndarray) -> np.ndarray:
-    picture = np.zeros(region.shape, np.float32)
-    picture.put(pixels, samples)
+def _closed_up(lines: np.ndarray) -> np.ndarray:
+    """Rows or columns, renumbered without the unused ones. No wall's filter reaches those."""
+    return (np.bincount(lines) > 0).cumsum().take(lines) - 1
+
+
+def _detail(places: tuple[np.ndarray, np.ndarray], samples: np.ndarray) -> np.ndarray:
+    picture = np.zeros([lines.max() + 1 for lines in places], np.float32)
+    picture[places] = samples
     blurred = cv2.GaussianBlur(picture, (2 * _DETAIL_REACH_PX + 1,) * 2, _DETAIL_SIGMA_PX)
-    return samples - blurred.take(pixels)
+    return samples - blurred[places]
