@@ -18,6 +18,19 @@ def test_bands_from_a_dimmed_led_leave_flat_metal_flat(period_px, colour):
     assert rms(np.atleast_3d(result.image)[..., 0] - stack.truth) < 7  # a frame's bands give 16
 
 
-def test_the_grooves_of_ground_metal_are_not_taken_for_bands():
-    endless = np.repeat(optics.mirror().frames[7:18, :, 160:161], 200, axis=2)
+@pytest.mark.parametrize("periods_a_frame", [0.04, 0.15, 0.9])
+def test_so_do_bands_that_roll_slowly(periods_a_frame):
+    stack = optics.continuous(optics.BRIGHT, 9.3, range(20))
+    phases = periods_a_frame * np.arange(20)[:, None, None]
+    lamp = 1 + 0.15 * np.sin(2 * np.pi * (np.arange(256)[:, None] / 60 + phases))
+    frames = np.rint(stack.frames * lamp).clip(0, 255).astype(np.uint8)
+    assert rms(fuse(frames).height - stack.height) < 0.06
+
+
+@pytest.mark.parametrize("drift_px", [0, 1])
+@pytest.mark.parametrize("frames", [slice(7, 18), slice(None)])
+def test_the_grooves_of_ground_metal_are_not_taken_for_bands(frames, drift_px):
+    grooves = optics.mirror().frames[frames, :, 160:161]
+    moved = [np.roll(frame, drift_px * index, axis=0) for index, frame in enumerate(grooves)]
+    endless = np.repeat(moved, 200, axis=2)
     assert Fusion(Stack.of(endless)).survey().frames.row_gains is None
