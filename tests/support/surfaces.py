@@ -30,14 +30,17 @@ def roughness(sigma_um, seed=0, grain_px=2):
     return sigma_um * noise / noise.std()
 
 
-def result_of(height, calibration=CALIBRATED, **fields):
-    """A stack 50 µm deep would give this. What lies outside that range is unmeasured."""
+def result_of(height, calibration=CALIBRATED, range_um=50, **fields):
+    """A stack so deep would give this. What lies outside that range is unmeasured."""
     height = np.float32(height + roughness(0.05))
-    beyond = (height > 0).astype(np.int8) - (height < -50)
+    beyond = (height > 0).astype(np.int8) - (height < -range_um)
     height[beyond != 0] = np.nan
     image = np.uint8(np.clip(170 + 4 * np.nan_to_num(height) + roughness(8, seed=1), 0, 255))
     confidence = np.uint8(255) * ~np.isnan(height)
-    return Result(image, height, confidence, beyond, Recipe(), calibration, 100, 101, **fields)
+    steps = round(range_um / STEP_UM)
+    return Result(
+        image, height, confidence, beyond, Recipe(), calibration, steps, steps + 1, **fields
+    )
 
 
 def bar_length_px(picture):

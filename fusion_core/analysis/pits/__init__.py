@@ -29,7 +29,7 @@ def run(task: Task) -> Findings:
     try:
         pitting = _pitting(task, task.settings)
     except NoFlatSurface as error:
-        refusal = f"{error} Give three points on it, or choose no level."
+        refusal = f"{error} Give three points on the surface, or choose no level."
         return replace(_unlevelled(task), refusal=refusal, wanted=POINTS.name)
     units, criteria, shape = task.field.units, pitting.criteria, pitting.height.shape
     counted = [pit for pit in pitting.pits if not task.is_struck(pit.deepest)]

@@ -17,7 +17,6 @@ from fusion_core.analysis.topography.filtering import (
     touches_border,
 )
 from fusion_core.analysis.topography.form import Form
-from fusion_core.analysis.topography.levelling import BAND_SIGMAS, FINEST_BAND_STEPS
 from fusion_core.model.progress import Progress, silent
 from fusion_core.model.region import Region
 
@@ -47,8 +46,7 @@ class PitCriteria(NamedTuple):
 
     def completed(self, form: Form, step: float, pixel: float) -> PitCriteria:
         """With each 0 replaced by a value that stands clear of the surface's own scatter."""
-        band = max(BAND_SIGMAS * form.residual_sigma, FINEST_BAND_STEPS * step)
-        outline_depth = self.outline_depth or band
+        outline_depth = self.outline_depth or form.band
         clear_of_peaks = THRESHOLD_PEAK_HEIGHTS * form.peak_height
         threshold = self.threshold or max(clear_of_peaks, step, outline_depth)
         min_diameter = self.min_diameter or MIN_DIAMETER_PX * pixel

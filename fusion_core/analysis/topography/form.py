@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-PLANE, CURVED = 3, 6  # terms: 1, x, y and x², xy, y²
+# The powers of x and y in each term. A form has the first 3, 6 or all 10.
+POWERS = ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2), (0, 3))
+PLANE, CURVED, WARPED = 3, 6, 10
+ROUNDED = CURVED + 2  # see `terms_at`
 
 
 class LevelUncertainty(NamedTuple):
-    covariance: np.ndarray  # of the form's coefficients
+    covariance: np.ndarray  # of the form's coefficients, and of those that it does without
     waviness: float  # standard deviation of the surface's long waves, which no form follows
 
 
@@ -19,27 +22,30 @@ class LevelUncertainty(NamedTuple):
 class Form:
     coefficients: np.ndarray
     residual_sigma: float  # standard deviation of the reference surface about the form
+    band: float  # how far from the form a point may be and still lie on it
     peak_height: float  # which one point in a thousand of that surface exceeds
     support: float  # share of the field that lies on the form
     raised: float  # share of the field that lies above it
     reference: np.ndarray  # the pixels that were taken as the undamaged surface; a picture's mask
     uncertainty: LevelUncertainty
-    # With it, two more coefficients weigh its `rounding_terms`, which make a parabola a circle.
-    parabola: np.ndarray | None = None
+    parabola: np.ndarray | None = None  # see `terms_at`
 
     @property
     def curved(self) -> bool:
         return len(self.coefficients) >= CURVED
 
     def heights(self, shape: Sequence[int]) -> np.ndarray:
-        rows, columns = np.ogrid[: shape[0], : shape[1]]
-        y, x = (each.astype(np.float32) for each in _scaled(rows, columns, shape))
-        padded = np.pad(self.coefficients, (0, CURVED))[:CURVED]
-        offset, c_x, c_y, c_xx, c_xy, c_yy = padded.astype(np.float32)
-        # Grouped so that only the last two sums and one product have the picture's size.
-        heights = (offset + c_x * x + c_xx * x * x) + (c_y * y + c_yy * y * y) + c_xy * x * y
+        y, x = scaled(np.arange(shape[0]), np.arange(shape[1]), shape)
+        y, x = y.astype(np.float32), x.astype(np.float32)
+        coefficients = self.coefficients.astype(np.float32)
+        count = len(coefficients) if self.parabola is None else CURVED
+        # One matrix product, so that no term needs a map of the picture's size.
+        along_x = np.array([x**power for power, _ in POWERS[:count]])
+        along_y = np.array([y**power for _, power in POWERS[:count]])
+        heights = (along_y.T * coefficients[:count]) @ along_x
         if self.parabola is not None:
-            heights += rounding_terms(self.parabola, x, y) @ self.coefficients[CURVED:]
+            fourth, sixth = _rounding_terms(self.parabola, x, y[:, None])
+            heights += coefficients[CURVED] * fourth + coefficients[CURVED + 1] * sixth
         return heights
 
     def uncertainty_at(self, row: ArrayLike, column: ArrayLike) -> np.ndarray:
@@ -48,12 +54,9 @@ class Form:
         It grows away from the reference surface. It leaves out that surface's fine scatter, since
         the level is its mean.
         """
-        terms = terms_at(*np.broadcast_arrays(row, column), self.reference.shape)
-        if self.parabola is not None:
-            rounding = rounding_terms(self.parabola, terms[..., 1], terms[..., 2])
-            terms = np.concatenate([terms, rounding], axis=-1)
-        terms = terms[..., : len(self.coefficients)]
         covariance, waviness = self.uncertainty
+        y, x = scaled(*np.broadcast_arrays(row, column), self.reference.shape)
+        terms = terms_at(x, y, self.parabola)[..., : len(covariance)]
         return np.sqrt(((terms @ covariance) * terms).sum(axis=-1) + waviness**2)
 
     def tilt_degrees(self, shape: Sequence[int], pixel: float) -> float:
@@ -62,26 +65,34 @@ class Form:
         return float(np.degrees(np.arctan(slope)))
 
 
-def terms_at(rows: np.ndarray, columns: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """A row of the six terms for each point."""
-    y, x = _scaled(rows, columns, shape)
-    return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1)
+def terms_at(x: np.ndarray, y: np.ndarray, parabola: np.ndarray | None = None) -> np.ndarray:
+    """A row of terms for each point, whose coordinates are `scaled`.
+
+    With the coefficients of a second-order `parabola`, the terms of third order give way to two
+    that round it into a circle.
+    """
+    terms = [x**x_power * y**y_power for x_power, y_power in POWERS]
+    if parabola is not None:
+        terms[CURVED:] = _rounding_terms(parabola, x, y)
+    return np.stack(terms, axis=-1)
 
 
-def rounding_terms(parabola: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def scaled(
+    rows: np.ndarray, columns: np.ndarray, shape: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """y and x from -1 to 1 along the longer side, which keeps the fit well conditioned."""
+    half = max(shape[:2]) / 2
+    return (rows - shape[0] / 2) / half, (columns - shape[1] / 2) / half
+
+
+def _rounding_terms(
+    parabola: np.ndarray, x: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The next two terms of a circle's series: the fourth and sixth power of the slope.
 
-    The slope is that of the second-order form with the coefficients `parabola`, relative to its
-    largest curvature. `x` and `y` are as in `terms_at`.
+    The slope is the parabola's, relative to its largest curvature.
     """
     _, c_x, c_y, c_xx, c_xy, c_yy = (parabola / np.abs(parabola[PLANE:]).max()).tolist()
     slope_squared = (c_x + 2 * c_xx * x + c_xy * y) ** 2 + (c_y + 2 * c_yy * y + c_xy * x) ** 2
-    return np.stack([slope_squared**2, slope_squared**3], axis=-1)
-
-
-def _scaled(
-    rows: np.ndarray, columns: np.ndarray, shape: Sequence[int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """From -1 to 1 along the longer side, which keeps the fit well conditioned."""
-    half = max(shape[:2]) / 2
-    return (rows - shape[0] / 2) / half, (columns - shape[1] / 2) / half
+    fourth = slope_squared**2
+    return fourth, fourth * slope_squared

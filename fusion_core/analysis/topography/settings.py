@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fusion_core.analysis.parameters import Pixels
-from fusion_core.analysis.topography.form import Form
+from fusion_core.analysis.topography.form import CURVED, PLANE, ROUNDED, WARPED, Form
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.units import Units, figure
 
@@ -14,6 +14,7 @@ LEVELS = {
     "points": "By three points…",
     "none": "Not levelled",
 }
+FORM_TITLES = {PLANE: "Plane", CURVED: "Curved form", ROUNDED: "Round form", WARPED: "Warped form"}
 LEVEL = Parameter(
     "level",
     "auto",
@@ -33,7 +34,7 @@ LEVELLING = (LEVEL, POINTS)  # an analysis that levels lists these, and `find_fo
 
 
 def describe_form(form: Form, level: str, shape: Sequence[int], units: Units) -> str:
-    kind = "Curved form" if form.curved else "Plane"
+    kind = FORM_TITLES[len(form.coefficients)]
     how = "through three points" if level == "points" else "found automatically"
     parts = [f"{kind} {how}", f"{form.support:.0%} of the field lies on it"]
     if units.length == units.height:

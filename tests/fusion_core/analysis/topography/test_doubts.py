@@ -1,0 +1,177 @@
+"""Which of a field's surfaces is the undamaged one, and when that cannot be known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fusion_core import fuse
+from fusion_core.analysis.pits.pitting import measure
+from fusion_core.analysis.topography.doubts import Doubt
+from fusion_core.analysis.topography.levelling import NoFlatSurface
+from fusion_core.files.stacks import read_stack
+from fusion_core.model.calibration import Calibration
+from tests.support.surfaces import TILTED, X, Y, bowl, result_of, roughness
+
+FLAT = TILTED - 16
+PIT = bowl(40, 40, 25, 6)
+RADIUS = np.hypot(Y - 120, X - 180)
+
+
+def disc(row, column, radius_px):
+    return bowl(row, column, radius_px, 1) > 0
+
+
+def groove(width_px, depth_um=10):
+    return depth_um * np.clip(1 - (2 * (X - 180) / width_px) ** 2, 0, None)
+
+
+def run_together(radius_px, depth_um):
+    """Pits over about 97 % of the field."""
+    rng = np.random.default_rng(1)
+    count = round(3.5 * 300 * 420 / (np.pi * radius_px**2))
+    places = rng.uniform((-30, -30), (270, 390), (count, 2))
+    return np.max([bowl(*place, radius_px, depth_um) for place in places], axis=0)
+
+
+def depths(height, **settings):
+    return [pit.depth for pit in measure(result_of(height), settings).pits]
+
+
+def doubt(result):
+    with pytest.raises(NoFlatSurface) as refusal:
+        measure(result)
+    return Doubt(str(refusal.value))
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        pytest.param(bowl(120, 200, 83, 12), id="a mound on a quarter"),
+        pytest.param(bowl(120, 210, 112, 12), id="a mound on nearly half"),
+        pytest.param(12 * bowl(120, 200, 120, 1) ** 3, id="a mound with a gentle foot"),
+        pytest.param(bowl(239, 359, 110, 8), id="a mound on a corner"),
+        pytest.param(4 * disc(30, 220, 85), id="a disc at the border"),
+        pytest.param(4 * (np.abs(X - 200) < 45), id="a rib"),
+        pytest.param(bowl(120, 200, 83, 40), id="a mound that leaves the range"),
+    ],
+)
+def test_the_level_is_the_flat_beside_a_raised_part(part):
+    assert depths(FLAT + part) == []
+    assert depths(FLAT + part - PIT) == pytest.approx([6], abs=0.2)
+
+
+@pytest.mark.parametrize("width_px", [200, 290])
+def test_a_wide_groove_is_no_tube(width_px):
+    assert depths(FLAT - groove(width_px)) == pytest.approx([10], abs=0.2)
+
+
+def test_a_ball_on_its_base_is_the_specimen():
+    ball = 0.2 * np.sqrt(np.maximum(200**2 - RADIUS**2, 200**2 - 135**2)) - 45
+    assert depths(ball - bowl(100, 150, 25, 6)) == pytest.approx([6], abs=0.2)
+
+
+def test_a_warped_sheet_has_no_pit_in_its_sag():
+    sheet = FLAT + 1.5 * np.sin((Y - 120) / 48)
+    assert depths(sheet - bowl(120, 180, 40, 6)) == pytest.approx([6], abs=0.2)
+
+
+def test_terraces_make_no_dome():
+    terraces = FLAT - 1.0 * np.minimum(RADIUS // 60, 3) + roughness(0.15, grain_px=1.5)
+    with pytest.raises(NoFlatSurface):
+        measure(result_of(terraces))
+
+
+@pytest.mark.parametrize(
+    ("height", "reason"),
+    [
+        pytest.param(FLAT - groove(335), Doubt.FALLS_AWAY, id="a groove with narrow flats"),
+        pytest.param(FLAT - 8 * (X > 25), Doubt.FLOOR, id="a floor with a rim on one side"),
+        pytest.param(
+            FLAT - 8 * (X > 25) + 2 * ((X - 180) / 180) ** 2 * -1,
+            Doubt.FLOOR,
+            id="the same on a tube",
+        ),
+        pytest.param(FLAT - run_together(45, 6), Doubt.UNEVEN, id="97 % pitted"),
+        pytest.param(
+            FLAT - run_together(22, 4) - bowl(120, 180, 30, 20),
+            Doubt.UNEVEN,
+            id="97 % pitted, and one deep pit",
+        ),
+        pytest.param(FLAT + roughness(0.8, grain_px=3), Doubt.UNEVEN, id="hollows all over"),
+        pytest.param(
+            FLAT - np.minimum(run_together(45, 30), 5),
+            Doubt.REMNANTS,
+            id="97 % pitted to one depth",
+        ),
+        pytest.param(
+            FLAT + 4 * disc(120, 180, 60) * ~disc(120, 205, 50), Doubt.REMNANTS, id="one remnant"
+        ),
+        pytest.param(
+            FLAT + 4 * (disc(60, 70, 48) | disc(180, 180, 48) | disc(60, 290, 48)),
+            Doubt.REMNANTS,
+            id="three pads",
+        ),
+        pytest.param(
+            FLAT + 4 * disc(120, 180, 60) - bowl(120, 180, 20, 3),
+            Doubt.LARGE_PART,
+            id="the only pit is in a raised part",
+        ),
+        pytest.param(FLAT + 4 * disc(120, 180, 135), Doubt.FALLS_AWAY, id="a part on its base"),
+        pytest.param(
+            FLAT - 8 * np.clip((X - 260) / 100, 0, None) ** 4 * (Y / 240) ** 2,
+            Doubt.FALLS_AWAY,
+            id="a corner that droops",
+        ),
+        pytest.param(
+            FLAT + 30 * ~disc(120, 180, 100), Doubt.OUT_OF_RANGE, id="a surface above the range"
+        ),
+    ],
+)
+def test_a_doubt_is_named(height, reason):
+    assert doubt(result_of(height)) == reason
+
+
+@pytest.mark.parametrize(
+    ("floor", "grey", "tunnel"),
+    [
+        pytest.param(disc(120, 180, 40), 200, 0, id="a small pit"),
+        pytest.param(disc(120, 180, 100), 5, 0, id="a dark mirror"),
+        pytest.param((np.abs(X - 180) < 145) & (np.abs(Y - 120) < 90), 200, 3, id="a tunnel"),
+        pytest.param(X > 60, 200, 0, id="on one side"),
+        pytest.param((X % 120 - 60) ** 2 + (Y % 120 - 60) ** 2 < 40**2, 200, 0, id="six pits"),
+    ],
+)
+def test_a_floor_in_a_mirror_is_not_the_level(floor, grey, tunnel):
+    result = result_of(np.where(floor, FLAT - bowl(120, 180, 20, tunnel), np.nan))
+    result.image[~floor] = grey
+    assert doubt(result) == Doubt.MIRROR
+
+
+def test_the_dark_beyond_a_specimens_edge_is_no_mirror():
+    result = result_of(np.where(X > 60, FLAT, np.nan))
+    result.image[X <= 60] = 5
+    assert measure(result).pits == ()
+
+
+def test_the_user_can_say_that_a_surface_is_only_rough():
+    assert depths(FLAT + roughness(0.8, grain_px=3), level="plane") == []
+
+
+def test_the_heights_own_noise_is_no_pitting():
+    result = result_of(FLAT + roughness(0.8, grain_px=3))
+    assert measure(replace(result, uncertainty=np.full(X.shape, 0.8, np.float32))).pits == ()
+
+
+def test_no_depth_exceeds_the_scan():
+    steep = 0.08 * (X - 240) - 1 - 30 * disc(120, 320, 25)
+    points = {"level": "points", "points": ((10, 150), (230, 150), (120, 235))}
+    with pytest.raises(NoFlatSurface, match="exceed what was scanned"):
+        measure(result_of(steep, range_um=10), points)
+
+
+def test_a_real_plate_is_the_level_between_its_slot_and_a_raised_disc(data):
+    result = fuse(read_stack(data / "stacks" / "metal_plate_slot"))
+    found = measure(result.recalibrated(Calibration(5, 100, bottom_up=True)))
+    assert not found.form.curved
+    assert 580 < found.pits[0].depth < 730
