@@ -3,13 +3,11 @@
 import cv2
 import numpy as np
 
-from fusion_core.imaging.grid import CELL_PX, to_pixels
 from fusion_core.imaging.morphology import distance_to, square
-from fusion_core.model.region import Region
 
 # In focus widths. Levels closer than the first merge into one peak. A rise beyond the second, over
 # seven cells, is a steep wall or a cliff and no ledge.
-_CLIFF_WIDTHS, _HIGH_WIDTHS = 3, 7
+_CLIFF_WIDTHS, HIGH_WIDTHS = 3, 7
 _LEDGE_WIDTHS = 1.5  # over three cells; a slope that steep has hardly a peak left
 _LEDGE_SHARE = 0.7  # of the rise over seven cells, where an even slope has a third
 _BLEED_CELLS = 3  # how far a strong edge's peak can reach over a faint floor
@@ -30,7 +28,7 @@ def find_ledges(position: np.ndarray, tolerance: float) -> np.ndarray:
     """The cells on a low step, where the peaks of two levels merge into one between them."""
     near, far = (cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(n)) for n in (1, 3))
     is_step = near > np.maximum(_LEDGE_WIDTHS * tolerance, _LEDGE_SHARE * far)
-    return is_step & (far < _HIGH_WIDTHS * tolerance)
+    return is_step & (far < HIGH_WIDTHS * tolerance)
 
 
 def borrowed_from_edge(cliffs: np.ndarray, log_energy: np.ndarray) -> np.ndarray:
@@ -40,21 +38,3 @@ def borrowed_from_edge(cliffs: np.ndarray, log_energy: np.ndarray) -> np.ndarray
     distance = distance_to(cliffs)
     rise = np.multiply(np.gradient(log_energy), np.gradient(distance)).sum(axis=0)
     return (distance <= _BLEED_CELLS) & (rise > _BLEED_NATS)
-
-
-def picture_focus(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.ndarray:
-    """From cells to pixels, without passing through the slices between the sides of a cliff."""
-    pixels = to_pixels(position, region)
-    if not cliff.any():
-        return pixels
-    rows, columns = np.nonzero(to_pixels(cliff * np.uint8(255), region))
-    cell = tuple(
-        np.minimum((at + CELL_PX // 2) // CELL_PX, size - 1)
-        for at, size in zip((rows, columns), position.shape, strict=True)
-    )
-    low, high = cv2.erode(position, square(1))[cell], cv2.dilate(position, square(1))[cell]
-    # Deciding on a slightly smoothed map rounds off the cells' staircase.
-    side = to_pixels(cv2.GaussianBlur(position, (3, 3), 0.6), region)[rows, columns]
-    snapped = np.where(side > (low + high) / 2, high, low)
-    pixels[rows, columns] = np.where(cliff[cell], snapped, position[cell])
-    return pixels

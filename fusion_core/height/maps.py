@@ -52,6 +52,7 @@ class HeightMaps:
     cliffs: np.ndarray
     bare: np.ndarray  # where the detail is all relief
     light: np.ndarray  # the brightness at best focus, above black
+    log_energy: np.ndarray  # of the detail there, in nats
 
 
 class _Detection(NamedTuple):
@@ -127,6 +128,7 @@ def make_maps(
         cliffs=cliffs,
         bare=curves.relief.share == 1,
         light=light,
+        log_energy=occlusion.peaks.top,
     )
 
 

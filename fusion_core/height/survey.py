@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from fusion_core.height.adaptive import MOST_SHARPENING
-from fusion_core.height.discontinuities import picture_focus
 from fusion_core.height.gaps import wide
 from fusion_core.height.maps import HeightMaps
+from fusion_core.height.picture_focus import picture_focus
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.grid import CELL_PX, to_pixels
 from fusion_core.imaging.morphology import dilate, erode
@@ -58,8 +58,7 @@ class Survey:
     @cached_property
     def picture_position(self) -> np.ndarray:
         """The same for every pixel, in slices. It jumps at cliffs."""
-        cells, whole = self.cells, Region.whole(self.frames.shape)
-        return picture_focus(cells.position, cells.cliffs, whole)
+        return picture_focus(self.cells, self.tolerance, Region.whole(self.frames.shape))
 
     @property
     def range_margin_steps(self) -> float:

@@ -1,0 +1,64 @@
+"""The focus that each pixel's picture is taken from. It is the height, except at cliffs."""
+
+import cv2
+import numpy as np
+
+from fusion_core.height.discontinuities import HIGH_WIDTHS
+from fusion_core.height.maps import HeightMaps
+from fusion_core.imaging.grid import CELL_PX, to_pixels
+from fusion_core.imaging.morphology import dilate, square
+from fusion_core.imaging.smoothing import blur
+from fusion_core.model.region import Region
+
+_RAMP_CELLS = 2  # with the cells that an edge takes for its own, as far as a low cliff's glow goes
+_BOTH_SIDES_CELLS = 7  # a window that holds both levels
+_VOTE_CELLS = 5  # the sigma along a cliff over which one side is taken as the stronger
+RELIEF_CELLS = 4  # a wall itself is dark in focus, as paint is; the metal beside it tells
+
+
+def picture_focus(cells: HeightMaps, tolerance: float, region: Region) -> np.ndarray:
+    """In slices.
+
+    Beside a cliff lies the glow of its blurred edge, which a sudden change of frame cuts off in a
+    seam. A ramp over the fainter side hides a narrow glow. At a high cliff it would only add blur,
+    and so it would on relief, where a wall is a dark line with no glow.
+    """
+    position, cliffs = cells.position, cells.cliffs
+    if not cliffs.any():
+        return to_pixels(position, region)
+    near = dilate(cliffs, _RAMP_CELLS)
+    drop = cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(2 * _RAMP_CELLS))
+    ramped = near & (drop < HIGH_WIDTHS * tolerance) & ~dilate(cells.bare, RELIEF_CELLS)
+    if ramped.any():
+        position = np.where(ramped, _ramps(position, cells.log_energy, near), position)
+    return _with_jumps(position, cliffs & ~ramped, region)
+
+
+def _ramps(position: np.ndarray, log_energy: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """The level with the stronger detail, running out over the other."""
+    window = (_BOTH_SIDES_CELLS,) * 2
+    later, stronger = (values - cv2.blur(values, window) for values in (position, log_energy))
+    later_is_stronger = blur(np.sign(later) * stronger * near, _VOTE_CELLS) > 0
+    spread = [
+        np.where(later_is_stronger, cv2.dilate(position, square(n)), cv2.erode(position, square(n)))
+        for n in range(_RAMP_CELLS + 1)
+    ]
+    return np.mean(spread, axis=0)
+
+
+def _with_jumps(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.ndarray:
+    """From cells to pixels, without passing through the slices between the sides of a cliff."""
+    pixels = to_pixels(position, region)
+    if not cliff.any():
+        return pixels
+    rows, columns = np.nonzero(to_pixels(cliff * np.uint8(255), region))
+    cell = tuple(
+        np.minimum((at + CELL_PX // 2) // CELL_PX, size - 1)
+        for at, size in zip((rows, columns), position.shape, strict=True)
+    )
+    low, high = cv2.erode(position, square(1))[cell], cv2.dilate(position, square(1))[cell]
+    # Deciding on a slightly smoothed map rounds off the cells' staircase.
+    side = to_pixels(cv2.GaussianBlur(position, (3, 3), 0.6), region)[rows, columns]
+    snapped = np.where(side > (low + high) / 2, high, low)
+    pixels[rows, columns] = np.where(cliff[cell], snapped, position[cell])
+    return pixels
