@@ -21,7 +21,7 @@ from fusion_core.height.peak_choice import choose_peaks
 from fusion_core.height.raw_heights import RawHeights, find_raw_heights
 from fusion_core.height.reliability import reliable_peak_mask, without_specks
 from fusion_core.height.uncertainty import standard_uncertainty
-from fusion_core.height.visibility import seen_range, unseen_at_focus
+from fusion_core.height.visibility import unseen_at_focus, within_view
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.morphology import dilate, opening
 from fusion_core.imaging.pixels import Levels
@@ -43,6 +43,7 @@ class HeightMaps:
     """Maps of cells. Lengths along Z are in slices."""
 
     position: np.ndarray  # of best focus; filled everywhere
+    picture_position: np.ndarray  # the same, but it may be a slice that only just sees the cell
     raw_position: np.ndarray  # before smoothing; NaN where the cell has no peak of its own
     uncertainty: np.ndarray
     confidence: np.ndarray  # uint8; 0 where `position` is only a guess
@@ -103,7 +104,7 @@ def make_maps(
     barred = occlusion.possibly_occluded | (outside != 0) | unseen
     found |= gaps.bridgeable(found, barred, smooth.curvature, light)
     position = _for_the_picture(position, found, occlusion)
-    in_view = position.clip(*seen_range(curves.visible)) if curves.visible else position
+    in_view, just_in_view = within_view(position, curves.visible)
     cliffs = find_cliffs(in_view, tolerance)
     two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
     measured = without_specks(found & (outside == 0) & (in_view == position) & ~two_levels)
@@ -117,6 +118,7 @@ def make_maps(
     confidence = np.clip(significance * (255 / _FULL_CONFIDENCE), 1, 255).astype(np.uint8)
     return HeightMaps(
         position=in_view,
+        picture_position=just_in_view,
         raw_position=np.where(measured & own_peak, raw.position, np.nan),
         uncertainty=uncertainty,
         confidence=np.where(measured, confidence, np.uint8(0)),

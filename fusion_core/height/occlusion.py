@@ -76,5 +76,7 @@ def _second_peaks(curves: FocusCurves, first: Peaks, apart: float) -> Peaks:
     nearest = np.ceil(first.position - apart).astype(np.int16)
     furthest = np.floor(first.position + apart).astype(np.int16)
     elsewhere = ((index < nearest) | (index > furthest) for index in range(len(curves)))
+    if curves.visible:
+        elsewhere = (mask & seen for mask, seen in zip(elsewhere, curves.visible, strict=True))
     index = highest(curves.pooled, elsewhere)
     return find_peaks(curves.pooled, curves.shoulder, index, two_sided=True)

@@ -7,9 +7,15 @@ from fusion_core.height.focus_measure import to_nats
 from fusion_core.height.peaks import Peaks, find_peaks, highest
 from fusion_core.imaging.morphology import dilate, erode
 from fusion_core.imaging.planes import Planes
+from fusion_core.imaging.smoothing import weighted_mean
 
 _GLARE_CELLS = 4  # how far beyond a saturated area its blurred edge still outshines a texture
 _TIED_NATS = 1.0  # an end of the stack needs nearly three times the energy of a whole peak
+_LEAST_REACH = 2  # slices of the smoothing along Z; a shorter one hardly moves a peak
+_STRONG = 2  # times the least prominence; the noise of fainter curves could pass for a rise
+_END_POOL_CELLS = 3  # a sigma, since the rise before such a peak is small
+_LEAST_CURVATURE = 0.4  # of a typical peak's; the flank of one beyond the end is straighter
+_INSIDE_WIDTHS = 0.2  # from the end; no rendered surface beyond it came out so far inside
 
 
 def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> tuple[Peaks, np.ndarray]:
@@ -26,7 +32,31 @@ def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> tuple
         dazzled.ravel()[cells[~is_clear]] = True
     peaks = find_peaks(curves.pooled, curves.shoulder, index)
     peaks.prominence[dazzled] = 0
+    for inwards in (range(len(curves)), range(len(curves))[::-1]):
+        peaks = peaks._replace(position=_placed_near_end(curves, peaks, inwards))
     return peaks, dazzled
+
+
+def _placed_near_end(curves: FocusCurves, peaks: Peaks, inwards: range) -> np.ndarray:
+    """Smoothing along Z is one-sided at an end, and draws a wide peak onto it from some way inside.
+
+    A parabola through the unsmoothed curves, pooled among such cells, tells where the peak is.
+    """
+    position, reach = peaks.position, len(curves.kernel) // 2
+    is_strong = peaks.prominence > _STRONG * curves.min_prominence
+    at_end = (position == inwards[0]) & is_strong & (curves.relief.share == 0)
+    if reach < _LEAST_REACH or not at_end.any():
+        return position
+    nats = to_nats(np.array([curves.own[index] for index in inwards[: reach + 2]]))
+    fit = np.linalg.pinv(np.vander(np.arange(len(nats)), 3)).astype(np.float32)
+    bend, slope = (
+        weighted_mean(np.tensordot(row, nats, 1), at_end.astype(np.float32), _END_POOL_CELLS)
+        for row in fit[:2]
+    )
+    is_peak = -2 * bend > _LEAST_CURVATURE / curves.width**2
+    inside = slope / np.where(is_peak, -2 * bend, np.inf)
+    is_inside = at_end & (inside > _INSIDE_WIDTHS * curves.width) & (inside < reach)
+    return np.where(is_inside, position + inwards.step * inside, position)
 
 
 def _preferring_whole_peaks(curves: FocusCurves, index: np.ndarray) -> np.ndarray:

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from fusion_core.height.discontinuities import HIGH_WIDTHS
+from fusion_core.height.discontinuities import HIGH_WIDTHS, find_cliffs
 from fusion_core.height.maps import HeightMaps
+from fusion_core.height.slices import Slices
 from fusion_core.imaging.grid import CELL_PX, to_pixels
 from fusion_core.imaging.morphology import dilate, square
 from fusion_core.imaging.smoothing import blur
@@ -16,22 +17,33 @@ _VOTE_CELLS = 5  # the sigma along a cliff over which one side is taken as the s
 RELIEF_CELLS = 4  # a wall itself is dark in focus, as paint is; the metal beside it tells
 
 
-def picture_focus(cells: HeightMaps, tolerance: float, region: Region) -> np.ndarray:
+def picture_focus(
+    cells: HeightMaps, slices: Slices, tolerance: float, region: Region
+) -> np.ndarray:
     """In slices.
 
     Beside a cliff lies the glow of its blurred edge, which a sudden change of frame cuts off in a
     seam. A ramp over the fainter side hides a narrow glow. At a high cliff it would only add blur,
     and so it would on relief, where a wall is a dark line with no glow.
     """
-    position, cliffs = cells.position, cells.cliffs
-    if not cliffs.any():
+    position = _to_end_frames(cells.picture_position, slices)
+    if not cells.cliffs.any():
         return to_pixels(position, region)
-    near = dilate(cliffs, _RAMP_CELLS)
+    near = dilate(cells.cliffs, _RAMP_CELLS)
+    # Where a cell may show either level, one that strays from its neighbours would be a blot.
+    position = np.where(near & (cells.confidence == 0), cv2.medianBlur(position, 5), position)
+    cliffs = find_cliffs(position, tolerance)
     drop = cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(2 * _RAMP_CELLS))
     ramped = near & (drop < HIGH_WIDTHS * tolerance) & ~dilate(cells.bare, RELIEF_CELLS)
     if ramped.any():
         position = np.where(ramped, _ramps(position, cells.log_energy, near), position)
     return _with_jumps(position, cliffs & ~ramped, region)
+
+
+def _to_end_frames(position: np.ndarray, slices: Slices) -> np.ndarray:
+    """An end slice may be the mean of several frames. Beyond it, the outermost is the sharpest."""
+    first, last = ((slices.frame_steps[[0, -1]] - slices.steps[0]) / slices.spacing).tolist()
+    return np.where(position <= 0, first, np.where(position >= len(slices) - 1, last, position))
 
 
 def _ramps(position: np.ndarray, log_energy: np.ndarray, near: np.ndarray) -> np.ndarray:

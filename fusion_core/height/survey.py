@@ -58,7 +58,9 @@ class Survey:
     @cached_property
     def picture_position(self) -> np.ndarray:
         """The same for every pixel, in slices. It jumps at cliffs."""
-        return picture_focus(self.cells, self.tolerance, Region.whole(self.frames.shape))
+        return picture_focus(
+            self.cells, self.slices, self.tolerance, Region.whole(self.frames.shape)
+        )
 
     @property
     def range_margin_steps(self) -> float:

@@ -14,7 +14,7 @@ from fusion_core.height.focus_measure import from_log, from_nats, to_nats
 from fusion_core.height.peaks import highest
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.grid import CELL_PX, warp
-from fusion_core.imaging.morphology import dilate, erode, remove_small_objects
+from fusion_core.imaging.morphology import dilate, erode, remove_small_objects, square
 from fusion_core.imaging.planes import Planes
 
 if TYPE_CHECKING:
@@ -87,11 +87,17 @@ def find_visible(
     return Planes((slices.mean(k, in_frame) > 0.5).view(np.uint8) for k in range(len(slices)))
 
 
-def seen_range(visible: Planes) -> tuple[np.ndarray, np.ndarray]:
-    """The first and last slice that sees each cell; all of them where none does."""
-    last = len(visible) - 1
-    backwards = (visible[last - index] for index in range(len(visible)))
-    return highest(visible), last - highest(backwards)
+def within_view(position: np.ndarray, visible: Planes | None) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest position whose slice sees each cell; and that whose slice sees a neighbour.
+
+    A frame's last cell is no good for a height, but its pixels are good for the picture.
+    """
+    if visible is None:
+        return position, position
+    end = len(visible) - 1
+    first, last = highest(visible), end - highest(visible[end - k] for k in range(len(visible)))
+    widened = cv2.erode(first, square(1)), cv2.dilate(last, square(1))
+    return position.clip(first, last), position.clip(*widened)
 
 
 def unseen_at_focus(curves: FocusCurves, position: np.ndarray) -> np.ndarray:

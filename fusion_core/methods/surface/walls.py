@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fusion_core.height.picture_focus import RELIEF_CELLS
 from fusion_core.height.survey import Survey
 from fusion_core.imaging.grid import to_pixels
 from fusion_core.imaging.morphology import dilate, square
@@ -19,7 +20,6 @@ from fusion_core.model.region import Region
 # Passes a line of the station's diffraction whole, and none of the blur of a cliff's other level.
 _DETAIL_SIGMA_PX, _DETAIL_REACH_PX = 3, 9
 _LEVEL_CELLS = 2  # both levels lie within this of the cells that mark a cliff
-_RELIEF_CELLS = 4  # the wall itself is dark in focus, as paint is; the metal beside it tells
 
 
 class WallDetail(NamedTuple):
@@ -32,7 +32,7 @@ class WallDetail(NamedTuple):
 
 def find_wall_detail(survey: Survey, region: Region, progress: Progress) -> WallDetail | None:
     cells, frames = survey.cells, survey.frames
-    walls = cells.cliffs & dilate(cells.bare, _RELIEF_CELLS)
+    walls = cells.cliffs & dilate(cells.bare, RELIEF_CELLS)
     if not walls.any():
         return None
     around = region.grown(_DETAIL_REACH_PX, frames.shape)
