@@ -11,7 +11,7 @@ from tests.benchmarks.real_stacks import contrast_kept, odd_against_even
 @pytest.mark.parametrize(("name", "measured"), [("metal_gear", 0.9), ("fly_small", 0.35)])
 def test_contrast_is_kept_and_half_the_frames_give_the_same_heights(data, name, measured):
     fusion = Fusion(read_stack(data / "stacks" / name))
-    assert contrast_kept(fusion)[0] > 0.9
+    assert contrast_kept(fusion)[0] > 0.95
     assert np.mean(fusion.survey().cells.confidence > 0) > measured
     apart = odd_against_even(fusion)
     assert np.mean(apart[np.isfinite(apart)] <= 1) > 0.9

@@ -89,3 +89,19 @@ def test_a_floor_near_the_last_frame_is_not_drawn_towards_it():
     stack = continuous(BRIGHT, 4.3 + np.minimum(optics.bowl(240, 22), 11.2), range(18))
     error = fuse(stack.frames).height - stack.height
     assert abs(error[RADIUS[optics.VIEW] < 50].mean()) < 0.15
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_wide_peak_just_inside_the_range_has_a_height_and_one_outside_has_none(order):
+    stack = continuous(BRIGHT, np.clip((X - 100) / 50, -3, 9), 0.5 * np.arange(40))
+    height = fuse(stack.frames[::order]).height
+    found, true = -height if order == 1 else 39 + height, -2 * stack.height
+    just_inside = (true > 1) & (true < 2)
+    assert np.mean(np.abs(found - true)[just_inside] < 0.5) > 0.9
+    assert np.isnan(found[true < 0]).all()
+
+
+def test_the_noise_of_a_faint_texture_does_not_draw_it_into_the_range():
+    faint = 0.3 + (BRIGHT - 0.6) / 8
+    stack = continuous(faint, np.clip((X - 100) / 50, -3, 9), 0.7 * np.arange(40))
+    assert np.isfinite(fuse(stack.frames).height[stack.height > 0]).mean() < 0.005
