@@ -100,11 +100,17 @@ def test_a_glint_leaves_a_pit_its_depth_and_is_named(radius_px, aside_px):
     assert rms(result.image - stack.truth) < 2
 
 
-@pytest.mark.parametrize("depth_um", [11.6, 12, 12.4, 14])
+@pytest.mark.parametrize("depth_um", [12, 12.4, 14])
 def test_a_floor_at_the_end_of_the_range_is_never_bounded_above_the_truth(depth_um):
     stack = continuous(BRIGHT, 4.3 + np.minimum(optics.bowl(200, 30), depth_um), range(18))
     (pit,) = measure(fused(stack.frames)).pits
     assert "beyond_range" in pit.flags and 10 < pit.depth <= depth_um + 0.05
+
+
+def test_a_floor_one_frame_inside_the_range_has_its_depth():
+    stack = continuous(BRIGHT, 4.3 + np.minimum(optics.bowl(200, 30), 11.6), range(18))
+    (pit,) = measure(fused(stack.frames)).pits
+    assert not pit.flags and pit.depth == pytest.approx(11.6, abs=0.3)
 
 
 def test_a_wire_has_no_pits_along_its_flanks():
