@@ -55,6 +55,11 @@ def test_a_low_step_has_no_heights_between_its_levels():
         assert share_wrong(fuse(stack.frames), stack, 0.3 * drop_um) < 0.004
 
 
+def test_a_step_of_two_focus_widths_is_not_smoothed_into_a_slope():
+    stack = sunken(X + Y / 5 > 150, 5, 18, floor=BRIGHT[::-1])
+    assert share_wrong(fuse(stack.frames), stack, 1) < 0.003
+
+
 def test_the_brink_of_a_level_that_is_not_seen_has_no_height():
     stack = sunken(X > 128, 40, 12, floor=0.3 * ROUGH)
     assert share_wrong(fuse(stack.frames), stack) < 0.02

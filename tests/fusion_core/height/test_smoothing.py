@@ -41,6 +41,7 @@ def test_a_set_cut_off_passes_half_of_that_wavelength():
     assert ratio == pytest.approx(0.5, abs=0.05)
     assert share_within(smooth, stack) > 0.85  # what the filter takes is in the uncertainty
     assert smooth.recipe.smoothing_um == 10
+    assert share_within(fuse(frames, smoothing_um=40), stack) > 0.85
 
 
 @pytest.mark.parametrize(
@@ -105,3 +106,8 @@ def test_the_noise_of_a_faint_texture_does_not_draw_it_into_the_range():
     faint = 0.3 + (BRIGHT - 0.6) / 8
     stack = continuous(faint, np.clip((X - 100) / 50, -3, 9), 0.7 * np.arange(40))
     assert np.isfinite(fuse(stack.frames).height[stack.height > 0]).mean() < 0.005
+
+
+def test_the_heights_do_not_ring_beside_a_cliff():
+    stack = optics.sunken(X + optics.Y / 5 > 150, 12, 24, floor=BRIGHT[::-1])
+    assert rms(fuse(stack.frames).height - stack.height) < 0.06

@@ -8,7 +8,7 @@ from fusion_core.fusion import Fusion
 from fusion_core.height.holes import find_holes
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.planes import Planes
-from tests.support.optics import BRIGHT, RADIUS, continuous
+from tests.support.optics import BRIGHT, RADIUS, continuous, pit
 from tests.support.stacks import rms
 
 
@@ -53,3 +53,9 @@ def test_retakes_at_nearly_the_same_z_do_not_make_thousands_of_slices():
 def test_a_dark_spot_that_fills_the_picture_has_no_rim():
     light = np.pad(np.full((3, 3), 10, np.float32), 1, constant_values=200)
     assert not find_holes(None, np.zeros_like(light), light).dark.any()
+
+
+def test_flicker_does_not_move_the_peaks():
+    stack = pit()
+    lamp = 1 + 0.1 * np.random.default_rng(0).standard_normal((24, 1, 1))
+    assert rms(fuse(stack.frames * np.float32(lamp)).height - stack.height) < 0.1

@@ -66,3 +66,9 @@ def test_such_a_place_is_shown_from_a_frame_that_saw_it():
     wide = continuous(reflectance, 4.3, range(24))
     frames = np.array([frame[:, 2 * k : 2 * k + 200] for k, frame in enumerate(wide.frames)])
     assert fuse(frames).image[:, -4:].mean() > 205  # the edge's pixels, smeared, would give 155
+
+
+def test_a_peak_needs_both_of_its_flanks_in_view():
+    wide = continuous(optics.ROUGH, 2.3 + optics.Y.clip(0) / 14, range(24))
+    frames = np.array([frame[:, 2 * k : 2 * k + 200] for k, frame in enumerate(wide.frames)])
+    assert np.nanmax(np.abs(fuse(frames).height - wide.height[:, 24:224])) < 0.5

@@ -143,6 +143,18 @@ def test_a_textured_floor_does_not_show_through_a_smooth_plateau(order, plateau)
     assert result.image[top].std() < 2.5 < frames[-6][top].std() / 2
 
 
+def test_nor_does_it_where_the_plateau_has_no_visible_edge():
+    height = fuse(overhang(grey=100)).height
+    assert np.mean(height[120:260, 120:260] < -10) < 0.05
+
+
+def test_the_edge_of_a_smooth_plateau_does_not_lend_its_height_to_the_floor():
+    height = fuse(overhang(grey=120, drop=30)).height
+    true = np.full(height.shape, -36)
+    true[120:260, 120:260] = -6
+    assert np.mean(np.abs(height - true) > 2) < 0.002
+
+
 def scratched(reflectance, depth):
     reflectance[:] = 0.7 + (reflectance - 0.7).clip(-0.02, 0.02)
     reflectance[padded(100, 102, 40, 340)] -= 0.08

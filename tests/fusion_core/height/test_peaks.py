@@ -1,0 +1,47 @@
+"""Placing peaks and believing them, on curves and maps that are written down."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from fusion_core.height.focus_measure import from_nats
+from fusion_core.height.holes import find_holes
+from fusion_core.height.peaks import Peaks, find_peaks
+from fusion_core.height.reliability import reliable_peak_mask
+from fusion_core.imaging.planes import Planes
+
+SHAPE = (24, 24)
+
+
+def gaussian_curves(position):
+    return Planes(from_nats(np.full(SHAPE, -((k - position) ** 2) / 8)) for k in range(12))
+
+
+def relief(share):
+    return SimpleNamespace(share=np.full(SHAPE, share))
+
+
+def test_a_peak_is_placed_between_frames():
+    assert find_peaks(gaussian_curves(5.3), 4).position == pytest.approx(5.3, abs=0.02)
+
+
+@pytest.mark.parametrize("share", [0, 1], ids=["paint", "relief"])
+def test_a_blunt_peak_beside_clear_ones_counts_only_on_relief(share):
+    prominence = np.where(np.arange(24) < 12, 2, 0.7) * np.ones(SHAPE)
+    peaks = Peaks(np.full(SHAPE, 5, np.float32), np.zeros(SHAPE, np.float32), prominence)
+    curves = SimpleNamespace(tolerance=2, min_prominence=1, relief=relief(share))
+    assert (reliable_peak_mask(peaks, curves).sum(axis=1) == 12 + share).all()
+
+
+@pytest.mark.parametrize("share", [0, 1], ids=["paint", "relief"])
+def test_a_very_dark_spot_with_no_second_peak_is_a_hole_only_on_relief(share):
+    class Curves(list):
+        own, kernel, shoulder = gaussian_curves(5), np.ones(1), 4
+
+    curves = Curves(range(12))
+    curves.relief = relief(share)
+    light = np.full(SHAPE, 200, np.float32)
+    light[10:14, 10:14] = 20
+    holes = find_holes(curves, np.full(SHAPE, 5, np.float32), light)
+    assert holes.dark[11:13, 11:13].all() == bool(share)

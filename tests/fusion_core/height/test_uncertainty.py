@@ -1,0 +1,32 @@
+"""The uncertainty on painted texture, at the places that each of its terms is for."""
+
+import numpy as np
+
+from fusion_core import fuse
+from tests.support.optics import BRIGHT, X, Y, continuous, share_within, sunken
+from tests.support.stacks import rendered
+
+
+def test_it_holds_the_noise_of_a_plane():
+    stack = continuous(BRIGHT, 8.3, range(20))
+    result = fuse(stack.frames)
+    assert share_within(result, stack) > 0.95 and share_within(result, stack, 0.5) < 0.7
+
+
+def test_it_holds_the_error_of_a_wide_window():
+    stack = rendered("polished")
+    assert share_within(fuse(stack.frames), stack) > 0.9
+
+
+def test_it_holds_the_error_of_sparse_detail_on_a_slope():
+    lines = np.where((X % 24 < 1) | (Y % 24 < 1), 0.2, 0.75)
+    stack = continuous(lines, 10 + X / 6, range(58))
+    assert share_within(fuse(stack.frames), stack) > 0.9
+
+
+def test_it_grows_beside_a_cliff():
+    stack = sunken(X + Y / 5 > 150, 12, 24, floor=BRIGHT[::-1])
+    result = fuse(stack.frames)
+    beside = np.abs(X + Y / 5 - 150)[32:-32, 32:-32] < 16
+    ratio = (np.abs(result.height - stack.height) / result.uncertainty)[beside]
+    assert np.mean(ratio[np.isfinite(ratio)] < 2) > 0.85
