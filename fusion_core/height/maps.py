@@ -103,7 +103,7 @@ def make_maps(
     gap_edge = dilate(gaps.wide(~found | (outside != 0)) & ~found & ~unseen, 2)
     barred = occlusion.possibly_occluded | (outside != 0) | unseen
     found |= gaps.bridgeable(found, barred, smooth.curvature, light)
-    position = _for_the_picture(position, found, occlusion)
+    position = gaps.fill_gaps(position, found)
     in_view, just_in_view = within_view(position, curves.visible)
     cliffs = find_cliffs(in_view, tolerance)
     two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
@@ -169,9 +169,3 @@ def _two_levels(
     high_ledges = find_ledges(coarse, _HIGH_LEDGE * curves.tolerance) & is_paint
     ledges = find_ledges(smoothed, curves.tolerance) | high_ledges
     return cliffs | ledges | occlusion.outline | borrowed_from_edge(cliffs, occlusion.peaks.top)
-
-
-def _for_the_picture(position: np.ndarray, found: np.ndarray, occlusion: Occlusion) -> np.ndarray:
-    """A fading texture gets no height, but its own peak is still the best frame to show."""
-    fading = occlusion.possibly_occluded & ~occlusion.occluded & ~found
-    return gaps.fill_gaps(np.where(fading, occlusion.peaks.position, position), found | fading)
