@@ -19,9 +19,9 @@ def test_it_holds_the_error_of_a_wide_window():
 
 
 def test_it_holds_the_error_of_sparse_detail_on_a_slope():
-    lines = np.where((X % 24 < 1) | (Y % 24 < 1), 0.2, 0.75)
+    lines = np.where((X % 36 < 1) | (Y % 36 < 1), 0.2, 0.75)
     stack = continuous(lines, 10 + X / 6, range(58))
-    assert share_within(fuse(stack.frames), stack) > 0.9
+    assert share_within(fuse(stack.frames), stack) > 0.96
 
 
 def test_it_grows_beside_a_cliff():

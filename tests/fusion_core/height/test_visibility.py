@@ -9,6 +9,7 @@ from fusion_core.analysis.pits.pitting import measure
 from fusion_core.model.result import Gap
 from tests.support import optics
 from tests.support.optics import BRIGHT, RADIUS, VIEW, continuous, drifting, share_wrong
+from tests.support.stacks import overhang
 
 
 def scale_bar(frames):
@@ -72,3 +73,10 @@ def test_a_peak_needs_both_of_its_flanks_in_view():
     wide = continuous(optics.ROUGH, 2.3 + optics.Y.clip(0) / 14, range(24))
     frames = np.array([frame[:, 2 * k : 2 * k + 200] for k, frame in enumerate(wide.frames)])
     assert np.nanmax(np.abs(fuse(frames).height - wide.height[:, 24:224])) < 0.5
+
+
+def test_the_edge_of_a_margin_is_not_taken_for_a_second_level():
+    frames = overhang(grey=120, drop=30).copy()
+    for index in range(10):
+        frames[index, :, : 124 - 12 * index] = 0
+    assert np.isfinite(fuse(frames).height[:, :110]).mean() > 0.93
