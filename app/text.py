@@ -1,19 +1,19 @@
 """A measurement in words. The report, the window and the command line all use these."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 
 import numpy as np
 
 from fusion_core.analysis.findings import Column, Figure, Row, Table, Value
 from fusion_core.analysis.measurement import Measurement
-from fusion_core.analysis.parameters import Box, Pixels, Size
+from fusion_core.analysis.parameters import Box, Pixels, Size, Strokes
 from fusion_core.analysis.topography.profile import Profile
 from fusion_core.model.notes import Note
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.result import Result
-from fusion_core.model.units import Units, figure
+from fusion_core.model.units import Units, figure, with_uncertainty
 from fusion_core.render.colours import sample_of
 
 NO_VALUE = "–"
@@ -26,7 +26,34 @@ DIRECTION_ASSUMED = Note(
 
 def figure_text(shown: Figure) -> str:
     text = _value_text(shown.value, shown.lower_bound, {})
-    return text if text == NO_VALUE else f"{text} {shown.unit}".strip()
+    if text == NO_VALUE:
+        return text
+    if isinstance(shown.value, float | np.floating) and not shown.lower_bound:
+        value, half_width = float(shown.value), shown.uncertainty
+        text = with_uncertainty(value, half_width) if half_width else figure(value, averaged=True)
+    return f"{text} {shown.unit}".strip()
+
+
+def figure_or_reason(shown: Figure) -> str:
+    return shown.reason or figure_text(shown)
+
+
+def figure_groups(figures: Sequence[Figure]) -> dict[str, list[Figure]]:
+    """By their titles, in order. The figures that are shown large are in none."""
+    groups: dict[str, list[Figure]] = {}
+    for each in figures:
+        if each.group:
+            groups.setdefault(each.group, []).append(each)
+    return groups
+
+
+def reasons(figures: Sequence[Figure]) -> list[str]:
+    """Why figures have no value, once for all that share a reason."""
+    titles: dict[str, list[str]] = {}
+    for each in figures:
+        if each.reason:
+            titles.setdefault(each.reason, []).append(each.title)
+    return [f"{', '.join(names)}: {reason}" for reason, names in titles.items()]
 
 
 def column_title(column: Column) -> str:
@@ -159,6 +186,9 @@ def _setting_text(parameter: Parameter, measurement: Measurement) -> str:
     if isinstance(parameter, Pixels):
         points = value if parameter.applies(settings) else ()
         return "; ".join(f"x {column:g}, y {row:g}" for row, column in points)
+    if isinstance(parameter, Strokes):
+        count = len(value) if parameter.applies(settings) else 0
+        return f"{count} drawn by hand" if count else ""
     if isinstance(parameter, Box):
         if value is None:
             return "the whole picture"

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{error} See {_flag(error.wanted)} in --help.") from error
     options.warn(*text.cautions(measurement))
     for figure in measurement.findings.figures:
-        options.say(f"{figure.title}: {text.figure_text(figure)}")
+        options.say(f"{figure.title}: {text.figure_or_reason(figure)}")
     options.say(f"Wrote {args.folder / REPORT}.")
 
 

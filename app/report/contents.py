@@ -1,5 +1,6 @@
 """What the report on one result says."""
 
+import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -17,14 +18,16 @@ from app.report.sections import (
     Style,
 )
 from fusion_core.analysis.choices import Choices
-from fusion_core.analysis.findings import Gallery, Picture, Table
+from fusion_core.analysis.findings import Chart, Figure, Gallery, Picture, Table
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.model.result import Result
+from fusion_core.render.chart import PAGE_PX, Plot
 from fusion_core.render.crops import Crop
 from fusion_core.render.plot import profile_plot
 from fusion_core.version import VERSION
 
 NO_STANDARD = "This report claims conformity with no standard."
+CHARTS_PER_ROW = 2  # the numbers on a narrower one would touch
 MIN_GALLERY_COLUMNS = 6  # thumbnails are small, and would print blurred if they were wider
 
 
@@ -67,13 +70,19 @@ def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Itera
         yield Section(analysis.title, [refusal])
         return
     pictures = maps(measurement, crops)
+    large = [figure for figure in findings.figures if not figure.group]
     blocks: list[Block] = [
-        Headline([(figure.title, text.figure_text(figure)) for figure in findings.figures]),
+        Headline([(figure.title, text.figure_text(figure)) for figure in large]),
+        *map(Paragraph, text.reasons(large)),
         *(Paragraph(caution, Style.CAUTION) for caution in text.cautions(measurement)),
         Paragraph(f"{analysis.limitations} {NO_STANDARD}".strip(), Style.ASIDE),
         Pictures(pictures, per_row=len(pictures)),
     ]
     yield Section(analysis.title, blocks)
+    for title, figures in text.figure_groups(findings.figures).items():
+        yield _group_section(title, figures)
+    if findings.charts:
+        yield Section(f"{analysis.title}: charts", [_chart_pictures(findings.charts)])
     if profile := measurement.profile:
         units = measurement.field.units
         plot = Pictures([Picture(profile_plot(profile, units))], per_row=1)
@@ -81,6 +90,22 @@ def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Itera
         yield Section("Profile along the pink line", [reading, plot])
     yield from map(_gallery_section, findings.galleries)
     yield from map(_table_section, findings.tables)
+
+
+def _group_section(title: str, figures: Sequence[Figure]) -> Section:
+    facts = [(figure.title, text.figure_text(figure)) for figure in figures]
+    half = math.ceil(len(facts) / 2)
+    reasons = (Paragraph(reason, Style.ASIDE) for reason in text.reasons(figures))
+    return Section(title, [Facts([facts[:half], facts[half:]], long_names=True), *reasons])
+
+
+def _chart_pictures(charts: Sequence[Chart]) -> Pictures:
+    per_row = min(len(charts), CHARTS_PER_ROW)
+    pictures = [
+        Picture(Plot(chart, PAGE_PX // per_row).picture, f"{chart.title}. {chart.note}".strip())
+        for chart in charts
+    ]
+    return Pictures(pictures, per_row)
 
 
 def _gallery_section(gallery: Gallery) -> Section:

@@ -16,6 +16,7 @@ MAX_PICTURE_ASPECT = 1.1  # height over a cell's width: room for a square map wi
 MAX_PICTURE_PX = 95 * PX_PER_MM  # in height: a picture by itself is no taller than one of a pair
 FIGURES_PER_ROW = 5  # "≥ 1 028 µm" fits a fifth of the page
 NAME_PERCENT, SHORT_NAME_PERCENT = 22, 15  # of the page: "Calibration changed", "Report date"
+LONG_NAME_PERCENT = 30  # leaves room for "0.123 ± 0.012 µm" in half a page
 HEADING_STATE = 1  # the `userState` of a heading's QTextBlock
 FONTS = ("Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans")
 FAINT, RULE, TINT = "#5c6670", "#c9ced4", "#f1f3f5"
@@ -89,6 +90,8 @@ class Markup:
 
 def _facts(block: Facts) -> str:
     name_percent = NAME_PERCENT if len(block.lists) == 1 else SHORT_NAME_PERCENT
+    if block.long_names:
+        name_percent = LONG_NAME_PERCENT
     value_percent = 100 // len(block.lists) - name_percent
     rows = [
         [

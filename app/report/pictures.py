@@ -13,7 +13,7 @@ from fusion_core.imaging.pixels import Levels, as_rgb, to_display
 from fusion_core.model.result import Result
 from fusion_core.render.colours import coloured
 from fusion_core.render.crops import Crop
-from fusion_core.render.overlay import MARK, OUTLINE, draw_shapes
+from fusion_core.render.overlay import MARK, OUTLINE, draw_shapes, tinted
 from fusion_core.render.pictures import height_span, shrunk, with_legend
 from fusion_core.render.scale_bar import with_scale_bar
 
@@ -30,13 +30,16 @@ def maps(measurement: Measurement, crops: Sequence[Crop]) -> list[Picture]:
         row, column = np.mean(ruler, axis=0).tolist()
         rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), (row, column))]
     image, height, profile = to_display(field.image), measurement.height, measurement.profile
+    caption = ""
+    if area := measurement.findings.area:
+        image, caption = tinted(as_rgb(image), area.mask), f"{area.title}: tinted blue."
     if height is None or profile is None:
-        return [Picture(_printable(image, pixel_um, MAP_PX, boxes, [*rulers, *overlay]))]
+        return [Picture(_printable(image, pixel_um, MAP_PX, boxes, [*rulers, *overlay]), caption)]
     span = height_span(height)
     line = Shape([np.array(profile.line)], closed=False, label=f"0 {field.units.length}")
     heights = _printable(coloured(height, span), pixel_um, MAP_PX, [line], overlay)
     return [
-        Picture(_printable(image, pixel_um, MAP_PX, boxes, rulers)),
+        Picture(_printable(image, pixel_um, MAP_PX, boxes, rulers), caption),
         Picture(with_legend(heights, span, field.units.height)),
     ]
 

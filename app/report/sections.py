@@ -25,6 +25,7 @@ class Facts:
     """Lists of names and values, side by side."""
 
     lists: Sequence[Sequence[tuple[str, str]]]
+    long_names: bool = False  # whether the names need more room than the values
 
 
 @dataclass(frozen=True)

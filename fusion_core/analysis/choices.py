@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fusion_core.analysis import ANALYSES, get_analysis
 from fusion_core.analysis.contract import same_place
 from fusion_core.analysis.geometry import Line, Point
-from fusion_core.analysis.parameters import Pixels, Size
+from fusion_core.analysis.parameters import Placed, Size
 from fusion_core.errors import InputError
 from fusion_core.model.parameters import Settings, settle
 
@@ -27,10 +27,10 @@ class Choices:
         return settle(get_analysis(name).parameters, self.settings.get(name, {}))
 
     def with_settings(self, name: str, changes: Mapping[str, object]) -> Choices:
-        """Giving pixels also makes the choice that uses them."""
+        """Giving pixels or strokes also makes the choice that uses them."""
         parameters, given = get_analysis(name).parameters, dict(changes)
         for parameter in parameters:
-            if isinstance(parameter, Pixels) and parameter.only_with and given.get(parameter.name):
+            if isinstance(parameter, Placed) and parameter.only_with and given.get(parameter.name):
                 other, choice = parameter.only_with
                 if given.setdefault(other, choice) != choice:
                     raise InputError(f"{parameter.name} cannot go with {other}={given[other]}.")

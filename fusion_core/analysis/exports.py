@@ -28,9 +28,15 @@ def write_profile(
 
 
 def findings_record(findings: Findings) -> dict[str, Any]:
-    """Each figure and table by its name. `lower_bounds` lists the names of those that are one."""
+    """Each figure and table by its name, and what qualifies the figures."""
     record = {figure.name: _json_value(figure.value) for figure in findings.figures}
     record["lower_bounds"] = [figure.name for figure in findings.figures if figure.lower_bound]
+    record["uncertainties"] = {
+        figure.name: _json_value(figure.uncertainty)
+        for figure in findings.figures
+        if figure.uncertainty is not None
+    }
+    record["refused"] = {figure.name: figure.reason for figure in findings.figures if figure.reason}
     for table in findings.tables:
         record[table.name] = [
             _row_record(table.columns, row.values) | {"lower_bounds": list(row.lower_bounds)}

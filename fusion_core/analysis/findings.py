@@ -6,6 +6,7 @@ what people read. Units are those of `Field.units`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 import numpy as np
 
@@ -23,6 +24,9 @@ class Figure:
     value: Value
     unit: str = ""
     lower_bound: bool = False
+    uncertainty: float | None = None  # the half-width of its 95 % interval
+    reason: str = ""  # why there is no value, and what to do; it is shown in the value's place
+    group: str = ""  # the title of a list that it belongs in; with none, it is shown large
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,12 +95,45 @@ class Gallery:
     note: str = ""
 
 
+class Mark(Enum):
+    LINE = auto()  # NaN leaves a gap
+    POINTS = auto()
+    BARS = auto()  # `x` has their edges, so it is one longer than `y`
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    x: np.ndarray
+    y: np.ndarray
+    mark: Mark = Mark.LINE
+    label: str = ""  # for the legend
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x_title: str  # with its unit
+    y_title: str
+    series: Sequence[Series]
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """Pixels that are tinted on the picture, such as those that the level rests on."""
+
+    title: str  # a word or two, for a button
+    mask: np.ndarray  # it covers the picture, and may be coarser
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
     figures: Sequence[Figure] = ()
     tables: Sequence[Table] = ()  # the first is the one that is saved and exported as CSV
     shapes: Sequence[Shape] = ()  # besides those of the rows
     galleries: Sequence[Gallery] = ()
+    charts: Sequence[Chart] = ()
+    area: Area | None = None
     # What a reader must know before trusting the figures. A `Note` gives programs a code too.
     cautions: Sequence[str] = ()
     # What settings came to, in words, by the parameter's name: "0.42 µm" for an automatic size.

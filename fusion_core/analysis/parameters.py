@@ -5,10 +5,12 @@ page has a control for each kind.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from fusion_core.analysis.geometry import Point
+from fusion_core.analysis.strokes import FEWEST_POINTS, MAX_STROKE_PX, Stroke, Tool
 from fusion_core.errors import InputError
 from fusion_core.model.parameters import Parameter, Settings, parse_number
 from fusion_core.model.region import Region
@@ -35,14 +37,20 @@ class Size(Parameter):
 
 
 @dataclass(frozen=True)
-class Pixels(Parameter):
-    """Points that the user clicks on the picture; none until then. `help` is the prompt."""
+class Placed(Parameter):
+    """What the user puts on the picture; nothing until then. `help` is the prompt."""
 
-    count: int = 1
-    only_with: tuple[str, str] | None = None  # another parameter, and its choice that uses these
+    only_with: tuple[str, str] | None = None  # another parameter, and its choice that uses this
 
     def applies(self, settings: Settings) -> bool:
         return not self.only_with or settings[self.only_with[0]] == self.only_with[1]
+
+
+@dataclass(frozen=True)
+class Pixels(Placed):
+    """Points that are clicked."""
+
+    count: int = 1
 
     def describe(self) -> str:
         return f'{self.help}, as "{" ".join(["X,Y"] * self.count)}".'
@@ -53,6 +61,38 @@ class Pixels(Parameter):
         if len(value) not in (0, self.count):
             raise InputError(f"{self.name} takes {self.count} pixels, not {len(value)}.")
         return tuple((row, column) for row, column in value)
+
+
+@dataclass(frozen=True)
+class Strokes(Placed):
+    """Any number of `Stroke`s, drawn with one tool."""
+
+    tool: Tool = Tool.LINE
+
+    def describe(self) -> str:
+        width = " @WIDTH" if self.tool is Tool.BRUSH else ""
+        return f'{self.help}, as "X,Y X,Y ...{width}", with a semicolon between strokes.'
+
+    def parse(self, value: Any) -> tuple[Stroke, ...]:
+        if isinstance(value, str):
+            value = [self._parse_stroke(text) for text in value.split(";") if text.strip()]
+        return tuple(self._checked(points, width_px) for points, width_px in value)
+
+    def _parse_stroke(self, text: str) -> Stroke:
+        points, _, width = text.partition("@")
+        if self.tool is Tool.BRUSH and not width:
+            raise InputError(f"{self.name} needs the brush's width in pixels, as in 120,45 @30.")
+        width_px = parse_number(width, self.name) if width else Stroke._field_defaults["width_px"]
+        return Stroke(tuple(map(parse_pixel, points.split())), width_px)
+
+    def _checked(self, points: Sequence[Point], width_px: float) -> Stroke:
+        if len(points) < (fewest := FEWEST_POINTS[self.tool]):
+            raise InputError(f"A stroke of {self.name} takes at least {fewest} X,Y.")
+        if not 1 <= width_px <= MAX_STROKE_PX:
+            raise InputError(f"{self.name}: the width must be from 1 to {MAX_STROKE_PX} pixels.")
+        if any(abs(at) > MAX_STROKE_PX for point in points for at in point):
+            raise InputError(f"{self.name}: a point lies far outside the picture.")
+        return Stroke(tuple((row, column) for row, column in points), width_px)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from fusion_core.model.calibration import Calibration
 
+_NEGLIGIBLE = 1e-4  # as a height in µm, less than an atom
+
 
 @dataclass(frozen=True)
 class Units:
@@ -26,10 +28,31 @@ class Units:
         return "µm³" if self.length == self.height else f"{self.area}·{self.height}"
 
 
-def figure(value: float, at_least: bool = False) -> str:
-    """A measured value, with about as many digits as the method can support."""
+def figure(value: float, at_least: bool = False, averaged: bool = False) -> str:
+    """A measured value, with about as many digits as the method can support.
+
+    One that is `averaged` over many points, such as a roughness, keeps three however small it is.
+    """
     if math.isnan(value):
         return "–"
     decimals = 2 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
-    digits = f"{value:z,.{decimals}f}".replace(",", "\N{NO-BREAK SPACE}")
-    return f"≥ {digits}" if at_least else digits
+    if averaged and _NEGLIGIBLE < abs(value) < 1:
+        decimals = _decimals_for(abs(value)) + 1
+    if at_least and math.isfinite(value):  # rounding up could lift it above the truth
+        value = math.floor(round(value * 10**decimals, 3)) / 10**decimals
+    return f"≥ {_digits(value, decimals)}" if at_least else _digits(value, decimals)
+
+
+def with_uncertainty(value: float, half_width: float) -> str:
+    """Both to the place of the half-width's second digit."""
+    decimals = _decimals_for(max(half_width, _NEGLIGIBLE))
+    return f"{_digits(value, decimals)} ± {_digits(half_width, decimals)}"
+
+
+def _decimals_for(size: float) -> int:
+    """As many as show two of its digits."""
+    return max(1 - math.floor(math.log10(size)), 0)
+
+
+def _digits(value: float, decimals: int) -> str:
+    return f"{value:z,.{decimals}f}".replace(",", "\N{NO-BREAK SPACE}")

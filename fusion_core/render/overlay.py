@@ -10,6 +10,7 @@ from fusion_core.render.text import WHITE, Colour, letter_px, put_text, text_wid
 
 OUTLINE = (200, 30, 30)  # red, which the height map's palette lacks
 MARK = (240, 80, 155)  # pink, for what the user has placed
+TINT, TINT_SHARE = (40, 220, 255), 0.35  # cyan, which the grey picture shows through
 MAX_LABELS = 40  # more would bury the picture
 LABEL_SIZE = 0.75  # of the scale bar's letters
 LINES_PER_WIDTH = 400  # 0.2 mm on a picture that is printed half a page wide
@@ -24,6 +25,15 @@ def draw_shapes(picture: np.ndarray, shapes: Sequence[Shape], zoom: float, colou
         cv2.polylines(picture, paths, shape.closed, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
     for shape in labelled(shapes):
         _draw_label(picture, shape.label, *_xy(np.array([shape.label_place]), zoom)[0])
+
+
+def tinted(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A copy of 8-bit RGB. The `mask` covers it, at any size."""
+    inside = cv2.resize(mask.view(np.uint8), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    mixed = cv2.add(
+        cv2.convertScaleAbs(picture, alpha=1 - TINT_SHARE), np.multiply(TINT, TINT_SHARE)
+    )
+    return cv2.copyTo(mixed, inside, picture.copy())
 
 
 def labelled(shapes: Sequence[Shape]) -> list[Shape]:

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.text import fusion_facts
+from app.text import figure_text, fusion_facts
+from fusion_core.analysis.findings import Figure
 from fusion_core.model.result import Recipe
 from tests.support.surfaces import TILTED, result_of
 
@@ -31,3 +32,8 @@ def test_the_typical_uncertainty_is_the_median_of_those_that_are_known():
     assert "0.034 µm" in facts(uncertainty=uncertainty)["Height uncertainty"]
     for unknown in (None, np.full_like(uncertainty, np.nan)):
         assert "Height uncertainty" not in facts(uncertainty=unknown)
+
+
+def test_a_lower_bound_is_never_rounded_up():
+    bounds = [Figure("depth", "Depth", value, "µm", lower_bound=True) for value in (12.06, 0.29)]
+    assert list(map(figure_text, bounds)) == ["≥ 12.0 µm", "≥ 0.29 µm"]

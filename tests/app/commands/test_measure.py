@@ -50,7 +50,7 @@ def test_it_writes_the_table_and_the_report_with_no_display(folder):
     assert (first["flags"], second["flags"]) == ("lower_bound border", "")
     assert float(second["depth_um"]) == pytest.approx(9, abs=0.2)
     assert float(second["x_um"]) == pytest.approx(250.5 * PIXEL_UM, abs=0.1)
-    assert "≥ 20.0" in report_text(folder)
+    assert "≥ 19.9" in report_text(folder)
 
 
 def test_from_frames_to_a_pit_s_depth(folder, tmp_path):

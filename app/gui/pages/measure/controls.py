@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell.theme import crop_colour
-from app.gui.widgets.layout import button, column
+from app.gui.widgets.layout import button, column, row
 from app.gui.widgets.optional_number import OptionalNumber
 from app.gui.widgets.parameter_form import field_for, set_value, value_of
-from fusion_core.analysis.parameters import Box, Pixels, Size
-from fusion_core.model.parameters import Parameter
+from fusion_core.analysis.parameters import Box, Pixels, Size, Strokes
+from fusion_core.model.parameters import Parameter, settle
 from fusion_core.render.crops import Crop
 
 SWATCH_PX = 12
@@ -45,6 +45,11 @@ class PlainControl(Control):
                 self.show_setting()  # the choice is made by clicking the pixels
                 self._state.pixels_wanted.emit(other)
                 return
+            if isinstance(other, Strokes) and other.only_with == (name, value):
+                self._state.draw(other)
+                if not self._state.wanted_settings[other.name]:
+                    self.show_setting()  # likewise, by the first stroke
+                    return
         self._state.edit({name: value})
 
 
@@ -75,6 +80,31 @@ class PixelsControl(Control):
 
     def show_setting(self) -> None:
         """The map shows them."""
+
+
+class StrokesControl(Control):
+    def __init__(self, parameter: Strokes, state: MeasureState) -> None:
+        super().__init__()
+        self._parameter, self._state = parameter, state
+        self.field = button("Draw", self._toggle, parameter.help)
+        self.field.setCheckable(True)
+        self.undo = button("Undo", self._undo, "Take the last stroke back")
+        self.setLayout(row(self.field, self.undo))
+        state.drawing_changed.connect(self.show_setting)
+
+    def show_setting(self) -> None:
+        self.field.setChecked(self._state.drawing is self._parameter)
+        self.undo.setEnabled(bool(self._state.settings.get(self._parameter.name)))
+
+    def _toggle(self) -> None:
+        self._state.draw(self._parameter if self.field.isChecked() else None)
+
+    def _undo(self) -> None:
+        changes = {self._parameter.name: self._state.wanted_settings[self._parameter.name][:-1]}
+        if self._parameter.only_with and not changes[self._parameter.name]:
+            chooser = self._parameter.only_with[0]  # whose choice has nothing left to rest on
+            changes[chooser] = settle(self._state.analysis.parameters, {})[chooser]
+        self._state.edit(changes)
 
 
 class BoxControl(Control):

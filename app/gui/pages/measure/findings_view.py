@@ -1,12 +1,14 @@
-"""An analysis's figures, above a tab for each of its galleries and tables."""
+"""An analysis's figures, above a tab for its galleries, its tables and its charts."""
 
 from PySide6.QtWidgets import QGridLayout, QTabWidget, QWidget
 
+from app.gui.pages.measure.chart_view import ChartView
+from app.gui.pages.measure.figure_list import FigureList
 from app.gui.pages.measure.state import MeasureState
 from app.gui.pages.measure.table_view import TableView
 from app.gui.widgets.layout import column, holder, label
 from app.gui.widgets.thumbnail import Thumbnail
-from app.text import figure_text
+from app.text import figure_groups, figure_text, reasons
 from fusion_core.analysis.findings import Figure, Findings, Gallery
 
 FIGURES_PER_ROW = 3  # as many as fit at 1366 x 768
@@ -21,6 +23,7 @@ class FindingsView(QWidget):
         self.tabs = QTabWidget(tabBarAutoHide=True)
         self.tables: dict[str, TableView] = {}  # by name; they last, and so does their selection
         self.galleries: list[GalleryView] = []
+        self.figure_list, self.charts = FigureList(self), ChartView(self)
         self._layout = column(self.figures, self.refusal, self.tabs)
         self._layout.setStretch(2, 1)
         self.setLayout(self._layout)
@@ -33,13 +36,14 @@ class FindingsView(QWidget):
 
     def _show(self) -> None:
         findings = self._state.measurement.findings
-        figures = FiguresView(list(findings.figures))
+        large = [figure for figure in findings.figures if not figure.group]
+        figures = FiguresView(large)
         self._layout.replaceWidget(self.figures, figures)
         self.figures.hide()
         self.figures.deleteLater()
         self.figures = figures
-        self.refusal.setText(findings.refusal)
-        self.refusal.setVisible(bool(findings.refusal))
+        self.refusal.setText(findings.refusal or "\n".join(reasons(large)))
+        self.refusal.setVisible(bool(self.refusal.text()))
         self._show_tabs(findings)
 
     def _show_tabs(self, findings: Findings) -> None:
@@ -54,6 +58,12 @@ class FindingsView(QWidget):
                 self.tables[table.name] = TableView(self._state, self)
             self.tables[table.name].show_table(table)
             pages.append((self.tables[table.name], table.title))
+        if groups := figure_groups(findings.figures):
+            self.figure_list.show_groups(groups)
+            pages.append((self.figure_list, "All figures"))
+        if findings.charts:
+            self.charts.show_charts(findings.charts)
+            pages.append((self.charts, "Charts"))
         old = [(self.tabs.widget(tab), self.tabs.tabText(tab)) for tab in range(self.tabs.count())]
         if pages != old:
             self.tabs.clear()

@@ -14,12 +14,14 @@ from app.gui.shell import theme
 from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.line_tool import LineTool
 from app.gui.widgets.picture_view import PictureView
+from app.gui.widgets.stroke_tool import StrokeTool
 from app.text import ruler_reading
 from fusion_core.analysis.findings import Row, Shape
 from fusion_core.analysis.geometry import Point
-from fusion_core.analysis.parameters import Box, Pixels
+from fusion_core.analysis.parameters import Box, Pixels, Strokes
+from fusion_core.analysis.strokes import Stroke, Tool
 from fusion_core.model.units import figure
-from fusion_core.render.overlay import MARK, OUTLINE, labelled
+from fusion_core.render.overlay import MARK, OUTLINE, TINT, TINT_SHARE, labelled
 
 RULER = "#4cd3ff"
 LABEL_PLATE = (0, 0, 0, 140)
@@ -38,6 +40,11 @@ class MapView(PictureView):
         super().__init__()
         self._state = state
         self.show_heights = True
+        self.show_area = False
+        self.area = pg.ImageItem(lut=np.uint8([(0, 0, 0, 0), (*TINT, 255 * TINT_SHARE)]))
+        self.box.addItem(self.area, ignoreBounds=True)
+        self.strokes = StrokeTool(self)
+        self.strokes.drawn.connect(state.add_stroke)
         self.overlay = self._layer(pg.mkPen(OUTLINE))
         self._struck = self._layer(pg.mkPen(theme.DIM, style=Qt.PenStyle.DashLine))
         self.highlight = self._layer(pg.mkPen(theme.ACCENT, width=4))
@@ -57,6 +64,7 @@ class MapView(PictureView):
         self.hovered.connect(self._describe)
         state.measured.connect(self._show_new)
         state.changed.connect(self._show_marks)
+        state.drawing_changed.connect(self._end_clicks)
         state.selected.connect(self._highlight)
         state.session.crops_changed.connect(self._show_crops)
 
@@ -77,6 +85,11 @@ class MapView(PictureView):
         else:
             self.set_picture(shown.document.display, field.calibration.pixel_um)
             self.set_legend(None)
+        area = shown.measurement.findings.area
+        self.area.setVisible(self.show_area and area is not None)
+        if area and self.show_area:
+            self.area.setImage(area.mask.view(np.uint8), levels=(0, 1))
+            self.area.setRect(self.item.boundingRect())
 
     def pick_pixels(self, parameter: Pixels) -> None:
         def take(points: tuple[Point, ...]) -> None:
@@ -91,19 +104,23 @@ class MapView(PictureView):
         self._pick(_Picking(2, "Click the two ends of the ruler", self.ruler.moved.emit))
 
     def stop_picking(self) -> None:
+        self._state.draw(None)
+
+    def _end_clicks(self) -> None:
         self._picking, self._picked = None, []
-        self.viewport().unsetCursor()
         self._show_marks()
 
     def _pick(self, picking: _Picking) -> None:
-        self._picking, self._picked = picking, []
-        self.viewport().setCursor(Qt.CursorShape.CrossCursor)
+        self.stop_picking()
+        self._picking = picking
         self._show_marks()
 
     def _rows(self) -> list[Row]:
         return [row for table in self._state.measurement.findings.tables for row in table.rows]
 
     def _take_click(self, row: int, column: int) -> None:
+        if self._state.drawing:
+            return
         if not self._picking:
             point = QPointF(column + 0.5, row + 0.5)
             hits = (each for each in self._rows() if _path([each.shape]).contains(point))
@@ -121,7 +138,7 @@ class MapView(PictureView):
         self._show_overlay()
         self._show_crops()
         self._highlight(None)
-        self.stop_picking()
+        self._end_clicks()
 
     def _show_overlay(self) -> None:
         shapes = self._state.measurement.findings.overlay
@@ -141,6 +158,9 @@ class MapView(PictureView):
             box.setVisible(takes_box)
 
     def _show_marks(self) -> None:
+        drawing = self._state.drawing
+        cursor = Qt.CursorShape.CrossCursor if self._picking or drawing else None
+        self.viewport().setCursor(cursor or Qt.CursorShape.ArrowCursor)
         if not self._state.shown:
             return
         measurement = self._state.measurement
@@ -149,7 +169,10 @@ class MapView(PictureView):
         self.ruler.set_line(ruler)
         self._cursors.setData(*_xy(profile.cursor_points if profile else ()))
         self._points.setData(*_xy(self._picked if self._picking else self._points_in_use()))
-        if self._picking:
+        self.strokes.set_strokes(self._strokes_in_use(), drawing.tool if drawing else None)
+        if drawing:
+            self.set_caption(f"{drawing.help} (Escape ends)", theme.WARNING)
+        elif self._picking:
             count, prompt, _ = self._picking
             self.set_caption(f"{prompt} ({len(self._picked)} of {count})", theme.WARNING)
         else:
@@ -162,6 +185,15 @@ class MapView(PictureView):
             for parameter in self._state.analysis.parameters
             if isinstance(parameter, Pixels) and parameter.applies(settings)
             for point in settings[parameter.name]
+        ]
+
+    def _strokes_in_use(self) -> list[tuple[Tool, Stroke]]:
+        settings = self._state.settings
+        return [
+            (parameter.tool, stroke)
+            for parameter in self._state.analysis.parameters
+            if isinstance(parameter, Strokes) and parameter.applies(settings)
+            for stroke in settings[parameter.name]
         ]
 
     def _highlight(self, row: Row | None) -> None:

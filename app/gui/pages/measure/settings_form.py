@@ -10,17 +10,19 @@ from app.gui.pages.measure.controls import (
     PixelsControl,
     PlainControl,
     SizeControl,
+    StrokesControl,
 )
 from app.gui.pages.measure.library_control import LibraryControl
 from app.gui.pages.measure.state import MeasureState
 from app.gui.widgets.layout import Fold, column, form, holder, label
-from fusion_core.analysis.parameters import Box, Library, Pixels, Size
+from fusion_core.analysis.parameters import Box, Library, Pixels, Placed, Size, Strokes
 from fusion_core.model.parameters import Parameter
 
 CONTROLS: dict[type[Parameter], type] = {
     Parameter: PlainControl,
     Size: SizeControl,
     Pixels: PixelsControl,
+    Strokes: StrokesControl,
     Box: BoxControl,
     Library: LibraryControl,
 }
@@ -47,7 +49,7 @@ class SettingsForm(QWidget):
         for parameter in state.analysis.parameters:
             control, rows = self.controls[parameter.name], self._rows_of(parameter)
             control.show_setting()
-            if isinstance(parameter, Pixels):
+            if isinstance(parameter, Placed):
                 rows.setRowVisible(control, parameter.applies(state.settings))
             if outcome := self._outcomes.get(parameter.name):
                 outcome.setText(used.get(parameter.name, ""))
@@ -61,7 +63,7 @@ class SettingsForm(QWidget):
         self.controls[parameter.name], rows = control, self._rows_of(parameter)
         title = label(parameter.label, "heading" if control.is_wide else "")
         # `describe` tells how to type pixels and boxes, which are clicked and dragged here.
-        tip = parameter.help if isinstance(parameter, Pixels | Box) else parameter.describe()
+        tip = parameter.help if isinstance(parameter, Placed | Box) else parameter.describe()
         for widget in (title, control):
             widget.setToolTip(f"<p>{html.escape(tip)}</p>")
         if control.is_wide:

@@ -21,8 +21,9 @@ from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Analysis, Field
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.measurement import Measurement, analyse, analyse_or_refuse
-from fusion_core.analysis.parameters import Box, Library
+from fusion_core.analysis.parameters import Box, Library, Strokes
 from fusion_core.analysis.stored import load_choices, save_choices, why_stale
+from fusion_core.analysis.strokes import Stroke
 from fusion_core.methods.contract import Memo
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
@@ -49,6 +50,7 @@ class MeasureState(QObject):
     changed = Signal()  # after that too, and when only a mark or a name has changed
     selected = Signal(object)  # a Row, or None
     pixels_wanted = Signal(object)  # a Pixels parameter, for the user to click
+    drawing_changed = Signal()
     stale_changed = Signal(str)
     reported = Signal(Path)
 
@@ -59,6 +61,7 @@ class MeasureState(QObject):
         self.document: Document | None = None  # None while its choices are being read
         self.choices = Choices()
         self.shown: Shown | None = None
+        self.drawing: Strokes | None = None  # the setting that the pointer adds strokes to
         self.measuring, self._writing = session.worker(), session.worker()
         self._keeping = session.worker(shown=False)
         self._pending = self.choices  # those of the newest job, so that quick edits add up
@@ -115,6 +118,7 @@ class MeasureState(QObject):
     def start(self) -> None:
         """Measure anew. Whatever stands in the way is shown, so that settings can be changed."""
         self.shown = None
+        self.draw(None)
         self.measuring.cancel()
         if self.document:
             self.choices = self.choices.with_settings(self.name, self._settings_of_window())
@@ -126,6 +130,14 @@ class MeasureState(QObject):
     def edit(self, changes: Mapping[str, object]) -> None:
         """Change settings. If measuring then fails or is cancelled, nothing changes."""
         self._measure(self._newest().with_settings(self.name, changes), analyse)
+
+    def draw(self, parameter: Strokes | None) -> None:
+        self.drawing = parameter
+        self.drawing_changed.emit()
+
+    def add_stroke(self, stroke: Stroke) -> None:
+        if self.drawing:
+            self.edit({self.drawing.name: (*self.wanted_settings[self.drawing.name], stroke)})
 
     def refresh(self) -> None:
         """Measure again, since a file that the analysis reads may have changed."""

@@ -9,7 +9,7 @@ from app.gui.pages.measure.profile_plot import ProfilePlot
 from app.gui.pages.measure.solid_view import SolidView
 from app.gui.pages.measure.state import MeasureState
 from app.gui.widgets.layout import button, column, holder, label, row
-from fusion_core.analysis.parameters import Pixels
+from fusion_core.analysis.parameters import Pixels, Strokes
 
 
 class Workspace(QWidget):
@@ -29,15 +29,16 @@ class Workspace(QWidget):
         self.heights = button("Heights", self._choose_view, "The heights, in colours")
         self.picture = button("Picture", self._choose_view, "The fused picture")
         self.in_3d = button("3D", self._choose_view, "Show the heights or the picture in 3D")
+        self.area = button("", self._choose_view, "Tint these pixels")
         self.line = button("Line", lambda: self._flat().pick_line(), "Draw the profile's line anew")
         self.ruler = button("Ruler", self._toggle_ruler, "Measure a distance on the picture")
         layers = QButtonGroup(self)
         layers.addButton(self.heights)
         layers.addButton(self.picture)
-        for each in (self.heights, self.picture, self.in_3d, self.ruler):
+        for each in (self.heights, self.picture, self.in_3d, self.area, self.ruler):
             each.setCheckable(True)
         self.heights.setChecked(True)
-        tools = row(self.heights, self.picture, self.in_3d, None, self.line, self.ruler)
+        tools = row(self.heights, self.picture, self.in_3d, self.area, None, self.line, self.ruler)
 
         answers = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         answers.addWidget(self.findings)
@@ -52,21 +53,30 @@ class Workspace(QWidget):
         state.measured.connect(self._show_tools)
         state.changed.connect(lambda: self.ruler.setChecked(state.choices.ruler is not None))
         state.pixels_wanted.connect(self._pick_pixels)
+        state.drawing_changed.connect(lambda: state.drawing and self._flat())
 
     def _show_tools(self) -> None:
         measurement = self._state.measurement
         has_heights = measurement.height is not None
         for tool in (self.heights, self.picture, self.in_3d, self.line, self.profile):
             tool.setVisible(has_heights)
+        area = measurement.findings.area
+        self.area.setText(area.title if area else "")
+        self.area.setVisible(area is not None)
         if not has_heights:
             self._flat()
         for parameter in measurement.analysis.parameters:
-            if isinstance(parameter, Pixels) and parameter.name == measurement.findings.wanted:
+            if parameter.name != measurement.findings.wanted or self._state.drawing:
+                continue
+            if isinstance(parameter, Pixels):
                 self._pick_pixels(parameter)
+            elif isinstance(parameter, Strokes):
+                self._state.draw(parameter)
 
     def _choose_view(self) -> None:
         self._views.setCurrentWidget(self.solid if self.in_3d.isChecked() else self.map)
         self.readout.clear()
+        self.map.show_area = self.area.isChecked()
         for view in (self.map, self.solid):
             view.show_heights = self.heights.isChecked()
             view.show_layer()
