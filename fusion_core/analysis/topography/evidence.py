@@ -11,7 +11,7 @@ from fusion_core.analysis.topography.form import CURVED, PLANE, ROUNDED, WARPED
 # The share of the field that must lie on a form. More terms could bend to whatever a part showed.
 MIN_SUPPORT = {PLANE: 0.15, CURVED: 0.25, ROUNDED: 0.25, WARPED: 0.5}
 SLOPE_LAGS_PER_SIDE = 8  # slopes are taken over this fraction of the field
-MAX_SLOPE_SCATTER = 0.9  # about a true curve, as a share of that about a plane
+MAX_SLOPE_SCATTER = 0.97  # about a true curve, as a share of that about a plane
 MIN_SHARED = 0.5  # two forms stand for one surface if they share this much of the smaller
 MIN_GAIN = 1.05  # more terms always fit a little better, so they must fit this much better
 MIN_ROUNDING_GAIN = 1.005  # a ball or a wire is round, and its parabola errs only at the flanks

@@ -15,8 +15,8 @@ from fusion_core.imaging.statistics import SIGMA_PER_MAD
 BAND_SIGMAS = 3  # a point this close to the form lies on it, as 99.7 % of normal scatter does
 FINEST_BAND_STEPS = 0.25  # heights are interpolated between frames, and no better than this
 MIN_POINTS_PER_TERM = 3  # a guard against fitting the noise
-MIN_ROUNDS, MAX_ROUNDS = 3, 15  # of refinement; the second only ends one that does not settle
-SETTLED_SHARE = 0.002  # a fit has settled once it gains or loses so few of its points
+MIN_ROUNDS, MAX_ROUNDS = 3, 10  # of refinement; the second only ends one that does not settle
+SETTLED_SHARE = 0.005  # a fit has settled once it gains or loses so few of its points
 MIN_CLEAR_SHARE = 1 / 3  # with fewer points clear of rims, those near rims are fitted too
 PEAK_QUANTILE = 0.999  # 3.1 sigma of normal scatter
 MAX_PEAK_SIGMAS = 5  # normal scatter stays under this, so what is higher is a deposit

@@ -71,7 +71,8 @@ def terms_at(x: np.ndarray, y: np.ndarray, parabola: np.ndarray | None = None) -
     With the coefficients of a second-order `parabola`, the terms of third order give way to two
     that round it into a circle.
     """
-    terms = [x**x_power * y**y_power for x_power, y_power in POWERS]
+    of_x, of_y = ([np.ones_like(each), each, each * each, each * each * each] for each in (x, y))
+    terms = [of_x[x_power] * of_y[y_power] for x_power, y_power in POWERS]
     if parabola is not None:
         terms[CURVED:] = _rounding_terms(parabola, x, y)
     return np.stack(terms, axis=-1)

@@ -14,9 +14,11 @@ from fusion_core.analysis.topography.samples import Samples
 
 # With half of the field pitted, 23 of these trials draw all 7 points of a curve off the pits.
 TRIALS = 3000
-SCORING_POINTS = 600  # they give a share of the field to within 0.02, one standard error
+# Points to score on, and trials to keep. A few points weed out most trials, and a thousand give a
+# share of the field to within 0.016, one standard error.
+ROUNDS = ((60, 150), (1000, 1))
 MOST_SURFACES = 4  # the largest ones; a fifth could hardly hold enough of the field
-MIN_LEFT_OVER = 0.1  # share of the field; less holds no surface that could be the level
+MIN_SHARE = 0.1  # of the field; a smaller surface cannot be the level, even with more terms
 MIN_POINTS_PER_TERM = 10  # a guard against fitting the noise
 MIN_ROUND_SAG_STEPS = 3  # a flatter arc is a parabola to well within a step
 
@@ -26,14 +28,16 @@ def surfaces(samples: Samples, count: int, band: float) -> Iterator[Fit]:
     left = samples.measured
     rng = np.random.default_rng(0)
     for _ in range(MOST_SURFACES):
-        if left.mean() < MIN_LEFT_OVER or left.sum() < MIN_POINTS_PER_TERM * count:
+        if left.mean() < MIN_SHARE or left.sum() < MIN_POINTS_PER_TERM * count:
             return
         terms, height = samples.terms[left][:, :count], samples.height[left]
         start = _best_trial(terms, height, band, rng)
         left[left] = np.abs(height - terms @ start) > band
-        if fit := refined(samples, start, band):
-            left &= ~fit.inliers
-            yield fit
+        fit = refined(samples, start, band)
+        if fit is None or fit.support < MIN_SHARE:
+            return  # the next would be smaller still
+        left &= ~fit.inliers
+        yield fit
 
 
 def refinements(curved: Fit) -> Iterator[Fit]:
@@ -58,7 +62,8 @@ def _best_trial(
     trials = TRIALS // 4 if count == PLANE else TRIALS  # three points agree far more often
     drawn = rng.integers(len(height), size=(trials, count if count == PLANE else count + 1))
     forms = least_squares(terms[drawn], height[drawn])
-    scoring = rng.integers(len(height), size=SCORING_POINTS)
-    levels = forms.astype(np.float32) @ terms[scoring].T.astype(np.float32)
-    levels -= height[scoring].astype(np.float32)
-    return forms[closeness(levels, band).sum(axis=1).argmax()]
+    for points, kept in ROUNDS:
+        scoring = rng.integers(len(height), size=points)
+        residuals = (height[scoring] - forms @ terms[scoring].T).astype(np.float32)
+        forms = forms[np.argsort(-closeness(residuals, band).sum(axis=1))[:kept]]
+    return forms[0]

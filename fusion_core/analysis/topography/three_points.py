@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.analysis.geometry import Point
-from fusion_core.analysis.topography.fitting import Fit, robust_sigma
+from fusion_core.analysis.topography.fitting import Fit, least_squares, robust_sigma
 from fusion_core.analysis.topography.form import PLANE, scaled, terms_at
 from fusion_core.analysis.topography.samples import Samples
 from fusion_core.errors import InputError
@@ -35,11 +35,11 @@ def plane_through(points: Sequence[Point], height: np.ndarray, samples: Samples)
     if np.linalg.svdvals(_plane_terms(rows, columns, height.shape))[-1] < MIN_POINT_SPREAD:
         raise InputError("The three points lie almost on one line; spread them over the surface.")
     patches = [_patch(height, point, number) for number, point in enumerate(points, 1)]
-    centres = [patch.terms.mean(axis=0) for patch in patches]
+    centres = np.array([patch.terms.mean(axis=0) for patch in patches])
     plane = np.zeros(PLANE)
     for _ in range(2):  # the second round takes its medians with the tilt removed
         medians = [np.median(patch.height - patch.terms @ plane) for patch in patches]
-        plane += np.linalg.solve(centres, medians)
+        plane += least_squares(centres, np.array(medians))
     sigma = robust_sigma(np.concatenate([patch.height - patch.terms @ plane for patch in patches]))
     chosen = np.zeros(height.shape, bool)
     for patch in patches:
