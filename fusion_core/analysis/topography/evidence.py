@@ -14,7 +14,6 @@ SLOPE_LAGS_PER_SIDE = 8  # slopes are taken over this fraction of the field
 MAX_SLOPE_SCATTER = 0.97  # about a true curve, as a share of that about a plane
 MIN_SHARED = 0.5  # two forms stand for one surface if they share this much of the smaller
 MIN_GAIN = 1.05  # more terms always fit a little better, so they must fit this much better
-MIN_ROUNDING_GAIN = 1.005  # a ball or a wire is round, and its parabola errs only at the flanks
 MIN_KEPT = 0.9  # and nearly as well where the simpler form fits
 
 
@@ -40,21 +39,22 @@ def best_for_each_surface(fits: Sequence[Fit]) -> list[Fit]:
     return [fit for fit in fits if not any(_outdoes(other, fit) for other in fits)]
 
 
-def is_same_surface(first: Fit, second: Fit) -> bool:
+def _is_same_surface(first: Fit, second: Fit) -> bool:
     shared = np.count_nonzero(first.inliers & second.inliers) / first.inliers.size
     return bool(shared > MIN_SHARED * min(first.support, second.support))
 
 
 def _outdoes(first: Fit, second: Fit) -> bool:
-    if first is second or not is_same_surface(first, second):
+    if first is second or not _is_same_surface(first, second):
         return False
     band = min(first.band, second.band)  # or the form with the wider one would hold more points
     ours, theirs = closeness(first.residuals, band), closeness(second.residuals, band)
     extra_terms = len(first.coefficients) - len(second.coefficients)
     if extra_terms == 0:
         return bool(ours.sum() > theirs.sum())
+    # A ball or a wire is round, and its parabola errs only at the flanks: any gain will do.
     is_rounding = {len(first.coefficients), len(second.coefficients)} == {CURVED, ROUNDED}
-    gain = MIN_ROUNDING_GAIN if is_rounding else MIN_GAIN
+    gain = 1 if is_rounding else MIN_GAIN
     if extra_terms < 0:
         return bool(gain * ours.sum() >= theirs.sum())
     keeps_points = ours[second.inliers].sum() > MIN_KEPT * theirs.sum()

@@ -9,12 +9,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fusion_core.analysis.topography.doubts import Doubt, doubt_about, main_doubt
+from fusion_core.analysis.topography.doubts import doubt_about, main_doubt
 from fusion_core.analysis.topography.evidence import (
     best_for_each_surface,
     follows_slopes,
     has_support,
-    is_same_surface,
 )
 from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.fitting import Fit, band_of
@@ -69,7 +68,8 @@ def _undamaged_surface(samples: Samples, level: str, progress: Progress) -> Fit:
         best = best_for_each_surface(fits)
         doubts = {fit: doubt for fit in best if (doubt := doubt_about(fit, shape_is_given))}
         if credible := [fit for fit in best if fit not in doubts]:
-            return _simplest(credible)
+            # The flat beside a mound, rather than the mound.
+            return min(credible, key=lambda fit: (len(fit.coefficients), -fit.support))
     raise NoFlatSurface(main_doubt(samples, doubts).value)
 
 
@@ -80,15 +80,6 @@ def _candidates(samples: Samples, level: str, band: float) -> Iterator[Fit]:
         for curved in surfaces(samples, CURVED, band):
             yield curved
             yield from refinements(curved)
-
-
-def _simplest(credible: list[Fit]) -> Fit:
-    """The flat beside a mound, rather than the mound."""
-    best, *others = sorted(credible, key=lambda fit: len(fit.coefficients))
-    for other in others:
-        if len(other.coefficients) == len(best.coefficients) and not is_same_surface(best, other):
-            raise NoFlatSurface(Doubt.TWO_SURFACES.value)
-    return best
 
 
 def _check_within_scan(form: Form, result: Result, heights: FilteredHeights) -> None:

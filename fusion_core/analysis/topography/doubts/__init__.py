@@ -35,7 +35,6 @@ class Doubt(Enum):
         "The surface is hills and hollows all over, and the hollows may be pits. If it is only "
         "rough, say whether it is a plane or curved."
     )
-    TWO_SURFACES = "Two different surfaces in view could each be the undamaged one."
     OUT_OF_RANGE = (
         "Much of the field lies beyond the captured range, and the rest does not show the "
         "undamaged surface. Capture a wider range if you can."

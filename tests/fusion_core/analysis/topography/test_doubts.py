@@ -8,7 +8,12 @@ import pytest
 from fusion_core import fuse
 from fusion_core.analysis.pits.pitting import measure
 from fusion_core.analysis.topography.doubts import Doubt
+from fusion_core.analysis.topography.evidence import follows_slopes
+from fusion_core.analysis.topography.filtering import FilteredHeights
+from fusion_core.analysis.topography.fitting import refined
+from fusion_core.analysis.topography.form import CURVED
 from fusion_core.analysis.topography.levelling import NoFlatSurface
+from fusion_core.analysis.topography.samples import Samples
 from fusion_core.files.stacks import read_stack
 from fusion_core.model.calibration import Calibration
 from tests.support.surfaces import TILTED, X, Y, bowl, result_of, roughness
@@ -16,6 +21,7 @@ from tests.support.surfaces import TILTED, X, Y, bowl, result_of, roughness
 FLAT = TILTED - 16
 PIT = bowl(40, 40, 25, 6)
 RADIUS = np.hypot(Y - 120, X - 180)
+LOBES = 130 - 70 * np.cos(4 * np.arctan2(Y - 120, X - 180))
 
 
 def disc(row, column, radius_px):
@@ -38,9 +44,9 @@ def depths(height, **settings):
     return [pit.depth for pit in measure(result_of(height), settings).pits]
 
 
-def doubt(result):
+def doubt(result, **settings):
     with pytest.raises(NoFlatSurface) as refusal:
-        measure(result)
+        measure(result, settings)
     return Doubt(str(refusal.value))
 
 
@@ -76,19 +82,52 @@ def test_a_warped_sheet_has_no_pit_in_its_sag():
     assert depths(sheet - bowl(120, 180, 40, 6)) == pytest.approx([6], abs=0.2)
 
 
-def test_terraces_make_no_dome():
-    terraces = FLAT - 1.0 * np.minimum(RADIUS // 60, 3) + roughness(0.15, grain_px=1.5)
-    with pytest.raises(NoFlatSurface):
-        measure(result_of(terraces))
+def test_a_rough_ball_is_round_to_its_corners():
+    ball = 0.2 * np.sqrt(480**2 - RADIUS**2) - 100
+    form = measure(result_of(ball + roughness(0.15, seed=3))).form
+    assert np.abs(form.heights(X.shape) - ball).max() < 0.15  # a parabola errs by 0.24
+
+
+@pytest.mark.parametrize(
+    ("sag", "is_curve"), [((RADIUS / 170) ** 2, True), (1.0 * (RADIUS > 100), False)]
+)
+def test_a_curve_through_flat_terraces_is_no_curve(sag, is_curve):
+    result = result_of(np.where((RADIUS < 70) | (np.abs(RADIUS - 170) < 20), FLAT - sag, np.nan))
+    samples = Samples.of(result, FilteredHeights.of(result))
+    dome = refined(samples, np.zeros(CURVED), band=50)
+    assert dome.is_dome and follows_slopes(dome) == is_curve
+
+
+@pytest.mark.parametrize("depth_um", [0.7, 1])
+def test_a_shallow_step_is_no_warp(depth_um):
+    form = measure(result_of(FLAT - depth_um * (X > 140))).form
+    assert np.abs(form.heights(X.shape) - FLAT).max() < 0.1
+
+
+def test_a_very_rough_surface_is_found_beside_a_smooth_pit():
+    pit = bowl(120, 180, 120, 30)
+    assert len(depths(FLAT + np.where(pit, -pit, roughness(2.5, seed=3, grain_px=1.5)))) == 1
+
+
+def test_a_fracture_is_no_plane_even_if_the_user_says_so():
+    assert doubt(result_of(FLAT + roughness(3, seed=2, grain_px=30)), level="plane") == Doubt.UNEVEN
 
 
 @pytest.mark.parametrize(
     ("height", "reason"),
     [
+        pytest.param(
+            FLAT + 0.1 * np.maximum(RADIUS - LOBES, 0), Doubt.FLOOR, id="a floor with lobes"
+        ),
+        pytest.param(
+            FLAT + 4 * disc(120, 200, 105) - bowl(120, 200, 20, 3) - PIT,
+            Doubt.LARGE_PART,
+            id="a large part with a pit",
+        ),
         pytest.param(FLAT - groove(335), Doubt.FALLS_AWAY, id="a groove with narrow flats"),
         pytest.param(FLAT - 8 * (X > 25), Doubt.FLOOR, id="a floor with a rim on one side"),
         pytest.param(
-            FLAT - 8 * (X > 25) + 2 * ((X - 180) / 180) ** 2 * -1,
+            FLAT - 8 * (X > 25) - 2 * ((X - 180) / 180) ** 2,
             Doubt.FLOOR,
             id="the same on a tube",
         ),
@@ -108,9 +147,9 @@ def test_terraces_make_no_dome():
             FLAT + 4 * disc(120, 180, 60) * ~disc(120, 205, 50), Doubt.REMNANTS, id="one remnant"
         ),
         pytest.param(
-            FLAT + 4 * (disc(60, 70, 48) | disc(180, 180, 48) | disc(60, 290, 48)),
+            FLAT + 4 * (disc(50 + 140 * (Y > 120), 55 + 250 * (X > 180), 42)),
             Doubt.REMNANTS,
-            id="three pads",
+            id="four pads",
         ),
         pytest.param(
             FLAT + 4 * disc(120, 180, 60) - bowl(120, 180, 20, 3),
@@ -137,9 +176,11 @@ def test_a_doubt_is_named(height, reason):
     [
         pytest.param(disc(120, 180, 40), 200, 0, id="a small pit"),
         pytest.param(disc(120, 180, 100), 5, 0, id="a dark mirror"),
-        pytest.param((np.abs(X - 180) < 145) & (np.abs(Y - 120) < 90), 200, 3, id="a tunnel"),
+        pytest.param((np.abs(X - 180) < 150) & (np.abs(Y - 120) < 92), 200, 3, id="a tunnel"),
         pytest.param(X > 60, 200, 0, id="on one side"),
-        pytest.param((X % 120 - 60) ** 2 + (Y % 120 - 60) ** 2 < 40**2, 200, 0, id="six pits"),
+        pytest.param(
+            np.hypot((X + 90) % 180 - 90, (Y + 60) % 120 - 60) < 42, 200, 3, id="nine pits"
+        ),
     ],
 )
 def test_a_floor_in_a_mirror_is_not_the_level(floor, grey, tunnel):
