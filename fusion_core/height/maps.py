@@ -59,6 +59,7 @@ class HeightMaps:
 class _Detection(NamedTuple):
     position: np.ndarray  # filled everywhere
     significance: np.ndarray  # 0 where no peak was found
+    window_cells: np.ndarray
     own_peak: np.ndarray  # where it is the cell's own, and not a wider window's
     unseen: np.ndarray
     glints: Glints
@@ -71,7 +72,7 @@ def make_maps(
     """`levels.white` is where the camera saturates."""
     tolerance, last = curves.tolerance, len(curves) - 1
     white = levels.black + _SATURATED * (levels.white - levels.black)
-    coarse, significance, own_peak, unseen, glints, occlusion = _detect(
+    coarse, significance, window_cells, own_peak, unseen, glints, occlusion = _detect(
         curves, brightness, white, part(progress, 0, 0.6)
     )
     found = significance > 0
@@ -90,7 +91,7 @@ def make_maps(
         raw = find_raw_heights(curves, coarse, own_peak, edges)
         raw.weight[glints.middles] = (_GLINT_WIDTHS * tolerance) ** -2
         smooth = smooth_adaptively(curves, raw, found, edges)
-        uncertainty = standard_uncertainty(curves, raw, smooth, found, edges, shaken)
+        uncertainty = standard_uncertainty(curves, raw, smooth, found, window_cells, edges, shaken)
         uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
         return raw, smooth, uncertainty
 
@@ -144,7 +145,7 @@ def _detect(
     unseen = unseen_at_focus(curves, peaks.position)
     occlusion = find_occlusion(curves, peaks, reliable, dilate(unseen | curves.foreign, 2))
     own_peak = reliable & ~unseen & ~occlusion.possibly_occluded
-    position, significance = estimate_at_coarser_scales(
+    position, significance, window_cells = estimate_at_coarser_scales(
         curves, occlusion, reliable, unseen | dazzled, part(progress, 0.5, 1)
     )
     glints = find_glints(brightness, white)
@@ -153,7 +154,7 @@ def _detect(
     significance[glints.middles] = _GLINT_SIGNIFICANCE
     position = np.where(glints.middles, glints.position, position)
     position = gaps.fill_gaps(position, significance > 0)
-    return _Detection(position, significance, own_peak, unseen, glints, occlusion)
+    return _Detection(position, significance, window_cells, own_peak, unseen, glints, occlusion)
 
 
 def _two_levels(

@@ -29,6 +29,7 @@ _MOST_SIGNIFICANCE, _UNPOOLED_WEIGHT = 3, 0.05  # so that no cell rules a plane,
 class Estimates(NamedTuple):
     position: np.ndarray
     significance: np.ndarray  # prominence over the least that counts; 0 where there is no peak
+    window_cells: np.ndarray  # how far apart the windows lie that gave the position
 
 
 def estimate_at_coarser_scales(
@@ -49,8 +50,9 @@ def estimate_at_coarser_scales(
     own_peak = reliable & ~occluded & ~unseen
     position = peaks.position.copy()
     significance = np.where(own_peak, peaks.prominence / curves.min_prominence, 0)
+    estimates = Estimates(position, significance, np.ones_like(position))
     if np.mean(pooling_mask) < _LEAST_POOL:
-        return Estimates(position, significance)
+        return estimates
 
     pool = pooling_mask.astype(np.float32)
     shares = _pyramid(pool)
@@ -73,21 +75,22 @@ def estimate_at_coarser_scales(
         total = enlarge(wide.position * accepted, halvings, pool.shape)
         position[is_new] = total[is_new] / votes[is_new]
         significance[is_new] = 1 / (1 + halvings)
-    return _where_even(Estimates(position, significance), own_peak, pool, curves.tolerance)
+        estimates.window_cells[is_new] = 2**halvings
+    return _where_even(estimates, own_peak, pool, curves.tolerance)
 
 
 def _where_even(
     estimates: Estimates, own_peak: np.ndarray, pool: np.ndarray, tolerance: float
 ) -> Estimates:
     """A wide window gives a cell's height only where the surface around it is close to a plane."""
-    position, significance = estimates
+    position, significance, window_cells = estimates
     pooled_weight = significance * (pool + _UNPOOLED_WEIGHT)
     weight = np.where(own_peak, np.minimum(significance, _MOST_SIGNIFICANCE), pooled_weight)
     fitted, residual = local_planes(position, weight, _PLANE_SIGMA_CELLS)
     limit = _UNEVEN_WIDTHS * tolerance
     is_even = (residual < limit) & (np.abs(fitted - position) < 2 * limit)
     kept = np.where(own_peak | is_even, significance, 0)
-    return Estimates(np.where(own_peak, position, fitted), kept)
+    return Estimates(np.where(own_peak, position, fitted), kept, window_cells)
 
 
 def _pyramid(plane: np.ndarray) -> list[np.ndarray]:

@@ -22,6 +22,10 @@ _UNRESOLVED_RELIEF = 0.0016  # relief that shows in focus is itself height, too 
 _SPECULAR_SLOPE = 0.2  # of the squared slope; a tilted mirror is seen through part of the lens
 _SPARSE_DETAIL = 0.2  # of the squared slope: a cell without a peak has its height from nearby
 _WIDE_WINDOW = 0.001  # of the squared focus width, for such a cell too
+# Far from any cell with a peak: this share of a curve's span, times the window's width in cells.
+# The fainter the detail, the wider the window, and the more else it holds that changes along Z.
+_FAINT_DETAIL, _FAR_CELLS = 0.033, 4
+_NEAR_END = 0.3  # of a raw height's variance: peaks that noise moves past an end are lost
 _BESIDE_CLIFF = 0.006  # likewise: the blur of the other level tilts the curves there
 _VIBRATION = 0.022  # likewise: what alignment leaves of it passes for a change along Z
 _NOISE_CELLS, _FORM_CELLS = 2, 6  # sigmas over which those are averaged
@@ -32,6 +36,7 @@ def standard_uncertainty(
     raw: RawHeights,
     smooth: SmoothHeights,
     found: np.ndarray,
+    window_cells: np.ndarray,
     edges: np.ndarray,
     shaken: bool,
 ) -> np.ndarray:
@@ -49,6 +54,12 @@ def standard_uncertainty(
     slope_squared = blur(np.where(near_edge, 0, slope_squared), _NOISE_CELLS)
     wide_window = _WIDE_WINDOW * width_squared + _SPARSE_DETAIL * slope_squared
     variance += wide_window * blur((~has_peak).astype(np.float32), _NOISE_CELLS)
+    span = np.float32(max(curves.tolerance, curves.spread))  # noise makes faint peaks look narrow
+    far_from_peaks = found & ~dilate(has_peak, _FAR_CELLS)
+    faint = np.where(far_from_peaks, np.float32(_FAINT_DETAIL) * span * window_cells, 0)
+    variance += blur(np.square(faint), _NOISE_CELLS)
+    to_end = np.minimum(position, len(curves) - 1 - position)
+    variance += _NEAR_END * raw_variance * (1 - to_end / span).clip(0, 1)
     variance += _BESIDE_CLIFF * width_squared * blur(edges.astype(np.float32), _NOISE_CELLS)
     if relief.any():
         ripple = weighted_mean(raw.position - position, counted, 1)
