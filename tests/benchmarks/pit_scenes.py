@@ -56,7 +56,10 @@ def painted(rng, depth, form_um=0, step_um=1.0, sheer=False, stain=1):
     count = int(below.max()) + 7
     # The optics render frames 1 µm apart; a finer step interleaves shifted stacks.
     stacks = [
-        [exposed_8_bits(frame[VIEW].clip(0), rng) for frame in draw(reflectance, below - shift, count)]
+        [
+            exposed_8_bits(frame[VIEW].clip(0), rng)
+            for frame in draw(reflectance, below - shift, count)
+        ]
         for shift in np.arange(0, 1, step_um)
     ]
     frames = np.stack(stacks, axis=1).reshape(-1, *depth[VIEW].shape)
@@ -144,7 +147,9 @@ def coupon(rng):
 def coupon_depths(pits, shape):
     y, x = np.indices(shape) * PIXEL_UM
     radii = (np.hypot(y - pit["y_um"], x - pit["x_um"]) / pit["diameter_um"] * 2 for pit in pits)
-    return sum(pit["depth_um"] * np.clip(1 - r**2, 0, 1) for pit, r in zip(pits, radii, strict=True))
+    return sum(
+        pit["depth_um"] * np.clip(1 - r**2, 0, 1) for pit, r in zip(pits, radii, strict=True)
+    )
 
 
 def simulated(rng, name):

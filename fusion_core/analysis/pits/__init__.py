@@ -1,22 +1,22 @@
-"""Corrosion pits: their outlines, depths and volumes. See docs/measuring.md."""
+"""Corrosion pits: their outlines, depths and volumes. See docs/pits.md."""
 
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
 from fusion_core.analysis.contract import Analysis, Field, Task
-from fusion_core.analysis.findings import Column, Figure, Findings, Row, Shape, Table
+from fusion_core.analysis.findings import Figure, Findings
 from fusion_core.analysis.geometry import Line
-from fusion_core.analysis.pits.detect import FLAGS, Pit
+from fusion_core.analysis.pits.detect import Pit
 from fusion_core.analysis.pits.pitting import PARAMETERS, Pitting, measure
+from fusion_core.analysis.pits.tables import pit_table, spot_table
 from fusion_core.analysis.topography.filtering import MEDIAN_PX
 from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.analysis.topography.settings import POINTS, describe_form
 from fusion_core.model.notes import Note
 from fusion_core.model.parameters import Settings
-from fusion_core.model.units import Units, figure
+from fusion_core.model.units import figure
 
-CSV_DECIMALS = 3  # nanometres, far below the error of any size
 NOTABLE_RAISED_SHARE = 0.02  # a judgement: a few specks of dust need no caution
 PROCESSING = {
     "Height filter": f"Median of {MEDIAN_PX} × {MEDIAN_PX} pixels; gaps bridged in volumes"
@@ -33,12 +33,15 @@ def run(task: Task) -> Findings:
         return replace(_unlevelled(task), refusal=refusal, wanted=POINTS.name)
     units, criteria, shape = task.field.units, pitting.criteria, pitting.height.shape
     counted = [pit for pit in pitting.pits if not task.is_struck(pit.deepest)]
-    rows = [_row(pit, task.is_struck(pit.deepest)) for pit in pitting.pits]
-    note = "" if counted else "No pit reaches the depth threshold and the smallest diameter."
+    spots = [spot for spot in pitting.dark_spots if not task.is_struck(spot.outline.middle)]
+    doubtful = sum(not spot.is_flat for spot in spots)
+    tables = [pit_table(pitting.pits, task)]
+    if pitting.dark_spots:
+        tables.append(spot_table(pitting.dark_spots, task))
     return Findings(
-        figures=_figures(counted, task.field),
-        tables=[Table("pits", "Pits, deepest first", _columns(units), rows, note)],
-        cautions=_cautions(pitting, counted),
+        figures=_figures(counted, len(spots), bool(doubtful or pitting.blind_spots), task.field),
+        tables=tables,
+        cautions=_cautions(pitting, counted, doubtful),
         used={
             "level": describe_form(pitting.form, task.settings["level"], shape, units),
             "threshold_um": f"{figure(criteria.threshold)} {units.height}",
@@ -63,15 +66,16 @@ def _unlevelled(task: Task) -> Findings:
     """Without a level there is no depth, and an empty table would say that there are no pits."""
     pitting = _pitting(task, task.settings | {"level": "none"})
     return Findings(
-        figures=[replace(each, value=None) for each in _figures([], task.field)],
-        cautions=_cautions(pitting, []),
+        figures=[replace(each, value=None) for each in _figures([], 0, False, task.field)],
+        cautions=_cautions(pitting, [], 0),
         used={"level": "Not levelled, so no pit was looked for"},
         processing=PROCESSING,
         height=pitting.height,
     )
 
 
-def _figures(pits: Sequence[Pit], field: Field) -> list[Figure]:
+def _figures(pits: Sequence[Pit], spots: int, may_be_more: bool, field: Field) -> list[Figure]:
+    """`may_be_more` where a pit could hide in what was not measured."""
     units, depths = field.units, [pit.depth for pit in pits]
     lower_bound = any(pit.flags for pit in pits)  # any flagged pit may be the deepest
 
@@ -79,50 +83,31 @@ def _figures(pits: Sequence[Pit], field: Field) -> list[Figure]:
         mean = statistics.fmean(chosen) if chosen else None
         return Figure(name, title, mean, units.height, lower_bound)
 
+    deepest = max(depths, default=None)
     rows, columns = field.image.shape[:2]
     million_units = rows * columns * units.pixel**2 / 1e6
     per_million = "/mm²" if field.calibration.pixel_um else "/Mpx"
     return [
-        mean_depth("deepest_um", "Deepest", depths[:1]),
+        Figure("deepest_um", "Deepest", deepest, units.height, lower_bound or may_be_more),
         mean_depth("ten_deepest_um", "Ten deepest, mean", depths[:10]),
         mean_depth("mean_depth_um", "Mean depth", depths),
-        Figure("count", "Pits", len(pits)),
-        Figure("density_per_mm2", "Density", len(pits) / million_units, per_million),
+        Figure("count", "Pits", len(pits), lower_bound=may_be_more),
+        Figure("density_per_mm2", "Density", len(pits) / million_units, per_million, may_be_more),
+        Figure("dark_spot_count", "Dark spots", spots),
     ]
 
 
-def _columns(units: Units) -> list[Column]:
-    return [
-        Column("id", "No."),
-        Column("depth_um", "Depth", units.height, CSV_DECIMALS),
-        Column("diameter_um", "Diameter", units.length, CSV_DECIMALS),
-        Column("area_um2", "Area", units.area, CSV_DECIMALS),
-        Column("volume_um3", "Volume", units.volume, CSV_DECIMALS),
-        Column("x_um", "X", units.length, CSV_DECIMALS),
-        Column("y_um", "Y", units.length, CSV_DECIMALS),
-        Column("flags", "Flags", flag_titles=FLAGS),
-    ]
-
-
-def _row(pit: Pit, struck: bool) -> Row:
-    flags = ("lower_bound", *pit.flags) if pit.flags else ()
-    lower_bounds: tuple[str, ...] = ("depth_um", "volume_um3") if pit.flags else ()
-    if "border" in pit.flags:
-        lower_bounds += ("diameter_um", "area_um2")
-    return Row(
-        (pit.id, pit.depth, pit.diameter, pit.area, pit.volume, pit.x, pit.y, flags),
-        lower_bounds,
-        Shape(pit.outline, label=str(pit.id), label_at=pit.deepest),
-        place=pit.deepest,  # so that a deeper pit which merges with it is not taken for it
-        struck=struck,
-    )
-
-
-def _cautions(pitting: Pitting, pits: Sequence[Pit]) -> list[Note]:
+def _cautions(pitting: Pitting, pits: Sequence[Pit], doubtful: int) -> list[Note]:
     cautions = []
     if any(pit.flags for pit in pits):
         sentence = "≥ marks a lower bound: part of a flagged pit was not seen."
         cautions.append(Note(sentence, "lower_bound"))
+    if doubtful:
+        sentence = (
+            f"Dark spots that have no heights, and may be deep pits: {doubtful}. Capture deeper or "
+            "with more light, or strike out those that are flat."
+        )
+        cautions.append(Note(sentence, "dark_spots", {"count": doubtful}))
     if count := pitting.blind_spots:
         sentence = f"Unmeasured patches large enough to hide a pit: {count}."
         cautions.append(Note(sentence, "blind_spots", {"count": count}))
@@ -134,7 +119,8 @@ def _cautions(pitting: Pitting, pits: Sequence[Pit]) -> list[Note]:
 
 def _line_through(pit: Pit, shape: Sequence[int]) -> Line:
     """Across its deepest point, with half its width to spare on each side."""
-    span = pit.region.grown(pit.region.shape[1] // 2, shape)
+    region = pit.outline.region
+    span = region.grown(region.shape[1] // 2, shape)
     return (pit.deepest[0], span.left), (pit.deepest[0], span.right - 1)
 
 

@@ -8,19 +8,13 @@ import cv2
 import numpy as np
 
 from fusion_core.imaging.inpaint import inpaint
-from fusion_core.imaging.morphology import square
-from fusion_core.imaging.pixels import luminance, workable
 from fusion_core.model.region import Region
-from fusion_core.model.result import Gap, Result
+from fusion_core.model.result import Result
 
 MEDIAN_PX = 5  # the widest window in which OpenCV's median takes floats
 # How far beyond a pit's outline its rim still lowers the heights. The height map is blurred over
-# about 20 pixels (docs/measuring.md), a little under half of which lies outside the outline.
+# about 20 pixels (docs/heights.md), a little under half of which lies outside the outline.
 RIM_BLUR_PX = 8
-# The upper quartile is the surface's brightness as long as pits cover under three quarters of it.
-SURFACE_QUANTILE = 0.75
-DARK_SHARE = 0.25  # of that brightness; a judgement, not fitted to real pits
-QUANTILE_STRIDE_PX = 4  # a quantile needs only a sample of the pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +24,6 @@ class FilteredHeights:
     height: np.ndarray  # after the median; NaN where unmeasured
     filled: np.ndarray  # the same, with gaps bridged and `beyond` put at its bound
     beyond: np.ndarray  # int8, as the result's, without stray pixels
-    dark_holes: np.ndarray  # gaps that return little light, as deep and narrow pits do
     uncertainty: np.ndarray | None  # as the result's
     step: float  # between frames
 
@@ -43,12 +36,9 @@ class FilteredHeights:
         bounded[below], bounded[above] = result.beyond_bounds
         beyond = np.zeros(height.shape, np.int8)
         beyond[below], beyond[above] = -1, 1
-        gaps = np.isnan(bounded)
-        cause = np.zeros(height.shape, np.uint8) if result.gap is None else result.gap
-        holes = _dark_holes(result.image, gaps & (cause != Gap.NOT_SPECIMEN)) | (cause == Gap.HOLE)
-        filled = inpaint(bounded, ~gaps)
+        filled = inpaint(bounded, ~np.isnan(bounded))
         return cls(
-            height, filled, beyond, holes, result.uncertainty, abs(result.calibration.rise_per_step)
+            height, filled, beyond, result.uncertainty, abs(result.calibration.rise_per_step)
         )
 
 
@@ -66,20 +56,6 @@ def median_of_measured(height: np.ndarray) -> np.ndarray:
     median = cv2.medianBlur(chequered, MEDIAN_PX)
     median[missing | _majority(missing) | np.isinf(median)] = np.nan
     return median
-
-
-def _dark_holes(image: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Those at the border are left out: they may be the corners that a lens darkens."""
-    grey = luminance(workable(image))
-    sample = grey[::QUANTILE_STRIDE_PX, ::QUANTILE_STRIDE_PX]
-    dark = gaps & (grey < DARK_SHARE * np.quantile(sample, SURFACE_QUANTILE))
-    # A cliff's shadow is narrower than this.
-    wide = cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, square(RIM_BLUR_PX))
-    holes = np.zeros_like(gaps)
-    for region, mask in connected_regions(wide):
-        if not touches_border(region, gaps.shape):
-            holes[region.slices] |= mask
-    return holes
 
 
 def _majority(mask: np.ndarray) -> np.ndarray:

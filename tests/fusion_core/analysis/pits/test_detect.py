@@ -1,14 +1,17 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 
 from fusion_core.analysis.pits.pitting import measure
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Cancelled
-from tests.support.surfaces import PIXEL_UM, TILTED, X, bowl, result_of, roughness
+from fusion_core.model.result import Gap
+from tests.support.pits import darkened, disc, with_maps
+from tests.support.surfaces import PIXEL_UM, TILTED, X, Y, bowl, result_of, roughness
 
-THREE = TILTED - bowl(60, 250, 40, 9) - bowl(150, 100, 60, 20) - bowl(190, 290, 15, 3)
+THREE = TILTED - bowl(60, 250, 40, 9) - bowl(150, 100, 60, 20) - bowl(190, 290, 28, 3)
 
 
 def test_sizes_match_the_geometry():
@@ -41,54 +44,6 @@ def test_noisy_pixels_make_no_pit_and_set_no_depth():
     assert [pit.depth for pit in measure(result_of(height)).pits] == pytest.approx([20], abs=0.2)
 
 
-@pytest.mark.parametrize(
-    ("height", "flag", "depth_um"),
-    [
-        (TILTED - bowl(120, 350, 50, 12), "border", 12),
-        (-6 - bowl(120, 180, 80, 60), "beyond_range", 43.5),
-        (-6 - 60 * (bowl(120, 180, 40, 1) > 0), "beyond_range", 43.5),
-        (
-            np.where(bowl(120, 180, 40, 1), np.nan, -6 - bowl(120, 180, 80, 20)),
-            "unmeasured_floor",
-            15,
-        ),
-    ],
-)
-def test_a_flagged_depth_is_a_lower_bound(height, flag, depth_um):
-    found = measure(result_of(height))
-    assert [pit.flags for pit in found.pits] == [(flag,)]
-    assert found.pits[0].depth == pytest.approx(depth_um, abs=0.4)
-
-
-def test_a_gap_in_the_wall_is_bridged_and_flags_nothing():
-    height = TILTED - bowl(120, 180, 80, 20)
-    whole = measure(result_of(height)).pits[0]
-    height[(bowl(120, 180, 70, 1) > 0) & (bowl(120, 180, 60, 1) == 0)] = np.nan
-    (pit,) = measure(result_of(height)).pits
-    assert pit.flags == ()
-    assert pit.volume == pytest.approx(whole.volume, rel=0.01)
-
-
-@pytest.mark.parametrize(("tunnel_px", "flags"), [(0, ()), (12, ("unmeasured_floor",))])
-def test_a_dark_wall_around_a_measured_floor_flags_nothing(tunnel_px, flags):
-    dark = (bowl(120, 180, 90, 1) > 0) & (bowl(120, 180, 66, 1) == 0)
-    if tunnel_px:
-        dark |= bowl(120, 220, tunnel_px, 1) > 0
-    result = result_of(np.where(dark, np.nan, TILTED - bowl(120, 180, 80, 20)))
-    result.image[dark] = 3
-    (pit,) = measure(result).pits
-    assert (pit.flags, pit.depth) == (flags, pytest.approx(20, abs=0.3))
-
-
-def test_a_dark_hole_is_a_pit_with_no_invented_depth():
-    hole = bowl(120, 180, 30, 1) > 0
-    result = result_of(np.where(hole, np.nan, TILTED))
-    result.image[hole] = 3
-    (pit,) = measure(result).pits
-    assert (pit.flags, pit.depth) == (("unmeasured_floor",), pytest.approx(0, abs=0.2))
-    assert pit.diameter == pytest.approx(60 * PIXEL_UM, rel=0.03)
-
-
 def test_patches_of_stronger_noise_raise_the_threshold_rather_than_become_pits():
     noise = roughness(0.2, seed=4, grain_px=4) * np.where(X < 60, 2.6, 1)
     assert measure(result_of(TILTED + noise)).pits == ()
@@ -115,3 +70,66 @@ def test_measuring_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         measure(result_of(np.zeros(X.shape) - 5), progress=cancel)
+
+
+def test_a_dark_rim_gives_the_outline_where_the_heights_are_blurred():
+    blurred = cv2.GaussianBlur(bowl(120, 180, 40, 14), (0, 0), 5)
+    (pit,) = measure(darkened(with_maps(TILTED - blurred), disc(40))).pits
+    assert pit.diameter == pytest.approx(80 * PIXEL_UM, abs=1.2)
+
+
+def test_a_dark_wall_belongs_to_the_pit_though_it_has_the_height_of_the_rim():
+    (pit,) = measure(darkened(with_maps(TILTED - bowl(120, 180, 34, 6)), disc(40))).pits
+    assert pit.diameter == pytest.approx(80 * PIXEL_UM, abs=0.4)
+
+
+def test_a_stain_around_a_pit_is_no_part_of_it():
+    (pit,) = measure(darkened(with_maps(TILTED - bowl(120, 180, 34, 6)), disc(60))).pits
+    assert pit.diameter == pytest.approx(68 * PIXEL_UM, abs=0.6)
+
+
+def test_the_surface_that_smoothing_draws_down_beside_an_unseen_wall_is_no_part_of_it():
+    wall = disc(40) & ~disc(15)
+    height = TILTED - np.maximum(bowl(120, 180, 40, 9), 0.7 * disc(50))
+    (pit,) = measure(darkened(with_maps(np.where(wall, np.nan, height)), wall)).pits
+    assert pit.diameter == pytest.approx(80 * PIXEL_UM, abs=0.4)
+
+
+def test_a_deeper_outline_also_parts_dark_pits():
+    depth = np.maximum(bowl(120, 140, 42, 10), bowl(120, 220, 42, 8))
+    result = darkened(with_maps(TILTED - depth), depth > 0)
+    assert len(measure(result, {"outline_depth_um": 2}).pits) == 2
+
+
+def test_heights_bridged_across_a_wide_gap_do_not_widen_a_pit():
+    height = np.where((X > 200) & (Y < 200), np.nan, TILTED - bowl(120, 180, 40, 12))
+    (pit,) = measure(with_maps(height)).pits
+    assert pit.diameter < 90 * PIXEL_UM
+
+
+def test_false_heights_along_a_dark_edge_or_the_border_make_no_pit():
+    height = np.where(disc(26), np.nan, TILTED - 1.5 * (disc(30) | (X + Y < 20)))
+    found = measure(darkened(with_maps(height), disc(30)), {"min_diameter_um": 3})
+    assert found.pits == () and len(found.dark_spots) == 1
+
+
+@pytest.mark.parametrize("is_flat", [True, False])
+def test_a_dark_spot_is_listed_and_is_no_pit(is_flat):
+    height = np.where(disc(30) & (not is_flat), np.nan, TILTED)
+    found = measure(darkened(with_maps(height), disc(30), 0.03))
+    (spot,) = found.dark_spots
+    assert (found.pits, spot.is_flat, found.blind_spots) == ((), is_flat, 0)
+    assert spot.outline.diameter == pytest.approx(60 * PIXEL_UM, rel=0.03)
+
+
+def test_shading_makes_no_dark_spot_and_hides_none():
+    result = darkened(with_maps(TILTED), disc(15, column=60), 0.45)
+    result.image[:] = result.image * (1 - 0.6 * X / X.max()) * (1 - 0.5 * bowl(120, 200, 110, 1))
+    assert [round(spot.outline.middle[1], -1) for spot in measure(result).dark_spots] == [60]
+
+
+def test_a_narrow_hole_is_a_pit_with_no_invented_depth_whatever_the_threshold():
+    result = darkened(with_maps(np.where(disc(12), np.nan, TILTED)), disc(12))
+    result.gap[disc(12)] = Gap.HOLE
+    (pit,) = measure(result, {"threshold_um": 5}).pits
+    assert (pit.flags, pit.depth) == (("unmeasured_floor",), 0)

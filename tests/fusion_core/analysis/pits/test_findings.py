@@ -6,9 +6,10 @@ from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
+from tests.support.pits import darkened, disc
 from tests.support.surfaces import PIXEL_UM, TILTED, bowl, result_of
 
-HEIGHTS = TILTED - bowl(60, 250, 40, 9) - bowl(150, 100, 60, 20) - bowl(190, 290, 15, 3)
+HEIGHTS = TILTED - bowl(60, 250, 40, 9) - bowl(150, 100, 60, 20) - bowl(190, 290, 28, 3)
 THREE = Field.of(result_of(HEIGHTS))
 
 
@@ -27,7 +28,7 @@ def test_the_figures_of_a_field():
 
 def test_the_mean_of_the_ten_deepest_leaves_out_the_rest():
     depths = np.arange(3, 15)
-    pits = sum(bowl(60 + 120 * (n // 6), 30 + 60 * (n % 6), 25, d) for n, d in enumerate(depths))
+    pits = sum(bowl(60 + 120 * (n // 6), 30 + 60 * (n % 6), 28, d) for n, d in enumerate(depths))
     found = figures(Field.of(result_of(TILTED - pits)))
     assert found["ten_deepest_um"].value == pytest.approx(depths[2:].mean(), abs=0.15)
 
@@ -71,3 +72,19 @@ def test_cursors_on_a_slanted_line_that_leaves_the_picture():
     assert profile.cursor_distance == pytest.approx(75 * PIXEL_UM)
     assert profile.cursor_rise == pytest.approx(20, abs=0.25)
     assert np.isnan(profile.height[-1])
+
+
+def test_each_depth_has_its_half_width_in_the_last_column():
+    (table,) = analyse("pits", THREE).findings.tables
+    assert table.columns[-1].name == "depth_u_um"
+    assert all(0.3 < row.values[-1] < 1 for row in table.rows)
+
+
+def test_a_dark_spot_without_heights_makes_the_count_a_bound_until_it_is_struck_out():
+    field = Field.of(darkened(result_of(np.where(disc(30), np.nan, TILTED)), disc(30)))
+    found = analyse("pits", field).findings
+    (row,) = found.tables[1].rows
+    assert [note.code for note in found.cautions] == ["dark_spots"]
+    count = figures(field)["count"]
+    assert (count.value, count.lower_bound) == (0, True)
+    assert not figures(field, Choices().toggling("pits", row.place))["count"].lower_bound

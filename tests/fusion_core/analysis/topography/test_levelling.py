@@ -70,7 +70,7 @@ def test_three_points_level_what_automatic_levelling_will_not():
     corners = {"level": "points", "points": ((6, 6), (6, 352), (232, 6))}
     found = measure(result_of(TILTED - bowl(120, 180, 185, 30)), corners)
     assert error_um(found, TILTED) < 0.15
-    assert found.pits[0].depth == pytest.approx(30, abs=0.2)
+    assert 29 < found.pits[0].depth < 30  # a lower bound, since it touches the border
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,90 @@
+"""What picture and heights say of each pixel, once the level is known."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fusion_core.analysis.topography.filtering import FilteredHeights
+from fusion_core.analysis.topography.form import Form
+from fusion_core.imaging.grid import enlarge
+from fusion_core.imaging.inpaint import inpaint
+from fusion_core.imaging.morphology import closing, square
+from fusion_core.imaging.pixels import Levels, luminance, workable
+from fusion_core.imaging.smoothing import blur, weighted_mean
+from fusion_core.model.result import Gap, Result
+from fusion_core.model.units import Units
+
+# Of the surface's light. A pit's wall returns a fifth to a half of it.
+DARK_SHARE = 0.65
+# On a surface that is itself streaked, dark is this many deviations below its light.
+DARK_SIGMAS, DARKEST_SHARE = 3, 0.3
+SIGMA_PER_MEDIAN_DEVIATION = 1.4826
+EDGE_PX = 3  # over which a sharp edge fades
+SAMPLE_HALVINGS = 3  # the surface's light needs only every eighth pixel
+SHADING_SAMPLES = 12  # a sigma: lamp and lens shade the picture over longer distances
+
+
+@dataclass(frozen=True, eq=False)
+class DepthMap:
+    """The maps have the picture's shape. Depths are in the result's unit of height."""
+
+    result: Result
+    form: Form
+    level: np.ndarray  # the form's heights
+    depth: np.ndarray  # of the filtered heights below the level, with gaps bridged
+    measured: np.ndarray
+    beyond: np.ndarray  # as in `FilteredHeights`
+    unseen: np.ndarray  # the specimen has no height there, nor is it known to be out of range
+    holes: np.ndarray  # the narrow holes that fusion found
+    lamps: np.ndarray  # where fusion found a small floor by its image of the lamp
+    light: np.ndarray  # 1 on the undamaged surface
+    dark: np.ndarray
+    step: float  # between frames
+    pixel: float
+
+    @classmethod
+    def of(cls, result: Result, heights: FilteredHeights, form: Form) -> DepthMap:
+        level, measured = form.heights(result.height.shape), np.isfinite(heights.height)
+        gap = np.zeros(level.shape, np.uint8) if result.gap is None else result.gap
+        is_specimen = gap != Gap.NOT_SPECIMEN
+        light, dark_below = _relative_light(result.image, form.reference)
+        # Such a floor has a raw height, and no other.
+        lamps = np.isnan(result.height)
+        lamps &= False if result.raw_height is None else np.isfinite(result.raw_height)
+        return cls(
+            result,
+            form,
+            level,
+            depth=level - heights.filled,
+            measured=measured,
+            beyond=heights.beyond,
+            unseen=~measured & (heights.beyond == 0) & is_specimen,
+            holes=gap == Gap.HOLE,
+            lamps=lamps,
+            light=light,
+            dark=_dark(light, dark_below) & is_specimen,
+            step=heights.step,
+            pixel=Units.of(result.calibration).pixel,
+        )
+
+
+def _dark(light: np.ndarray, dark_below: float) -> np.ndarray:
+    """A dark area's edge lies where the light is halfway between its own and the surface's."""
+    darkest = cv2.erode(light, square(EDGE_PX))
+    return closing((darkest < dark_below) & (2 * light < 1 + darkest), 1)
+
+
+def _relative_light(image: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, float]:
+    """The brightness over that of the `surface` nearby, and the share of it that is dark."""
+    grey = blur(Levels.of(image).to_unit(luminance(workable(image))), 1)
+    grid = np.s_[:: 2**SAMPLE_HALVINGS, :: 2**SAMPLE_HALVINGS]
+    sample, known = np.ascontiguousarray(grey[grid]), surface[grid]
+    if not known.any():
+        return np.ones_like(grey), DARK_SHARE
+    # Flat, dark spots belong to the surface, but must not dim its light.
+    lit = known & (sample >= DARK_SHARE * weighted_mean(sample, np.float32(known), SHADING_SAMPLES))
+    shading = blur(inpaint(sample, lit), SHADING_SAMPLES / 3) + np.float32(1e-6)
+    deviation = SIGMA_PER_MEDIAN_DEVIATION * np.median(np.abs(sample / shading - 1)[known])
+    dark_below = float(np.clip(1 - DARK_SIGMAS * deviation, DARKEST_SHARE, DARK_SHARE))
+    return grey / enlarge(shading, SAMPLE_HALVINGS, grey.shape), dark_below

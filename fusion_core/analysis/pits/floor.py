@@ -1,0 +1,215 @@
+"""A pit's depth, how sure that is, and whether its floor was seen at all."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fusion_core.analysis.geometry import Point
+from fusion_core.analysis.pits.depth_map import DepthMap
+from fusion_core.analysis.pits.outlines import Outline
+from fusion_core.analysis.pits.tip import hidden_tip
+from fusion_core.analysis.topography.filtering import (
+    RIM_BLUR_PX,
+    connected_regions,
+    touches_border,
+)
+from fusion_core.imaging.enclosed import fill_holes
+from fusion_core.imaging.morphology import distance_to, opening
+from fusion_core.imaging.smoothing import weighted_mean
+
+# Each makes the depth a lower bound.
+FLAGS = {
+    "border": "at the border",
+    "beyond_range": "past the Z range",
+    "unmeasured_floor": "floor unmeasured",
+    "pointed": "pointed floor",
+}
+COVERAGE = 2  # standard uncertainties in a 95 % half-width
+BOUND_UNCERTAINTIES = 3  # among a few hundred independent heights, about one errs by this many
+FLOOR_SIGMA_PX = 3  # takes the noise out of the raw heights, and little from a bowl
+LEAST_UNCERTAINTY_STEPS = 0.05  # what placing a peak between frames leaves
+UNSTATED_UNCERTAINTY_STEPS = 0.5  # of a result that has no map of it
+LAMP_UNCERTAINTY_WIDTHS = 0.5  # of a floor found by the lamp's image, in widths of a focus curve
+NARROW_PX = 24  # a radius; in a narrower pit with dark walls, the rim draws the heights up
+# The next come from rendered pits.
+GLINT_RATIO = 1.15  # a level floor on bare metal is brighter than its wall by more than this
+SURE_GLINT_RATIO = 2  # which no mottled floor reaches by chance
+BLACK_SHARE = 0.1  # of the surface's light; among darker greys, noise makes any ratio
+ROOM_PX = 10  # a floor with less room than this between its gaps may be a ledge on a wall
+WIDEST_WALL_SHARE = 0.55  # of a pit's radius; a gap of more covers its middle
+TUNNEL_PX = 3  # the radius of the smallest gap that can hide one
+FLOOR_DEPTH_SHARE = 2 / 3  # what lies deeper than this is floor, and the rest wall
+TIP_DOUBT = 0.65  # a standard uncertainty, as a share of a tip too small to flag
+LARGEST_TIP = 0.6  # µm, or frames; a larger one that the uncertainty does not cover is flagged
+
+
+class Floor(NamedTuple):
+    seen: float  # the best estimate of the deepest point that was seen
+    depth: float  # the same, or with `flags` a lower bound
+    half_width: float  # of the 95 % interval of `seen`
+    deepest: Point
+    flags: tuple[str, ...]
+    surely: float  # how deep the heights alone show it to be, beyond their doubt
+    by_lamp: bool  # fusion found where the floor mirrors the lamp, be that above the level
+
+
+class _Estimate(NamedTuple):
+    depth: float
+    uncertainty: float  # a standard one
+    bound: float
+    place: tuple[int, int]  # in the pit's region
+
+
+def find_floor(depths: DepthMap, outline: Outline) -> Floor:
+    pit, region = _PitMaps(depths, outline), outline.region
+    by_heights, by_lamp = pit.by_heights(), pit.by_lamp()
+    best = by_lamp if by_lamp and pit.radius < NARROW_PX else _combined(by_heights, by_lamp)
+    is_seen = best is not by_heights or pit.shows_floor(by_heights)
+    if pit.below_range.any():
+        best = max(best, pit.by_range(), key=lambda each: each.bound)
+    tip = pit.tip() if best is by_heights and is_seen else 0
+    deepest = region.top + best.place[0], region.left + best.place[1]
+    of_level = float(depths.form.uncertainty_at(*deepest))
+    scanned = float(np.ptp(depths.result.height_range))
+    applies = {
+        "border": pit.at_border,
+        "beyond_range": pit.below_range.any() or best.depth > scanned,
+        "unmeasured_floor": not pit.below_range.any() and not is_seen,
+        "pointed": tip > max(LARGEST_TIP, best.uncertainty),
+    }
+    flags = tuple(flag for flag in FLAGS if applies[flag])
+    half_width = COVERAGE * math.hypot(best.uncertainty, of_level, 0 if flags else TIP_DOUBT * tip)
+    depth = best.bound - COVERAGE * of_level if flags else best.depth
+    depth = float(np.clip(depth, 0, scanned))
+    return Floor(best.depth, depth, half_width, deepest, flags, pit.surely(), bool(pit.lamp.any()))
+
+
+def _combined(by_heights: _Estimate, by_lamp: _Estimate | None) -> _Estimate:
+    """The mean of two estimates of one floor. If they differ, the shallower is of the wall."""
+    if by_lamp is None:
+        return by_heights
+    doubt = COVERAGE * math.hypot(by_heights.uncertainty, by_lamp.uncertainty)
+    if abs(by_heights.depth - by_lamp.depth) > doubt:
+        return max(by_heights, by_lamp, key=lambda each: each.depth)
+    # Both come from the same few cells, so their mean is no surer.
+    return by_lamp._replace(depth=(by_heights.depth + by_lamp.depth) / 2)
+
+
+class _PitMaps:
+    """The maps over one pit's region."""
+
+    def __init__(self, depths: DepthMap, outline: Outline) -> None:
+        box, mask, result = outline.region.slices, outline.mask, depths.result
+        self.depths, self.box, self.mask = depths, box, mask
+        self.depth, self.light = depths.depth[box], depths.light[box]
+        self.measured = mask & depths.measured[box]
+        self.below_range = mask & (depths.beyond[box] < 0)
+        self.gaps = mask & ~self.measured & ~self.below_range
+        self.inside = outline.inside
+        self.at_border = touches_border(outline.region, depths.depth.shape)
+        self.radius = float(self.inside.max())
+        raw = np.nan if result.raw_height is None else result.raw_height[box]
+        self.raw = np.where(mask, depths.level[box] - raw, np.nan)
+        self.lamp = mask & depths.lamps[box]
+        if result.uncertainty is None:
+            unstated = max(UNSTATED_UNCERTAINTY_STEPS * depths.step, depths.form.residual_sigma)
+            self.uncertainty = np.full_like(self.depth, unstated)
+        else:
+            least = LEAST_UNCERTAINTY_STEPS * depths.step
+            self.uncertainty = np.hypot(np.nan_to_num(result.uncertainty[box]), least)
+        raw_or_filtered = np.where(self.measured & np.isfinite(self.raw), self.raw, self.depth)
+        even = weighted_mean(raw_or_filtered, np.float32(self.measured), FLOOR_SIGMA_PX)
+        self.evened = np.where(self.measured, even, -np.inf)
+
+    def by_heights(self) -> _Estimate:
+        """Smoothing makes a narrow floor shallow, and lets a wide one ring; raw heights do not."""
+        known = np.where(self.measured, self.depth, -np.inf)
+        if known.max() <= 0:
+            return _Estimate(0, 0, 0, _highest(self.inside))
+        place = _highest(known)
+        smooth = float(known[place])
+        raw = smooth if self.depths.result.raw_height is None else float(self.evened.max())
+        # The deepest of many noisy heights is too deep to be a lower bound.
+        bound = float((known - BOUND_UNCERTAINTIES * self.uncertainty).max())
+        uncertainty = math.hypot(self.uncertainty[place], smooth - raw)
+        return _Estimate(max(raw, (smooth + raw) / 2), uncertainty, bound, place)
+
+    def surely(self) -> float:
+        """Heights err beside a strong edge and at the picture's border, so those do not count."""
+        both = np.minimum(self.evened, self.depth) - COVERAGE * self.uncertainty
+        margin = min(RIM_BLUR_PX, self.radius / 2)
+        both[self.inside < (RIM_BLUR_PX if self.at_border else margin)] = 0
+        return float(np.where(self.below_range, self.depth, both).max())
+
+    def by_lamp(self) -> _Estimate | None:
+        if not self.lamp.any():
+            return None
+        place = _highest(np.where(self.lamp, self.raw, -np.inf))
+        is_hole = self.depths.holes[self.box][place] or self._glint(self.inside) > GLINT_RATIO
+        if not is_hole or self.raw[place] <= 0:
+            return None
+        focus_width = self.depths.result.range_margin_steps * self.depths.step
+        depth, uncertainty = float(self.raw[place]), LAMP_UNCERTAINTY_WIDTHS * focus_width
+        return _Estimate(depth, uncertainty, depth - BOUND_UNCERTAINTIES * uncertainty, place)
+
+    def by_range(self) -> _Estimate:
+        place = _highest(np.where(self.below_range, self.depth, -np.inf))
+        return _Estimate(float(self.depth[place]), 0, float(self.depth[place]), place)
+
+    def shows_floor(self, floor: _Estimate) -> bool:
+        """Whether the gaps are all on walls, so that nothing deeper can hide in them."""
+        if floor.depth <= 0:
+            return False
+        if not self.gaps.any():
+            return True
+        gaps = opening(self.gaps, 1) | self.gaps & self.depths.holes[self.box]
+        if distance_to(~gaps).max() > WIDEST_WALL_SHARE * self.radius:
+            return False
+        if self._has_tunnel(gaps, floor):
+            return False
+        lowest = self.evened >= self.evened.max() - COVERAGE * floor.uncertainty
+        if (lowest & (distance_to(gaps) > ROOM_PX)).any():
+            return True
+        return self._glint(self.evened) > GLINT_RATIO
+
+    def _has_tunnel(self, gaps: np.ndarray, floor: _Estimate) -> bool:
+        """A wall's gap reaches the rim, runs round the floor, or is neither deep nor a hole."""
+        holes, dark = self.depths.holes[self.box], self.depths.dark[self.box]
+        for region, gap in connected_regions(gaps, 2 * TUNNEL_PX):
+            box = region.slices
+            if self.inside[box][gap].min() <= ROOM_PX / 2:
+                continue
+            row, column = np.subtract(floor.place, region[:2])
+            surrounds = 0 <= row < gap.shape[0] and 0 <= column < gap.shape[1]
+            if surrounds and fill_holes(gap)[row, column]:
+                continue
+            is_deep = self.depth[box][gap].mean() > FLOOR_DEPTH_SHARE * floor.depth
+            is_wide = opening(np.pad(gap & dark[box], 1), ROOM_PX - TUNNEL_PX).any()
+            is_wide |= is_deep and opening(np.pad(gap, 1), TUNNEL_PX).any()
+            if is_wide or (is_deep and holes[box][gap].any()):
+                return True
+        return False
+
+    def _glint(self, values: np.ndarray) -> float:
+        """How many times brighter than its dark wall the pit is, where `values` are highest."""
+        near = self._distance_from(_highest(values)) <= min(ROOM_PX, self.radius / 3)
+        wall = self.mask & ~near & (self.inside > 2) & self.depths.dark[self.box]
+        if not wall.any():
+            return 1
+        floor = np.quantile(self.light[near & self.mask], 0.8)
+        return float(floor / max(np.median(self.light[wall]), BLACK_SHARE))
+
+    def tip(self) -> float:
+        if self._glint(self.evened) > SURE_GLINT_RATIO:  # only a level floor mirrors the lamp
+            return 0
+        depth = np.where(self.measured, self.evened, self.depth)
+        return hidden_tip(depth[self.mask], self.measured[self.mask])
+
+    def _distance_from(self, place: tuple[int, int]) -> np.ndarray:
+        rows, columns = (np.arange(n, dtype=np.float32) for n in self.mask.shape)
+        return np.hypot(rows[:, None] - place[0], columns - place[1])
+
+
+def _highest(values: np.ndarray) -> tuple[int, int]:
+    return divmod(int(values.argmax()), values.shape[1])

@@ -1,0 +1,124 @@
+"""A depth is right within its half-width, or flagged and a true bound."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from fusion_core.analysis.pits.pitting import measure
+from fusion_core.model.result import Gap
+from tests.support.pits import darkened, disc, with_maps
+from tests.support.surfaces import PIXEL_UM, TILTED, X, Y, bowl, result_of, roughness
+
+BOWL = bowl(120, 180, 80, 20)
+RADIUS = np.hypot(Y - 120, X - 180)
+
+
+def the_pit(result):
+    (pit,) = measure(result).pits
+    return pit
+
+
+def unseen(depth, gaps):
+    """The gaps are dark, as steep walls are."""
+    return darkened(with_maps(np.where(gaps, np.nan, TILTED - depth)), gaps)
+
+
+@pytest.mark.parametrize(
+    ("height", "flag", "seen_um"),
+    [
+        (TILTED - bowl(120, 350, 50, 12), "border", 12),
+        (-6 - bowl(120, 180, 80, 60), "beyond_range", 43.5),
+        (-6 - 60.0 * disc(40), "beyond_range", 43.5),
+        (np.where(disc(40), np.nan, -6 - BOWL), "unmeasured_floor", 15),
+    ],
+)
+def test_a_flagged_depth_is_a_lower_bound(height, flag, seen_um):
+    pit = the_pit(with_maps(height))
+    assert pit.flags == (flag,) and seen_um - 0.5 < pit.depth <= seen_um + 0.01
+
+
+def test_a_bound_allows_for_the_noise_of_its_heights():
+    noise = roughness(0.5, seed=2) * disc(45, column=350)
+    assert the_pit(with_maps(TILTED - 12 * disc(50, column=350) + noise, 0.5)).depth < 12.3
+
+
+def test_no_depth_exceeds_the_scanned_range():
+    result = replace(with_maps(-1 - BOWL), span_steps=30)
+    assert (the_pit(result).depth, the_pit(result).flags) == (15, ("beyond_range",))
+
+
+def test_the_half_width_follows_the_uncertainty_map_and_is_cautious_without_one():
+    assert the_pit(with_maps(TILTED - BOWL, 0.4)).depth_half_width == pytest.approx(0.8, abs=0.05)
+    assert the_pit(with_maps(TILTED - BOWL)).depth_half_width < 0.25
+    assert the_pit(result_of(TILTED - BOWL)).depth_half_width == pytest.approx(0.5, abs=0.05)
+
+
+def test_raw_heights_deepen_a_floor_that_smoothing_has_filled():
+    true = with_maps(TILTED - bowl(120, 180, 50, 4))
+    pit = the_pit(replace(with_maps(TILTED - bowl(120, 180, 50, 3)), raw_height=true.height))
+    assert pit.depth == pytest.approx(4, abs=0.1) and pit.depth_half_width > 1
+
+
+@pytest.mark.parametrize(("radius_px", "depth_um"), [(20, 8), (35, 12), (75, 20)])
+def test_a_cone_is_flagged_as_pointed(radius_px, depth_um):
+    cone = cv2.GaussianBlur(depth_um * np.clip(1 - RADIUS / radius_px, 0, 1), (0, 0), 4)
+    pit = the_pit(with_maps(TILTED - cone))
+    assert pit.flags == ("pointed",) and pit.depth < depth_um
+
+
+def test_the_tip_of_a_gentle_cone_lies_within_the_half_width():
+    pit = the_pit(with_maps(TILTED - cv2.GaussianBlur(np.clip(7 - RADIUS / 13, 0, 7), (0, 0), 4)))
+    assert pit.flags == () and 0.25 < 7 - pit.depth < pit.depth_half_width
+
+
+@pytest.mark.parametrize(
+    "gaps", [disc(70) & ~disc(60), disc(82) & ~disc(25) & (X < 215), disc(82) & ~disc(7)]
+)
+def test_gaps_on_the_wall_flag_nothing_and_leave_the_volume(gaps):
+    pit = the_pit(unseen(BOWL, gaps))
+    assert (pit.flags, pit.depth) == ((), pytest.approx(20, abs=0.3))
+    assert pit.volume == pytest.approx(BOWL.sum() * PIXEL_UM**2, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "gaps",
+    [
+        disc(12, column=235),  # a dark tunnel in the wall
+        disc(5, column=200),  # a narrow one in the floor
+        disc(82) & ~disc(16, column=235),  # all but a ledge
+    ],
+)
+def test_a_gap_that_may_hide_a_deeper_floor_is_flagged(gaps):
+    assert the_pit(unseen(BOWL, gaps)).flags == ("unmeasured_floor",)
+
+
+def test_a_small_patch_as_dark_as_the_wall_may_be_part_of_it():
+    result = darkened(unseen(BOWL, disc(82) & ~disc(7)), disc(7))
+    assert the_pit(result).flags == ("unmeasured_floor",)
+
+
+def small_pit(floor_um, is_hole):
+    result = unseen(0, disc(10))
+    result.raw_height[118:122, 178:182] = TILTED[120, 180] - floor_um
+    result.gap[disc(10)] = Gap.HOLE * is_hole
+    return result
+
+
+def test_a_floor_found_by_the_lamp_gives_the_depth_and_a_bowl_s_volume():
+    pit = the_pit(small_pit(3, is_hole=True))
+    assert (pit.flags, pit.depth) == ((), pytest.approx(3, abs=0.05))
+    assert pit.depth_half_width == pytest.approx(0.5, abs=0.05)
+    assert pit.volume == pytest.approx(pit.area * 3 / 2, rel=0.2)
+
+
+def test_a_doubtful_floor_counts_only_if_the_picture_shows_its_glint():
+    result = small_pit(3, is_hole=False)
+    assert measure(result).pits == ()
+    result.image[disc(4)] *= 2
+    assert the_pit(result).depth == pytest.approx(3, abs=0.05)
+
+
+def test_a_floor_above_the_level_is_a_bump_and_no_pit():
+    assert measure(small_pit(-3, is_hole=True)).pits == ()
