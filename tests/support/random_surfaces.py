@@ -49,10 +49,10 @@ def faults(specimen, pitting):
     """What is wrong with the pits that were found, in words; nothing if all is well."""
     result, found = specimen.result, []
     for pit in pitting.pits:
-        true_depth = specimen.depth[pit.region.slices][pit.mask].max()
+        true_depth = specimen.depth[pit.outline.region.slices][pit.outline.mask].max()
         if pit.depth > np.ptp(result.height_range):
             found.append(f"{pit.depth:.2f} is more than was scanned")
-        if not specimen.damaged[pit.region.slices][pit.mask].any():
+        if not specimen.damaged[pit.outline.region.slices][pit.outline.mask].any():
             found.append(f"{pit.depth:.2f} is no pit")
         elif pit.flags and pit.depth > true_depth + NOISE_UM:
             found.append(f"at least {pit.depth:.2f} is truly {true_depth:.2f}")

@@ -29,7 +29,7 @@ COVERAGE = 2  # standard uncertainties in a 95 % half-width
 BOUND_UNCERTAINTIES = 3  # among a few hundred independent heights, about one errs by this many
 FLOOR_SIGMA_PX = 3  # takes the noise out of the raw heights, and little from a bowl
 LEAST_UNCERTAINTY_STEPS = 0.05  # what placing a peak between frames leaves
-UNSTATED_UNCERTAINTY_STEPS = 0.5  # of a result that has no map of it
+FIRST_VERSION_UNCERTAINTY_STEPS = 0.5  # of heights from the sharpest frame, which have no map of it
 LAMP_UNCERTAINTY_WIDTHS = 0.5  # of a floor found by the lamp's image, in widths of a focus curve
 NARROW_PX = 24  # a radius; in a narrower pit with dark walls, the rim draws the heights up
 # The next come from rendered pits.
@@ -80,9 +80,10 @@ def find_floor(depths: DepthMap, outline: Outline) -> Floor:
     }
     flags = tuple(flag for flag in FLAGS if applies[flag])
     half_width = COVERAGE * math.hypot(best.uncertainty, of_level, 0 if flags else TIP_DOUBT * tip)
-    depth = best.bound - COVERAGE * of_level if flags else best.depth
+    depth = best.bound - BOUND_UNCERTAINTIES * of_level if flags else best.depth
     depth = float(np.clip(depth, 0, scanned))
-    return Floor(best.depth, depth, half_width, deepest, flags, pit.surely(), bool(pit.lamp.any()))
+    surely = pit.surely() - of_level
+    return Floor(best.depth, depth, half_width, deepest, flags, surely, bool(pit.lamp.any()))
 
 
 def _combined(by_heights: _Estimate, by_lamp: _Estimate | None) -> _Estimate:
@@ -113,7 +114,8 @@ class _PitMaps:
         self.raw = np.where(mask, depths.level[box] - raw, np.nan)
         self.lamp = mask & depths.lamps[box]
         if result.uncertainty is None:
-            unstated = max(UNSTATED_UNCERTAINTY_STEPS * depths.step, depths.form.residual_sigma)
+            least = FIRST_VERSION_UNCERTAINTY_STEPS * depths.step * (result.height_version == 1)
+            unstated = max(least, depths.form.residual_sigma)
             self.uncertainty = np.full_like(self.depth, unstated)
         else:
             least = LEAST_UNCERTAINTY_STEPS * depths.step

@@ -46,7 +46,7 @@ def test_it_writes_the_table_and_the_report_with_no_display(folder):
     bare = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and not k.startswith("QT_")}
     subprocess.run([sys.executable, "-m", "app", "measure", folder], env=bare, check=True)
     first, second = pits(folder)
-    assert ",".join(first) == "id,depth_um,diameter_um,area_um2,volume_um3,x_um,y_um,flags"
+    assert ",".join(first) == "id,depth_um,diameter_um,area_um2,volume_um3,x_um,y_um,flags,depth_u_um"
     assert (first["flags"], second["flags"]) == ("lower_bound border", "")
     assert float(second["depth_um"]) == pytest.approx(9, abs=0.2)
     assert float(second["x_um"]) == pytest.approx(250.5 * PIXEL_UM, abs=0.1)

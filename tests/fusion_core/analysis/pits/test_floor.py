@@ -52,7 +52,8 @@ def test_no_depth_exceeds_the_scanned_range():
 def test_the_half_width_follows_the_uncertainty_map_and_is_cautious_without_one():
     assert the_pit(with_maps(TILTED - BOWL, 0.4)).depth_half_width == pytest.approx(0.8, abs=0.05)
     assert the_pit(with_maps(TILTED - BOWL)).depth_half_width < 0.25
-    assert the_pit(result_of(TILTED - BOWL)).depth_half_width == pytest.approx(0.5, abs=0.05)
+    first_version = result_of(TILTED - BOWL, height_version=1)
+    assert the_pit(first_version).depth_half_width == pytest.approx(0.5, abs=0.05)
 
 
 def test_raw_heights_deepen_a_floor_that_smoothing_has_filled():
