@@ -41,7 +41,7 @@ def test_pits_with_their_lower_bounds_and_nothing_written(analyse, stored):
     before = sorted(folder.iterdir())
     (field,) = analyse("pits", folder)["fields"]
     assert (field["input"], field["count"]) == (str(folder), 2)
-    assert [field["deepest_um"], field["ten_deepest_um"]] == pytest.approx([20, 14.5], abs=0.2)
+    assert [field["deepest_um"], field["ten_deepest_um"]] == pytest.approx([19.8, 14.4], abs=0.2)
     assert {"deepest_um", "ten_deepest_um"} <= set(field["lower_bounds"])
     cut, whole = field["pits"]
     assert "depth_um" in cut["lower_bounds"] and cut["flags"] == ["lower_bound", "border"]

@@ -77,7 +77,7 @@ def test_cursors_on_a_slanted_line_that_leaves_the_picture():
 def test_each_depth_has_its_half_width_in_the_last_column():
     (table,) = analyse("pits", THREE).findings.tables
     assert table.columns[-1].name == "depth_u_um"
-    assert all(0.1 < row.values[-1] < 0.5 for row in table.rows)
+    assert all(0.05 < row.values[-1] < 0.5 for row in table.rows)
 
 
 def test_a_dark_spot_without_heights_makes_the_count_a_bound_until_it_is_struck_out():

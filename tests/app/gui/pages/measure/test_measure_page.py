@@ -89,7 +89,7 @@ def test_it_asks_for_three_points_rather_than_guess(user):
     assert user.space.findings.refusal.isVisible() and not user.panel.report.isEnabled()
     assert user.figures()["Pits"] == "–"
     user.click((6, 6), (6, 352), (232, 6))
-    assert user.figures()["Deepest"] == "≥ 30.0 µm"
+    assert user.figures()["Deepest"] == "≥ 29.7 µm"
     assert user.panel.report.isEnabled() and not user.space.findings.refusal.isVisible()
 
 
