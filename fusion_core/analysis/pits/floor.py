@@ -120,7 +120,9 @@ class _PitMaps:
         else:
             least = LEAST_UNCERTAINTY_STEPS * depths.step
             self.uncertainty = np.hypot(np.nan_to_num(result.uncertainty[box]), least)
-        raw_or_filtered = np.where(self.measured & np.isfinite(self.raw), self.raw, self.depth)
+        # A peak that the last frame cuts short makes a poor raw height.
+        has_raw = self.measured & (raw > result.beyond_bounds[0])
+        raw_or_filtered = np.where(has_raw, self.raw, self.depth)
         even = weighted_mean(raw_or_filtered, np.float32(self.measured), FLOOR_SIGMA_PX)
         self.evened = np.where(self.measured, even, -np.inf)
 
