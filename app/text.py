@@ -31,7 +31,7 @@ def figure_text(shown: Figure) -> str:
     if isinstance(shown.value, float | np.floating) and not shown.lower_bound:
         value, half_width = float(shown.value), shown.uncertainty
         text = with_uncertainty(value, half_width) if half_width else figure(value, averaged=True)
-    return f"{text} {shown.unit}".strip()
+    return f"{text}°" if shown.unit == "°" else f"{text} {shown.unit}".strip()
 
 
 def figure_or_reason(shown: Figure) -> str:
@@ -86,12 +86,15 @@ def _value_text(value: Value, lower_bound: bool, flag_titles: Mapping[str, str])
     return figure(value, lower_bound)
 
 
-def cursor_reading(profile: Profile, units: Units) -> str:
-    rise = f"{figure(profile.cursor_rise)} {units.height}"
-    if math.isnan(profile.cursor_rise):
-        rise = "unmeasured"
-    distance = f"{figure(profile.cursor_distance)} {units.length}"
-    return f"From A to B: height difference {rise}, distance {distance}"
+def profile_place(profile: Profile, units: Units) -> str:
+    start, end = (
+        f"X {figure((column + 0.5) * units.pixel)}, Y {figure((row + 0.5) * units.pixel)}"
+        for row, column in profile.ends
+    )
+    place = f"From {start} to {end} {units.length}"
+    if profile.width_px == 1:
+        return f"{place}, one pixel wide."
+    return f"{place}, averaged across {figure(profile.width_px * units.pixel)} {units.length}."
 
 
 def ruler_reading(measurement: Measurement) -> str:

@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from app import text
-from app.commands import options
+from app.commands import options, profile_options
 from app.jobs.measuring import Unmeasurable, measure_folder
 from app.settings.objectives import calibration_of, load_objectives
 from fusion_core.analysis import DEFAULT_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
-from fusion_core.analysis.parameters import Pixels, parse_pixel
+from fusion_core.analysis.measurement import Measurement
+from fusion_core.analysis.parameters import Pixels
+from fusion_core.analysis.topography.profile_readings import read_profile
 from fusion_core.errors import InputError
 from fusion_core.files.results import REPORT
 from fusion_core.model.calibration import Calibration
@@ -27,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             parser.add_argument(flag, nargs=parameter.count, metavar="X,Y", help=parameter.help)
         else:
             parser.add_argument(flag, metavar="VALUE", help=parameter.describe().replace("%", "%%"))
-    parser.add_argument("--line", nargs=2, metavar="X,Y", help="the ends of the profile")
+    profile_options.add_arguments(parser)
     parser.add_argument("--sample", metavar="NAME", help="for the report")
     parser.add_argument("--operator", metavar="NAME", help="for the report")
 
@@ -50,10 +52,19 @@ def run(args: argparse.Namespace) -> None:
     options.warn(*text.cautions(measurement))
     for figure in measurement.findings.figures:
         options.say(f"{figure.title}: {text.figure_or_reason(figure)}")
+    if profile_options.are_given(args):
+        _say_readings(measurement)
     options.say(f"Wrote {args.folder / REPORT}.")
 
 
-def _edited(args: argparse.Namespace, saved: Choices) -> Choices:
+def _say_readings(measurement: Measurement) -> None:
+    for number, profile in enumerate(measurement.profiles, 1):
+        options.say(f"Profile {number}: {text.profile_place(profile, measurement.field.units)}")
+        for figure in read_profile(profile, measurement.field.calibration).figures:
+            options.say(f"  {figure.title}: {text.figure_or_reason(figure)}")
+
+
+def _edited(args: argparse.Namespace, saved: Choices, calibration: Calibration) -> Choices:
     """Only what was given changes, so that the rest stays as it was saved."""
     given = {name: value for name, value in vars(args).items() if value is not None}
     changes = {}
@@ -62,11 +73,8 @@ def _edited(args: argparse.Namespace, saved: Choices) -> Choices:
             value = given[parameter.name]
             changes[parameter.name] = " ".join(value) if isinstance(value, list) else value
     names = {name: given[name] for name in ("sample", "operator") if name in given}
-    choices = replace(saved.with_settings(DEFAULT_ANALYSIS, changes), **names)
-    if args.line:
-        start, end = map(parse_pixel, args.line)
-        choices = replace(choices, line=(start, end), cursors=None)
-    return choices
+    profiles = profile_options.edited(args, saved.profiles, calibration.pixel_um)
+    return replace(saved.with_settings(DEFAULT_ANALYSIS, changes), profiles=profiles, **names)
 
 
 def _flag(name: str) -> str:

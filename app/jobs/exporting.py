@@ -9,7 +9,7 @@ from app.jobs.pictures import annotated, write_picture, write_png
 from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
-from fusion_core.analysis.exports import write_profile, write_rows
+from fusion_core.analysis.exports import write_profiles, write_readings, write_rows
 from fusion_core.analysis.measurement import Measurement, analyse
 from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
@@ -86,8 +86,12 @@ def _x3p(path: Path, subject: Subject, progress: Progress) -> None:
 
 def _profile(path: Path, subject: Subject, progress: Progress) -> None:
     measurement = _with_heights(subject, progress)
-    assert measurement.profile
-    write_profile(path, measurement.profile, measurement.field.units, subject.origin)
+    write_profiles(path, measurement.profiles, measurement.field.units, subject.origin)
+
+
+def _readings(path: Path, subject: Subject, progress: Progress) -> None:
+    measurement = _with_heights(subject, progress)
+    write_readings(path, measurement.profiles, measurement.field.calibration, subject.origin)
 
 
 def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
@@ -123,6 +127,7 @@ def exports() -> dict[str, Export]:
         "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),
         "x3p": Export("Heights for metrology software (X3P)", "height.x3p", _x3p),
         "stack": Export("Calibrated stack (OME-TIFF)", "stack.ome.tif", _stack),
-        "profile": Export("Profile (CSV)", "profile.csv", _profile),
+        "profile": Export("Profiles (CSV)", "profile.csv", _profile),
+        "readings": Export("Readings of the profiles (CSV)", "profile_readings.csv", _readings),
         **tables,
     }

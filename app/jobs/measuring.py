@@ -83,13 +83,13 @@ def measure_folder(
     folder: Path,
     name: str,
     scale: Calibration,
-    edit: Callable[[Choices], Choices],
+    edit: Callable[[Choices, Calibration], Choices],
     progress: Progress = silent,
 ) -> Measurement:
     """Report on a stored result, with its saved choices edited, and with `scale` put on record."""
     stored = read_result(folder)
     result = stored.recalibrated(scale)
-    choices = edit(load_choices(folder, result)).reporting(name)
+    choices = edit(load_choices(folder, result), result.calibration).reporting(name)
     hook = part(progress, 0, 0.5)
     measurement = _measured(name, Field.of(result), choices, folder, hook, Memo())
     with ResultFolder(folder).change() as change:

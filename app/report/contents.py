@@ -6,6 +6,7 @@ from datetime import datetime
 
 from app import text
 from app.report.pictures import details, maps
+from app.report.profiles import profile_sections
 from app.report.sections import (
     Block,
     Facts,
@@ -23,7 +24,6 @@ from fusion_core.analysis.measurement import Measurement
 from fusion_core.model.result import Result
 from fusion_core.render.chart import PAGE_PX, Plot
 from fusion_core.render.crops import Crop
-from fusion_core.render.plot import profile_plot
 from fusion_core.version import VERSION
 
 NO_STANDARD = "This report claims conformity with no standard."
@@ -83,11 +83,7 @@ def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Itera
         yield _group_section(title, figures)
     if findings.charts:
         yield Section(f"{analysis.title}: charts", [_chart_pictures(findings.charts)])
-    if profile := measurement.profile:
-        units = measurement.field.units
-        plot = Pictures([Picture(profile_plot(profile, units))], per_row=1)
-        reading = Paragraph(text.cursor_reading(profile, units))
-        yield Section("Profile along the pink line", [reading, plot])
+    yield from profile_sections(measurement)
     yield from map(_gallery_section, findings.galleries)
     yield from map(_table_section, findings.tables)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.text import ruler_reading
 from fusion_core.analysis.findings import Picture, Shape
+from fusion_core.analysis.geometry import band_corners
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.imaging.pixels import Levels, as_rgb, to_display
 from fusion_core.model.result import Result
@@ -29,19 +30,29 @@ def maps(measurement: Measurement, crops: Sequence[Crop]) -> list[Picture]:
     if ruler := measurement.choices.ruler:
         row, column = np.mean(ruler, axis=0).tolist()
         rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), (row, column))]
-    image, height, profile = to_display(field.image), measurement.height, measurement.profile
+    image, height = to_display(field.image), measurement.height
     caption = ""
     if area := measurement.findings.area:
         image, caption = tinted(as_rgb(image), area.mask), f"{area.title}: tinted blue."
-    if height is None or profile is None:
+    if height is None:
         return [Picture(_printable(image, pixel_um, MAP_PX, boxes, [*rulers, *overlay]), caption)]
     span = height_span(height)
-    line = Shape([np.array(profile.line)], closed=False, label=f"0 {field.units.length}")
-    heights = _printable(coloured(height, span), pixel_um, MAP_PX, [line], overlay)
+    heights = _printable(coloured(height, span), pixel_um, MAP_PX, _lines(measurement), overlay)
     return [
         Picture(_printable(image, pixel_um, MAP_PX, boxes, rulers), caption),
         Picture(with_legend(heights, span, field.units.height)),
     ]
+
+
+def _lines(measurement: Measurement) -> list[Shape]:
+    """Each profile, named at its start, and the band that it averages."""
+    shapes = []
+    for number, line in enumerate(measurement.profile_lines, 1):
+        assert line.ends
+        shapes.append(Shape([np.array(line.ends)], closed=False, label=f"P{number}"))
+        if line.width_px > 1:
+            shapes.append(Shape([band_corners(line.ends, line.width_px)]))
+    return shapes
 
 
 def details(result: Result, crops: Sequence[Crop]) -> list[Picture]:

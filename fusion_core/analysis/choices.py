@@ -7,6 +7,8 @@ from fusion_core.analysis import ANALYSES, get_analysis
 from fusion_core.analysis.contract import same_place
 from fusion_core.analysis.geometry import Line, Point
 from fusion_core.analysis.parameters import Placed, Size
+from fusion_core.analysis.topography.profile import MAX_PROFILES, ProfileLine
+from fusion_core.analysis.view import View
 from fusion_core.errors import InputError
 from fusion_core.model.parameters import Settings, settle
 
@@ -16,11 +18,18 @@ class Choices:
     settings: dict[str, Settings] = field(default_factory=dict)  # by the analysis's name
     struck: dict[str, tuple[Point, ...]] = field(default_factory=dict)  # likewise; of false rows
     in_report: tuple[str, ...] = ()  # the names of analyses
-    line: Line | None = None  # of the profile
-    cursors: tuple[float, float] | None = None  # as shares of the line's length
+    profiles: tuple[ProfileLine, ...] = (ProfileLine(),)  # those placed, or one that is automatic
+    chosen_row: Point | None = None  # the place of the row that the automatic profile crosses
+    view: View = field(default_factory=View)
     ruler: Line | None = None
     operator: str = ""
     sample: str = ""  # for the report, in place of the result's
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.profiles) <= MAX_PROFILES:
+            raise InputError(
+                f"There can be 1 to {MAX_PROFILES} profiles, not {len(self.profiles)}."
+            )
 
     def settings_of(self, name: str) -> Settings:
         """Every parameter's value, checked."""
@@ -50,12 +59,14 @@ class Choices:
         return replace(self, in_report=tuple(each for each in ANALYSES if each in names))
 
     def shown_in_report(self) -> Choices:
-        """Without what concerns the analyses that the report leaves out."""
+        """Without the analyses that the report leaves out, and without where the user looks."""
         names = [name for name in ANALYSES if name in self.in_report]
         return replace(
             self,
             settings={name: self.settings_of(name) for name in names},
             struck={name: self.struck.get(name, ()) for name in names},
+            chosen_row=None,
+            view=View(),
         )
 
     def without_sizes(self) -> Choices:

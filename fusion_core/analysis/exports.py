@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,10 @@ from typing import Any
 from fusion_core.analysis.findings import Column, Findings, Table, Value
 from fusion_core.analysis.pooling import Pooled
 from fusion_core.analysis.topography.profile import Profile
+from fusion_core.analysis.topography.profile_errors import COVERAGE, point_uncertainty
+from fusion_core.analysis.topography.profile_readings import read_profile
 from fusion_core.files.tables import write_table
+from fusion_core.model.calibration import Calibration
 from fusion_core.model.notes import Note
 from fusion_core.model.units import Units
 
@@ -19,12 +23,56 @@ def write_rows(path: Path, table: Table, constants: Mapping[str, object] | None 
     write_table(path, [column.name for column in table.columns], rows, constants)
 
 
-def write_profile(
-    path: Path, profile: Profile, units: Units, constants: Mapping[str, object] | None = None
+def write_profiles(
+    path: Path, profiles: Sequence[Profile], units: Units, constants: Mapping[str, object]
 ) -> None:
-    names = f"distance_{units.length}", f"height_{units.height}"
-    header = [name.replace("µ", "u") for name in names]
-    write_table(path, header, zip(profile.distance, profile.height, strict=True), constants)
+    """A row for each point, one profile after the other."""
+    length, height = _ascii(units.length), _ascii(units.height)
+    header = [f"distance_{length}", f"height_{height}", f"height_u_{height}", "profile"]
+    rows: list[Sequence[object]] = []
+    for number, profile in enumerate(profiles, 1):
+        half_width = COVERAGE * point_uncertainty(profile)
+        rows += zip(profile.distance, profile.height, half_width, repeat(number))
+    write_table(path, header, rows, constants)
+
+
+def write_readings(
+    path: Path,
+    profiles: Sequence[Profile],
+    calibration: Calibration,
+    constants: Mapping[str, object],
+) -> None:
+    """A row for each profile: where it lies, and what is read between its cursors."""
+    records = [
+        {"profile": number, **_readings_record(profile, calibration)}
+        for number, profile in enumerate(profiles, 1)
+    ]
+    write_table(path, list(records[0]), [list(each.values()) for each in records], constants)
+
+
+def _readings_record(profile: Profile, calibration: Calibration) -> dict[str, object]:
+    units = Units.of(calibration)
+    length = _ascii(units.length)
+    (start_y, start_x), (end_y, end_x) = profile.ends
+    record: dict[str, object] = {
+        "start_x_px": start_x,
+        "start_y_px": start_y,
+        "end_x_px": end_x,
+        "end_y_px": end_y,
+        f"width_{length}": profile.width_px * units.pixel,
+        f"cursor_a_{length}": profile.distance[profile.cursors[0]],
+        f"cursor_b_{length}": profile.distance[profile.cursors[1]],
+    }
+    figures = read_profile(profile, calibration).figures
+    for figure in figures:
+        stem, unit = figure.name.rpartition("_")[0], _ascii(figure.unit)
+        record |= {f"{stem}_{unit}": figure.value, f"{stem}_u_{unit}": figure.uncertainty}
+    refused = (f"{figure.title}: {figure.reason}" for figure in figures if figure.reason)
+    return record | {"refused": " ".join(refused)}
+
+
+def _ascii(unit: str) -> str:
+    return unit.replace("µ", "u").replace("°", "deg")
 
 
 def findings_record(findings: Findings) -> dict[str, Any]:

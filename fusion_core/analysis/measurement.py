@@ -1,6 +1,6 @@
 """Run an analysis on a field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,8 @@ from fusion_core.analysis import get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Analysis, Field, Task
 from fusion_core.analysis.findings import Findings
-from fusion_core.analysis.topography.profile import Profile
+from fusion_core.analysis.topography.profile import Profile, ProfileLine
+from fusion_core.analysis.topography.profile_placing import automatic_line
 from fusion_core.errors import InputError
 from fusion_core.methods.contract import Memo
 from fusion_core.model.parameters import Settings
@@ -18,7 +19,7 @@ from fusion_core.model.progress import Progress, silent
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """One analysis of one field, with the user's profile. Sizes are in `field.units`."""
+    """One analysis of one field, with the user's profiles. Sizes are in `field.units`."""
 
     name: str  # of the analysis
     field: Field
@@ -42,13 +43,22 @@ class Measurement:
         return result.height if result and self.analysis.needs_heights else None
 
     @cached_property
-    def profile(self) -> Profile | None:
+    def profile_lines(self) -> list[ProfileLine]:
+        """Each with its ends; none without heights."""
         if self.height is None:
-            return None
-        rows, columns = self.height.shape
-        across_middle = (rows // 2, 0), (rows // 2, columns - 1)
-        line = self.choices.line or self.findings.profile_line or across_middle
-        return Profile.along(self.height, line, self.field.units.pixel, self.choices.cursors)
+            return []
+        automatic = automatic_line(self.findings, self.choices.chosen_row, self.height.shape)
+        return [replace(line, ends=line.ends or automatic) for line in self.choices.profiles]
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return [self.profile_along(line) for line in self.profile_lines]
+
+    def profile_along(self, line: ProfileLine) -> Profile:
+        assert self.height is not None
+        result = self.field.result
+        maps = (result.height, result.uncertainty) if result else ()
+        return Profile.along(line, self.height, self.field.units.pixel, *maps)
 
 
 def analyse(

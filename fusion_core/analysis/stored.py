@@ -6,12 +6,14 @@ from typing import Any
 
 from fusion_core.analysis import ANALYSES
 from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.topography.profile import ProfileLine
+from fusion_core.analysis.view import View
 from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.results import MEASUREMENT, REPORT
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.result import Result
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def table_file(name: str) -> str:
@@ -81,7 +83,10 @@ def why_stale(folder: Path, result: Result, choices: Choices) -> str:
 
 def _choices_in(state: dict[str, Any]) -> Choices:
     """Those of an analysis that this version lacks are kept as they are."""
-    choices = Choices(**_with_tuples(state["choices"]))
+    saved = _with_tuples(state["choices"])
+    saved["profiles"] = tuple(ProfileLine(**line) for line in saved["profiles"])
+    saved["view"] = View(**saved["view"])
+    choices = Choices(**saved)
     checked = {name: choices.settings_of(name) for name in choices.settings if name in ANALYSES}
     return replace(choices, settings=choices.settings | checked)
 
@@ -96,11 +101,13 @@ def _record_in(files: Snapshot) -> dict[str, Any]:
     if not files.has(MEASUREMENT):
         return {}
     record = read_json(files.path(MEASUREMENT), FORMAT_VERSION)
-    if record["format_version"] == 1:
-        with reading(files.folder / MEASUREMENT):
-            was_reported = bool(record["reported"])
-            for state in filter(None, (record, record["reported"])):
+    with reading(files.folder / MEASUREMENT):
+        version, was_reported = record["format_version"], bool(record["reported"])
+        for state in filter(None, (record, record["reported"])):
+            if version < 2:
                 state["choices"] = _from_version_1(state["choices"], was_reported)
+            if version < 3:
+                state["choices"] = _from_version_2(state["choices"])
     return record
 
 
@@ -115,3 +122,10 @@ def _from_version_1(old: dict[str, Any], was_reported: bool) -> dict[str, Any]:
         "in_report": ["pits"] if was_reported else [],
         **{name: old[name] for name in ("line", "cursors", "ruler", "operator", "sample")},
     }
+
+
+def _from_version_2(old: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 had one profile, a pixel wide, and kept no 3D view."""
+    kept = {name: old[name] for name in old.keys() - {"line", "cursors"}}
+    profile = {"ends": old["line"], "width_px": 1, "cursors": old["cursors"]}
+    return kept | {"profiles": [profile], "view": {}}

@@ -1,56 +1,136 @@
-"""Heights along a line."""
+"""Heights along a line, averaged across it. See docs/profiles.md."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from fusion_core.analysis.geometry import Line
+from fusion_core.analysis.geometry import Line, across
+from fusion_core.errors import InputError
 
+MAX_PROFILES = 12  # more would bury the map
+MAX_WIDTH_PX = 1000  # most of a field
 MAX_LENGTH_SIDES = 4  # a line may end far outside the picture; a longer one is sampled coarsely
+MAX_POINTS_ACROSS = 101  # in the widest band they are 10 pixels apart, and still share their error
+MIN_MEASURED_SHARE = 0.5  # of a band's width; with no more than this, the profile has a gap
+
+
+@dataclass(frozen=True)
+class ProfileLine:
+    """What the user sets of one profile."""
+
+    ends: Line | None = None  # with None, the analysis places it
+    width_px: int = 1
+    cursors: tuple[float, float] | None = None  # as shares of the line's length
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.width_px <= MAX_WIDTH_PX:
+            raise InputError(
+                f"A profile can be 1 to {MAX_WIDTH_PX} pixels wide, not {self.width_px}."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The pixels that a profile averages: a row across the line for each of its points."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    measured: np.ndarray  # all False in a row that is a gap
+
+    @classmethod
+    def on(cls, height: np.ndarray, ends: Line, width_px: int) -> Band:
+        """Nearest pixels, since interpolation would invent heights at cliffs."""
+        count = min(max(round(math.dist(*ends)), 1), MAX_LENGTH_SIDES * max(height.shape)) + 1
+        reach = (width_px - 1) / 2
+        offsets = np.linspace(-reach, reach, min(width_px, MAX_POINTS_ACROSS))
+        middles, aside = np.linspace(*ends, count), np.round(across(ends), 12)
+        rows, columns = (
+            np.floor(middles[:, [axis]] + offsets * aside[axis] + 0.5) for axis in (0, 1)
+        )
+        last_row, last_column = np.subtract(height.shape, 1)
+        pixels = rows.clip(0, last_row).astype(int), columns.clip(0, last_column).astype(int)
+        measured = (pixels[0] == rows) & (pixels[1] == columns) & np.isfinite(height[pixels])
+        measured &= measured.mean(axis=1, keepdims=True) > MIN_MEASURED_SHARE
+        return cls(*pixels, measured)
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """Of a map, across the band. NaN in a gap."""
+        return self._counted(values).mean(axis=1).filled(np.nan)
+
+    def gap_error(self, height: np.ndarray) -> np.ndarray:
+        """How far the pixels that are left out might have moved the mean, as on a side slope."""
+        share = self.measured.mean(axis=1).clip(MIN_MEASURED_SHARE)
+        return self._counted(height).std(axis=1).filled(np.nan) * (1 - share) / share
+
+    def _counted(self, values: np.ndarray) -> np.ma.MaskedArray:
+        picked = values[self.rows, self.columns].astype(float)
+        return np.ma.array(picked, mask=~(self.measured & np.isfinite(picked)))
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    line: Line
-    distance: np.ndarray  # from the line's start, about one point a pixel
-    height: np.ndarray  # NaN where unmeasured, or off the picture
-    cursors: tuple[int, int]  # two of those points
+    """Each array has about one point a pixel, and NaN in the gaps."""
+
+    ends: Line
+    width_px: int
+    shares: tuple[float, float] | None  # the user's cursors
+    distance: np.ndarray  # from the line's start
+    height: np.ndarray  # as shown: levelled and filtered by the analysis
+    fused: np.ndarray  # before that
+    measured_share: np.ndarray  # of the band's width
+    pixel_uncertainty: np.ndarray | None  # the mean standard uncertainty of single heights
+    gap_error: np.ndarray
 
     @classmethod
     def along(
-        cls, height: np.ndarray, line: Line, pixel: float, cursors: tuple[float, float] | None
+        cls,
+        line: ProfileLine,
+        height: np.ndarray,
+        pixel: float,
+        fused: np.ndarray | None = None,
+        uncertainty: np.ndarray | None = None,
     ) -> Profile:
-        """Without `cursors`, one stands where the height is nearest 0 and one at the lowest."""
-        length_px = math.dist(*line)
-        count = min(max(round(length_px), 1), MAX_LENGTH_SIDES * max(height.shape)) + 1
-        heights = heights_at(height, np.linspace(*line, count))
-        if cursors:
-            first, second = (round(min(max(share, 0), 1) * (count - 1)) for share in cursors)
-        else:
-            known = np.nan_to_num(heights, nan=np.inf)
-            first, second = int(np.abs(known).argmin()), int(known.argmin())
-        return cls(line, np.linspace(0, length_px * pixel, count), heights, (first, second))
+        assert line.ends
+        band = Band.on(height, line.ends, line.width_px)
+        return cls(
+            line.ends,
+            line.width_px,
+            line.cursors,
+            distance=np.linspace(0, math.dist(*line.ends) * pixel, len(band.rows)),
+            height=band.mean(height),
+            fused=band.mean(height if fused is None else fused),
+            measured_share=band.measured.mean(axis=1),
+            pixel_uncertainty=None if uncertainty is None else _bridged(band.mean(uncertainty)),
+            gap_error=band.gap_error(height),
+        )
+
+    def with_cursors(self, shares: tuple[float, float]) -> Profile:
+        return replace(self, shares=shares)
+
+    @cached_property
+    def cursors(self) -> tuple[int, int]:
+        """The points of A and B. Until they are set: the height nearest 0, and the lowest."""
+        if self.shares:
+            first, second = np.rint(np.clip(self.shares, 0, 1) * (len(self.distance) - 1))
+            return int(first), int(second)
+        known = np.nan_to_num(self.height, nan=np.inf)
+        return int(np.abs(known).argmin()), int(known.argmin())
 
     @property
-    def cursor_points(self) -> np.ndarray:
+    def points(self) -> np.ndarray:
         """The (row, column) of each."""
-        return np.linspace(*self.line, len(self.distance))[list(self.cursors)]
+        return np.linspace(*self.ends, len(self.distance))
 
     @property
-    def cursor_distance(self) -> float:
-        return float(np.ptp(self.distance[list(self.cursors)]))
-
-    @property
-    def cursor_rise(self) -> float:
-        """From the first cursor to the second; NaN if either stands in a gap."""
-        return float(self.height[self.cursors[1]] - self.height[self.cursors[0]])
+    def spacing_px(self) -> float:
+        return math.dist(*self.ends) / (len(self.distance) - 1)
 
 
-def heights_at(height: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Of the nearest pixel to each (row, column): interpolation would invent heights at cliffs."""
-    pixels = np.rint(points).astype(int)
-    inside = ((pixels >= 0) & (pixels < height.shape)).all(axis=1)
-    heights = np.full(len(pixels), np.nan, np.float32)
-    heights[inside] = height[tuple(pixels[inside].T)]
-    return heights
+def _bridged(uncertainty: np.ndarray) -> np.ndarray:
+    """A filter can give a height to a pixel that had none, and so has no uncertainty of its own."""
+    known = np.flatnonzero(np.isfinite(uncertainty))
+    if not known.size:
+        return uncertainty
+    return np.interp(np.arange(len(uncertainty)), known, uncertainty[known])

@@ -7,6 +7,8 @@ import pytest
 
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.stored import load_choices, put_choices, save_choices, why_stale
+from fusion_core.analysis.topography.profile import ProfileLine
+from fusion_core.analysis.view import View
 from fusion_core.errors import InputError
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.results import MEASUREMENT, REPORT
@@ -15,7 +17,8 @@ from tests.support.surfaces import TILTED, result_of
 
 RESULT = result_of(TILTED, sources=("frames",), created="2026-05-04T10:00:00.000+00:00")
 REFUSED = replace(RESULT, created="2026-05-04T11:00:00.000+00:00")
-MARKED = Choices(struck={"pits": ((3, 4),)}, line=((0, 1.5), (20, 30)), operator="王")
+LINE = ProfileLine(((0, 1.5), (20, 30)))
+MARKED = Choices(struck={"pits": ((3, 4),)}, profiles=(LINE,), operator="王")
 CHOICES = MARKED.with_settings("pits", {"threshold_um": 2.5}).reporting("pits")
 STORED = Path(__file__).parents[2] / "stored"
 
@@ -55,7 +58,28 @@ def test_the_first_format_keeps_its_levelling_points_and_tools(tmp_path):
         "min_diameter_um": 7,
         "outline_depth_um": 1,
     }
-    assert (choices.cursors, choices.ruler, choices.sample) == ((0.25, 0.5), ((1, 2), (3, 4)), "A")
+    assert choices.profiles == (replace(LINE, cursors=(0.25, 0.5)),)
+    assert (choices.ruler, choices.sample) == (((1, 2), (3, 4)), "A")
+
+
+def test_the_second_format_keeps_the_cursors_of_an_automatic_line(tmp_path):
+    record = json.loads((STORED / "measurement-2.json").read_bytes())
+    record["choices"] |= {"line": None, "cursors": [0.25, 0.5]}
+    (tmp_path / MEASUREMENT).write_text(json.dumps(record))
+    assert load_choices(tmp_path, RESULT).profiles == (ProfileLine(cursors=(0.25, 0.5)),)
+
+
+def test_the_third_format_has_several_profiles_and_the_view(tmp_path):
+    shutil.copy(STORED / "measurement-3.json", tmp_path / MEASUREMENT)
+    choices = load_choices(tmp_path, RESULT)
+    assert choices.profiles == (LINE, ProfileLine(((5, 6), (70, 80)), 15, (0.1, 0.9)))
+    assert choices.view == View(-45, 60, 5, draped=True)
+
+
+def test_a_profile_makes_a_report_stale_but_looking_around_does_not(tmp_path):
+    report(tmp_path, CHOICES)
+    assert why_stale(tmp_path, RESULT, replace(CHOICES, profiles=(replace(LINE, width_px=3),)))
+    assert not why_stale(tmp_path, RESULT, replace(CHOICES, view=View(10), chosen_row=(1, 2)))
 
 
 def test_the_settings_of_an_unknown_analysis_are_kept(tmp_path):

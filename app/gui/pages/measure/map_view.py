@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QPainterPath, QPen
+from PySide6.QtGui import QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem
 
+from app.gui.pages.measure.profile_lines import ProfileLines
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
 from app.gui.widgets.boxes import CropBoxes
@@ -21,7 +22,7 @@ from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.parameters import Box, Pixels, Strokes
 from fusion_core.analysis.strokes import Stroke, Tool
 from fusion_core.model.units import figure
-from fusion_core.render.overlay import MARK, OUTLINE, TINT, TINT_SHARE, labelled
+from fusion_core.render.overlay import OUTLINE, TINT, TINT_SHARE, labelled
 
 RULER = "#4cd3ff"
 LABEL_PLATE = (0, 0, 0, 140)
@@ -51,8 +52,7 @@ class MapView(PictureView):
         self.labels: list[pg.TextItem] = []
         self._points = pg.ScatterPlotItem(symbol="+", size=16, pen="k", brush="w")
         self.box.addItem(self._points, ignoreBounds=True)
-        self.line, self.ruler = LineTool(self, QColor(*MARK).name()), LineTool(self, RULER)
-        self.line.moved.connect(lambda line: state.mark(line=line, cursors=None))
+        self.lines, self.ruler = ProfileLines(self, state), LineTool(self, RULER)
         self.ruler.moved.connect(lambda line: state.mark(ruler=line))
         self._cursors = pg.ScatterPlotItem(size=8, pen="k", brush="w")
         self.box.addItem(self._cursors, ignoreBounds=True)
@@ -98,7 +98,11 @@ class MapView(PictureView):
         self._pick(_Picking(parameter.count, f"Click: {parameter.help}", take))
 
     def pick_line(self) -> None:
-        self._pick(_Picking(2, "Click the two ends of the profile", self.line.moved.emit))
+        def take(points: tuple[Point, ...]) -> None:
+            if points[0] != points[1]:  # as after a double click
+                self._state.add_profile((points[0], points[1]))
+
+        self._pick(_Picking(2, "Click the two ends of the profile", take))
 
     def pick_ruler(self) -> None:
         self._pick(_Picking(2, "Click the two ends of the ruler", self.ruler.moved.emit))
@@ -122,6 +126,8 @@ class MapView(PictureView):
         if self._state.drawing:
             return
         if not self._picking:
+            if self.lines.choose_at((row, column)):
+                return
             point = QPointF(column + 0.5, row + 0.5)
             hits = (each for each in self._rows() if _path([each.shape]).contains(point))
             self._state.selected.emit(next(hits, None))
@@ -164,10 +170,10 @@ class MapView(PictureView):
         if not self._state.shown:
             return
         measurement = self._state.measurement
-        profile, ruler = measurement.profile, measurement.choices.ruler
-        self.line.set_line(profile.line if profile else None)
+        profile, ruler = self._state.profile, measurement.choices.ruler
+        self.lines.show()
         self.ruler.set_line(ruler)
-        self._cursors.setData(*_xy(profile.cursor_points if profile else ()))
+        self._cursors.setData(*_xy(profile.points[list(profile.cursors)] if profile else ()))
         self._points.setData(*_xy(self._picked if self._picking else self._points_in_use()))
         self.strokes.set_strokes(self._strokes_in_use(), drawing.tool if drawing else None)
         if drawing:

@@ -19,11 +19,13 @@ from app.settings.folders import captures_folder
 from fusion_core.analysis import DEFAULT_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Analysis, Field
-from fusion_core.analysis.geometry import Point
+from fusion_core.analysis.findings import Row
+from fusion_core.analysis.geometry import Line, Point
 from fusion_core.analysis.measurement import Measurement, analyse, analyse_or_refuse
 from fusion_core.analysis.parameters import Box, Library, Strokes
 from fusion_core.analysis.stored import load_choices, save_choices, why_stale
 from fusion_core.analysis.strokes import Stroke
+from fusion_core.analysis.topography.profile import Profile, ProfileLine
 from fusion_core.methods.contract import Memo
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
@@ -50,6 +52,7 @@ class MeasureState(QObject):
     changed = Signal()  # after that too, and when only a mark or a name has changed
     selected = Signal(object)  # a Row, or None
     pixels_wanted = Signal(object)  # a Pixels parameter, for the user to click
+    line_wanted = Signal()  # likewise the ends of a new profile
     drawing_changed = Signal()
     stale_changed = Signal(str)
     reported = Signal(Path)
@@ -66,6 +69,8 @@ class MeasureState(QObject):
         self._keeping = session.worker(shown=False)
         self._pending = self.choices  # those of the newest job, so that quick edits add up
         self._memos: dict[str, Memo] = defaultdict(Memo)
+        self._profile_index = 0
+        self.selected.connect(self._follow_row)
 
     @property
     def analysis(self) -> Analysis:
@@ -84,6 +89,16 @@ class MeasureState(QObject):
     def measurement(self) -> Measurement:
         assert self.shown
         return self.shown.measurement
+
+    @property
+    def profile_index(self) -> int:
+        """Of the profile on show."""
+        return min(self._profile_index, len(self.choices.profiles) - 1)
+
+    @property
+    def profile(self) -> Profile | None:
+        lines = self.measurement.profile_lines if self.shown else []
+        return self.measurement.profile_along(lines[self.profile_index]) if lines else None
 
     @property
     def needs_direction(self) -> bool:
@@ -147,12 +162,34 @@ class MeasureState(QObject):
         self._measure(self._newest().toggling(self.name, place), analyse)
 
     def mark(self, **changes: Any) -> None:
-        """Change what needs no new measuring: line, cursors, ruler or names."""
+        """Change what needs no new measuring: profiles, ruler, view or names."""
         if self.shown:
             self.choices = replace(self.choices, **changes)
             self._adopt(self.shown)
             self.changed.emit()
             self._keep()
+
+    def choose_profile(self, index: int) -> None:
+        self._profile_index = index
+        self.changed.emit()
+
+    def add_profile(self, ends: Line) -> None:
+        """It replaces the automatic one, unless the user has set that one's cursors."""
+        pairs = zip(self.choices.profiles, self.measurement.profile_lines, strict=True)
+        kept = [placed for line, placed in pairs if line.ends or line.cursors]
+        new = ProfileLine(ends, self.choices.profiles[self.profile_index].width_px)
+        self._profile_index = len(kept)
+        self.mark(profiles=(*kept, new))
+
+    def set_profile(self, index: int, line: ProfileLine) -> None:
+        lines = list(self.choices.profiles)
+        lines[index], self._profile_index = line, index
+        self.mark(profiles=tuple(lines))
+
+    def remove_profile(self) -> None:
+        lines = list(self.choices.profiles)
+        del lines[self.profile_index]
+        self.mark(profiles=tuple(lines) or (ProfileLine(),))
 
     def set_in_report(self, wanted: bool) -> None:
         self.mark(in_report=self.choices.reporting(self.name, wanted).in_report)
@@ -182,6 +219,11 @@ class MeasureState(QObject):
             lambda _: self.session.told.emit(note),
             supersede=False,
         )
+
+    def _follow_row(self, row: Row | None) -> None:
+        line = self.choices.profiles[0]
+        if line.ends is None and row and row.place and row.place != self.choices.chosen_row:
+            self.mark(chosen_row=row.place, profiles=(replace(line, cursors=None),))
 
     def _newest(self) -> Choices:
         return self._pending if self.measuring.busy else self.choices

@@ -30,7 +30,6 @@ class Workspace(QWidget):
         self.picture = button("Picture", self._choose_view, "The fused picture")
         self.in_3d = button("3D", self._choose_view, "Show the heights or the picture in 3D")
         self.area = button("", self._choose_view, "Tint these pixels")
-        self.line = button("Line", lambda: self._flat().pick_line(), "Draw the profile's line anew")
         self.ruler = button("Ruler", self._toggle_ruler, "Measure a distance on the picture")
         layers = QButtonGroup(self)
         layers.addButton(self.heights)
@@ -38,12 +37,12 @@ class Workspace(QWidget):
         for each in (self.heights, self.picture, self.in_3d, self.area, self.ruler):
             each.setCheckable(True)
         self.heights.setChecked(True)
-        tools = row(self.heights, self.picture, self.in_3d, self.area, None, self.line, self.ruler)
+        tools = row(self.heights, self.picture, self.in_3d, self.area, None, self.ruler)
 
         answers = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         answers.addWidget(self.findings)
         answers.addWidget(self.profile)
-        answers.setSizes([6000, 4000])
+        answers.setSizes([5500, 4500])
         sides = QSplitter(childrenCollapsible=False, handleWidth=10)
         sides.addWidget(holder(column(tools, self._views, self.readout)))
         sides.addWidget(answers)
@@ -53,12 +52,13 @@ class Workspace(QWidget):
         state.measured.connect(self._show_tools)
         state.changed.connect(lambda: self.ruler.setChecked(state.choices.ruler is not None))
         state.pixels_wanted.connect(self._pick_pixels)
+        state.line_wanted.connect(lambda: self._flat().pick_line())
         state.drawing_changed.connect(lambda: state.drawing and self._flat())
 
     def _show_tools(self) -> None:
         measurement = self._state.measurement
         has_heights = measurement.height is not None
-        for tool in (self.heights, self.picture, self.in_3d, self.line, self.profile):
+        for tool in (self.heights, self.picture, self.in_3d, self.profile):
             tool.setVisible(has_heights)
         area = measurement.findings.area
         self.area.setText(area.title if area else "")

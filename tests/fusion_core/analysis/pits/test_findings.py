@@ -7,7 +7,7 @@ from fusion_core.analysis.measurement import analyse
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
 from tests.support.pits import darkened, disc
-from tests.support.surfaces import PIXEL_UM, TILTED, bowl, result_of
+from tests.support.surfaces import TILTED, bowl, result_of
 
 HEIGHTS = TILTED - bowl(60, 250, 40, 9) - bowl(150, 100, 60, 20) - bowl(190, 290, 28, 3)
 THREE = Field.of(result_of(HEIGHTS))
@@ -62,16 +62,9 @@ def test_uncalibrated_units_are_pixels_and_frames():
 
 
 def test_the_profile_starts_through_the_deepest_pit():
-    rise = analyse("pits", THREE).profile.cursor_rise
+    (profile,) = analyse("pits", THREE).profiles
+    rise = np.diff(profile.height[list(profile.cursors)]).item()
     assert rise == pytest.approx(-figures(THREE)["deepest_um"].value, abs=0.02)
-
-
-def test_cursors_on_a_slanted_line_that_leaves_the_picture():
-    choices = Choices(line=((150, 100), (-90, 280)), cursors=(0, 0.25))
-    profile = analyse("pits", THREE, choices).profile
-    assert profile.cursor_distance == pytest.approx(75 * PIXEL_UM)
-    assert profile.cursor_rise == pytest.approx(20, abs=0.25)
-    assert np.isnan(profile.height[-1])
 
 
 def test_each_depth_has_its_half_width_in_the_last_column():

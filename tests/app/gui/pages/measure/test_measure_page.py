@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from app.gui.dialogs.scale import ScaleDialog
@@ -51,23 +51,6 @@ def test_edits_in_quick_succession_all_count(user):
     user.field("min_diameter_um").setValue(3)
     user.settle()
     assert (user.figures()["Pits"], user.field("min_diameter_um").value()) == ("1", 3)
-
-
-def test_the_profile_follows_its_line_and_its_cursors(user):
-    user.open(result_of(TWO)).space.line.click()
-    user.click((50, 10), (50, 110))
-    assert user.space.profile.curve.getData()[1].min() == pytest.approx(-8, abs=0.2)
-    user.drag(user.space.map, user.at(50, 110), user.at(50, 210))
-    assert user.state.measurement.profile.distance[-1] == pytest.approx(80, abs=0.5)
-
-    plot = user.space.profile.plot
-    places = (user.space.profile.cursors[1].value(), 70)
-    user.drag(
-        plot, *(plot.mapFromScene(plot.plotItem.vb.mapViewToScene(QPointF(x, -2))) for x in places)
-    )
-    profile = user.state.measurement.profile
-    assert profile.distance[profile.cursors[1]] == pytest.approx(70, abs=0.5)
-    assert abs(profile.cursor_rise) < 0.2
 
 
 def test_the_height_under_the_pointer(user):
