@@ -12,7 +12,7 @@ from fusion_core.analysis.pits.pitting import PARAMETERS, Pitting, measure
 from fusion_core.analysis.pits.tables import pit_table, spot_table
 from fusion_core.analysis.topography.filtering import MEDIAN_PX
 from fusion_core.analysis.topography.levelling import NoFlatSurface
-from fusion_core.analysis.topography.settings import POINTS, describe_form
+from fusion_core.analysis.topography.settings import describe_form, reference_area, refused
 from fusion_core.model.notes import Note
 from fusion_core.model.parameters import Settings
 from fusion_core.model.units import figure
@@ -29,8 +29,7 @@ def run(task: Task) -> Findings:
     try:
         pitting = _pitting(task, task.settings)
     except NoFlatSurface as error:
-        refusal = f"{error} Give three points on the surface, or choose no level."
-        return replace(_unlevelled(task), refusal=refusal, wanted=POINTS.name)
+        return refused(_unlevelled(task), str(error), task.settings["level"])
     units, criteria, shape = task.field.units, pitting.criteria, pitting.height.shape
     counted = [pit for pit in pitting.pits if not task.is_struck(pit.deepest)]
     spots = [spot for spot in pitting.dark_spots if not task.is_struck(spot.outline.middle)]
@@ -50,6 +49,7 @@ def run(task: Task) -> Findings:
         },
         processing=PROCESSING,
         height=pitting.height,
+        area=reference_area(pitting.form),
         profile_line=_line_through(counted[0], shape) if counted else None,
     )
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fusion_core.analysis.topography.doubts import doubt_about, main_doubt
+from fusion_core.analysis.strokes import Tool, covered
+from fusion_core.analysis.topography.doubts import NoFlatSurface, doubt_about, main_doubt
 from fusion_core.analysis.topography.evidence import (
     best_for_each_surface,
     follows_slopes,
@@ -18,10 +19,10 @@ from fusion_core.analysis.topography.evidence import (
 from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.fitting import Fit, band_of
 from fusion_core.analysis.topography.form import CURVED, PLANE, Form, LevelUncertainty
+from fusion_core.analysis.topography.painted import painted_surface
 from fusion_core.analysis.topography.samples import Samples
 from fusion_core.analysis.topography.search import refinements, surfaces
 from fusion_core.analysis.topography.three_points import plane_through
-from fusion_core.errors import InputError
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress, silent
 from fusion_core.model.result import Result
@@ -29,10 +30,6 @@ from fusion_core.model.result import Result
 # Multiples of the finest band. A rough surface shows only in a wide one; each fit then widens or
 # narrows its own band, so few are needed.
 BAND_WIDTHS = (1, 6)
-
-
-class NoFlatSurface(InputError):
-    """The picture does not show where the reference surface is, so the user must say."""
 
 
 def find_form(
@@ -50,6 +47,9 @@ def find_form(
     samples = Samples.of(result, heights)
     if level == "points":
         fit = plane_through(settings["points"], heights.height, samples)
+    elif level == "painted":
+        painted = covered(settings["reference"], Tool.BRUSH, heights.height.shape)
+        fit = painted_surface(painted, samples)
     else:
         fit = _undamaged_surface(samples, level, progress)
     form = fit.form()

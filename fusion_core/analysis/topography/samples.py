@@ -36,7 +36,8 @@ class Samples:
         shape = heights.height.shape
         stride = max(min(round(math.sqrt(heights.height.size) / GRID_POINTS), *shape), 1)
         grid = np.s_[stride // 2 : shape[0] : stride, stride // 2 : shape[1] : stride]
-        y, x = scaled(*np.mgrid[grid], shape)
+        rows, columns = np.mgrid[grid]
+        y, x = scaled(rows, columns, shape)
         height, beyond = heights.height[grid].astype(float), heights.beyond[grid]
         measured = ~np.isnan(height)
         blank = ~measured & (beyond == 0)

@@ -31,7 +31,7 @@ def surfaces(samples: Samples, count: int, band: float) -> Iterator[Fit]:
         if left.mean() < MIN_SHARE or left.sum() < MIN_POINTS_PER_TERM * count:
             return
         terms, height = samples.terms[left][:, :count], samples.height[left]
-        start = _best_trial(terms, height, band, rng)
+        start = best_trial(terms, height, band, rng)
         left[left] = np.abs(height - terms @ start) > band
         fit = refined(samples, start, band)
         if fit is None or fit.support < MIN_SHARE:
@@ -54,7 +54,7 @@ def refinements(curved: Fit) -> Iterator[Fit]:
         yield circle
 
 
-def _best_trial(
+def best_trial(
     terms: np.ndarray, height: np.ndarray, band: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Of forms through random points, the one that most points are close to."""

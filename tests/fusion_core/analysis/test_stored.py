@@ -52,6 +52,7 @@ def test_the_first_format_keeps_its_levelling_points_and_tools(tmp_path):
     (tmp_path / MEASUREMENT).write_text(json.dumps(record | {"reported": None}))
     choices = load_choices(tmp_path, RESULT)
     assert choices.settings_of("pits") == {
+        "reference": (),
         "level": "points",
         "points": ((1, 2), (3, 4), (5, 6)),
         "threshold_um": 2.5,

@@ -14,8 +14,13 @@ from fusion_core.analysis.topography.doubts.layout import Layout
 from fusion_core.analysis.topography.doubts.scatter import is_uneven
 from fusion_core.analysis.topography.fitting import Fit
 from fusion_core.analysis.topography.samples import Samples
+from fusion_core.errors import InputError
 
 MUCH_UNSEEN = 0.4  # with more of the field out of range or blank, that is the cause to name
+
+
+class NoFlatSurface(InputError):
+    """The picture does not show where the reference surface is, so the user must say."""
 
 
 class Doubt(Enum):

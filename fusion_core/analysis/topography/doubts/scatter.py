@@ -8,7 +8,7 @@ from fusion_core.analysis.topography.fitting import differences, robust_sigma
 
 MIN_RELIEF_STEPS = 1 / 3  # with more scatter, the band would hide pits that are a step deep
 DEEP_RELIEF_STEPS = 0.6  # with more, one point in twenty lies a step below the form
-MIN_RELIEF_NOISES = 1.5  # less scatter is the heights' own error
+MIN_RELIEF_NOISES = 1.2  # less scatter is the heights' own error
 WAVINESS_LAGS_PER_SIDE = 16  # hills and valleys are wider than this fraction of the field
 # Unrelated heights differ by 1.41 sigma; by this much, they have a correlation of 0.68.
 MAX_RELATED_DIFFERENCE_SIGMAS = 0.8
