@@ -1,9 +1,12 @@
 import argparse
+from dataclasses import fields, replace
 from pathlib import Path
 
 from app.commands import options
 from app.jobs.exporting import FOLDER, Subject, exports
+from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.stored import load_choices
+from fusion_core.analysis.view import View
 from fusion_core.errors import InputError
 from fusion_core.files.results import read_result
 from fusion_core.render.crops import suggest_crops
@@ -17,11 +20,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="DIR", help=f"default: {FOLDER}/ in the result folder"
     )
     parser.add_argument("--overwrite", action="store_true", help="replace existing files")
+    view = parser.add_argument_group(
+        "the 3d view", "By default, as it was last seen in the window."
+    )
+    view.add_argument("--turn-deg", type=float, metavar="A", help="anticlockwise, from above")
+    view.add_argument("--elevation-deg", type=float, metavar="A", help="90 looks straight down")
+    view.add_argument("--exaggeration", type=float, metavar="N", help="1 is true scale")
+    view.add_argument(
+        "--draped",
+        action=argparse.BooleanOptionalAction,
+        help="with the picture, in place of the height colours",
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     result = read_result(args.folder)
-    subject = Subject(result, load_choices(args.folder, result), suggest_crops(result))
+    choices = _with_view(load_choices(args.folder, result), args)
+    subject = Subject(result, choices, suggest_crops(result))
     output = args.output or args.folder / FOLDER
     chosen = [exports()[kind] for kind in args.kinds]
     for export in chosen:
@@ -30,5 +45,12 @@ def run(args: argparse.Namespace) -> None:
                 raise InputError(f"{file} exists; choose another folder or add --overwrite.")
     for export in chosen:
         with options.progress_bar() as progress:
-            export.write(output / export.file_name, subject, progress)
-        options.say(f"{export.title}: written to {output}.")
+            outcome = export.run(output / export.file_name, subject, progress)
+        options.say(outcome)
+
+
+def _with_view(choices: Choices, args: argparse.Namespace) -> Choices:
+    """Only what was given changes, so that the rest stays as it was last seen in the window."""
+    given = {each.name: getattr(args, each.name) for each in fields(View)}
+    changes = {name: value for name, value in given.items() if value is not None}
+    return replace(choices, view=replace(choices.view, **changes))

@@ -1,11 +1,14 @@
 """Files for other programs. The Export menu and `metalfocus export` both list `exports()`."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from app.jobs.pictures import annotated, write_picture, write_png
+import numpy as np
+
+from app.jobs.pictures import annotated, with_simulated_mark, write_picture, write_png
 from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
@@ -13,14 +16,19 @@ from fusion_core.analysis.exports import write_profiles, write_readings, write_r
 from fusion_core.analysis.measurement import Measurement, analyse
 from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
+from fusion_core.files.images import write_image
 from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import read_stack
+from fusion_core.files.stl import write_stl
 from fusion_core.files.tables import origin_columns
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result
 from fusion_core.render.colours import coloured
 from fusion_core.render.crops import Crop
+from fusion_core.render.mesh import closed_solid
 from fusion_core.render.pictures import height_span, with_legend
+from fusion_core.render.solid import Sheet, solid_picture
+from fusion_core.render.solid.model import SurfaceModel
 
 FOLDER = "exports"  # inside the result's, where no picture is mistaken for a frame
 
@@ -29,7 +37,7 @@ class Subject(NamedTuple):
     result: Result
     choices: Choices
     crops: Sequence[Crop]
-    analysis: str = DEFAULT_ANALYSIS  # whose heights the map and the profile show
+    analysis: str = DEFAULT_ANALYSIS  # whose heights the map, the profiles and the solid show
 
     @property
     def origin(self) -> dict[str, object]:
@@ -39,7 +47,12 @@ class Subject(NamedTuple):
 class Export(NamedTuple):
     title: str
     file_name: str
-    write: Callable[[Path, Subject, Progress], None]
+    write: Callable[[Path, Subject, Progress], str | None]  # may return what the user must be told
+
+    def run(self, path: Path, subject: Subject, progress: Progress) -> str:
+        """Write, and return what to tell the user."""
+        remark = self.write(path, subject, progress)
+        return f"{self.title}: written to {path.parent}. {remark or ''}".strip()
 
     def files(self, path: Path, crops: Sequence[Crop]) -> list[Path]:
         """What `write` makes when it is given `path`."""
@@ -65,6 +78,34 @@ def _height_map(path: Path, subject: Subject, progress: Progress) -> None:
     result, span = subject.result, height_span(measurement.height)
     picture = annotated(coloured(measurement.height, span), result)
     write_png(path, with_legend(picture, span, measurement.field.units.height), result)
+
+
+def _solid(path: Path, subject: Subject, progress: Progress) -> None:
+    model = SurfaceModel.of(_with_heights(subject, progress))
+    picture, simulated = (
+        solid_picture(model, subject.choices.view, Sheet()),
+        subject.result.simulated,
+    )
+    # With no pixel size, since lengths on this picture are foreshortened.
+    write_image(path, with_simulated_mark(picture) if simulated else picture, None, simulated)
+
+
+def _stl(path: Path, subject: Subject, progress: Progress) -> str:
+    calibration = subject.result.calibration
+    if not (calibration.pixel_um and calibration.step_um):
+        raise InputError("An STL is true to scale, so it needs the pixel size and the Z step.")
+    height = _with_heights(subject, progress).height
+    assert height is not None
+    if (unmeasured := np.isnan(height).mean()) == 1:
+        raise InputError("No height was measured, so there is no surface to export.")
+    percent = f"{math.ceil(1000 * unmeasured) / 10:g}"  # a small gap is not rounded to none
+    header = f"MetalFocus; unit 1 um; true scale; {percent}% unmeasured and filled"
+    header += "; SIMULATED" if subject.result.simulated else ""
+    write_stl(path, closed_solid(height, calibration.pixel_um), header)
+    filled = (
+        f" {percent} % of the surface was not measured, and is filled in." if unmeasured else ""
+    )
+    return f"One unit is 1 µm.{filled}"
 
 
 def _stack(path: Path, subject: Subject, progress: Progress) -> None:
@@ -125,6 +166,8 @@ def exports() -> dict[str, Export]:
         "picture": Export("Fused picture with scale bar (PNG)", "picture.png", _picture),
         "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops),
         "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),
+        "3d": Export("3D view (PNG)", "view_3d.png", _solid),
+        "stl": Export("Solid for 3D printing (STL)", "surface.stl", _stl),
         "x3p": Export("Heights for metrology software (X3P)", "height.x3p", _x3p),
         "stack": Export("Calibrated stack (OME-TIFF)", "stack.ome.tif", _stack),
         "profile": Export("Profiles (CSV)", "profile.csv", _profile),

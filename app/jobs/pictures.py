@@ -23,7 +23,7 @@ def write_picture(path: Path, result: Result, region: Region | None = None) -> N
 def annotated(picture: np.ndarray, result: Result) -> np.ndarray:
     """A copy of an 8-bit picture at the result's scale, with the marks drawn on it."""
     if result.simulated:
-        picture = _with_mark(picture)
+        picture = with_simulated_mark(picture)
     return with_scale_bar(picture, result.calibration.pixel_um)
 
 
@@ -31,7 +31,7 @@ def write_png(path: Path, picture: np.ndarray, result: Result) -> None:
     write_image(path, picture, result.calibration.pixel_um, result.simulated)
 
 
-def _with_mark(picture: np.ndarray) -> np.ndarray:
+def with_simulated_mark(picture: np.ndarray) -> np.ndarray:
     marked = np.array(picture, order="C")
     size = letter_px(marked)
     margin = size // 3

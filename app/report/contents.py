@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from app import text
-from app.report.pictures import details, maps
+from app.report.pictures import details, maps, solids
 from app.report.profiles import profile_sections
 from app.report.sections import (
     Block,
@@ -39,6 +39,9 @@ def field_report(
     sections = [_head(result, choices, subject, sample)]
     for measurement in measurements:
         sections += _analysis_sections(measurement, crops)
+    with_heights = (m for m in measurements if m.height is not None and not m.findings.refusal)
+    if first := next(with_heights, None):
+        sections.append(Section("3D view", [Pictures(solids(first), per_row=2)]))
     if crops:
         sections.append(Section("Details", [Pictures(details(result, crops), per_row=3)]))
     sections.append(Section("Fusion and calibration", [Facts([text.fusion_facts(result)])]))

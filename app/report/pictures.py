@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -17,8 +18,11 @@ from fusion_core.render.crops import Crop
 from fusion_core.render.overlay import MARK, OUTLINE, draw_shapes, tinted
 from fusion_core.render.pictures import height_span, shrunk, with_legend
 from fusion_core.render.scale_bar import with_scale_bar
+from fusion_core.render.solid import Sheet, solid_picture
+from fusion_core.render.solid.model import SurfaceModel
 
 MAP_PX, CROP_PX = 1200, 660  # 300 dots an inch or more, at two and at three to a row
+SOLID_SHEET = Sheet(1050, 860, letter_px=26, fineness=1)  # likewise; too fine to show steps
 
 
 def maps(measurement: Measurement, crops: Sequence[Crop]) -> list[Picture]:
@@ -53,6 +57,15 @@ def _lines(measurement: Measurement) -> list[Shape]:
         if line.width_px > 1:
             shapes.append(Shape([band_corners(line.ends, line.width_px)]))
     return shapes
+
+
+def solids(measurement: Measurement) -> list[Picture]:
+    """The 3D view in the height colours, and with the picture draped on it."""
+    model, view = SurfaceModel.of(measurement), measurement.choices.view
+    return [
+        Picture(solid_picture(model, replace(view, draped=draped), SOLID_SHEET))
+        for draped in (False, True)
+    ]
 
 
 def details(result: Result, crops: Sequence[Crop]) -> list[Picture]:

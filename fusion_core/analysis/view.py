@@ -11,7 +11,7 @@ EXAGGERATIONS = (0.01, 1000)
 @dataclass(frozen=True)
 class View:
     turn_deg: float = 30  # anticlockwise from above; at 0 the picture's lower edge is in front
-    elevation_deg: float = 40  # of the eye; 90 looks straight down
+    elevation_deg: float = 45  # of the eye; 90 looks straight down
     exaggeration: float | None = None  # of the heights; None is automatic
     draped: bool = False  # with the picture, in place of the height colours
 

@@ -55,13 +55,13 @@ class Plot:
     def _draw_axes(self, chart: Chart) -> None:
         put_text(self.picture, chart.y_title, 0, LETTER_PX, LETTER_PX, FAINT)
         self.text(chart.x_title, (self.left + self.right) / 2, HEIGHT_PX - LETTER_PX / 3)
-        for tick in _ticks(*self._y_range, MIN_TICKS):
+        for tick in ticks(*self._y_range, MIN_TICKS):
             if self._has_bars and tick % 1 and self._y_range[1] > 1:  # bars count things
                 continue
             y = float(self.y(tick))
             self.line([(self.left, y), (self.right, y)], GRID if tick else FAINT)
             self.text(f"{tick:zg}", self.left - LETTER_PX / 2, y + LETTER_PX / 3, RIGHT)
-        for tick in _ticks(*self._x_range, max(self.right // PX_PER_TICK, MIN_TICKS)):
+        for tick in ticks(*self._x_range, max(self.right // PX_PER_TICK, MIN_TICKS)):
             x = float(self.x(tick))
             self.line([(x, self.top), (x, self.bottom)], GRID)
             self.text(f"{tick:zg}", x, self.bottom + 1.3 * LETTER_PX)
@@ -95,6 +95,6 @@ def _range(arrays: list[np.ndarray], from_zero: bool = False) -> tuple[float, fl
     return low, high if high > low else low + 1
 
 
-def _ticks(low: float, high: float, fewest: int) -> np.ndarray:
+def ticks(low: float, high: float, fewest: float) -> np.ndarray:
     step = round_down((high - low) / fewest)
     return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step

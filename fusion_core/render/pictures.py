@@ -3,15 +3,11 @@
 import cv2
 import numpy as np
 
-from fusion_core.imaging.inpaint import inpaint
 from fusion_core.model.units import figure
 from fusion_core.render.colours import UNMEASURED, coloured
 from fusion_core.render.text import CENTRE, LEFT, RIGHT, WHITE, letter_px, put_text
 
 RAMP_SHARE = 0.75  # of the legend's width; the word "unmeasured" fits the rest
-LIGHT_SLOPE = 0.6  # along each axis, which puts the light 40° from overhead
-AMBIENT, DIFFUSE = 0.45, 0.5  # a flat area keeps 95 % of its brightness
-LIGHT_RANGE = (0.2, 1.1)  # so that colours can be told in the darkest and the brightest places
 
 
 def height_span(height: np.ndarray) -> tuple[float, float]:
@@ -37,16 +33,6 @@ def with_legend(picture: np.ndarray, span: tuple[float, float], unit: str) -> np
     ):
         put_text(strip, text, x, baseline, size, anchor=anchor)
     return np.vstack([picture, strip])
-
-
-def shaded(colours: np.ndarray, height: np.ndarray, pixel: float) -> np.ndarray:
-    """`colours` lit from the upper left. `pixel` is a pixel's size in the unit of height."""
-    down, right = np.gradient(
-        cv2.GaussianBlur(inpaint(height, np.isfinite(height)), (0, 0), 1), pixel
-    )
-    facing = (1 + LIGHT_SLOPE * (down + right)) / np.sqrt(1 + down**2 + right**2)
-    light = np.clip(AMBIENT + DIFFUSE * facing, *LIGHT_RANGE)
-    return np.clip(colours * light[..., None], 0, 255).astype(np.uint8)
 
 
 def shrunk(picture: np.ndarray, longest_px: int) -> np.ndarray:

@@ -213,12 +213,8 @@ class MeasureState(QObject):
     def export(self, export: Export, path: Path) -> None:
         assert self.document
         subject = Subject(self.document.result, self.choices, list(self.session.crops), self.name)
-        note = f"{export.title}: written to {path.parent}."
-        self._writing.submit(
-            partial(export.write, path, subject),
-            lambda _: self.session.told.emit(note),
-            supersede=False,
-        )
+        job = partial(export.run, path, subject)
+        self._writing.submit(job, self.session.told.emit, supersede=False)
 
     def _follow_row(self, row: Row | None) -> None:
         line = self.choices.profiles[0]

@@ -140,12 +140,3 @@ def test_escape_ends_picking(user, qtbot):
     qtbot.keyClick(user.window.windowHandle(), Qt.Key.Key_Escape)
     user.click((50, 50), (100, 100))
     assert user.state.measurement.choices.ruler is None
-
-
-def test_without_opengl_a_relief_takes_the_3d_view_s_place(user, monkeypatch):
-    monkeypatch.setattr("app.gui.pages.measure.solid_view.has_opengl", lambda: False)
-    user.open(result_of(TWO)).space.in_3d.click()
-    user.settle()
-    relief = user.space.solid.relief
-    assert relief.isVisible()
-    assert relief.item.picture[150, 250, 1] < 50 < relief.item.picture[20, 300, 1]
