@@ -71,7 +71,8 @@ def _for_each[Value](
 
 
 def _with_width(line: ProfileLine, width_um: float, pixel_um: float) -> ProfileLine:
-    if not 0 <= width_um <= (widest_um := MAX_WIDTH_PX * pixel_um):
+    widest_um = MAX_WIDTH_PX * pixel_um
+    if not 0 <= width_um <= widest_um:
         raise InputError(f"--width-um must be from 0 to {widest_um:g}, not {width_um:g}.")
     return replace(line, width_px=max(round(width_um / pixel_um), 1))
 

@@ -57,6 +57,7 @@ def true_values(line, truth, measured):
 
 def coverage(result, height, truth):
     """For each reading, its errors as shares of their half-widths."""
+    truth = np.where(np.isnan(height), np.nan, truth)  # a band's mean is of its measured pixels
     rng, ratios = np.random.default_rng(0), defaultdict(list)
     for _ in range(LINES):
         line = random_line(rng, min(truth.shape))

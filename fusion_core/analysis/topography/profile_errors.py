@@ -9,10 +9,10 @@ from fusion_core.analysis.topography.level_uncertainty import SHARED_ERROR_PX
 from fusion_core.analysis.topography.profile import Profile
 
 COVERAGE = 2  # standard uncertainties in a 95 % half-width
-# A height's error is taken as the sum of independent parts. Each has a share of the variance, and a
-# length over which its correlation falls to 1/e. The long one is the bias of a slope or of a kind
-# of texture; `tests.benchmarks.profiles` checks them on rendered surfaces.
-ERROR_PARTS = ((0.8, SHARED_ERROR_PX), (0.2, 150))
+# A height's error is taken as the sum of two parts. Each has a share of the map's variance, and a
+# length over which its correlation falls to 1/e. The long one is the bias of a slope or a texture.
+# They add up to over 1, since the map is too hopeful beside gaps. See tests/benchmarks/profiles.py.
+ERROR_PARTS = ((0.9, SHARED_ERROR_PX), (0.3, 300))
 
 
 def sum_variance(profile: Profile, weights: np.ndarray) -> float:

@@ -27,9 +27,9 @@ ROUNDING_UM = 1e-4  # of heights in single precision
 
 IN_GAP = "A cursor is in a gap; move it."
 UNCALIBRATED = "Needs the pixel size and the Z step; calibrate."
-TOO_FEW = "Too few points; move the cursors apart."
-MOSTLY_GAPS = "Mostly unmeasured; move the cursors."
-NOT_AN_ARC = "Not an arc; put both cursors on one."
+TOO_FEW = "Too few points; widen A to B."
+MOSTLY_GAPS = "Mostly gaps; move A or B."
+NOT_AN_ARC = "Not an arc; put A and B on one."
 TOO_STRAIGHT = "Too straight; take a longer arc."
 NO_UNCERTAINTY = "These heights come with no uncertainty, so their readings have none."
 

@@ -16,6 +16,8 @@ from fusion_core.render.text import CENTRE, Colour, put_text, text_width
 X, Y, Z = range(3)
 TICK = 0.4  # these lengths are in letters
 TICK_SPACING = {X: 5.5, Y: 5.5, Z: 3}  # at most; rounding makes it up to 2.5 times less
+MIN_TICKS = 2  # one number alone gives no scale
+TEXT_GAP = 0.25
 MIN_AXIS = 1.2  # a shorter one, as Z is from above, has no room for numbers
 LETTER_HEIGHT = 0.72  # of a digit
 
@@ -35,6 +37,7 @@ class Axes:
     def __init__(self, canvas: np.ndarray, camera: Camera, look: Look, letter_px: float) -> None:
         self._canvas, self._camera, self._look = canvas, camera, look
         self._letter_px = letter_px
+        self._texts: list[tuple[np.ndarray, np.ndarray]] = []  # the middle and size of each
         box = camera.box
         self._limits = np.array([(0, box.width), (0, box.length), (box.low, box.high)])
         sides = (camera.near > 0).astype(int)
@@ -56,14 +59,14 @@ class Axes:
                     self._line(self._camera.project(line), self._look.grid)
 
     def draw_axes(self, units: Units) -> None:
-        """X and Y along the floor's front edges, and Z at its left corner."""
+        """Z at the floor's left corner, and X and Y along its front edges."""
+        corners = [_moved(self._front, axis, self._back[axis]) for axis in (X, Y)]
+        left = min(corners, key=lambda corner: self._camera.project(corner)[0])
+        self._draw_axis(Z, left, np.array([-1.0, 0]), f"Z, {units.height}")
         for axis, other, name in ((X, Y, "X"), (Y, X, "Y")):
             inner = _moved(self._front, other, self._back[other])
             outwards = self._camera.project(self._front) - self._camera.project(inner)
             self._draw_axis(axis, self._front, outwards, f"{name}, {units.length}")
-        corners = [_moved(self._front, axis, self._back[axis]) for axis in (X, Y)]
-        left = min(corners, key=lambda corner: self._camera.project(corner)[0])
-        self._draw_axis(Z, left, np.array([-1.0, 0]), f"Z, {units.height}")
 
     def _draw_axis(self, axis: int, corner: np.ndarray, outwards: np.ndarray, title: str) -> None:
         if not (values := self._ticks(axis)).size:
@@ -73,12 +76,12 @@ class Axes:
         away = square / np.linalg.norm(square) * math.copysign(1, square @ outwards)
         self._line(ends, self._look.text)
         room = 0.0
-        for value in values:
+        for value in sorted(values, key=abs):  # so that 0 is not the number that gives way
             at = self._camera.project(_moved(corner, axis, value))
             self._line([at, at + away * TICK * letter], self._look.text)
             room = max(room, self._text(f"{value:zg}", at + away * 2 * TICK * letter, away))
         if axis == Z:
-            self._text(title, ends[1] - (0, letter), np.array([-0.6, -0.8]))
+            self._text(title, ends[1] - (0, 1.2 * letter), np.array([-0.6, -0.8]))
         else:
             self._text(title, ends.mean(axis=0) + away * (room + 3 * TICK * letter), away)
 
@@ -88,7 +91,7 @@ class Axes:
         if letters < MIN_AXIS:
             return np.empty(0)
         low, high = self._limits[axis]
-        return ticks(low, high, max(letters / TICK_SPACING[axis], 1))
+        return ticks(low, high, max(letters / TICK_SPACING[axis], MIN_TICKS))
 
     def _edge(self, corner: np.ndarray, axis: int) -> np.ndarray:
         """The ends of the line through `corner` that crosses the box along `axis`."""
@@ -100,12 +103,18 @@ class Axes:
         cv2.polylines(self._canvas, paths, False, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
 
     def _text(self, words: str, at: np.ndarray, away: np.ndarray) -> float:
-        """Beyond `at`, in the direction `away`. Returns the room that it takes that way."""
+        """Beyond `at`, in the direction `away`, unless it would touch an earlier text.
+
+        Returns the room that it takes that way.
+        """
         letter = round(self._letter_px)
         size = np.array([text_width(words, letter), LETTER_HEIGHT * letter])
         room = float(size @ np.abs(away))
-        x, y = at + away * room / 2
-        put_text(self._canvas, words, x, y + size[1] / 2, letter, self._look.text, CENTRE)
+        middle, padded = at + away * room / 2, size + TEXT_GAP * letter
+        if all((2 * abs(middle - other) > padded + taken).any() for other, taken in self._texts):
+            self._texts.append((middle, padded))
+            x, baseline = middle[0], middle[1] + size[1] / 2
+            put_text(self._canvas, words, x, baseline, letter, self._look.text, CENTRE)
         return room
 
 

@@ -10,6 +10,7 @@ from app.gui.widgets.layout import NumberField, button, label, row
 from fusion_core.analysis.topography.profile import MAX_PROFILES, MAX_WIDTH_PX
 
 WIDTH_DECIMALS = 3  # nanometres, so that the width of one pixel can be told
+FIELD_PX = 110  # room for "275.275 µm"; Qt does not make room for a unit that is set later
 
 
 class ProfileBar(QWidget):
@@ -24,6 +25,7 @@ class ProfileBar(QWidget):
         self.add = button("Add line", state.line_wanted.emit, tip)
         self.remove = button("Remove", state.remove_profile, "Remove the profile on show")
         self.band = NumberField(0, MAX_WIDTH_PX, WIDTH_DECIMALS)
+        self.band.setMinimumWidth(FIELD_PX)
         self.band.setToolTip("Average the heights across a band this wide, in whole pixels")
         self.band.valueChanged.connect(self._set_width)
         self.setLayout(row(self.picker, self.add, self.remove, None, label("Width"), self.band))

@@ -51,8 +51,8 @@ class ProfilePlot(QWidget):
         for place, reading in enumerate(self.readings):
             reading.setToolTip(READINGS_TIP)
             grid.addWidget(reading, place % 2, place // 2)
-        grid.setColumnStretch(0, 1)
-        grid.setColumnStretch(1, 1)
+        grid.setColumnStretch(0, 4)
+        grid.setColumnStretch(1, 5)  # room for a reason
         self.note = label(NO_UNCERTAINTY, "hint", wrap=True)
         layout = column(self.bar, self.plot, grid, self.note)
         layout.setStretch(1, 1)
