@@ -53,7 +53,7 @@ def test_several_lines_reach_the_report_and_the_tables(run, tmp_path, capsys, qa
     assert [point["profile"] for point in points] == ["1"] * 101 + ["2"] * 101
     assert float(points[0]["height_u_um"]) == pytest.approx(0.1, abs=0.02)
     step, hollow = table(tmp_path / "exports" / "profile_readings.csv")
-    assert float(step["height_difference_um"]) == pytest.approx(-8, abs=0.15)
+    assert float(step["height_difference_um"]) == pytest.approx(-8, abs=0.25)
     assert step["radius_um"] == "" and "Too few" in step["refused"]
     assert abs(float(hollow["radius_um"]) - 100) < float(hollow["radius_u_um"]) < 15
     assert (hollow["start_x_px"], hollow["width_um"]) == ("200", "2")

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 import pytest
 
@@ -79,18 +80,17 @@ def test_the_radius_of_a_ball_or_a_hollow(radius_um, cursors):
     assert readings.arc[150] == pytest.approx(0, abs=1e-3)
 
 
-@pytest.mark.parametrize("width_px", [1, 61])
-def test_95_in_100_readings_hold_the_truth_although_neighbours_share_their_error(width_px):
-    shape = sphere(400) + 0.05 * X_UM
-    truth = read(shape, width_px=width_px).figures
-    ratios = []
-    for seed in range(60):
-        noisy = shape + roughness(0.1, seed, grain_px=10)  # correlated over 20 pixels
-        found = read(noisy, width_px=width_px, sigma=0.1).figures
-        pairs = zip(found, truth, strict=True)
-        ratios.append([abs(a.value - b.value) / a.uncertainty for a, b in pairs])
-    rise, _, angle, radius = np.quantile(ratios, 0.95, axis=0)
-    assert [rise, angle, radius] == pytest.approx([0.7] * 3, abs=0.35)
+@pytest.mark.parametrize("width_px", [1, 41])
+def test_the_uncertainty_holds_although_neighbours_share_their_error(width_px):
+    noise = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(4200, 360)), (0, 0), 10)
+    noise *= 0.1 / noise.std()  # correlated over 20 pixels
+    for name, shape in (("rise", 0 * X), ("angle", 0.05 * X_UM), ("radius", sphere(400))):
+        true, *found = (
+            getattr(read(shape + error, width_px=width_px, sigma=0.1), name)
+            for error in (0, *(noise[top : top + 240] for top in range(0, 3900, 60)))
+        )
+        errors = [(each.value - true.value) / each.uncertainty for each in found]
+        assert 0.25 < np.sqrt(np.mean(np.square(errors))) < 0.6  # 0.5, give or take a tenth
 
 
 def test_a_wide_band_is_surer_but_a_narrow_one_hardly():
