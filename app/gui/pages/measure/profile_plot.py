@@ -47,7 +47,8 @@ class ProfilePlot(QWidget):
         for item in (self.line, self.arc, *self.cursors):
             self.plot.addItem(item, ignoreBounds=True)
         self.readings = [label(wrap=True) for _ in range(4)]
-        grid = QGridLayout(verticalSpacing=0)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(0)
         for place, reading in enumerate(self.readings):
             reading.setToolTip(READINGS_TIP)
             grid.addWidget(reading, place % 2, place // 2)
