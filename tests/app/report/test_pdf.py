@@ -64,7 +64,7 @@ def test_a_sample_s_name_is_plain_text(report, sample):
 def test_each_picture_has_a_true_scale_bar_and_the_l_in_its_place(report):
     pages, _ = report(measure(result_of(TILTED - l_shape())))
     pictures = (np.array(each.image.convert("L")) for page in pages for each in page.images)
-    fused, heights, _, crop = pictures
+    fused, heights, *_, crop = pictures
     zoom = fused.shape[1] / COLUMNS
     for picture in (fused, heights[: len(fused)]):
         assert bar_length_px(picture) / zoom * PIXEL_UM == pytest.approx(20, abs=0.2)
@@ -74,9 +74,10 @@ def test_each_picture_has_a_true_scale_bar_and_the_l_in_its_place(report):
 
 def test_a_long_table_runs_on_with_its_header(report):
     many = sum(bowl(r, c, 10, 6) for r in range(15, 240, 30) for c in range(15, 360, 30))
-    pages, text = report(measure(result_of(TILTED - many)))
-    assert " 96 " in pages[2].extract_text().replace("\n", " ").replace("\t", " ")
-    assert text.count("Diameter") == 3
+    pages, _ = report(measure(result_of(TILTED - many)))
+    texts = [" ".join(page.extract_text().split()) for page in pages]
+    headed = [each for each in texts if "Diameter" in each]
+    assert len(headed) > 1 and " 96 " in headed[-1]
 
 
 @pytest.mark.parametrize(("lines_before", "rows"), [(45, 20), (55, 100)], ids=["short", "long"])

@@ -4,15 +4,15 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from fusion_core.render.solid import Sheet, solid_picture
-from fusion_core.render.solid.axes import SCREEN
-from fusion_core.render.solid.model import SurfaceModel
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from app.gui.state.worker import Worker
 from fusion_core.analysis.view import ELEVATIONS_DEG, View
+from fusion_core.render.solid import Sheet, solid_picture
+from fusion_core.render.solid.axes import SCREEN
+from fusion_core.render.solid.model import SurfaceModel
 
 DEGREES_PER_PX = 0.4  # a drag across the view turns it about half way round
 ZOOM_PER_NOTCH, NOTCH = 1.25, 120  # Qt counts eighths of a degree
