@@ -8,10 +8,10 @@ import pytest
 from fusion_core import fuse
 from fusion_core.analysis.pits.pitting import measure
 from fusion_core.analysis.topography.doubts import Doubt
-from fusion_core.analysis.topography.evidence import follows_slopes
+from fusion_core.analysis.topography.evidence import best_for_each_surface, follows_slopes
 from fusion_core.analysis.topography.filtering import FilteredHeights
-from fusion_core.analysis.topography.fitting import refined
-from fusion_core.analysis.topography.form import CURVED
+from fusion_core.analysis.topography.fitting import Fit, refined
+from fusion_core.analysis.topography.form import CURVED, PLANE
 from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.analysis.topography.samples import Samples
 from fusion_core.files.stacks import read_stack
@@ -96,6 +96,17 @@ def test_a_curve_through_flat_terraces_is_no_curve(sag, is_curve):
     samples = Samples.of(result, FilteredHeights.of(result))
     dome = refined(samples, np.zeros(CURVED), band=50)
     assert dome.is_dome and follows_slopes(dome) == is_curve
+
+
+def test_a_curve_that_only_grazes_a_flat_does_not_replace_it():
+    sag = 4.5 * ((X - 60) / 300) ** 2
+    result = result_of(-10 + sag * (X > 120))
+    samples = Samples.of(result, FilteredHeights.of(result))
+    flat, curve = (
+        Fit(samples, np.zeros(count), level[samples.grid], 0.04, samples.measured)
+        for count, level in ((PLANE, -10 + 0 * sag), (CURVED, -10 + sag))
+    )
+    assert best_for_each_surface([flat, curve]) == [flat, curve]
 
 
 @pytest.mark.parametrize("depth_um", [0.7, 1])
