@@ -74,7 +74,9 @@ def test_a_wide_groove_is_no_tube(width_px):
 
 def test_a_ball_on_its_base_is_the_specimen():
     ball = 0.2 * np.sqrt(np.maximum(200**2 - RADIUS**2, 200**2 - 135**2)) - 45
-    assert depths(ball - bowl(100, 150, 25, 6)) == pytest.approx([6], abs=0.2)
+    found = measure(result_of(ball - bowl(100, 150, 25, 6)))
+    assert len(found.pits) == 1
+    assert np.abs(found.form.heights(X.shape) - ball)[RADIUS < 120].max() < 0.1
 
 
 def test_a_warped_sheet_has_no_pit_in_its_sag():

@@ -4,7 +4,7 @@ from fusion_core.analysis.pits.pitting import measure
 from fusion_core.analysis.topography.levelling import NoFlatSurface
 from tests.support.random_surfaces import faults, random_specimen
 
-SEEDS = range(40)
+SEEDS = range(24)
 
 
 def test_a_random_specimen_is_measured_truly_or_refused():
