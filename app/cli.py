@@ -30,6 +30,7 @@ COMMANDS = {
     "denoise": "denoise a picture by sparse-code shrinkage",
     "classify": "name surface defects from a library of examples",
     "check": "test the camera and the stage, and say what to fix",
+    "calibrate": "find the station's noise, flatness or Z scale from results on a standard",
 }
 
 
@@ -78,7 +79,7 @@ def _expanded(args: argparse.Namespace) -> argparse.Namespace:
 
 
 def _top_parser() -> _Parser:
-    listing = "".join(f"\n  {name:10}{summary}" for name, summary in COMMANDS.items())
+    listing = "".join(f"\n  {name:11}{summary}" for name, summary in COMMANDS.items())
     parser = _Parser(
         prog="metalfocus",
         usage="metalfocus [PATH]\n       metalfocus COMMAND ...",

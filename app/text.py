@@ -6,6 +6,7 @@ from numbers import Integral
 
 import numpy as np
 
+from app.check_text import check_facts
 from fusion_core.analysis.findings import Column, Figure, Row, Table, Value
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.parameters import Box, Pixels, Size, Strokes
@@ -78,7 +79,7 @@ def _value_text(value: Value, lower_bound: bool, flag_titles: Mapping[str, str])
     if value is None:
         return NO_VALUE
     if isinstance(value, str):
-        return value
+        return flag_titles.get(value, value)
     if isinstance(value, tuple):
         return "\n".join(flag_titles[flag] for flag in value if flag in flag_titles)
     if isinstance(value, Integral):
@@ -129,6 +130,7 @@ def fusion_facts(result: Result) -> list[tuple[str, str]]:
         ("Fusion", f"{recipe.method}: {listed}"),
         ("Height fit", _height_fit(result)),
         *_typical_uncertainty(result),
+        *check_facts(result),
         *(("Calibration changed", change) for change in result.corrections),
     ]
 

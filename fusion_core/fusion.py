@@ -125,6 +125,7 @@ class Fusion:
             corrections=stack.corrections,
             sample=stack.sample,
             simulated=stack.simulated,
+            station=stack.station,
             extras=fused.extras,
         )
 

@@ -29,6 +29,12 @@ class Station:
     def simulated(self) -> bool:
         return self.camera.simulated or self.axis.stage.simulated
 
+    @property
+    def name(self) -> str:
+        """What a calibration is valid for. Another `um_per_unit` is another Z scale."""
+        unit_um = self.axis.setup.um_per_unit
+        return f"{self.camera.name}, {self.axis.stage.name} at {unit_um:.9g} µm a unit"
+
     def mount(self, objective: Objective) -> None:
         """Say which objective is in use. Another one has to be focused anew."""
         if objective.name != self.objective.name:

@@ -14,7 +14,7 @@ from hardware.errors import Refused
 from hardware.objective import Objective
 
 FORMAT_VERSION = 1
-SPECIMENS = ("coupon", "pit", "pits", "fracture", "step")
+SPECIMENS = ("coupon", "pit", "pits", "fracture", "step", "flat")
 
 
 def _one_of(key: str, value: object, choices: tuple[object, ...]) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from app.failures import explain
 from app.settings import unfinished
+from app.settings.checks import latest_checks
 from app.settings.flats import load_flat
 from app.settings.objectives import calibration_of
 from app.settings.positions import remember_position
@@ -29,6 +30,7 @@ from fusion_core.files.stored import nearest_existing
 from fusion_core.fusion import Fusion
 from fusion_core.height.preview import LiveFusion
 from fusion_core.height.scan import Scan
+from fusion_core.model.checks import StationRecord
 from fusion_core.prepare.shading import shading_gain
 from hardware.acquisition.autofocus import depth_of_field_um
 from hardware.acquisition.plan import ZPlan
@@ -55,7 +57,7 @@ class CaptureRequest:
     plan: ZPlan  # as `fit_plan` gave it
     folder: Path
     sample: str = ""
-    use_settings: bool = True  # whether the user's flat-field and unfinished list take part
+    use_settings: bool = True  # whether the user's flat field, checks and unfinished list count
 
 
 @dataclass(frozen=True)
@@ -165,15 +167,18 @@ def _begin(
     station: Station, request: CaptureRequest, flat: np.ndarray | None
 ) -> AbstractContextManager[CaptureWriter]:
     camera, axis, plan = station.camera, station.axis, request.plan
+    objective, started = station.objective, datetime.now().astimezone()
     details = {
-        "started": datetime.now().astimezone().isoformat(timespec="seconds"),
+        "started": started.isoformat(timespec="seconds"),
         "plan": asdict(plan),
         "camera": {"name": camera.name, **asdict(camera.settings)},
         "stage": {"name": axis.stage.name, **asdict(axis.setup)},
     }
-    calibration = replace(calibration_of(station.objective), step_um=plan.step_um, bottom_up=False)
+    checks = latest_checks(station.name, objective) if request.use_settings else ()
+    record = StationRecord(station.name, objective.name, str(started.date()), plan.step_um, checks)
+    calibration = replace(calibration_of(objective), step_um=record.step_um, bottom_up=False)
     return begin_capture(
-        request.folder, calibration, request.sample, station.simulated, flat, details
+        request.folder, calibration, request.sample, station.simulated, flat, details, record
     )
 
 

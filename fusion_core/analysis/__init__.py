@@ -8,6 +8,7 @@ from fusion_core.errors import InputError
 # The name that commands and files use, and the module, which loads on first use.
 ANALYSES = {
     "pits": "fusion_core.analysis.pits",
+    "step": "fusion_core.analysis.step",
     "defects": "fusion_core.analysis.defects",
 }
 DEFAULT_ANALYSIS = "pits"  # what the Measure page starts with, and `metalfocus measure` runs

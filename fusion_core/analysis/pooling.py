@@ -33,12 +33,12 @@ def pool(fields: Sequence[Sequence[Figure]]) -> dict[str, Pooled]:
             if figure.lower_bound:
                 bounds.add(figure.name)
     return {
-        name: Pooled(statistics.fmean(each), _half_width(each), len(each), name in bounds)
+        name: Pooled(statistics.fmean(each), half_width_of_mean(each), len(each), name in bounds)
         for name, each in values.items()
     }
 
 
-def _half_width(values: Sequence[float]) -> float | None:
+def half_width_of_mean(values: Sequence[float]) -> float | None:
     if len(values) < 2:
         return None
     from scipy.special import stdtrit  # slow to load, and one field does not need it

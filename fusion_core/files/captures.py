@@ -16,10 +16,11 @@ from fusion_core.files.ordering import order_frames
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.checks import StationRecord
 from fusion_core.model.notes import warning
 from fusion_core.model.stack import Source, Stack, check_count
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "capture.json"
 FRAMES = "frames"
 FLAT = "flat.tif"
@@ -39,6 +40,7 @@ def begin_capture(
     simulated: bool = False,
     flat: np.ndarray | None = None,
     details: Mapping[str, Any] | None = None,  # plan, camera settings and so on
+    station: StationRecord | None = None,
 ) -> Iterator[CaptureWriter]:
     """Claim a folder that has no frames, and keep other writers out until the block ends."""
     with ResultFolder(folder).lock(wait_s=0):
@@ -48,7 +50,9 @@ def begin_capture(
         else:
             tiff.write_tiff(folder / FLAT, flat)
         manifest = {"sample": sample, "simulated": simulated, **(details or {})}
-        writer = CaptureWriter(folder, manifest | {"calibration": asdict(calibration)})
+        manifest["calibration"] = asdict(calibration)
+        manifest["station"] = asdict(station or StationRecord())
+        writer = CaptureWriter(folder, manifest)
         writer.finish(RUNNING)
         yield writer
 
@@ -111,6 +115,7 @@ def read_capture(folder: Path, opened: Mapping[Path, CapturedFrame] | None = Non
             warnings=tuple(order.warnings),
             sample=manifest["sample"],
             simulated=manifest["simulated"],
+            station=StationRecord.from_record(manifest.get("station", {})),
         )
     if (folder / FLAT).exists():
         use_flat(stack, folder / FLAT)
@@ -135,6 +140,7 @@ def _place(stack: Stack, paths: Sequence[Path], notes: Sequence[dict[str, Any]])
     if lost := [path for path, note in zip(paths, notes, strict=True) if "z_um" not in note]:
         raise InputError(f"{lost[0]} has lost its Z position; another program has saved over it.")
     z_um = np.array([note["z_um"] for note in notes], float)
+    z_um *= stack.station.z_scale  # frames hold what the stage counted
     step_um = stack.calibration.step_um or round(float(np.median(np.abs(np.diff(z_um)))), 6)
     known = Calibration(step_um=step_um, bottom_up=bool(z_um[-1] > z_um[0]))
     stack.calibration = stack.calibration.overridden_by(known)

@@ -16,6 +16,7 @@ from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.stored import StrPath, nearest_existing, read_json, reading, write_json
 from fusion_core.files.tiff import origin_notes, write_tiff
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.checks import StationRecord
 from fusion_core.model.notes import Note
 from fusion_core.model.result import Recipe, Result
 from fusion_core.version import VERSION
@@ -30,7 +31,7 @@ class StoredMap(NamedTuple):
     in_height_unit: bool = False
 
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
 EARLIER = "earlier"
 MAPS = {  # by their field of `Result`; one that is None has no file
@@ -120,6 +121,7 @@ def put_result(change: Change, result: Result) -> None:
         "program_version": VERSION,
         **asdict(result.recipe),
         "calibration": asdict(result.calibration),
+        "station": asdict(result.station),
         "height_unit": unit,
         "direction_assumed": result.calibration.bottom_up is None,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
@@ -230,6 +232,7 @@ def result_in(files: Snapshot) -> Result:
             **maps,
             recipe=Recipe(**{name: record[name] for name in settings}),
             calibration=record["calibration"],
+            station=StationRecord.from_record(record.get("station", {})),
             **{name: record[name] for name in _PLAIN_FIELDS},
             range_margin_steps=record.get("range_margin_steps", Result.range_margin_steps),
             height_version=record.get("height_version", 1),

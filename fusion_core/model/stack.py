@@ -10,6 +10,7 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.checks import StationRecord
 from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.notes import corrections_between
 
@@ -55,6 +56,7 @@ class Stack:
     corrections: tuple[str, ...] = ()  # of the result that this stack was read through
     sample: str = ""
     simulated: bool = False
+    station: StationRecord = field(default_factory=StationRecord)
 
     def __post_init__(self) -> None:
         check_count("The stack", len(self))

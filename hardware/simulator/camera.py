@@ -23,7 +23,8 @@ class SimulatedCamera(Camera):
     simulated = True
 
     def __init__(self, specimen: Specimen, focus_um: Callable[[], float]) -> None:
-        self.specimen, self.lens, self._focus_um = specimen, Lens(specimen), focus_um
+        self._focus_um = focus_um
+        self.show(specimen)
         rows, columns = specimen.height_um.shape
         self.settings = CameraSettings(NORMAL_EXPOSURE_US, 1.0, 8, columns, rows)
         self.limits = CameraLimits(
@@ -34,8 +35,12 @@ class SimulatedCamera(Camera):
         self._live_random, self._snap_random = np.random.default_rng(0).spawn(2)
         noise = self._snap_random.standard_normal(rows * columns + 500_000, np.float32)
         self._noise = np.clip(noise * 25 + 128.5, 0, 255).astype(np.uint8)
-        self._shown_um, self._shown = math.nan, self.lens.sharp
         self._last_live = 0.0
+
+    def show(self, specimen: Specimen) -> None:
+        """Put this under the objective. It must have the sensor's size."""
+        self.specimen, self.lens = specimen, Lens(specimen)
+        self._shown_um, self._shown = math.nan, self.lens.sharp
 
     def apply(self, wanted: CameraSettings) -> None:
         limits = self.limits

@@ -14,6 +14,9 @@ OBJECTIVE = Objective(
 )
 RANGE = ZPlan(top_um=0.0, bottom_um=-99.0, step_um=1.0)  # holds every specimen
 SURFACE_UM = -12.0  # where the ground face lies, and the stage starts
+STEP_UM = 50.0  # the exact height of the specimen "step"
+STEP_RANGE = ZPlan(top_um=-2.0, bottom_um=-72.0, step_um=1.0)
+FLAT_RANGE = ZPlan(top_um=-2.0, bottom_um=-22.0, step_um=1.0)
 # Each is its row, column and radius as shares of the picture, and its depth in µm.
 COUPON_PITS = (
     (0.42, 0.40, 0.190, 62.0),
@@ -33,15 +36,21 @@ class Specimen:
     phase_contrast: np.ndarray | None = None
 
 
-def make_specimen(name: str, shape: tuple[int, int] = (SIZE_PX, SIZE_PX)) -> Specimen:
-    """The same specimen every time. A smaller one has smaller features of the same depth."""
-    workshop = _Workshop(shape)
+def make_specimen(
+    name: str, shape: tuple[int, int] = (SIZE_PX, SIZE_PX), place: int = 0
+) -> Specimen:
+    """The same specimen every time. A smaller one has smaller features of the same depth.
+
+    Another `place` on it has another texture.
+    """
+    workshop = _Workshop(shape, place)
     makers = {
         "coupon": workshop.coupon,
         "pit": workshop.one_pit,
         "pits": workshop.many_pits,
         "fracture": workshop.fracture,
         "step": workshop.step,
+        "flat": workshop.flat,
     }
     reflectance, height_um, *phase_contrast = makers[name]()
     return Specimen(
@@ -50,9 +59,9 @@ def make_specimen(name: str, shape: tuple[int, int] = (SIZE_PX, SIZE_PX)) -> Spe
 
 
 class _Workshop:
-    def __init__(self, shape: tuple[int, int]) -> None:
+    def __init__(self, shape: tuple[int, int], place: int) -> None:
         self.shape, self.size = shape, min(shape)
-        self.random = np.random.default_rng(7)
+        self.random = np.random.default_rng(7 + place)
         self.y = np.linspace(-0.5, 0.5, shape[0], dtype=np.float32)[:, None]
         self.x = np.linspace(-0.5, 0.5, shape[1], dtype=np.float32)[None, :]
 
@@ -149,10 +158,14 @@ class _Workshop:
         return self.grains(0.46) * self.lit(dimples, 3) * self.lit(height_um, 1.5), height_um
 
     def step(self) -> tuple[np.ndarray, np.ndarray]:
-        """Two ground faces, the right one exactly 50 µm below the left."""
+        """Two ground faces, the right one exactly STEP_UM below the left."""
         lower = np.broadcast_to(self.x > 0.04 + 0.1 * self.y, self.shape)
         ground = self.ground()
-        return np.where(lower, 0.8 * ground[::-1], ground), SURFACE_UM - np.float32(50) * lower
+        return np.where(lower, 0.8 * ground[::-1], ground), SURFACE_UM - np.float32(STEP_UM) * lower
+
+    def flat(self) -> tuple[np.ndarray, np.ndarray]:
+        """A perfect plane, lapped to a matte finish."""
+        return self.grains(0.5), self.face_um()
 
     def face_um(self) -> np.ndarray:
         """No specimen lies quite level."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +22,11 @@ from app.gui.widgets.layout import button, column, dialog_buttons, form, holder,
 from app.gui.widgets.line_tool import LineTool
 from app.gui.widgets.optional_number import OptionalNumber
 from app.gui.widgets.picture_view import PictureView
+from app.settings.checks import ANY_STATION, Entry, keep_check, rename_objective
 from fusion_core.errors import InputError
 from fusion_core.files.images import read_image
 from fusion_core.imaging.pixels import to_display
+from fusion_core.model.checks import Check, Quantity, Standard
 from hardware.errors import Refused
 from hardware.objective import Objective
 
@@ -45,7 +48,7 @@ class ObjectiveDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Objective")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._keep = keep
+        self._keep, self._old = keep, old
         self.name = QLineEdit(placeholderText="20x", maxLength=40)
         self.focus_depth = OptionalNumber(
             2, "µm", "From the objective's data sheet; it sets the proposed Z step"
@@ -53,11 +56,15 @@ class ObjectiveDialog(QDialog):
         self.distance = OptionalNumber(3, "mm", "The free gap between lens and specimen; optional")
         self.known = OptionalNumber(2, "µm", "The true distance between the ends of the line")
         self.pixel = OptionalNumber(6, "µm", "From the line, or typed in if you know it")
+        self.known_u = OptionalNumber(3, "µm", "From the micrometer's certificate, at 95 %")
+        self.standard = QLineEdit(placeholderText="Serial and certificate number", maxLength=80)
+        self.person = QLineEdit(maxLength=80)
         if old:
             self.name.setText(old.name)
             self.focus_depth.setValue(old.depth_of_field_um or 0)
             self.distance.setValue((old.working_distance_um or 0) / 1000)
             self.pixel.setValue(old.pixel_um or 0)
+        self._pixel_at_first = self.pixel.value()
         self.view = PictureView()
         self.line = LineTool(self.view, theme.WARNING)
         self.line.moved.connect(self._work_out)
@@ -69,12 +76,19 @@ class ObjectiveDialog(QDialog):
             "Depth of field": self.focus_depth,
             "Working distance": self.distance,
         }
-        scale = {"Distance on the scale": self.known, "Line": self.length, "Pixel size": self.pixel}
+        scale = {
+            "Distance on the scale": self.known,
+            "Its uncertainty": self.known_u,
+            "Line": self.length,
+            "Pixel size": self.pixel,
+            "Micrometer": self.standard,
+            "Calibrated by": self.person,
+        }
         buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Save)
         other = button("Open a picture…", self._open, "One from this camera, at its full size")
         steps = label("Calibration", "heading"), label(STEPS, "hint", wrap=True), other
         side = holder(column(form(about), *steps, form(scale), self.problem, None, buttons))
-        side.setFixedWidth(300)
+        side.setFixedWidth(340)
         self.setLayout(row(self.view, side, margin=12))
         self.resize(960, 600)
         self._show(picture)
@@ -109,10 +123,28 @@ class ObjectiveDialog(QDialog):
     def accept(self) -> None:
         pixel_um, distance_um = self.pixel.number(), self.distance.value() * 1000 or None
         try:
-            self._keep(
-                Objective(self.name.text().strip(), pixel_um, self.focus_depth.value(), distance_um)
+            new = Objective(
+                self.name.text().strip(), pixel_um, self.focus_depth.value(), distance_um
             )
+            self._keep(new)
+            self._record(new)
         except (InputError, Refused, OSError) as error:
             self.problem.setText(explain(error))
         else:
             super().accept()
+
+    def _record(self, new: Objective) -> None:
+        """A pixel size that was measured or typed goes into the objective's history."""
+        if self._old and self._old.name != new.name:
+            rename_objective(self._old.name, new.name)
+        length_px, known_um = math.dist(*self.line.line()), self.known.number()
+        if not new.pixel_um or (not known_um and new.pixel_um == self._pixel_at_first):
+            return
+        if known_um and round(known_um / length_px, self.pixel.decimals()) == new.pixel_um:
+            conditions = f"a line of {length_px:.1f} px"
+            standard = Standard(self.standard.text().strip(), known_um, self.known_u.number())
+        else:
+            conditions, standard = "typed in", Standard(self.standard.text().strip())
+        today, person = date.today().isoformat(), self.person.text().strip()
+        check = Check(Quantity.PIXEL_SIZE, new.pixel_um, None, today, person, standard, conditions)
+        keep_check(Entry(ANY_STATION, new.name, check))

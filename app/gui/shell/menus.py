@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox, QTab
 from app.failures import log_path
 from app.gui.dialogs.batch import show_batch_dialog
 from app.gui.dialogs.denoise_basis import show_basis_dialog
+from app.gui.dialogs.station_check.dialog import show_check_dialog
 from app.gui.shell import opening
 from app.gui.shell.saving import Saving
 from app.gui.shell.status import open_outside
@@ -57,6 +58,7 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     tools = window.menuBar().addMenu("&Tools")
     add(tools, "Fuse &many stacks…", partial(show_batch_dialog, window, session), "Ctrl+B")
     add(tools, "&Denoising basis…", partial(show_basis_dialog, window, session))
+    add(tools, "&Check the station…", partial(show_check_dialog, window, session))
 
     help = window.menuBar().addMenu("&Help")
     rows = "".join(f"<tr><th align=left>{keys}<td>{what}" for keys, what in _KEYS.items())

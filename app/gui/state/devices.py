@@ -35,6 +35,7 @@ def ignore(*_: object) -> None:
 class State:
     description: Description
     names: str
+    station: str  # as calibrations name it
     settings: CameraSettings
     limits: CameraLimits
     objective: Objective
@@ -51,6 +52,7 @@ class State:
         state = cls(
             description,
             f"{camera.name}, {axis.stage.name}",
+            station.name,
             camera.settings,
             camera.limits,
             station.objective,

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QMenu, QMessageBox, QPushButton, QWidge
 from app.failures import explain
 from app.gui.dialogs.objective import ObjectiveDialog
 from app.gui.widgets.layout import column, label, row
+from app.settings.checks import forget_objective
 from app.settings.objectives import Objectives, load_objectives, save_objectives
 from fusion_core.errors import InputError
 from hardware.objective import Objective
@@ -104,6 +105,7 @@ class ObjectivePicker(QWidget):
         question = "Remove this objective and its calibration? Results keep theirs."
         if QMessageBox.question(self, name, question) == QMessageBox.StandardButton.Yes:
             self._store(lambda stored: replace(stored.without(name), in_use=None))
+            forget_objective(name)
 
 
 def _describe(objective: Objective) -> str:

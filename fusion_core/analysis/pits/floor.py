@@ -17,6 +17,7 @@ from fusion_core.analysis.topography.filtering import (
 from fusion_core.imaging.enclosed import fill_holes
 from fusion_core.imaging.morphology import distance_to, opening
 from fusion_core.imaging.smoothing import weighted_mean
+from fusion_core.model.checks import COVERAGE, station_uncertainty
 
 # Each makes the depth a lower bound.
 FLAGS = {
@@ -25,7 +26,6 @@ FLAGS = {
     "unmeasured_floor": "floor unmeasured",
     "pointed": "pointed floor",
 }
-COVERAGE = 2  # standard uncertainties in a 95 % half-width
 BOUND_UNCERTAINTIES = 3  # among a few hundred independent heights, about one errs by this many
 FLOOR_SIGMA_PX = 3  # takes the noise out of the raw heights, and little from a bowl
 LEAST_UNCERTAINTY_STEPS = 0.05  # what placing a peak between frames leaves
@@ -79,8 +79,9 @@ def find_floor(depths: DepthMap, outline: Outline) -> Floor:
         "pointed": tip > max(LARGEST_TIP, best.uncertainty),
     }
     flags = tuple(flag for flag in FLAGS if applies[flag])
-    half_width = COVERAGE * math.hypot(best.uncertainty, of_level, 0 if flags else TIP_DOUBT * tip)
-    depth = best.bound - BOUND_UNCERTAINTIES * of_level if flags else best.depth
+    shared = math.hypot(of_level, station_uncertainty(depths.result.checks, best.depth))
+    half_width = COVERAGE * math.hypot(best.uncertainty, shared, 0 if flags else TIP_DOUBT * tip)
+    depth = best.bound - BOUND_UNCERTAINTIES * shared if flags else best.depth
     depth = float(np.clip(depth, 0, scanned))
     surely = pit.surely() - of_level
     return Floor(best.depth, depth, half_width, deepest, flags, surely, bool(pit.lamp.any()))

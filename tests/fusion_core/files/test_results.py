@@ -60,7 +60,9 @@ def test_warnings_and_corrections_are_stored_as_sentences_and_as_codes(tmp_path)
     assert pickle.loads(pickle.dumps(back)).corrections[0].values["step_um"]["to"] == 2
 
 
-@pytest.mark.parametrize(("version", "code"), [(1, "text"), (2, "recalibrated")])
+@pytest.mark.parametrize(
+    ("version", "code"), [(1, "text"), (2, "recalibrated"), (3, "recalibrated")]
+)
 def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path):
     folder = shutil.copytree(STORED / "capture", tmp_path / "copy")
     stored = shutil.copy(STORED / f"corrected-result-{version}.json", folder / "result.json")

@@ -26,7 +26,7 @@ from hardware.station import Station
 
 
 class Run(QWidget):
-    _captured = Signal(object)
+    _captured = Signal(object, object)  # what takes a completed capture, and the capture
 
     def __init__(self, session: Session, devices: Devices, start: Callable[[], None]) -> None:
         super().__init__()
@@ -45,46 +45,55 @@ class Run(QWidget):
         self._refresh()
         self._offer_unfinished()
 
-    def begin(self, wanted: ZPlan, sample: str) -> None:
+    def begin(
+        self, wanted: ZPlan, sample: str, taker: Callable[[Captured], None] | None = None
+    ) -> None:
+        """A completed capture is fused and shown, unless there is a `taker` for it."""
+
         def fitted(answer: tuple[ZPlan, list[str]]) -> None:
             plan, notes = answer
             if notes:
-                ask(self, "\n\n".join(notes), "Start", partial(self._capture, plan, sample))
+                ask(self, "\n\n".join(notes), "Start", partial(self._capture, plan, sample, taker))
             elif not self._devices.stopped:
-                self._capture(plan, sample)
+                self._capture(plan, sample, taker)
 
         self._devices.move(partial(fit_plan, wanted=wanted), fitted)
 
-    def _capture(self, plan: ZPlan, sample: str) -> None:
+    def _capture(self, plan: ZPlan, sample: str, taker: Callable[[Captured], None] | None) -> None:
         request = CaptureRequest(plan, new_folder(self._session.save_root, sample), sample)
         self._frames = len(plan)
         self.offer.withdraw()
-        self._devices.do(partial(self._job, request), task=Task.CAPTURING)
+        self._devices.do(partial(self._job, request, taker or self._fuse), task=Task.CAPTURING)
 
-    def _job(self, request: CaptureRequest, station: Station) -> None:
+    def _job(
+        self, request: CaptureRequest, taker: Callable[[Captured], None], station: Station
+    ) -> None:
         def saved(frame: Frame) -> None:
             self._devices.progressed.emit((frame.number + 1) / len(request.plan), frame.z_um)
 
         def previewed(image: np.ndarray) -> None:
             self._devices.post(View.plain(image, station.camera.settings.white))
 
-        captured = capture(station, request, saved, previewed, ended=self._captured.emit)
+        captured = capture(
+            station, request, saved, previewed, ended=partial(self._captured.emit, taker)
+        )
         if isinstance(captured.outcome.error, DeviceError):
             raise captured.outcome.error  # which disconnects
 
-    @Slot(object)
-    def _follow_up(self, captured: Captured) -> None:
+    def _fuse(self, captured: Captured) -> None:
+        session, recipe = self._session, self._session.next_recipe
+        session.fusing.submit(
+            lambda progress: fuse_new_stack(captured.fusion(), recipe, captured.folder, progress),
+            session.show,
+            supersede=False,
+        )
+
+    @Slot(object, object)
+    def _follow_up(self, taker: Callable[[Captured], None], captured: Captured) -> None:
         session, outcome = self._session, captured.outcome
         if outcome.ended is Ending.COMPLETED:
-            recipe = session.next_recipe
             self._devices.hold_view()
-            session.fusing.submit(
-                lambda progress: fuse_new_stack(
-                    captured.fusion(), recipe, captured.folder, progress
-                ),
-                session.show,
-                supersede=False,
-            )
+            taker(captured)
             return
         if outcome.error and not isinstance(outcome.error, DeviceError):
             session.failed.emit(captured.cause)

@@ -1,9 +1,13 @@
+from datetime import date
+
 import numpy as np
 import pytest
 
 from app.gui.dialogs.objective import ObjectiveDialog
 from app.gui.widgets.objective_picker import ObjectivePicker
+from app.settings.checks import latest_checks, load_history
 from app.settings.objectives import Objectives, load_objectives, save_objectives
+from fusion_core.model.checks import Standard
 from hardware.objective import Objective
 
 TWO = Objectives((Objective("20x", 0.275, 1.8), Objective("50x", 0.11, 0.9)), "20x")
@@ -65,3 +69,25 @@ def test_the_simulator_s_objective_is_never_stored(new_picker):
     picker.combo.activated.emit(0)
     picker.set_fixed(None)
     assert picker.objective() is None and load_objectives() == Objectives()
+
+
+def test_each_pixel_size_keeps_its_date_person_and_standard(new_picker):
+    def edit(picker, change):
+        picker.calibrate.trigger()
+        (dialog,) = (each for each in picker.findChildren(ObjectiveDialog) if each.isVisible())
+        change(dialog)
+        dialog.accept()
+        return latest_checks("any station", picker.objective())
+
+    picker = new_picker()
+    dialog = filled_dialog(picker, "20x", ((50, 100), (350, 500)))
+    dialog.person.setText("Ann")
+    dialog.standard.setText("SM-4")
+    dialog.known_u.setValue(0.2)
+    dialog.accept()
+    (check,) = edit(picker, lambda dialog: dialog.name.setText("20x long"))
+    assert (check.value, check.person, check.date) == (0.2, "Ann", date.today().isoformat())
+    assert check.standard == Standard("SM-4", 100, 0.2)
+    (typed,) = edit(picker, lambda dialog: dialog.pixel.setValue(0.21))
+    assert (typed.conditions, typed.person, len(load_history())) == ("typed in", "", 2)
+    assert latest_checks("any station", Objective("20x long", 0.3)) == ()

@@ -6,6 +6,7 @@ from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.checks import Check, Quantity, Standard, StationRecord
 from tests.support.pits import darkened, disc
 from tests.support.surfaces import TILTED, bowl, result_of
 
@@ -81,3 +82,14 @@ def test_a_dark_spot_without_heights_makes_the_count_a_bound_until_it_is_struck_
     count = figures(field)["count"]
     assert (count.value, count.lower_bound) == (0, True)
     assert not figures(field, Choices().toggling("pits", row.place))["count"].lower_bound
+
+
+def test_the_station_s_checks_widen_a_depth_s_uncertainty_and_lower_a_bound():
+    scale = Check(Quantity.Z_SCALE, 1.0, 0.04, "2027-01-05", "A", Standard("S"))
+    heights = TILTED - bowl(150, 100, 60, 20) - bowl(120, 355, 40, 10)
+    (whole, cut), (checked_whole, checked_cut) = (
+        analyse("pits", Field.of(result_of(heights, station=station))).findings.tables[0].rows
+        for station in (StationRecord(), StationRecord("rig", "20x", "", 0.5, (scale,)))
+    )
+    assert checked_whole.values[-1] == pytest.approx(np.hypot(whole.values[-1], 0.8), abs=0.02)
+    assert checked_cut.values[1] < cut.values[1] - 0.4
