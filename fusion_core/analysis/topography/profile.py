@@ -12,7 +12,7 @@ from fusion_core.errors import InputError
 MAX_PROFILES = 12  # more would bury the map
 MAX_WIDTH_PX = 1000  # most of a field
 MAX_LENGTH_SIDES = 4  # a line may end far outside the picture; a longer one is sampled coarsely
-MAX_POINTS_ACROSS = 101  # in the widest band they are 10 pixels apart, and still share their error
+MAX_POINTS_ACROSS = 65  # in the widest band they are 16 pixels apart, and still share their error
 MIN_MEASURED_SHARE = 0.5  # of a band's width; with no more than this, the profile has a gap
 
 
@@ -31,42 +31,40 @@ class ProfileLine:
             )
 
 
-@dataclass(frozen=True, eq=False)
 class Band:
-    """The pixels that a profile averages: a row across the line for each of its points."""
+    """The pixels that a profile averages: a row across the line for each of its points.
 
-    rows: np.ndarray
-    columns: np.ndarray
-    measured: np.ndarray  # all False in a row that is a gap
+    They are the nearest pixels, since interpolation would invent heights at cliffs.
+    """
 
-    @classmethod
-    def on(cls, height: np.ndarray, ends: Line, width_px: int) -> Band:
-        """Nearest pixels, since interpolation would invent heights at cliffs."""
+    def __init__(self, height: np.ndarray, ends: Line, width_px: int) -> None:
         count = min(max(round(math.dist(*ends)), 1), MAX_LENGTH_SIDES * max(height.shape)) + 1
         reach = (width_px - 1) / 2
         offsets = np.linspace(-reach, reach, min(width_px, MAX_POINTS_ACROSS))
-        middles, aside = np.linspace(*ends, count), np.round(across(ends), 12)
-        rows, columns = (
-            np.floor(middles[:, [axis]] + offsets * aside[axis] + 0.5) for axis in (0, 1)
-        )
-        last_row, last_column = np.subtract(height.shape, 1)
-        pixels = rows.clip(0, last_row).astype(int), columns.clip(0, last_column).astype(int)
-        measured = (pixels[0] == rows) & (pixels[1] == columns) & np.isfinite(height[pixels])
-        measured &= measured.mean(axis=1, keepdims=True) > MIN_MEASURED_SHARE
-        return cls(*pixels, measured)
+        middles, aside = np.linspace(*ends, count) + 0.5, np.round(across(ends), 12)
+        rows, columns = (np.floor(middles[:, [axis]] + offsets * aside[axis]) for axis in (0, 1))
+        inside = (rows >= 0) & (rows < len(height)) & (columns >= 0) & (columns < height.shape[1])
+        self._pixels = np.where(inside, rows * height.shape[1] + columns, 0).astype(np.intp)
+        measured = inside & np.isfinite(height.take(self._pixels))
+        self.measured_share = measured.mean(axis=1)
+        self._counted = measured & (self.measured_share > MIN_MEASURED_SHARE)[:, None]
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """Of a map, across the band. NaN in a gap."""
-        return self._counted(values).mean(axis=1).filled(np.nan)
+        return self._mean_of(values.take(self._pixels))
 
     def gap_error(self, height: np.ndarray) -> np.ndarray:
         """How far the pixels that are left out might have moved the mean, as on a side slope."""
-        share = self.measured.mean(axis=1).clip(MIN_MEASURED_SHARE)
-        return self._counted(height).std(axis=1).filled(np.nan) * (1 - share) / share
+        picked = height.take(self._pixels)
+        spread = np.sqrt(self._mean_of(np.square(picked - self._mean_of(picked)[:, None])))
+        return spread * (1 / self.measured_share.clip(MIN_MEASURED_SHARE) - 1)
 
-    def _counted(self, values: np.ndarray) -> np.ma.MaskedArray:
-        picked = values[self.rows, self.columns].astype(float)
-        return np.ma.array(picked, mask=~(self.measured & np.isfinite(picked)))
+    def _mean_of(self, picked: np.ndarray) -> np.ndarray:
+        counted = self._counted & np.isfinite(picked)
+        counts = counted.sum(axis=1)
+        return np.where(counted, picked, 0).sum(axis=1, dtype=float) / np.where(
+            counts, counts, np.nan
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +91,15 @@ class Profile:
         uncertainty: np.ndarray | None = None,
     ) -> Profile:
         assert line.ends
-        band = Band.on(height, line.ends, line.width_px)
+        band = Band(height, line.ends, line.width_px)
         return cls(
             line.ends,
             line.width_px,
             line.cursors,
-            distance=np.linspace(0, math.dist(*line.ends) * pixel, len(band.rows)),
+            distance=np.linspace(0, math.dist(*line.ends) * pixel, len(band.measured_share)),
             height=band.mean(height),
             fused=band.mean(height if fused is None else fused),
-            measured_share=band.measured.mean(axis=1),
+            measured_share=band.measured_share,
             pixel_uncertainty=None if uncertainty is None else _bridged(band.mean(uncertainty)),
             gap_error=band.gap_error(height),
         )

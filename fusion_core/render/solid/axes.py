@@ -81,7 +81,7 @@ class Axes:
             self._line([at, at + away * TICK * letter], self._look.text)
             room = max(room, self._text(f"{value:zg}", at + away * 2 * TICK * letter, away))
         if axis == Z:
-            self._text(title, ends[1] - (0, 1.2 * letter), np.array([-0.6, -0.8]))
+            self._text(title, ends[1] - (0, 1.2 * letter), np.array([-0.8, -0.6]))
         else:
             self._text(title, ends.mean(axis=0) + away * (room + 3 * TICK * letter), away)
 

@@ -1,7 +1,5 @@
 """The controls that choose, add and remove profiles, and set their width."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -47,7 +45,5 @@ class ProfileBar(QWidget):
             self.band.setValue(lines[index].width_px * units.pixel)
 
     def _set_width(self, width: float) -> None:
-        index, pixel = self._state.profile_index, self._state.measurement.field.units.pixel
-        width_px = min(max(round(width / pixel), 1), MAX_WIDTH_PX)
-        line = self._state.choices.profiles[index]
-        self._state.set_profile(index, replace(line, width_px=width_px))
+        width_px = round(width / self._state.measurement.field.units.pixel)
+        self._state.change_profile(width_px=min(max(width_px, 1), MAX_WIDTH_PX))

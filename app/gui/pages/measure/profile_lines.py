@@ -1,66 +1,74 @@
 """The profiles' lines on the map, each with its number and the band that it averages."""
 
-from dataclasses import replace
-from functools import partial
-
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QLineF, QPointF
 from PySide6.QtGui import QColor, QPolygonF
-from PySide6.QtWidgets import QGraphicsPolygonItem
+from PySide6.QtWidgets import (
+    QGraphicsItem,
+    QGraphicsLineItem,
+    QGraphicsPolygonItem,
+    QGraphicsRectItem,
+    QGraphicsSimpleTextItem,
+)
 
 from app.gui.pages.measure.state import MeasureState
 from app.gui.widgets.line_tool import LineTool
 from app.gui.widgets.picture_view import PictureView
 from fusion_core.analysis.geometry import Line, Point, band_corners, distance_to
+from fusion_core.analysis.topography.profile import MAX_PROFILES
 from fusion_core.render.overlay import MARK
 
-BAND_ALPHA = 60  # of 255: the map shows through
-OTHERS_OPACITY = 0.6  # of the lines that are not on show in the plot
+BAND_ALPHA = 70  # of 255: the map shows through
 REACH_PX = 6  # of the screen: a click so near a line chooses it
+NUMBER_AT_PX = 6, -24  # of the screen, from the line's start: clear of its handle
 
 
-class NumberedLine(LineTool):
-    def __init__(self, view: PictureView, number: int) -> None:
-        super().__init__(view, QColor(*MARK).name())
-        self._width_px = 1
-        self.band = QGraphicsPolygonItem()
-        self.band.setPen(pg.mkPen(None))
-        self.band.setBrush(QColor(*MARK, BAND_ALPHA))
-        self.number = pg.TextItem(str(number), "k", fill=MARK, anchor=(0, 1.2))
-        for item in (self.band, self.number):
-            view.box.addItem(item, ignoreBounds=True)
-        self.roi.sigRegionChanged.connect(self._follow)
+class NumberedLine(QGraphicsLineItem):
+    """Made of Qt's own items, since a dozen of pyqtgraph's would stall the window."""
 
-    def place(self, ends: Line | None, width_px: int = 1, chosen: bool = False) -> None:
-        """None hides it."""
-        self._width_px = width_px
-        self.set_line(ends)
-        self._follow()
-        for item in (self.roi, self.band, self.number):
-            item.setVisible(ends is not None)
-            item.setOpacity(1 if chosen else OTHERS_OPACITY)
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self.setPen(pg.mkPen(MARK))
+        self.band = QGraphicsPolygonItem(self)
+        self._plate = QGraphicsRectItem(self)
+        self._plate.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations)
+        for item, alpha in ((self.band, BAND_ALPHA), (self._plate, 255)):
+            item.setPen(pg.mkPen(None))
+            item.setBrush(QColor(*MARK, alpha))
+        text = QGraphicsSimpleTextItem(f" {number} ", self._plate)
+        text.setBrush(QColor("black"))
+        text.setPos(*NUMBER_AT_PX)
+        self._plate.setRect(text.boundingRect().translated(text.pos()))
+        self.hide()
 
-    def _follow(self) -> None:
-        ends = self.line()
-        corners = band_corners(ends, self._width_px) + 0.5
-        self.band.setPolygon(QPolygonF([QPointF(column, row) for row, column in corners]))
-        self.number.setPos(ends[0][1] + 0.5, ends[0][0] + 0.5)
+    def place(self, ends: Line, width_px: int) -> None:
+        start, end = _points(np.array(ends))
+        self.setLine(QLineF(start, end))
+        self.band.setPolygon(QPolygonF(_points(band_corners(ends, width_px))))
+        self._plate.setPos(start)
 
 
 class ProfileLines:
+    """The chosen line can be dragged."""
+
     def __init__(self, view: PictureView, state: MeasureState) -> None:
         self._view, self._state = view, state
-        self.tools: list[NumberedLine] = []  # those past the last profile are hidden
+        self.items = [NumberedLine(number + 1) for number in range(MAX_PROFILES)]
+        for item in self.items:
+            view.box.addItem(item, ignoreBounds=True)
+        self.tool = LineTool(view, QColor(*MARK).name())
+        self.tool.roi.sigRegionChanged.connect(self._follow_tool)
+        self.tool.moved.connect(self._move)
 
     def show(self) -> None:
         lines = self._state.measurement.profile_lines
-        for index in range(len(self.tools), len(lines)):
-            self.tools.append(NumberedLine(self._view, index + 1))
-            self.tools[index].moved.connect(partial(self._move, index))
-        for index, line in enumerate(lines):
-            self.tools[index].place(line.ends, line.width_px, index == self._state.profile_index)
-        for tool in self.tools[len(lines) :]:
-            tool.place(None)
+        self.tool.set_line(lines[self._state.profile_index].ends if lines else None)
+        for item, line in zip(self.items, lines, strict=False):
+            assert line.ends
+            item.place(line.ends, line.width_px)
+        for index, item in enumerate(self.items):
+            item.setVisible(index < len(lines))
 
     def choose_at(self, point: Point) -> bool:
         """Whether a line other than the chosen one lies there."""
@@ -72,5 +80,12 @@ class ProfileLines:
                 return True
         return False
 
-    def _move(self, index: int, ends: Line) -> None:
-        self._state.set_profile(index, replace(self._state.choices.profiles[index], ends=ends))
+    def _follow_tool(self) -> None:
+        self.items[self._state.profile_index].place(self.tool.line(), self._state.line.width_px)
+
+    def _move(self, ends: Line) -> None:
+        self._state.change_profile(ends=ends)
+
+
+def _points(pixels: np.ndarray) -> list[QPointF]:
+    return [QPointF(column, row) for row, column in pixels + 0.5]

@@ -1,7 +1,5 @@
 """The chosen profile: its heights, two cursors, and what is read between them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -95,6 +93,4 @@ class ProfilePlot(QWidget):
         self._read(self._profile.with_cursors(self._shares()))
 
     def _keep_cursors(self) -> None:
-        index = self._state.profile_index
-        line = self._state.choices.profiles[index]
-        self._state.set_profile(index, replace(line, cursors=self._shares()))
+        self._state.change_profile(cursors=self._shares())

@@ -69,7 +69,7 @@ class MeasureState(QObject):
         self._keeping = session.worker(shown=False)
         self._pending = self.choices  # those of the newest job, so that quick edits add up
         self._memos: dict[str, Memo] = defaultdict(Memo)
-        self._profile_index = 0
+        self._profile_index, self._profile_memo = 0, Memo()
         self.selected.connect(self._follow_row)
 
     @property
@@ -96,9 +96,17 @@ class MeasureState(QObject):
         return min(self._profile_index, len(self.choices.profiles) - 1)
 
     @property
+    def line(self) -> ProfileLine:
+        return self.choices.profiles[self.profile_index]
+
+    @property
     def profile(self) -> Profile | None:
         lines = self.measurement.profile_lines if self.shown else []
-        return self.measurement.profile_along(lines[self.profile_index]) if lines else None
+        if not lines:
+            return None
+        line, measurement = lines[self.profile_index], self.measurement
+        inputs = measurement.findings, line
+        return self._profile_memo.get("profile", inputs, lambda: measurement.profile_along(line))
 
     @property
     def needs_direction(self) -> bool:
@@ -177,13 +185,14 @@ class MeasureState(QObject):
         """It replaces the automatic one, unless the user has set that one's cursors."""
         pairs = zip(self.choices.profiles, self.measurement.profile_lines, strict=True)
         kept = [placed for line, placed in pairs if line.ends or line.cursors]
-        new = ProfileLine(ends, self.choices.profiles[self.profile_index].width_px)
+        new = ProfileLine(ends, self.line.width_px)
         self._profile_index = len(kept)
         self.mark(profiles=(*kept, new))
 
-    def set_profile(self, index: int, line: ProfileLine) -> None:
+    def change_profile(self, **changes: Any) -> None:
+        """Of the profile on show: its ends, width or cursors."""
         lines = list(self.choices.profiles)
-        lines[index], self._profile_index = line, index
+        lines[self.profile_index] = replace(self.line, **changes)
         self.mark(profiles=tuple(lines))
 
     def remove_profile(self) -> None:
@@ -217,7 +226,7 @@ class MeasureState(QObject):
         self._writing.submit(job, self.session.told.emit, supersede=False)
 
     def _follow_row(self, row: Row | None) -> None:
-        line = self.choices.profiles[0]
+        line = self.line
         if line.ends is None and row and row.place and row.place != self.choices.chosen_row:
             self.mark(chosen_row=row.place, profiles=(replace(line, cursors=None),))
 

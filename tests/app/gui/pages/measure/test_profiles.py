@@ -39,7 +39,7 @@ def test_lines_are_added_chosen_and_removed_and_come_back(user, restart):
     add_line(user.open(result_of(TWO)), (50, 10), (50, 110))
     add_line(user, (150, 170), (150, 330))
     user.type(user.space.profile.bar.band, "4,4")
-    band = user.space.map.lines.tools[1].band.polygon().boundingRect()
+    band = user.space.map.lines.items[1].band.polygon().boundingRect()
     assert band.height() == pytest.approx(4.4 / PIXEL_UM, abs=1)
     assert lowest(user) == pytest.approx(-12, abs=0.2)
     user.click((50, 80))
@@ -50,7 +50,7 @@ def test_lines_are_added_chosen_and_removed_and_come_back(user, restart):
     bar = again.space.profile.bar
     bar.remove.click()
     assert (lowest(again), bar.band.value()) == (pytest.approx(-12, abs=0.2), 4.4)
-    assert [tool.roi.isVisible() for tool in again.space.map.lines.tools] == [True, False]
+    assert [item.isVisible() for item in again.space.map.lines.items[:2]] == [True, False]
     bar.remove.click()
     assert (bar.picker.currentText(), bar.remove.isEnabled()) == ("Automatic", False)
 
