@@ -40,7 +40,7 @@ def solid_picture(model: SurfaceModel, view: View, sheet: Sheet) -> np.ndarray:
     fine_camera = camera_for(model, view, sheet, fine)
     Axes(canvas, fine_camera, sheet.look, sheet.letter_px * fine).draw_walls()
     draw_surface(canvas, model, fine_camera, view.draped)
-    picture = cv2.resize(canvas, sheet[:2], interpolation=cv2.INTER_AREA)
+    picture = cv2.resize(canvas, sheet[:2])  # linear, which at a fineness of 2 is the mean
     camera = camera_for(model, view, sheet)
     Axes(picture, camera, sheet.look, sheet.letter_px).draw_axes(model.units)
     _draw_caption(picture, model, camera.exaggeration, sheet)

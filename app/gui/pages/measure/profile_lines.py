@@ -31,11 +31,11 @@ class NumberedLine(QGraphicsLineItem):
         super().__init__()
         self.setPen(pg.mkPen(MARK))
         self.band = QGraphicsPolygonItem(self)
+        self.band.setPen(pg.mkPen((*MARK, 2 * BAND_ALPHA)))
         self._plate = QGraphicsRectItem(self)
         self._plate.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIgnoresTransformations)
-        for item, alpha in ((self.band, BAND_ALPHA), (self._plate, 255)):
-            item.setPen(pg.mkPen(None))
-            item.setBrush(QColor(*MARK, alpha))
+        self._plate.setPen(pg.mkPen(None))
+        self._plate.setBrush(QColor(*MARK))
         text = QGraphicsSimpleTextItem(f" {number} ", self._plate)
         text.setBrush(QColor("black"))
         text.setPos(*NUMBER_AT_PX)
@@ -50,7 +50,7 @@ class NumberedLine(QGraphicsLineItem):
 
 
 class ProfileLines:
-    """The chosen line can be dragged."""
+    """The chosen line can be dragged, and its band is tinted."""
 
     def __init__(self, view: PictureView, state: MeasureState) -> None:
         self._view, self._state = view, state
@@ -62,13 +62,14 @@ class ProfileLines:
         self.tool.moved.connect(self._move)
 
     def show(self) -> None:
-        lines = self._state.measurement.profile_lines
-        self.tool.set_line(lines[self._state.profile_index].ends if lines else None)
+        lines, chosen = self._state.measurement.profile_lines, self._state.profile_index
+        self.tool.set_line(lines[chosen].ends if lines else None)
         for item, line in zip(self.items, lines, strict=False):
             assert line.ends
             item.place(line.ends, line.width_px)
         for index, item in enumerate(self.items):
             item.setVisible(index < len(lines))
+            item.band.setBrush(pg.mkBrush((*MARK, BAND_ALPHA) if index == chosen else None))
 
     def choose_at(self, point: Point) -> bool:
         """Whether a line other than the chosen one lies there."""

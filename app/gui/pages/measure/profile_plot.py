@@ -61,7 +61,7 @@ class ProfilePlot(QWidget):
         state.changed.connect(self._show)
 
     def _show(self) -> None:
-        if not (profile := self._state.profile):
+        if not (profile := self._state.profile) or profile is self._profile:
             return
         height, units = self._state.measurement.height, self._state.measurement.field.units
         self.curve.setData(profile.distance, profile.height)

@@ -19,7 +19,7 @@ ZOOM_PER_NOTCH, NOTCH = 1.25, 120  # Qt counts eighths of a degree
 MAX_ZOOM = 16  # by then the model's pixels show
 LETTER_PX = 13
 # About so many pixels are drawn: few enough to follow the mouse, or enough for smooth edges.
-MOVING_PIXELS, STILL_PIXELS = 300_000, 3_000_000
+MOVING_PIXELS, STILL_PIXELS = 160_000, 3_000_000
 
 
 class SolidCanvas(QWidget):
