@@ -1,23 +1,31 @@
 """Corrosion pits: their outlines, depths and volumes. See docs/pits.md."""
 
-import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fusion_core.analysis.contract import Analysis, Field, Task
-from fusion_core.analysis.findings import Figure, Findings
+from fusion_core.analysis.contract import Analysis, Task
+from fusion_core.analysis.findings import Findings
 from fusion_core.analysis.geometry import Line
-from fusion_core.analysis.pits.detect import Pit
-from fusion_core.analysis.pits.pitting import PARAMETERS, Pitting, measure
+from fusion_core.analysis.pits.charts import charts
+from fusion_core.analysis.pits.corrections import ADD, MARKS, MERGE, SPLIT
+from fusion_core.analysis.pits.evaluation import TYPED, Evaluation
+from fusion_core.analysis.pits.hollows import Pit
+from fusion_core.analysis.pits.pitting import DETECTION, PARAMETERS, Pitting, corrected, detect
 from fusion_core.analysis.pits.tables import pit_table, spot_table
 from fusion_core.analysis.topography.filtering import MEDIAN_PX
 from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.analysis.topography.settings import describe_form, reference_area, refused
 from fusion_core.model.notes import Note
-from fusion_core.model.parameters import Settings
+from fusion_core.model.parameters import Parameter, Settings, settle
 from fusion_core.model.units import figure
 
 NOTABLE_RAISED_SHARE = 0.02  # a judgement: a few specks of dust need no caution
+IDLE_ADVICE = {
+    ADD.name: "Draw inside the picture.",
+    SPLIT.name: "A line must run from rim to rim.",
+    MERGE.name: "A line must pass through two pits.",
+}
 PROCESSING = {
     "Height filter": f"Median of {MEDIAN_PX} × {MEDIAN_PX} pixels; gaps bridged in volumes"
 }
@@ -37,15 +45,19 @@ def run(task: Task) -> Findings:
     tables = [pit_table(pitting.pits, task)]
     if pitting.dark_spots:
         tables.append(spot_table(pitting.dark_spots, task))
+    unknown = doubtful + pitting.blind_spots
+    evaluation = Evaluation(counted, len(spots), unknown, pitting.area, units, task.settings)
     return Findings(
-        figures=_figures(counted, len(spots), bool(doubtful or pitting.blind_spots), task.field),
+        figures=evaluation.figures,
+        charts=charts(evaluation),
         tables=tables,
-        cautions=_cautions(pitting, counted, doubtful),
+        cautions=_cautions(pitting, counted, doubtful) + _by_hand(pitting, counted),
         used={
             "level": describe_form(pitting.form, task.settings["level"], shape, units),
             "threshold_um": f"{figure(criteria.threshold)} {units.height}",
             "outline_depth_um": f"{figure(criteria.outline_depth)} {units.height}",
             "min_diameter_um": f"{figure(criteria.min_diameter)} {units.length}",
+            **_not_given(task.settings),
         },
         processing=PROCESSING,
         height=pitting.height,
@@ -55,46 +67,50 @@ def run(task: Task) -> Findings:
 
 
 def _pitting(task: Task, settings: Settings) -> Pitting:
-    """Kept, so that striking a pit out needs no new levelling."""
+    """Both stages are kept, so that a stroke, a strike or a typed figure needs no new levelling."""
     result = task.field.result
     assert result
-    inputs = result, tuple(settings.items())
-    return task.memo.get("pitting", inputs, lambda: measure(result, settings, task.progress))
+
+    def values(parameters: Sequence[Parameter]) -> tuple[object, ...]:
+        return tuple(settings[parameter.name] for parameter in parameters)
+
+    inputs = result, values(DETECTION)
+    detection = task.memo.get("detection", inputs, lambda: detect(result, settings, task.progress))
+    strokes = values((ADD, SPLIT, MERGE))
+    return task.memo.get("pitting", (detection, strokes), lambda: corrected(detection, settings))
 
 
 def _unlevelled(task: Task) -> Findings:
     """Without a level there is no depth, and an empty table would say that there are no pits."""
     pitting = _pitting(task, task.settings | {"level": "none"})
+    nothing = Evaluation([], 0, 0, pitting.area, task.field.units, settle(TYPED, {}))
     return Findings(
-        figures=[replace(each, value=None) for each in _figures([], 0, False, task.field)],
+        figures=[replace(each, value=None) for each in nothing.figures if not each.group],
         cautions=_cautions(pitting, [], 0),
-        used={"level": "Not levelled, so no pit was looked for"},
+        used={"level": "Not levelled, so no pit was looked for", **_not_given(task.settings)},
         processing=PROCESSING,
         height=pitting.height,
     )
 
 
-def _figures(pits: Sequence[Pit], spots: int, may_be_more: bool, field: Field) -> list[Figure]:
-    """`may_be_more` where a pit could hide in what was not measured."""
-    units, depths = field.units, [pit.depth for pit in pits]
-    lower_bound = any(pit.flags for pit in pits)  # any flagged pit may be the deepest
+def _not_given(settings: Settings) -> dict[str, str]:
+    return {parameter.name: "not given" for parameter in TYPED if not settings[parameter.name]}
 
-    def mean_depth(name: str, title: str, chosen: list[float]) -> Figure:
-        mean = statistics.fmean(chosen) if chosen else None
-        return Figure(name, title, mean, units.height, lower_bound)
 
-    deepest = max(depths, default=None)
-    rows, columns = field.image.shape[:2]
-    million_units = rows * columns * units.pixel**2 / 1e6
-    per_million = "/mm²" if field.calibration.pixel_um else "/Mpx"
-    return [
-        Figure("deepest_um", "Deepest", deepest, units.height, lower_bound or may_be_more),
-        mean_depth("ten_deepest_um", "Ten deepest, mean", depths[:10]),
-        mean_depth("mean_depth_um", "Mean depth", depths),
-        Figure("count", "Pits", len(pits), lower_bound=may_be_more),
-        Figure("density_per_mm2", "Density", len(pits) / million_units, per_million, may_be_more),
-        Figure("dark_spot_count", "Dark spots", spots),
+def _by_hand(pitting: Pitting, counted: Sequence[Pit]) -> list[Note]:
+    """A reader must learn of it beside the figures, and not only in the table."""
+    numbers = {mark: [pit.id for pit in counted if mark in pit.marks] for mark in MARKS}
+    numbers["struck_out"] = [pit.id for pit in pitting.pits if pit not in counted]
+    done = [
+        f"No. {', '.join(map(str, ids))} {mark.replace('_', ' ')}"
+        for mark, ids in numbers.items()
+        if ids
     ]
+    notes = [Note(f"Corrected by hand: {'; '.join(done)}.", "by_hand", numbers)] if done else []
+    for name, count in Counter(pitting.idle_strokes).items():
+        sentence = f"Strokes to {name} pits that changed nothing: {count}. {IDLE_ADVICE[name]}"
+        notes.append(Note(sentence, "idle_strokes", {"setting": name, "count": count}))
+    return notes
 
 
 def _cautions(pitting: Pitting, pits: Sequence[Pit], doubtful: int) -> list[Note]:

@@ -42,12 +42,14 @@ class DepthMap:
     dark: np.ndarray
     step: float  # between frames
     pixel: float
+    area: float  # of all that is the specimen
 
     @classmethod
     def of(cls, result: Result, heights: FilteredHeights, form: Form) -> DepthMap:
         level, measured = form.heights(result.height.shape), np.isfinite(heights.height)
         gap = np.zeros(level.shape, np.uint8) if result.gap is None else result.gap
         is_specimen = gap != Gap.NOT_SPECIMEN
+        pixel = Units.of(result.calibration).pixel
         light, dark_below = _relative_light(result.image, form.reference)
         # Such a floor has a raw height, and no other.
         lamps = np.isnan(result.height)
@@ -65,7 +67,8 @@ class DepthMap:
             light=light,
             dark=_dark(light, dark_below) & is_specimen,
             step=heights.step,
-            pixel=Units.of(result.calibration).pixel,
+            pixel=pixel,
+            area=max(int(np.count_nonzero(is_specimen)), 1) * pixel**2,
         )
 
 

@@ -164,10 +164,10 @@ class _PitMaps:
 
     def shows_floor(self, floor: _Estimate) -> bool:
         """Whether the gaps are all on walls, so that nothing deeper can hide in them."""
-        if floor.depth <= 0:
-            return False
         if not self.gaps.any():
             return True
+        if floor.depth <= 0:
+            return False
         gaps = opening(self.gaps, 1) | self.gaps & self.depths.holes[self.box]
         if distance_to(~gaps).max() > WIDEST_WALL_SHARE * self.radius:
             return False

@@ -6,7 +6,7 @@ picture places its edge to a pixel.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -60,11 +60,23 @@ class Outline:
         row, column = divmod(int(self.inside.argmax()), self.mask.shape[1])
         return self.region.top + row, self.region.left + column
 
+    def overlaps(self, mask: np.ndarray) -> bool:
+        """`mask` has the picture's shape."""
+        return bool(mask[self.region.slices][self.mask].any())
+
     @cached_property
     def loops(self) -> list[np.ndarray]:
         """Of (row, column) points: the rim, and any islands."""
         loops = cv2.findContours(self.mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         return [loop[:, 0, ::-1] + self.region[:2] for loop in loops[0]]
+
+
+def joined(outlines: Sequence[Outline]) -> Outline:
+    """One outline of them all, which need not touch."""
+    edges = np.array([outline.region for outline in outlines])
+    region = Region(*edges[:, :2].min(axis=0).tolist(), *edges[:, 2:].max(axis=0).tolist())
+    within = (replace(each, region=each.region.within(region)) for each in outlines)
+    return Outline(region, painted(within, region.shape), outlines[0].pixel)
 
 
 def painted(outlines: Iterable[Outline], shape: Sequence[int]) -> np.ndarray:

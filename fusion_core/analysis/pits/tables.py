@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from fusion_core.analysis.contract import Task
 from fusion_core.analysis.findings import Column, Row, Shape, Table
+from fusion_core.analysis.pits.corrections import MARKS
 from fusion_core.analysis.pits.dark_spots import DarkSpot
-from fusion_core.analysis.pits.detect import Pit
 from fusion_core.analysis.pits.floor import FLAGS
+from fusion_core.analysis.pits.hollows import Pit
 from fusion_core.model.units import Units
 
 CSV_DECIMALS = 3  # nanometres, far below the error of any size
@@ -22,7 +23,7 @@ def pit_table(pits: Sequence[Pit], task: Task) -> Table:
         *_size_columns(units),
         Column("volume_um3", "Volume", units.volume, CSV_DECIMALS),
         *_place_columns(units),
-        Column("flags", "Flags", flag_titles=FLAGS),
+        Column("flags", "Flags", flag_titles=FLAGS | MARKS),
         Column("depth_u_um", "Depth ±", units.height, CSV_DECIMALS),
     ]
     rows = [_pit_row(pit, task.is_struck(pit.deepest)) for pit in pits]
@@ -71,7 +72,7 @@ def _pit_row(pit: Pit, struck: bool) -> Row:
         lower_bounds += ("diameter_um", "area_um2")
     sizes = pit.depth, pit.diameter, pit.area, pit.volume
     return Row(
-        (pit.id, *sizes, pit.x, pit.y, flags, pit.depth_half_width),
+        (pit.id, *sizes, pit.x, pit.y, flags + pit.marks, pit.depth_half_width),
         lower_bounds,
         Shape(pit.outline.loops, label=str(pit.id), label_at=pit.deepest),
         place=pit.deepest,  # so that a deeper pit which merges with it is not taken for it

@@ -1,7 +1,7 @@
 """Which hollows are pits. docs/pits.md defines each quantity."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fusion_core.analysis.geometry import Point
@@ -39,6 +39,7 @@ class PitCriteria(NamedTuple):
 class Hollow(NamedTuple):
     outline: Outline
     floor: Floor
+    marks: tuple[str, ...] = ()  # what was done to it by hand
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class Pit:
     flags: tuple[str, ...]
     deepest: Point
     outline: Outline
+    marks: tuple[str, ...]  # what was done to it by hand
 
     @property
     def area(self) -> float:
@@ -101,19 +103,25 @@ def is_pit(hollow: Hollow, threshold: float) -> bool:
     return floor.seen >= threshold or "unmeasured_floor" in floor.flags
 
 
-def numbered(depths: DepthMap, hollows: Iterable[Hollow]) -> tuple[Pit, ...]:
-    """As pits, deepest first."""
-    ordered = sorted(hollows, key=lambda hollow: (-hollow.floor.depth, -hollow.outline.area))
-    taken = painted((hollow.outline for hollow in ordered), depths.depth.shape)
-    return tuple(
+def as_pits(depths: DepthMap, hollows: Sequence[Hollow]) -> list[Pit]:
+    """Not yet `numbered`."""
+    taken = painted((hollow.outline for hollow in hollows), depths.depth.shape)
+    return [
         Pit(
-            number,
-            floor.depth,
-            floor.half_width,
-            volume(depths, outline, floor, taken),
-            floor.flags,
-            floor.deepest,
-            outline,
+            id=0,
+            depth=floor.depth,
+            depth_half_width=floor.half_width,
+            volume=volume(depths, outline, floor, taken),
+            flags=floor.flags,
+            deepest=floor.deepest,
+            outline=outline,
+            marks=marks,
         )
-        for number, (outline, floor) in enumerate(ordered, 1)
-    )
+        for outline, floor, marks in hollows
+    ]
+
+
+def numbered(pits: Iterable[Pit]) -> tuple[Pit, ...]:
+    """Deepest first."""
+    ordered = sorted(pits, key=lambda pit: (-pit.depth, -pit.area))
+    return tuple(replace(pit, id=number) for number, pit in enumerate(ordered, 1))

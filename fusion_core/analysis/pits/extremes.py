@@ -1,0 +1,92 @@
+"""The deepest pit to expect on an area larger than the field.
+
+Pits are taken to lie at random, and the excess of the deeper ones over a threshold to follow a
+generalised Pareto distribution ("peaks over threshold"). Its shape 0 gives Gumbel's distribution of
+the deepest. One field cannot fix that shape, so the forecast averages over all that are plausible,
+each weighted by how well it fits: a Bayesian prediction on a grid.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+# tests/benchmarks/pit_extremes.py gives the coverage that these lead to.
+FEWEST_PITS, FEWEST_IN_TAIL, TAIL_SHARE = 15, 10, 1 / 3
+MOST_BOUNDED_SHARE = 0.2  # of the pits, and of those in the tail
+MOST_FIELDS = 10_000  # further out, the forecast rests on the assumed shapes alone
+SHAPES = np.linspace(-0.59, 0.49, 28)  # none is 0, where the formula has only a limit
+SHAPE_MEAN, SHAPE_SIGMA = -0.05, 0.2  # from a bounded tail to a log-normal one, as pits are found
+SCALES = np.geomspace(0.2, 5, 40)  # times the mean excess
+QUANTILES = (0.025, 0.5, 0.975)
+FARTHEST_EXCESS = 1000  # times the mean one
+
+
+class NoForecast(Exception):
+    """Its text says why, and what to do."""
+
+
+class Forecast(NamedTuple):
+    low: float  # of the 95 % prediction interval
+    median: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tail:
+    depths: np.ndarray  # of the pits deeper than `threshold`, deepest first
+    threshold: float
+    weights: np.ndarray  # of each shape and scale; they add up to 1
+
+    @classmethod
+    def of(cls, depths: Sequence[float], is_bound: Sequence[bool], unknown: int = 0) -> Tail:
+        """`unknown` counts the places that may be pits of any depth."""
+        if len(depths) < FEWEST_PITS:
+            raise NoForecast(
+                f"It needs {FEWEST_PITS} pits, and the field has {len(depths)}. Measure a wider one."
+            )
+        order = np.argsort(depths)[::-1]
+        ordered, bounded = np.array(depths)[order], np.array(is_bound)[order]
+        count = max(FEWEST_IN_TAIL, round(TAIL_SHARE * len(depths)))
+        share = max((bounded.sum() + unknown) / (len(depths) + unknown), bounded[:count].mean())
+        if bounded[0] or share > MOST_BOUNDED_SHARE:
+            which = "The deepest pit's depth is" if bounded[0] else "Too many depths are"
+            raise NoForecast(
+                f"{which} unknown or only a lower bound. Mend what the flags and warnings name."
+            )
+        excess = ordered[:count] - ordered[count]
+        if not excess.any():
+            raise NoForecast("The deepest pits are all equally deep, so they show no tail.")
+        log_survival = _log_survival(excess, excess.mean())
+        # The density is the survival to the power 1 + shape, over the scale. A bound has none.
+        log_density = (1 + SHAPES[:, None, None]) * log_survival - np.log(SCALES)[:, None]
+        fit = np.where(bounded[:count], log_survival, log_density).sum(axis=-1)
+        fit -= 0.5 * ((SHAPES[:, None] - SHAPE_MEAN) / SHAPE_SIGMA) ** 2
+        weights = np.exp(fit - fit.max())
+        return cls(ordered[:count], float(ordered[count]), weights / weights.sum())
+
+    def deepest_on(self, fields: float) -> Forecast:
+        """On an area of so many fields, of which the measured one is part."""
+        if fields < 1:
+            raise NoForecast("The area is smaller than the field. Type a larger one.")
+        if fields > MOST_FIELDS:
+            raise NoForecast(
+                f"The area is over {MOST_FIELDS:,} times the field's, which is too far to "
+                "extrapolate. Type a smaller one, or measure a wider field."
+            )
+        mean_excess = float(self.depths.mean()) - self.threshold
+        excess = np.geomspace(self.depths[0] - self.threshold, FARTHEST_EXCESS * mean_excess, 300)
+        survival = np.exp(_log_survival(excess, mean_excess))
+        # The chance of no deeper pit in the other fields, allowing for the doubt in their density.
+        none_deeper = (1 + (fields - 1) * survival) ** -(len(self.depths) + 1)
+        chance = np.tensordot(self.weights, none_deeper, 2)
+        found = np.interp(QUANTILES, chance, excess) + self.threshold
+        return Forecast(*found.tolist())
+
+
+def _log_survival(excess: np.ndarray, mean_excess: float) -> np.ndarray:
+    """Of the chance of a greater excess, as (shape, scale, excess)."""
+    shape = SHAPES[:, None, None]
+    base = 1 + shape * excess / (mean_excess * SCALES[:, None])
+    return -np.log(np.maximum(base, 1e-300)) / shape
