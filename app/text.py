@@ -170,11 +170,10 @@ def analysis_facts(measurement: Measurement) -> list[tuple[str, str]]:
     for parameter in measurement.analysis.parameters:
         if text := _setting_text(parameter, measurement):
             facts.append((parameter.label, text))
-    for table in findings.tables:
-        if any(row.place for row in table.rows):
-            first = table.columns[0].title
-            struck = (f"{first} {row_texts(table, row)[0]}" for row in table.rows if row.struck)
-            facts.append(("Struck out", ", ".join(struck) or "none"))
+    rows = [(table, row) for table in findings.tables for row in table.rows if row.place]
+    struck = [f"{t.columns[0].title} {row_texts(t, row)[0]}" for t, row in rows if row.struck]
+    if rows:
+        facts.append(("Struck out", ", ".join(struck) or "none"))
     return facts
 
 

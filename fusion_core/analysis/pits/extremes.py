@@ -16,11 +16,14 @@ import numpy as np
 FEWEST_PITS, FEWEST_IN_TAIL, TAIL_SHARE = 15, 10, 1 / 3
 MOST_BOUNDED_SHARE = 0.2  # of the pits, and of those in the tail
 MOST_FIELDS = 10_000  # further out, the forecast rests on the assumed shapes alone
-SHAPES = np.linspace(-0.59, 0.49, 28)  # none is 0, where the formula has only a limit
-SHAPE_MEAN, SHAPE_SIGMA = -0.05, 0.2  # from a bounded tail to a log-normal one, as pits are found
+SHAPES = np.linspace(-0.975, 0.475, 30)  # none is 0, where the formula has only a limit
+# The shapes' prior is Student's t with 3 degrees of freedom. It spans normal to log-normal depths,
+# and lets many pits prove a tail that ends, as where corrosion stops at a layer.
+SHAPE_MIDDLE, SHAPE_WIDTH = -0.07, 0.11
+NEGLIGIBLE_WEIGHT = 1e-4  # of the greatest
 SCALES = np.geomspace(0.2, 5, 40)  # times the mean excess
 QUANTILES = (0.025, 0.5, 0.975)
-FARTHEST_EXCESS = 1000  # times the mean one
+FARTHEST_EXCESS = 500  # times the mean one
 
 
 class NoForecast(Exception):
@@ -37,15 +40,17 @@ class Forecast(NamedTuple):
 class Tail:
     depths: np.ndarray  # of the pits deeper than `threshold`, deepest first
     threshold: float
-    weights: np.ndarray  # of each shape and scale; they add up to 1
+    # Each plausible distribution of the excess, and its weight. Those add up to 1.
+    shapes: np.ndarray
+    scales: np.ndarray
+    weights: np.ndarray
 
     @classmethod
     def of(cls, depths: Sequence[float], is_bound: Sequence[bool], unknown: int = 0) -> Tail:
         """`unknown` counts the places that may be pits of any depth."""
         if len(depths) < FEWEST_PITS:
-            raise NoForecast(
-                f"It needs {FEWEST_PITS} pits, and the field has {len(depths)}. Measure a wider one."
-            )
+            needs = f"It needs {FEWEST_PITS} pits, and the field has {len(depths)}."
+            raise NoForecast(f"{needs} Measure a wider one.")
         order = np.argsort(depths)[::-1]
         ordered, bounded = np.array(depths)[order], np.array(is_bound)[order]
         count = max(FEWEST_IN_TAIL, round(TAIL_SHARE * len(depths)))
@@ -58,13 +63,16 @@ class Tail:
         excess = ordered[:count] - ordered[count]
         if not excess.any():
             raise NoForecast("The deepest pits are all equally deep, so they show no tail.")
-        log_survival = _log_survival(excess, excess.mean())
+        shapes, scales = np.meshgrid(SHAPES, SCALES * excess.mean(), indexing="ij")
+        log_survival = _log_survival(excess, shapes, scales)
         # The density is the survival to the power 1 + shape, over the scale. A bound has none.
-        log_density = (1 + SHAPES[:, None, None]) * log_survival - np.log(SCALES)[:, None]
+        log_density = (1 + shapes[..., None]) * log_survival - np.log(scales[..., None])
         fit = np.where(bounded[:count], log_survival, log_density).sum(axis=-1)
-        fit -= 0.5 * ((SHAPES[:, None] - SHAPE_MEAN) / SHAPE_SIGMA) ** 2
+        fit -= 2 * np.log1p(((SHAPES[:, None] - SHAPE_MIDDLE) / SHAPE_WIDTH) ** 2 / 3)
         weights = np.exp(fit - fit.max())
-        return cls(ordered[:count], float(ordered[count]), weights / weights.sum())
+        kept = weights > NEGLIGIBLE_WEIGHT
+        shares = weights[kept] / weights[kept].sum()
+        return cls(ordered[:count], float(ordered[count]), shapes[kept], scales[kept], shares)
 
     def deepest_on(self, fields: float) -> Forecast:
         """On an area of so many fields, of which the measured one is part."""
@@ -76,17 +84,18 @@ class Tail:
                 "extrapolate. Type a smaller one, or measure a wider field."
             )
         mean_excess = float(self.depths.mean()) - self.threshold
-        excess = np.geomspace(self.depths[0] - self.threshold, FARTHEST_EXCESS * mean_excess, 300)
-        survival = np.exp(_log_survival(excess, mean_excess))
+        excess = np.geomspace(self.depths[0] - self.threshold, FARTHEST_EXCESS * mean_excess, 200)
+        survival = np.exp(_log_survival(excess, self.shapes, self.scales))
         # The chance of no deeper pit in the other fields, allowing for the doubt in their density.
         none_deeper = (1 + (fields - 1) * survival) ** -(len(self.depths) + 1)
-        chance = np.tensordot(self.weights, none_deeper, 2)
+        chance = np.average(none_deeper, axis=0, weights=self.weights)
         found = np.interp(QUANTILES, chance, excess) + self.threshold
         return Forecast(*found.tolist())
 
 
-def _log_survival(excess: np.ndarray, mean_excess: float) -> np.ndarray:
-    """Of the chance of a greater excess, as (shape, scale, excess)."""
-    shape = SHAPES[:, None, None]
-    base = 1 + shape * excess / (mean_excess * SCALES[:, None])
-    return -np.log(np.maximum(base, 1e-300)) / shape
+def _log_survival(excess: np.ndarray, shapes: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Of the chance of a greater excess. The last axis is that of `excess`."""
+    base = 1 + (shapes / scales)[..., None] * excess
+    past_the_end = base <= 0
+    log_survival = -np.log(np.where(past_the_end, 1, base)) / shapes[..., None]
+    return np.where(past_the_end, -np.inf, log_survival)
