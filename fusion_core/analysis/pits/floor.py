@@ -209,7 +209,8 @@ class _PitMaps:
         if self._glint(self.evened) > SURE_GLINT_RATIO:  # only a level floor mirrors the lamp
             return 0
         depth = np.where(self.measured, self.evened, self.depth)
-        return hidden_tip(depth[self.mask], self.measured[self.mask])
+        distance = self._distance_from(_highest(self.evened))
+        return hidden_tip(depth[self.mask], self.measured[self.mask], distance[self.mask])
 
     def _distance_from(self, place: tuple[int, int]) -> np.ndarray:
         rows, columns = (np.arange(n, dtype=np.float32) for n in self.mask.shape)

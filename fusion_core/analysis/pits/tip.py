@@ -15,13 +15,18 @@ RADII_PX, BOWL_RATIO, CONE_RATIO = (8, 16, 24), 0.6, 0.8
 # bowl has 0.64 of its depth, and a blurred cone under 0.59. In the narrowest, both look alike.
 NARROW_PX, NARROWEST_PX = 45, 25
 WALL_RADIUS, BOWL_FULLNESS, CONE_FULLNESS = 0.6, 0.63, 0.59
+NEAR_PX = 36  # further from the deepest point, another floor of a wide pit would mix in
 LEAST_MEASURED = 0.5  # of the area in question
 
 
-def hidden_tip(depth: np.ndarray, measured: np.ndarray) -> float:
-    """How much deeper the pit is if its walls run straight on. The arrays list its pixels."""
-    order = np.argsort(-depth)
+def hidden_tip(depth: np.ndarray, measured: np.ndarray, distance: np.ndarray) -> float:
+    """How much deeper the pit is if its walls run straight on.
+
+    The arrays list its pixels, with each one's `distance` from the deepest.
+    """
     radius = math.sqrt(len(depth) / math.pi)
+    near = np.flatnonzero(distance < (math.inf if radius < NARROW_PX else NEAR_PX))
+    order = near[np.argsort(-depth[near])]
 
     def at(radius_px: float) -> float:
         within = order[: round(math.pi * radius_px**2) + 1]

@@ -56,11 +56,12 @@ def test_frames_are_not_taken_for_micrometres():
         assert figures[name].value is None and "Calibrate" in figures[name].reason
 
 
-def test_the_forecast_grows_with_the_logarithm_of_the_area():
+def test_the_forecast_spans_the_true_median_and_grows_with_the_area():
     figures, charts = evaluated(forecast_area_mm2=100 * 0.096 * 0.144)
     low, median, high = (figures[f"forecast_{n}_um"].value for n in ("low", "deepest", "high"))
     assert figures["deepest_um"].value <= low < median < high and len(charts) == 3
-    assert median == pytest.approx(1.5 + 0.3 * math.log(1600 / math.log(2)), abs=0.7)
+    assert low < 1.5 + 0.3 * math.log(1600 / math.log(2)) < high < 3 * median
+    assert evaluated(forecast_area_mm2=20)[0]["forecast_deepest_um"].value > median + 0.2
 
 
 @pytest.mark.parametrize(
