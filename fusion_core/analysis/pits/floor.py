@@ -34,6 +34,9 @@ LAMP_UNCERTAINTY_WIDTHS = 0.5  # of a floor found by the lamp's image, in widths
 NARROW_PX = 24  # a radius; in a narrower pit with dark walls, the rim draws the heights up
 # The next come from rendered pits.
 GLINT_RATIO = 1.15  # a level floor on bare metal is brighter than its wall by more than this
+# These confirm a floor that fusion doubts. A small, flat spot is darkest in its middle, while a
+# wider one may be mottled.
+FAINT_GLINT_RATIO, CLEAR_GLINT_RATIO = 1.07, 1.5
 SURE_GLINT_RATIO = 2  # which no mottled floor reaches by chance
 BLACK_SHARE = 0.1  # of the surface's light; among darker greys, noise makes any ratio
 ROOM_PX = 10  # a floor with less room than this between its gaps may be a ledge on a wall
@@ -68,7 +71,7 @@ def find_floor(depths: DepthMap, outline: Outline) -> Floor:
     is_seen = best is not by_heights or pit.shows_floor(by_heights)
     if pit.below_range.any():
         best = max(best, pit.by_range(), key=lambda each: each.bound)
-    tip = pit.tip() if best is by_heights and is_seen else 0
+    tip = pit.tip() if best is by_heights and is_seen and not pit.at_border else 0
     deepest = region.top + best.place[0], region.left + best.place[1]
     of_level = float(depths.form.uncertainty_at(*deepest))
     scanned = float(np.ptp(depths.result.height_range))
@@ -151,7 +154,8 @@ class _PitMaps:
         if not self.lamp.any():
             return None
         place = _highest(np.where(self.lamp, self.raw, -np.inf))
-        is_hole = self.depths.holes[self.box][place] or self._glint(self.inside) > GLINT_RATIO
+        least = FAINT_GLINT_RATIO if self.radius < NARROW_PX / 2 else CLEAR_GLINT_RATIO
+        is_hole = self.depths.holes[self.box][place] or self._glint(self.inside) > least
         if not is_hole or self.raw[place] <= 0:
             return None
         focus_width = self.depths.result.range_margin_steps * self.depths.step

@@ -51,7 +51,7 @@ def test_the_first_format_keeps_its_levelling_points_and_tools(tmp_path):
     record["choices"] |= {"form": "points", "points": [[1, 2], [3, 4], [5, 6]], **sizes, **tools}
     (tmp_path / MEASUREMENT).write_text(json.dumps(record | {"reported": None}))
     choices = load_choices(tmp_path, RESULT)
-    assert choices.settings_of("pits") == {
+    assert choices.settings_of("pits") == Choices().settings_of("pits") | {
         "reference": (),
         "level": "points",
         "points": ((1, 2), (3, 4), (5, 6)),

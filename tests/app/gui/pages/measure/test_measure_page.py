@@ -85,7 +85,7 @@ def test_useless_points_leave_the_level_as_it_was(user):
 
 def test_an_uncalibrated_result_says_so_and_can_be_calibrated(user):
     user.open(result_of(TWO, Calibration(bottom_up=False)))
-    assert user.figures()["Deepest"] == "12.0 frames"
+    assert user.figures()["Deepest"] == "12.012 ± 0.097 frames"
     assert "px and frames" in user.panel.uncalibrated.text() and not user.panel.report.isEnabled()
     user.panel.calibrate.click()
     dialog = user.window.findChild(ScaleDialog)
