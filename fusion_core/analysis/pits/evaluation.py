@@ -54,7 +54,7 @@ class Evaluation:
             self._mean_depth("mean_depth_um", "Mean depth", self.pits),
             Figure("count", "Pits", len(self.pits), lower_bound=may_be_more),
             Figure("density_per_mm2", "Density", density, per_million, may_be_more),
-            Figure("pitted_area_percent", "Pitted area", share, "%", may_be_more),
+            Figure("pitted_area_percent", "Pitted area", share, "%", may_be_more, group=GROUP),
             Figure("dark_spot_count", "Dark spots", self.dark_spots, group=GROUP),
             *self._pitting_factor(),
             *self._forecast_figures(),
