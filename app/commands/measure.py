@@ -13,7 +13,6 @@ from fusion_core.analysis import DEFAULT_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.parameters import Pixels
-from fusion_core.analysis.topography.profile_readings import read_profile
 from fusion_core.errors import InputError
 from fusion_core.files.results import REPORT
 from fusion_core.model.calibration import Calibration
@@ -60,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
 def _say_readings(measurement: Measurement) -> None:
     for number, profile in enumerate(measurement.profiles, 1):
         options.say(f"Profile {number}: {text.profile_place(profile, measurement.field.units)}")
-        for figure in read_profile(profile, measurement.field.calibration).figures:
+        for figure in measurement.readings(profile).figures:
             options.say(f"  {figure.title}: {text.figure_or_reason(figure)}")
 
 

@@ -131,8 +131,7 @@ def _profile(path: Path, subject: Subject, progress: Progress) -> None:
 
 
 def _readings(path: Path, subject: Subject, progress: Progress) -> None:
-    measurement = _with_heights(subject, progress)
-    write_readings(path, measurement.profiles, measurement.field.calibration, subject.origin)
+    write_readings(path, _with_heights(subject, progress), subject.origin)
 
 
 def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:

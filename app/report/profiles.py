@@ -6,7 +6,7 @@ from app import text
 from app.report.sections import Block, Facts, Paragraph, Pictures, Section, Style
 from fusion_core.analysis.findings import Picture
 from fusion_core.analysis.measurement import Measurement
-from fusion_core.analysis.topography.profile_readings import NO_UNCERTAINTY, read_profile
+from fusion_core.analysis.topography.profile_readings import NO_UNCERTAINTY
 from fusion_core.render.plot import profile_plot
 
 METHOD = (
@@ -18,7 +18,7 @@ METHOD = (
 def profile_sections(measurement: Measurement) -> Iterator[Section]:
     field = measurement.field
     for number, profile in enumerate(measurement.profiles, 1):
-        readings = read_profile(profile, field.calibration)
+        readings = measurement.readings(profile)
         facts = [(figure.title, text.figure_text(figure)) for figure in readings.figures]
         notes = [*text.reasons(readings.figures), *([METHOD] if number == 1 else [])]
         if profile.pixel_uncertainty is None:

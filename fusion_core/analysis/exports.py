@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from fusion_core.analysis.findings import Column, Findings, Table, Value
+from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.pooling import Pooled
 from fusion_core.analysis.topography.profile import Profile
-from fusion_core.analysis.topography.profile_errors import COVERAGE, point_uncertainty
-from fusion_core.analysis.topography.profile_readings import read_profile
+from fusion_core.analysis.topography.profile_errors import point_uncertainty
 from fusion_core.files.tables import write_table
-from fusion_core.model.calibration import Calibration
+from fusion_core.model.checks import COVERAGE
 from fusion_core.model.notes import Note
 from fusion_core.model.units import Units
 
@@ -36,22 +36,17 @@ def write_profiles(
     write_table(path, header, rows, constants)
 
 
-def write_readings(
-    path: Path,
-    profiles: Sequence[Profile],
-    calibration: Calibration,
-    constants: Mapping[str, object],
-) -> None:
+def write_readings(path: Path, measurement: Measurement, constants: Mapping[str, object]) -> None:
     """A row for each profile: where it lies, and what is read between its cursors."""
     records = [
-        {"profile": number, **_readings_record(profile, calibration)}
-        for number, profile in enumerate(profiles, 1)
+        {"profile": number, **_readings_record(profile, measurement)}
+        for number, profile in enumerate(measurement.profiles, 1)
     ]
     write_table(path, list(records[0]), [list(each.values()) for each in records], constants)
 
 
-def _readings_record(profile: Profile, calibration: Calibration) -> dict[str, object]:
-    units = Units.of(calibration)
+def _readings_record(profile: Profile, measurement: Measurement) -> dict[str, object]:
+    units = measurement.field.units
     length = _ascii(units.length)
     (start_y, start_x), (end_y, end_x) = profile.ends
     record: dict[str, object] = {
@@ -63,7 +58,7 @@ def _readings_record(profile: Profile, calibration: Calibration) -> dict[str, ob
         f"cursor_a_{length}": profile.distance[profile.cursors[0]],
         f"cursor_b_{length}": profile.distance[profile.cursors[1]],
     }
-    figures = read_profile(profile, calibration).figures
+    figures = measurement.readings(profile).figures
     for figure in figures:
         stem, unit = figure.name.rpartition("_")[0], _ascii(figure.unit)
         record |= {f"{stem}_{unit}": figure.value, f"{stem}_u_{unit}": figure.uncertainty}

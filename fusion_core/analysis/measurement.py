@@ -11,6 +11,7 @@ from fusion_core.analysis.contract import Analysis, Field, Task
 from fusion_core.analysis.findings import Findings
 from fusion_core.analysis.topography.profile import Profile, ProfileLine
 from fusion_core.analysis.topography.profile_placing import automatic_line
+from fusion_core.analysis.topography.profile_readings import Readings, read_profile
 from fusion_core.errors import InputError
 from fusion_core.methods.contract import Memo
 from fusion_core.model.parameters import Settings
@@ -59,6 +60,10 @@ class Measurement:
         result = self.field.result
         maps = (result.height, result.uncertainty) if result else ()
         return Profile.along(line, self.height, self.field.units.pixel, *maps)
+
+    def readings(self, profile: Profile) -> Readings:
+        result = self.field.result
+        return read_profile(profile, self.field.calibration, result.checks if result else None)
 
 
 def analyse(

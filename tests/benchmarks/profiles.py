@@ -48,10 +48,11 @@ def random_line(rng, side):
 def true_values(line, truth, measured):
     true = Profile.along(line, truth, PIXEL_UM)
     x, z = true.distance[measured], true.height[measured]
+    curvature = abs(fit_circle(x, z).value)
     return {
         "Height difference": true.height[-1] - true.height[0],
         "Angle": math.degrees(math.atan(fit_line(x, z).value)),
-        "Radius": 1 / abs(fit_circle(x, z).value),
+        "Radius": 1 / curvature if curvature else math.inf,
     }
 
 

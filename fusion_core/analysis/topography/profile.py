@@ -80,6 +80,7 @@ class Profile:
     measured_share: np.ndarray  # of the band's width
     pixel_uncertainty: np.ndarray | None  # the mean standard uncertainty of single heights
     gap_error: np.ndarray
+    field_size: float  # the picture's longer side, in the unit of `distance`
 
     @classmethod
     def along(
@@ -102,6 +103,7 @@ class Profile:
             measured_share=band.measured_share,
             pixel_uncertainty=None if uncertainty is None else _bridged(band.mean(uncertainty)),
             gap_error=band.gap_error(height),
+            field_size=max(height.shape) * pixel,
         )
 
     def with_cursors(self, shares: tuple[float, float]) -> Profile:

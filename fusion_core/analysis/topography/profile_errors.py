@@ -8,7 +8,6 @@ import numpy as np
 from fusion_core.analysis.topography.level_uncertainty import SHARED_ERROR_PX
 from fusion_core.analysis.topography.profile import Profile
 
-COVERAGE = 2  # standard uncertainties in a 95 % half-width
 # A height's error is taken as the sum of two parts. Each has a share of the map's variance, and a
 # length over which its correlation falls to 1/e. The long one is the bias of a slope or a texture.
 # They add up to over 1, since the map is too hopeful beside gaps. See tests/benchmarks/profiles.py.

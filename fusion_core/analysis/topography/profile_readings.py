@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.analysis.findings import Figure
+from fusion_core.analysis.topography import profile_station as station
 from fusion_core.analysis.topography.level_uncertainty import SHARED_ERROR_PX
 from fusion_core.analysis.topography.profile import MIN_MEASURED_SHARE, Profile
 from fusion_core.analysis.topography.profile_errors import (
-    COVERAGE,
     point_uncertainty,
     shared_variance,
     sum_variance,
 )
 from fusion_core.analysis.topography.profile_fits import Curve, fit_circle, fit_line
+from fusion_core.analysis.topography.profile_station import Checks
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.checks import COVERAGE, station_uncertainty
 from fusion_core.model.units import Units
 
 CURSOR_PX = 1 / math.sqrt(12)  # the standard uncertainty of a place that is rounded to a pixel
@@ -48,18 +50,20 @@ class Readings(NamedTuple):
         return [self.rise, self.distance, self.angle, self.radius]
 
 
-def read_profile(profile: Profile, calibration: Calibration) -> Readings:
-    units = Units.of(calibration)
-    angle, line = _angle(profile, calibration)
-    radius, arc = _radius(profile, calibration)
-    from_heights = [_rise(profile, units), angle, radius]
+def read_profile(
+    profile: Profile, calibration: Calibration, checks: Checks | None = None
+) -> Readings:
+    units, checks = Units.of(calibration), checks or {}
+    angle, line = _angle(profile, calibration, checks)
+    radius, arc = _radius(profile, calibration, checks)
+    from_heights = [_rise(profile, units, checks), angle, radius]
     if profile.pixel_uncertainty is None:
         from_heights = [replace(each, uncertainty=None) for each in from_heights]
     rise, angle, radius = from_heights
-    return Readings(rise, _distance(profile, units), angle, radius, line, arc)
+    return Readings(rise, _distance(profile, units, checks), angle, radius, line, arc)
 
 
-def _rise(profile: Profile, units: Units) -> Figure:
+def _rise(profile: Profile, units: Units, checks: Checks) -> Figure:
     blank = Figure("height_difference_um", "Height difference", None, units.height)
     first, second = profile.cursors
     rise = float(profile.height[second] - profile.height[first])
@@ -70,28 +74,33 @@ def _rise(profile: Profile, units: Units) -> Figure:
     weights[first] -= 1
     by_place = CURSOR_PX * np.nan_to_num(np.gradient(profile.height)) * weights
     variance = sum_variance(profile, weights) + by_place @ by_place
+    variance += station_uncertainty(checks, rise) ** 2
     return replace(blank, value=rise, uncertainty=COVERAGE * math.sqrt(variance))
 
 
-def _distance(profile: Profile, units: Units) -> Figure:
+def _distance(profile: Profile, units: Units, checks: Checks) -> Figure:
     distance = float(np.ptp(profile.distance[list(profile.cursors)]))
-    half_width = COVERAGE * math.sqrt(2) * CURSOR_PX * units.pixel
+    by_place = COVERAGE * math.sqrt(2) * CURSOR_PX * units.pixel
+    half_width = math.hypot(by_place, station.of_distance(checks, distance))
     return Figure("distance_um", "Distance", distance, units.length, uncertainty=half_width)
 
 
-def _angle(profile: Profile, calibration: Calibration) -> tuple[Figure, np.ndarray]:
+def _angle(profile: Profile, calibration: Calibration, checks: Checks) -> tuple[Figure, np.ndarray]:
     blank = Figure("angle_deg", "Angle", None, "°")
     used = _between_cursors(profile, profile.height)
     if reason := _why_no_fit(profile, used, calibration, MIN_LINE_PX):
         return replace(blank, reason=reason), _no_curve(profile)
     line = fit_line(profile.distance[used], profile.height[used])
     slope, doubt = abs(line.value), _half_width(profile, used, line)
+    doubt = math.hypot(doubt, station.of_slope(checks, slope, profile.field_size))
     half_width = math.degrees(math.atan(slope) - math.atan(slope - doubt))  # the wider side
     angle = replace(blank, value=math.degrees(math.atan(line.value)), uncertainty=half_width)
     return angle, _drawn(profile, used, line)
 
 
-def _radius(profile: Profile, calibration: Calibration) -> tuple[Figure, np.ndarray]:
+def _radius(
+    profile: Profile, calibration: Calibration, checks: Checks
+) -> tuple[Figure, np.ndarray]:
     """From the fused heights, since a level or a filter may have taken the curve away."""
     blank = Figure("radius_um", "Radius", None, "µm")
     used = _between_cursors(profile, profile.fused)
@@ -100,6 +109,7 @@ def _radius(profile: Profile, calibration: Calibration) -> tuple[Figure, np.ndar
     x, z = profile.distance[used], profile.fused[used]
     circle = fit_circle(x, z)
     curvature, doubt = abs(circle.value), _half_width(profile, used, circle)
+    doubt = math.hypot(doubt, station.of_curvature(checks, curvature, profile.field_size))
     arc_rise = np.ptp(fit_line(x, z - circle.residuals).residuals)
     if _misfit(profile, used, circle, COVERAGE) > MAX_ARC_MISFIT * arc_rise + ROUNDING_UM:
         return replace(blank, reason=NOT_AN_ARC), _no_curve(profile)

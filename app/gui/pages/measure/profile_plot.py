@@ -11,7 +11,7 @@ from app.gui.shell import theme
 from app.gui.widgets.layout import column, label
 from app.text import figure_or_reason
 from fusion_core.analysis.topography.profile import Profile
-from fusion_core.analysis.topography.profile_readings import NO_UNCERTAINTY, read_profile
+from fusion_core.analysis.topography.profile_readings import NO_UNCERTAINTY
 from fusion_core.render.overlay import MARK
 
 READINGS_TIP = (
@@ -77,7 +77,7 @@ class ProfilePlot(QWidget):
         self._read(profile)
 
     def _read(self, profile: Profile) -> None:
-        readings = read_profile(profile, self._state.measurement.field.calibration)
+        readings = self._state.measurement.readings(profile)
         self.line.setData(profile.distance, readings.line)
         self.arc.setData(profile.distance, readings.arc)
         for reading, figure in zip(self.readings, readings.figures, strict=True):

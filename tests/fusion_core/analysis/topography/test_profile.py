@@ -1,6 +1,7 @@
 """Profiles of shapes whose angles and radii are known."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,13 +9,15 @@ import pytest
 
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
-from fusion_core.analysis.measurement import analyse
+from fusion_core.analysis.findings import Findings
+from fusion_core.analysis.measurement import Measurement, analyse
 from fusion_core.analysis.topography import profile_readings as reasons
 from fusion_core.analysis.topography.profile import MAX_PROFILES, Profile, ProfileLine
 from fusion_core.analysis.topography.profile_errors import point_uncertainty
 from fusion_core.analysis.topography.profile_readings import read_profile
 from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.checks import Check, Quantity, Standard, StationRecord
 from tests.support.surfaces import CALIBRATED, PIXEL_UM, TILTED, X, Y, bowl, result_of, roughness
 
 ACROSS = (120, 30), (120, 330)
@@ -161,6 +164,29 @@ def test_the_automatic_profile_leaves_a_chosen_pit_that_is_struck_out():
     for choices, depth in ((chosen, 9), (chosen.toggling("pits", place), 20)):
         (profile,) = analyse("pits", field, choices).profiles
         assert np.nanmin(profile.height) == pytest.approx(-depth, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "value", "uncertainty", "added"),
+    [
+        (Quantity.Z_SCALE, 1, 0.05, (0.05 * 24, 0.33, 0.55, 0.05 * 200)),
+        (Quantity.PIXEL_SIZE, PIXEL_UM, 0.02, (0, 0.05 * 120, 0.55, 0.1 * 200)),
+        (Quantity.FLATNESS, 1, None, (0.82, 0.33, 1.53, 15.4)),
+    ],
+)
+def test_the_station_s_checks_add_to_the_uncertainties(quantity, value, uncertainty, added):
+    check = Check(quantity, value, uncertainty, "2027-01-01", "", Standard())
+    record = StationRecord("Lab", "20x", stage_step_um=CALIBRATED.step_um, checks=(check,))
+
+    def half_widths(height):
+        exact = np.zeros(X.shape, np.float32)
+        result = replace(result_of(TILTED), height=height, uncertainty=exact, station=record)
+        choices = Choices(profiles=(ProfileLine(ACROSS, 1, (0, 1)),))
+        found = Measurement("pits", Field.of(result), choices, Findings())
+        return [figure.uncertainty for figure in found.readings(*found.profiles).figures]
+
+    found = *half_widths(0.2 * X_UM)[:3], half_widths(sphere(200))[3]
+    assert found == pytest.approx(added, rel=0.12, abs=0.08)  # 0.33 is the cursors' rounding
 
 
 def test_the_limits():
