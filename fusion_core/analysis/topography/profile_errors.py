@@ -10,7 +10,7 @@ from fusion_core.analysis.topography.profile import Profile
 
 # A height's error is taken as the sum of two parts. Each has a share of the map's variance, and a
 # length over which its correlation falls to 1/e. The long one is the bias of a slope or a texture.
-# They add up to over 1, since the map is too hopeful beside gaps. See tests/benchmarks/profiles.py.
+# The shares exceed 1, since the map is too hopeful beside gaps. See tests/benchmarks/profiles.py.
 ERROR_PARTS = ((0.9, SHARED_ERROR_PX), (0.3, 300))
 
 
