@@ -1,6 +1,7 @@
 """The 3D view of an off-centre L, which a mirror or a wrong turn would give away."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from fusion_core.model.units import Units
 from fusion_core.render import solid
 from fusion_core.render.solid import Sheet, axes, camera_for, solid_picture
 from fusion_core.render.solid.model import SurfaceModel
+from fusion_core.render.text import text_width
 from tests.support.surfaces import CALIBRATED, PIXEL_UM, X, bowl, l_shape, roughness
 
 SHEET = Sheet(520, 440, 13, fineness=1)
@@ -103,12 +105,13 @@ def test_the_numbers_stand_beside_their_places(words):
         assert np.linalg.norm(away) < 2.5 * SHEET.letter_px
 
 
-@pytest.mark.parametrize("view", [View(-80, 5), View(200, 30), View(45, 80)])
+@pytest.mark.parametrize("view", [View(-80, 5, 1), View(10, 15, 1), View(45, 80)])
 def test_no_number_lies_on_another(words, view):
     solid_picture(model_of(-l_shape()), replace(view, draped=True), SHEET)
-    places = np.array([place for _, *place in words])
-    apart = np.abs(places[:, None] - places).max(axis=2) + 99 * np.eye(len(places))
-    assert apart.min() > 0.7 * SHEET.letter_px
+    numbers = [each for each in words if not each[0].startswith("Heights")]
+    for (text, x, y), (other, other_x, other_y) in combinations(numbers, 2):
+        reach = sum(text_width(each, SHEET.letter_px) for each in (text, other)) / 2
+        assert abs(x - other_x) > reach or abs(y - other_y) > 0.75 * SHEET.letter_px
 
 
 def test_without_a_calibration_it_claims_no_scale(words):
