@@ -3,14 +3,16 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral
+from pathlib import PureWindowsPath
 
 import numpy as np
 
 from app.check_text import check_facts
 from fusion_core.analysis.findings import Column, Figure, Row, Table, Value
 from fusion_core.analysis.measurement import Measurement
-from fusion_core.analysis.parameters import Box, Pixels, Size, Strokes
+from fusion_core.analysis.parameters import Box, Cutoff, Pixels, Size, Strokes
 from fusion_core.analysis.topography.profile import Profile
+from fusion_core.model.imported import Imported
 from fusion_core.model.notes import Note
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.result import Result
@@ -105,6 +107,8 @@ def ruler_reading(measurement: Measurement) -> str:
 
 def scale(result: Result) -> dict[str, str]:
     calibration = result.calibration
+    if result.imported:
+        return {"Imported from": file_name(result.imported), "Spacing": _spacing(result)}
     order = {True: "bottom-up", False: "top-down", None: "top-down (assumed)"}
     return {
         "Objective": calibration.objective or "not recorded",
@@ -114,15 +118,34 @@ def scale(result: Result) -> dict[str, str]:
     }
 
 
+def file_name(imported: Imported) -> str:
+    return PureWindowsPath(imported.file).name  # which takes either slash
+
+
+def _spacing(result: Result) -> str:
+    assert result.imported
+    if not (pixel_um := result.calibration.pixel_um):
+        return "unknown"
+    down, across = (f"{pixel_um * each:g}" for each in result.imported.spacing_px)
+    return f"{across} µm" if across == down else f"{across} × {down} µm"
+
+
 def field_size(result: Result) -> str:
     rows, columns = result.image.shape[:2]
+    if result.imported and result.imported.is_profile:
+        units = Units.of(result.calibration)
+        return f"A profile of {figure(columns * units.pixel)} {units.length}"
     if pixel_um := result.calibration.pixel_um:
         return f"{figure(columns * pixel_um)} × {figure(rows * pixel_um)} µm"
     return f"{columns} × {rows} px"
 
 
 def fusion_facts(result: Result) -> list[tuple[str, str]]:
-    """All that was done to the data between the frames and the result."""
+    """All that was done to the data between the frames, or the imported file, and the result."""
+    corrections = [("Calibration changed", change) for change in result.corrections]
+    if result.imported:
+        picture = "A shaded relief of the heights, on square pixels"
+        return [("File", result.imported.file), ("Picture", picture), *corrections]
     recipe = result.recipe
     settings = {"align": recipe.align, "denoise": recipe.denoise, **recipe.parameters}
     listed = ", ".join(f"{name}={value}" for name, value in settings.items())
@@ -131,7 +154,7 @@ def fusion_facts(result: Result) -> list[tuple[str, str]]:
         ("Height fit", _height_fit(result)),
         *_typical_uncertainty(result),
         *check_facts(result),
-        *(("Calibration changed", change) for change in result.corrections),
+        *corrections,
     ]
 
 
@@ -181,6 +204,8 @@ def _setting_text(parameter: Parameter, measurement: Measurement) -> str:
     """Empty for one that played no part."""
     settings, units = measurement.settings, measurement.field.units
     value, used = settings[parameter.name], measurement.findings.used.get(parameter.name, "")
+    if isinstance(parameter, Cutoff):
+        return used and f"{used} ({'automatic' if value is None else 'set by hand'})"
     if isinstance(parameter, Size):
         if value:
             return f"{figure(value)} {parameter.unit_in(units)} (set by hand)"

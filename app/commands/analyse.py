@@ -19,7 +19,11 @@ HELP_WIDTH = 79  # as argparse wraps the rest on a usual terminal
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", choices=ANALYSES, metavar="KIND", help=", ".join(ANALYSES))
     parser.add_argument(
-        "inputs", nargs="+", type=Path, metavar="INPUT", help="a result or a picture: one field"
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="one field: a result, a picture, or a file of heights",
     )
     options.add_scale(parser)
     options.add_set(parser)

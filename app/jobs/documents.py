@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from app.jobs.fusing import Existing, StackOptions, fuse_and_save, open_stack
+from app.jobs.importing import import_heights
 from app.jobs.pictures import write_picture
 from app.settings.folders import new_folder
 from app.settings.recent import remember
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results
+from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.images import write_image
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stacks import read_stack
@@ -24,6 +26,8 @@ from fusion_core.model.progress import Progress
 from fusion_core.model.raster import Raster
 from fusion_core.model.result import Recipe, Result
 from fusion_core.render.crops import Crop, suggest_crops
+
+IMPORTED = "These heights were imported, so there are no frames."
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,8 @@ class Document:
         """For a result that is saved in `folder`. Call it in a worker."""
         with suppress(OSError):
             remember(folder, result)
-        return cls(result, folder, fusion, Levels.of(result.image), suggest_crops(result))
+        levels, crops = Levels.of(result.image), suggest_crops(result)
+        return cls(result, folder, fusion, levels, crops, IMPORTED if result.imported else "")
 
     @cached_property
     def display(self) -> Raster:
@@ -69,13 +74,18 @@ def fuse_new_stack(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progr
 def open_document(
     paths: Sequence[Path], options: StackOptions, recipe: Recipe, root: Path, progress: Progress
 ) -> Document:
-    """Reopen a result, or fuse a stack into a new folder under `root`."""
+    """Reopen a result. Or else import heights, or fuse a stack, into a new folder under `root`."""
     progress(0, "Opening")
     one = paths[0] if len(paths) == 1 else None
     if one and one.name in (*results.FILES, captures.MANIFEST):
         one = one.parent
     if one and results.holds_result(one):
         return _reopen(one)
+    if one and holds_heights(paths[0]):
+        result = import_heights(paths[0])
+        folder = new_folder(root, result.sample)
+        results.write_result(result, folder)
+        return Document.of(result, folder, None)
     fusion = Fusion(open_stack(paths, options))
     is_capture = one and (one / captures.MANIFEST).exists()
     folder = one if one and is_capture else new_folder(root, fusion.stack.sample)
@@ -84,6 +94,8 @@ def open_document(
 
 def _reopen(folder: Path) -> Document:
     result = results.read_result(folder)
+    if result.imported:
+        return Document.of(result, folder, None)
     try:
         stack = read_stack(folder)
         if (len(stack), stack.checksum()) != (result.frame_count, result.checksum):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from app.jobs.pictures import annotated, with_simulated_mark, write_picture, write_png
-from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, get_analysis
+from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, IMPORTS_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
-from fusion_core.analysis.exports import write_profiles, write_readings, write_rows
+from fusion_core.analysis.exports import figure_table, write_profiles, write_readings, write_rows
 from fusion_core.analysis.measurement import Measurement, analyse
 from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
@@ -141,15 +141,16 @@ def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
             f"The table is in µm, so it needs the {' and the '.join(missing.values())}."
         )
     findings = analyse(name, Field.of(subject.result), subject.choices, progress).findings
-    if not findings.tables:
-        raise InputError(
-            findings.refusal or f"{analysis.title} gives no table with these settings."
-        )
-    write_rows(path, findings.tables[0], subject.origin)
+    if findings.refusal:
+        raise InputError(findings.refusal)
+    table = findings.tables[0] if findings.tables else figure_table(findings)
+    write_rows(path, table, subject.origin)
 
 
 def _with_heights(subject: Subject, progress: Progress) -> Measurement:
     name = subject.analysis if get_analysis(subject.analysis).needs_heights else DEFAULT_ANALYSIS
+    if subject.result.imported and not get_analysis(name).takes_imports:
+        name = IMPORTS_ANALYSIS
     return analyse(name, Field.of(subject.result), subject.choices, progress)
 
 

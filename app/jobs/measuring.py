@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from app.jobs.importing import import_heights
 from fusion_core.analysis import get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
@@ -19,7 +20,14 @@ from fusion_core.analysis.stored import (
 from fusion_core.errors import InputError
 from fusion_core.files.images import read_image
 from fusion_core.files.result_folder import Change, ResultFolder
-from fusion_core.files.results import REPORT, check_unchanged, put_result, read_result
+from fusion_core.files.results import (
+    HEIGHT,
+    REPORT,
+    check_unchanged,
+    holds_result,
+    put_result,
+    read_result,
+)
 from fusion_core.files.tiff_scale import scale_of
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
@@ -43,7 +51,7 @@ def analyse_inputs(
     changes: Mapping[str, object],
     progress: Progress = silent,
 ) -> Iterator[Measurement | InputError]:
-    """For each result or picture, its measurement or why there is none. Nothing is written.
+    """For each field, its measurement or why there is none. Nothing is written.
 
     `changes` go over a result's saved settings, and `scale` over its calibration.
     """
@@ -51,14 +59,18 @@ def analyse_inputs(
     memo = Memo()
     for done, path in enumerate(paths):
         try:
-            field, saved = _read_field(path, scale)
+            field, saved = _read_field(path, scale, get_analysis(name).takes_imports)
             choices, hook = saved.with_settings(name, changes), nth(progress, done, len(paths))
             yield _measured(name, field, choices, path, hook, memo)
         except InputError as error:
             yield error
 
 
-def _read_field(path: Path, scale: Calibration) -> tuple[Field, Choices]:
+def _read_field(path: Path, scale: Calibration, takes_imports: bool) -> tuple[Field, Choices]:
+    if takes_imports and path.name == HEIGHT and holds_result(path.parent):
+        path = path.parent  # which knows how far those heights can be trusted
+    if takes_imports and not path.is_dir():
+        return Field.of(import_heights(path).recalibrated(Calibration(scale.pixel_um))), Choices()
     if not path.is_dir():
         return Field(read_image(path), scale_of(path).overridden_by(scale)), Choices()
     result = read_result(path).recalibrated(scale)
@@ -69,11 +81,13 @@ def _measured(
     name: str, field: Field, choices: Choices, path: Path, progress: Progress, memo: Memo
 ) -> Measurement:
     """Calibrated and not refused, or else an `InputError`."""
-    measurement = analyse(name, field, choices, progress, memo)
-    if missing := measurement.analysis.missing_scale(field.calibration):
+    analysis = get_analysis(name)
+    lacks_heights = analysis.needs_heights and field.result is None  # which no scale would mend
+    if not lacks_heights and (missing := analysis.missing_scale(field.calibration)):
         options = " and ".join(f"--{key.replace('_', '-')}" for key in missing)
         titles = " and the ".join(missing.values())
         raise InputError(f"{path} is uncalibrated: supply the {titles} with {options}.")
+    measurement = analyse(name, field, choices, progress, memo)
     if measurement.findings.refusal:
         raise Unmeasurable(measurement.findings)
     return measurement

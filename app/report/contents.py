@@ -36,6 +36,8 @@ def field_report(
 ) -> Report:
     sample = choices.sample or result.sample or "Unnamed sample"
     subject = f"Report: {', '.join(each.analysis.title for each in measurements)}"
+    if result.imported:
+        crops = ()  # a shaded relief has no detail that the heights lack
     sections = [_head(result, choices, subject, sample)]
     for measurement in measurements:
         sections += _analysis_sections(measurement, crops)
@@ -44,7 +46,8 @@ def field_report(
         sections.append(Section("3D view", [Pictures(solids(first), per_row=2)]))
     if crops:
         sections.append(Section("Details", [Pictures(details(result, crops), per_row=3)]))
-    sections.append(Section("Fusion and calibration", [Facts([text.fusion_facts(result)])]))
+    origin = "Import" if result.imported else "Fusion"
+    sections.append(Section(f"{origin} and calibration", [Facts([text.fusion_facts(result)])]))
     for measurement in measurements:
         if facts := text.analysis_facts(measurement):
             sections.append(Section(f"Settings: {measurement.analysis.title}", [Facts([facts])]))
@@ -58,9 +61,12 @@ def _head(result: Result, choices: Choices, subject: str, sample: str) -> Sectio
     record = [
         ("Operator", choices.operator or "not recorded"),
         ("Report date", f"{datetime.now():%Y-%m-%d %H:%M}"),
-        ("Fused", f"{datetime.fromisoformat(result.created):%Y-%m-%d %H:%M}"),
-        ("Method", result.recipe.method),
     ]
+    created = f"{datetime.fromisoformat(result.created):%Y-%m-%d %H:%M}"
+    if result.imported:
+        record.append(("Imported", created))
+    else:
+        record += [("Fused", created), ("Method", result.recipe.method)]
     optics = [*text.scale(result).items(), ("Field", text.field_size(result))]
     title = Paragraph(subject, Style.ASIDE), Paragraph(sample, Style.TITLE)
     return Section("", [*title, Facts([record, optics])])
@@ -72,21 +78,23 @@ def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Itera
         refusal = Paragraph(f"Not measured. {findings.refusal}", Style.CAUTION)
         yield Section(analysis.title, [refusal])
         return
-    pictures = maps(measurement, crops)
     large = [figure for figure in findings.figures if not figure.group]
     blocks: list[Block] = [
         Headline([(figure.title, text.figure_text(figure)) for figure in large]),
         *map(Paragraph, text.reasons(large)),
         *(Paragraph(caution, Style.CAUTION) for caution in text.cautions(measurement)),
         Paragraph(f"{analysis.limitations} {NO_STANDARD}".strip(), Style.ASIDE),
-        Pictures(pictures, per_row=len(pictures)),
     ]
+    if not measurement.field.is_profile:
+        pictures = maps(measurement, crops)
+        blocks.append(Pictures(pictures, per_row=len(pictures)))
     yield Section(analysis.title, blocks)
     for title, figures in text.figure_groups(findings.figures).items():
         yield _group_section(title, figures)
     if findings.charts:
         yield Section(f"{analysis.title}: charts", [_chart_pictures(findings.charts)])
-    yield from profile_sections(measurement)
+    if not measurement.field.is_profile:  # which its chart shows
+        yield from profile_sections(measurement)
     yield from map(_gallery_section, findings.galleries)
     yield from map(_table_section, findings.tables)
 

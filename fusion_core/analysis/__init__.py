@@ -9,9 +9,11 @@ from fusion_core.errors import InputError
 ANALYSES = {
     "pits": "fusion_core.analysis.pits",
     "step": "fusion_core.analysis.step",
+    "roughness": "fusion_core.analysis.roughness",
     "defects": "fusion_core.analysis.defects",
 }
 DEFAULT_ANALYSIS = "pits"  # what the Measure page starts with, and `metalfocus measure` runs
+IMPORTS_ANALYSIS = "roughness"  # what it starts with for another instrument's heights
 
 
 def get_analysis(name: str) -> Analysis:

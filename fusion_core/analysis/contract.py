@@ -34,6 +34,11 @@ class Field:
     def units(self) -> Units:
         return Units.of(self.calibration)
 
+    @property
+    def is_profile(self) -> bool:
+        """Whether it is an imported profile, whose picture is only that profile drawn sideways."""
+        return bool(self.result and self.result.imported and self.result.imported.is_profile)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -61,6 +66,7 @@ class Analysis:
     needs_heights: bool = False  # every analysis gets the picture
     # Without a scale, the window shows pixels and frames; commands and the report refuse.
     needs_scale: bool = False
+    takes_imports: bool = False  # whether it holds for other instruments' heights and profiles
     limitations: str = ""  # printed in the report, under the figures
 
     def missing_scale(self, calibration: Calibration) -> dict[str, str]:

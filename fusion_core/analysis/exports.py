@@ -7,8 +7,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from fusion_core.analysis.findings import Column, Findings, Table, Value
 from fusion_core.analysis.measurement import Measurement
+from fusion_core.analysis.findings import Column, Findings, Row, Table, Value
 from fusion_core.analysis.pooling import Pooled
 from fusion_core.analysis.topography.profile import Profile
 from fusion_core.analysis.topography.profile_errors import point_uncertainty
@@ -68,6 +68,16 @@ def _readings_record(profile: Profile, measurement: Measurement) -> dict[str, ob
 
 def _ascii(unit: str) -> str:
     return unit.replace("µ", "u").replace("°", "deg")
+
+
+def figure_table(findings: Findings) -> Table:
+    """For an analysis that has no table of its own."""
+    columns = [Column(name, name) for name in ("name", "value", "unit", "uncertainty", "refused")]
+    rows = [
+        Row((each.name, each.value, each.unit, each.uncertainty, each.reason))
+        for each in findings.figures
+    ]
+    return Table("figures", "Figures", columns, rows)
 
 
 def findings_record(findings: Findings) -> dict[str, Any]:

@@ -37,6 +37,23 @@ class Size(Parameter):
 
 
 @dataclass(frozen=True)
+class Cutoff(Size):
+    """A filter's wavelength. None leaves it to the analysis, since 0 switches the filter off."""
+
+    def describe(self) -> str:
+        return f"{self.help}. 0 is off. Default: auto."
+
+    def parse(self, value: Any) -> float | None:
+        text = str(value).strip().lower()
+        if value is None or text == "auto":
+            return None
+        cutoff = 0.0 if text == "off" else parse_number(text, self.name)
+        if not 0 <= cutoff < math.inf:
+            raise InputError(f"{self.name} must be a length, 0 for off, or auto, not {cutoff:g}.")
+        return cutoff
+
+
+@dataclass(frozen=True)
 class Placed(Parameter):
     """What the user puts on the picture; nothing until then. `help` is the prompt."""
 

@@ -17,6 +17,7 @@ from fusion_core.files.stored import StrPath, nearest_existing, read_json, readi
 from fusion_core.files.tiff import origin_notes, write_tiff
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.checks import StationRecord
+from fusion_core.model.imported import Imported
 from fusion_core.model.notes import Note
 from fusion_core.model.result import Recipe, Result
 from fusion_core.version import VERSION
@@ -132,6 +133,7 @@ def put_result(change: Change, result: Result) -> None:
         "warnings": result.warnings,
         "warning_codes": _codes(result.warnings),
         "sources": result.sources,
+        "imported": result.imported and asdict(result.imported),
         "saved_in": str(change.folder.resolve()),
     }
     write_json(change.draft(RECORD), FORMAT_VERSION, record)  # last: other programs wait for it
@@ -237,6 +239,7 @@ def result_in(files: Snapshot) -> Result:
             range_margin_steps=record.get("range_margin_steps", Result.range_margin_steps),
             height_version=record.get("height_version", 1),
             sources=tuple(record["sources"]),
+            imported=Imported(**record["imported"]) if record.get("imported") else None,
             warnings=record["warnings"],
             corrections=record["corrections"],
         )

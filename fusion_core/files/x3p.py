@@ -1,24 +1,47 @@
 """Heights as X3P, the exchange format of surface-metrology software."""
 
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import x3pio
 
 from fusion_core.errors import InputError
-from fusion_core.files.stored import StrPath, atomic
+from fusion_core.files.stored import StrPath, atomic, reading
+from fusion_core.model.imported import HeightFile
 from fusion_core.model.result import Result
+from fusion_core.model.stack import check_size
 from fusion_core.version import VERSION
+
+_SIMULATED = "Simulated data."
+
+
+def read_x3p(path: Path) -> HeightFile:
+    """In the file's own view: its placement in a larger scene is left aside."""
+    with reading(path):
+        info = x3pio.info(path)
+        is_cloud = info.feature_type is x3pio.FeatureType.POINT_CLOUD
+        if is_cloud or not (info.header.x.is_incremental and info.header.y.is_incremental):
+            raise InputError(f"The points of {path} are not on an even grid; export them on one.")
+        if info.layer_count != 1:
+            raise InputError(f"{path} has {info.layer_count} layers; export the one to measure.")
+        check_size(str(path), *(1, *info.shape)[-2:])
+        height = np.flipud(np.atleast_2d(x3pio.read(path).layers[0].z))
+    spacing_um = abs(info.header.y.increment) * 1e6, abs(info.header.x.increment) * 1e6
+    simulated = _SIMULATED in ((info.metadata and info.metadata.comment) or "")
+    return HeightFile(height, 1e6, spacing_um, simulated)
 
 
 def write_x3p(path: StrPath, result: Result) -> None:
     """As fused, since such software applies and records its own levelling and filters."""
     calibration = result.calibration
+    if result.imported:  # the file would name MetalFocus as the instrument
+        raise InputError(f"These heights were imported; hand on {result.imported.file} itself.")
     if not (calibration.pixel_um and calibration.step_um):
         raise InputError("X3P is in metres, so it needs the pixel size and the Z step.")
     remarks = [
         f"Sample {result.sample!r}.",
-        "Simulated data." if result.simulated else "",
+        _SIMULATED if result.simulated else "",
         "Frames assumed to run top-down." if calibration.bottom_up is None else "",
         "The date of calibration is not recorded.",  # the format requires one
     ]

@@ -32,6 +32,7 @@ WARNINGS = {
         "{share:.2%} of the surface is saturated, so its heights are rough or missing. "
         "Shorten the exposure."
     ),
+    "height_unit_assumed": "The file does not state the unit of its heights; they are taken as µm.",
     "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
 }
 _CALIBRATION_WORDS = {

@@ -8,6 +8,7 @@ import numpy as np
 from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.checks import Check, Quantity, StationRecord
+from fusion_core.model.imported import Imported
 from fusion_core.model.notes import corrections_between
 from fusion_core.model.parameters import Settings
 from fusion_core.model.raster import Pyramid, Raster
@@ -61,6 +62,7 @@ class Result:
     range_margin_steps: float = 1.0  # a surface that is `beyond` may lie this far inside the range
     height_version: int = 2  # how the heights were found; 1 is the sharpest frame, as in format 1
     station: StationRecord = field(default_factory=StationRecord)
+    imported: Imported | None = None  # for another instrument's heights, which have no frames
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
 
     @property

@@ -34,6 +34,8 @@ class ScaleDialog(QDialog):
             "Z step": self.step,
             "Frames run": self.direction,
         }
+        if session.document.result.imported:  # it has no objective or frames
+            fields = {"Spacing (the finer one)": self.pixel}
         buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Ok)
         hint = label("The change is recorded in the result and its report.", "hint")
         self.setLayout(column(form(fields), hint, buttons, margin=12))

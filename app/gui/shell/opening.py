@@ -17,10 +17,12 @@ from PySide6.QtWidgets import (
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column
 from app.settings.recent import load_recent
-from fusion_core.files.images import SUFFIXES
+from fusion_core.files import height_maps, images
 from fusion_core.files.multipage import ChoiceNeeded
 
-PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in sorted(SUFFIXES))})"
+_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(images.SUFFIXES))
+PICTURES = f"Pictures ({_PATTERNS})"
+OPENABLE = f"Pictures and heights ({_PATTERNS} *{' *'.join(sorted(height_maps.SUFFIXES))})"
 
 
 def open_folder(parent: QWidget, session: Session) -> None:
@@ -29,8 +31,8 @@ def open_folder(parent: QWidget, session: Session) -> None:
 
 
 def open_files(parent: QWidget, session: Session) -> None:
-    title = "Open a multi-page TIFF, or the frames of a stack"
-    _open(session, QFileDialog.getOpenFileNames(parent, title, _start(session), PICTURES)[0])
+    title = "Open a multi-page TIFF, the frames of a stack, or a height map or profile"
+    _open(session, QFileDialog.getOpenFileNames(parent, title, _start(session), OPENABLE)[0])
 
 
 def _start(session: Session) -> str:

@@ -74,12 +74,12 @@ class Session(QObject):
         self.crops_changed.emit()
 
     def show(self, document: Document) -> None:
-        """Make a new document the current one, and turn to the Result page."""
+        """Make a new document the current one, and turn to the page that shows it best."""
         self.crops = list(document.crops)
         self.recipe = with_defaults(document.result.recipe)
         self._update(document)
         self.recipe_changed.emit()
-        self.page_wanted.emit(PageId.RESULT)
+        self.page_wanted.emit(PageId.MEASURE if document.result.imported else PageId.RESULT)
 
     def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
         self.opening.emit()

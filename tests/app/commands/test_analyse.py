@@ -128,3 +128,24 @@ def test_a_new_analysis_is_run_and_listed(analyse, tmp_path, monkeypatch, capsys
     assert (field["count"], field["spots"][0]["area_um2"]) == (1, 50)
     assert main(["analyse", "--help"]) == 0
     assert "grey_level" in capsys.readouterr().out
+
+
+def test_roughness_of_files_of_heights_and_of_a_picture(analyse, tmp_path):
+    height = np.tile(np.float32([1, 1, -1, -1]), (20, 10))
+    write_image(tmp_path / "map.tif", height)
+    write_image(tmp_path / "grey.tif", np.uint8(height + 1))
+    np.savetxt(tmp_path / "trace.txt", height[0])
+    files = [tmp_path / name for name in ("map.tif", "trace.txt", "grey.tif")]
+    settings = [f"--set={each}" for each in ("form=none", "s_filter_um=0", "l_filter_um=0")]
+    scale = "--pixel-um", 0.5, "--step-um", 3  # a Z step is for results alone
+    area, line, picture = analyse("roughness", *files, *scale, *settings)["fields"]
+    assert (area["Sa"], line["Pa"], line["Ra"], line["PSm"]) == (1, 1, 1, 2)
+    assert area["warnings"][-1]["code"] == "height_unit_assumed"
+    assert "not a height map" in picture["error"]
+    assert "--pixel-um" in analyse("roughness", files[0], status=2)["fields"][0]["error"]
+
+
+def test_the_heights_of_a_result_are_measured_as_that_result(analyse, stored):
+    folder = stored(result_of(TILTED, height_version=1))
+    printed = analyse("roughness", folder / "height.tif", status=2)
+    assert "fuse the stack again" in printed["fields"][0]["error"]

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -37,7 +38,7 @@ class MeasurePanel(QWidget):
         self.picker = QComboBox()
         for name in ANALYSES:
             self.picker.addItem(get_analysis(name).title, name)
-        self.picker.setCurrentIndex(self.picker.findData(state.name))
+        self._show_name()
         self.picker.currentIndexChanged.connect(lambda: state.choose(self.picker.currentData()))
         self._forms: dict[str, SettingsForm] = {}  # each is made on first use, and then kept
         self._form_holder = column()
@@ -80,8 +81,13 @@ class MeasurePanel(QWidget):
     def form(self) -> SettingsForm:
         return self._forms[self._state.name]
 
+    def _show_name(self) -> None:
+        with QSignalBlocker(self.picker):
+            self.picker.setCurrentIndex(self.picker.findData(self._state.name))
+
     def _show_analysis(self) -> None:
         state = self._state
+        self._show_name()
         if state.name not in self._forms:
             self._forms[state.name] = SettingsForm(state)
             self._form_holder.addWidget(self.form)

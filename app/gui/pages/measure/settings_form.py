@@ -12,15 +12,17 @@ from app.gui.pages.measure.controls import (
     SizeControl,
     StrokesControl,
 )
+from app.gui.pages.measure.cutoff_control import CutoffControl
 from app.gui.pages.measure.library_control import LibraryControl
 from app.gui.pages.measure.state import MeasureState
 from app.gui.widgets.layout import Fold, column, form, holder, label
-from fusion_core.analysis.parameters import Box, Library, Pixels, Placed, Size, Strokes
+from fusion_core.analysis.parameters import Box, Cutoff, Library, Pixels, Placed, Size, Strokes
 from fusion_core.model.parameters import Parameter
 
 CONTROLS: dict[type[Parameter], type] = {
     Parameter: PlainControl,
     Size: SizeControl,
+    Cutoff: CutoffControl,
     Pixels: PixelsControl,
     Strokes: StrokesControl,
     Box: BoxControl,

@@ -16,7 +16,7 @@ from app.jobs.documents import Document
 from app.jobs.exporting import Export, Subject
 from app.jobs.measuring import report_into
 from app.settings.folders import captures_folder
-from fusion_core.analysis import DEFAULT_ANALYSIS, get_analysis
+from fusion_core.analysis import DEFAULT_ANALYSIS, IMPORTS_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Analysis, Field
 from fusion_core.analysis.findings import Row
@@ -118,6 +118,8 @@ class MeasureState(QObject):
     def open(self, document: Document) -> None:
         """Measure a result with the choices that were saved with it."""
         self.document = None
+        if document.result.imported and not self.analysis.takes_imports:
+            self.name = IMPORTS_ANALYSIS
         self.start()
 
         def load(_: Progress) -> Choices:

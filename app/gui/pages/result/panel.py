@@ -3,6 +3,7 @@
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from app import text
 from app.gui.dialogs.dictionary import show_learned
 from app.gui.shell.saving import Saving
 from app.gui.state.pages import PageId
@@ -59,6 +60,8 @@ class ResultPanel(QWidget):
         bottom_up = result.calibration.bottom_up
         order = "bottom-up" if bottom_up else "top-down"
         self.direction.setText(f"Frames {'assumed' if bottom_up is None else 'run'} {order}")
+        for each in (self.direction, self.flip):
+            each.setVisible(not result.imported)
         notes = [*result.warnings, document.no_frames]
         self.warnings.setText("\n".join(filter(None, notes)))
         self.warnings.setVisible(any(notes))
@@ -85,6 +88,8 @@ class ResultPanel(QWidget):
 
 
 def _facts(result: Result) -> str:
+    if result.imported:
+        return "\n".join(map(": ".join, text.scale(result).items()))
     scale, (rows, columns) = result.calibration, result.height.shape
     pixel = f"{scale.pixel_um:g} µm a pixel" if scale.pixel_um else "Pixel size unknown"
     step = f"{scale.step_um:g} µm steps" if scale.step_um else "Z step unknown"

@@ -1,0 +1,47 @@
+"""The S and V parameters of a surface."""
+
+import math
+
+import numpy as np
+
+from fusion_core.analysis.roughness.amplitude import MaterialRatio, moments
+from fusion_core.analysis.roughness.autocorrelation import decay_lengths
+from fusion_core.analysis.roughness.evaluation import Evaluation
+from fusion_core.analysis.roughness.filters import Filters, high_passed, low_passed
+from fusion_core.analysis.roughness.surface import Surface
+
+# With this many points to the S filter's cut-off, more of them change Sal by under 1 %.
+_POINTS_PER_CUTOFF = 12
+
+
+def evaluate_area(levelled: Surface, filters: Filters) -> list[Evaluation]:
+    """`levelled` has had its form removed."""
+    texture = high_passed(low_passed(levelled, filters.s_cutoff), filters.l_cutoff)
+    heights = texture.height[np.isfinite(texture.height)]
+    mean = np.float32(heights.mean(dtype=float))
+    texture, heights = texture.with_height(texture.height - mean), heights - mean
+    material = MaterialRatio(heights)
+    values = {f"S{name}": value for name, value in (moments(heights) | material.core()).items()}
+    values |= _slopes(texture) | material.volumes()
+    coarsest = filters.s_cutoff / _POINTS_PER_CUTOFF
+    strides = (max(int(coarsest / each), 1) for each in texture.spacing)
+    shortest, longest = decay_lengths(texture.thinned(*strides)) if values["Sq"] else [math.nan] * 2
+    return [Evaluation(texture, values | {"Sal": shortest, "Str": shortest / longest}, material)]
+
+
+def _slopes(texture: Surface) -> dict[str, float]:
+    """Between neighbours that are both measured."""
+    down, across = (
+        np.square(np.diff(texture.height, axis=axis) / texture.spacing[axis]) for axis in (0, 1)
+    )
+    # Each corner of a cell spans a triangle. This is √(1 + g) - 1, without its loss of digits.
+    corners = (a + d for a in (across[:-1], across[1:]) for d in (down[:, :-1], down[:, 1:]))
+    gains = [_mean(squared / (np.sqrt(1 + squared) + 1)) for squared in corners]
+    return {"Sdq": math.sqrt(_mean(down) + _mean(across)), "Sdr": 100 * sum(gains) / len(gains)}
+
+
+def _mean(values: np.ndarray) -> float:
+    if math.isfinite(mean := float(values.mean())):  # the quick way, where there is no gap
+        return mean
+    known = values[np.isfinite(values)]
+    return float(known.mean()) if known.size else math.nan

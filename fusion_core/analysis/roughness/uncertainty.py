@@ -1,0 +1,57 @@
+"""How far the figures of a fused stack may be wrong: they are evaluated again on changed heights.
+
+The factors were fitted to rendered scenes; docs/roughness.md has the outcome.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fusion_core.analysis.roughness.catalogue import Kind, entry_of, size_of
+from fusion_core.analysis.roughness.fused import likely_errors
+from fusion_core.analysis.roughness.source import Source
+from fusion_core.imaging.inpaint import inpaint
+
+_AREA_DRAWS, _LINE_DRAWS = 3, 12  # of the error; an area averages over it, and costs far more
+_NOISE = 2  # times the RMS change by a likely error, for 95 %
+_SMOOTHING = 1  # times the change to the smoothed heights: the truth mostly lies between
+_GAPS = 1.5  # times the change by bridging the gaps, which hide more than a bridge shows
+# What no trial shows, as a share of the figure: the window treats each texture a little otherwise.
+_LEAST_SHARE = {
+    Kind.MEAN: 0.06,
+    Kind.EXTREME: 0.3,
+    Kind.SHAPE: 0.3,
+    Kind.SLOPE: 0.1,
+    Kind.SPACING: 0.15,
+}
+
+
+class Doubts(NamedTuple):
+    half_widths: dict[str, float]  # for 95 %, by name; NaN where a trial did not define the figure
+    noise: dict[str, float]  # the RMS of the error after the filters, as "Sq", "Pq" or "Rq"
+
+
+def doubts_of(
+    source: Source, values: dict[str, float], evaluate: Callable[[np.ndarray], dict[str, float]]
+) -> Doubts | None:
+    """`evaluate(source.heights)` gave the `values`. None where the errors are not known."""
+    result, heights = source.result, source.heights
+    if result.uncertainty is None:
+        return None
+
+    def changes(changed: np.ndarray) -> np.ndarray:
+        trial = evaluate(changed)
+        return np.array([trial.get(name, math.nan) - value for name, value in values.items()])
+
+    errors = likely_errors(result.uncertainty, _LINE_DRAWS if source.line else _AREA_DRAWS)
+    variance = _NOISE**2 * np.mean([changes(heights + error) ** 2 for error in errors], axis=0)
+    variance += (_SMOOTHING * changes(source.on_grid(result.height))) ** 2
+    if source.gap_share:
+        variance += (_GAPS * changes(inpaint(heights, np.isfinite(heights)))) ** 2
+    variance += [(_LEAST_SHARE[entry_of(n).kind] * size_of(n, v)) ** 2 for n, v in values.items()]
+    alone = [evaluate(error) for error in (errors if source.line else errors[:1])]
+    names = (name for name in values if name[1:] == "q")
+    noise = {name: float(np.mean([each.get(name, 0) for each in alone])) for name in names}
+    return Doubts(dict(zip(values, np.sqrt(variance).tolist(), strict=True)), noise)

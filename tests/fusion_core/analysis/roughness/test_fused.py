@@ -1,0 +1,95 @@
+"""The figures of fused stacks: their uncertainty, and when they are refused."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import fusion_core
+from fusion_core.analysis.roughness.fused import CELLS, with_detail
+from tests.benchmarks.roughness import SCALE, as_exact, painted
+from tests.support.height_files import figures_of, roughness_of, values_of
+from tests.support.surfaces import TILTED, X, bowl, result_of, roughness
+
+BAND = {"s_filter_um": 8, "l_filter_um": 25}
+TEXTURE = TILTED + roughness(0.5, seed=3, grain_px=8)
+
+
+@cache
+def fused(rms_um):
+    stack = painted(rms_um, seed=2, size=256)
+    result = replace(fusion_core.fuse(np.stack(list(stack.frames))), calibration=SCALE)
+    return result, as_exact(result, stack.height)
+
+
+def with_errors(height, uncertainty_um=0.02, **fields):
+    result = result_of(height, **fields)
+    return replace(result, uncertainty=0 * result.height + np.float32(uncertainty_um))
+
+
+@pytest.mark.parametrize(("line", "names"), [("", "Sa Sq Sz Sdq Sk"), ("9,90 250,120", "Ra Pq")])
+def test_a_rendered_texture_is_right_within_its_uncertainty(line, names):
+    ours, true = (figures_of(each, **BAND, line=line) for each in fused(0.5))
+    for name in names.split():
+        assert abs(ours[name].value - true[name].value) < ours[name].uncertainty
+
+
+def test_the_resolution_counts_towards_the_s_filter():
+    ours, true = (values_of(each, **BAND) for each in fused(0.5))
+    assert ours["Sq"] == approx(true["Sq"], rel=0.03)
+
+
+def test_the_noise_of_a_flat_is_not_reported_as_roughness():
+    figures = figures_of(fused(0.001)[0])
+    assert [name for name in figures if name[0] in "SV" and figures[name].value is not None] == []
+    assert "cannot be told from" in figures["Sa"].reason
+
+
+def test_slopes_need_an_s_filter_that_the_heights_resolve():
+    figures = figures_of(fused(0.5)[0], s_filter_um=0)
+    assert figures["Sa"].value
+    assert {"not resolved" in figures[name].reason for name in ("Sdq", "Sdr")} == {True}
+    assert roughness_of(fused(0.5)[0]).findings.used["s_filter_um"] == "8 µm"
+
+
+@pytest.mark.parametrize(("uncertainty_um", "share"), [(0.2, 1), (0.01, 0)])
+def test_what_smoothing_took_is_given_back_unless_it_is_noise(uncertainty_um, share):
+    result, detail = with_errors(TILTED, uncertainty_um), np.float32(roughness(0.2, seed=5))
+    given_back = with_detail(replace(result, raw_height=result.height + detail))
+    assert given_back == approx((result.height + share * detail)[CELLS], abs=0.02)
+
+
+def test_the_uncertainty_grows_with_the_noise_and_with_the_detail_given_back():
+    def half_width(result):
+        return figures_of(result, s_filter_um=8, l_filter_um=50)["Sq"].uncertainty
+
+    quiet, noisy = with_errors(TEXTURE), with_errors(TEXTURE, 0.2)
+    assert half_width(noisy) > 2 * half_width(quiet)
+    sharper = replace(noisy, raw_height=np.float32(noisy.height + 0.5 * (TEXTURE - TILTED)))
+    assert half_width(sharper) > 1.5 * half_width(noisy)
+
+
+def test_unmeasured_walls_of_a_pit_leave_the_figures_open():
+    depth = bowl(120, 180, 60, 20)
+    walls = (depth > 0.1) & (depth < 18)
+    figure = figures_of(with_errors(np.where(walls, np.nan, TILTED - depth)), **BAND)["Sq"]
+    assert (figure.value, "unmeasured areas" in figure.reason) == (None, True)
+
+
+def test_no_extremes_where_the_surface_leaves_the_range():
+    figures = figures_of(with_errors(np.where(X < 3, 5, TEXTURE - 3)), **BAND)
+    assert figures["Sa"].value
+    assert "beyond the captured range" in figures["Sz"].reason
+
+
+def test_results_that_do_not_know_their_errors():
+    assert (
+        "fuse the stack again"
+        in roughness_of(result_of(TEXTURE, height_version=1)).findings.refusal
+    )
+    assert (
+        "noise of these heights is not known"
+        in roughness_of(result_of(TEXTURE)).findings.cautions[0]
+    )
