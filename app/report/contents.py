@@ -42,7 +42,7 @@ def field_report(
     for measurement in measurements:
         sections += _analysis_sections(measurement, crops)
     with_heights = (m for m in measurements if m.height is not None and not m.findings.refusal)
-    if first := next(with_heights, None):
+    if (first := next(with_heights, None)) and not first.field.is_profile:
         sections.append(Section("3D view", [Pictures(solids(first), per_row=2)]))
     if crops:
         sections.append(Section("Details", [Pictures(details(result, crops), per_row=3)]))

@@ -10,8 +10,9 @@ from fusion_core.analysis.roughness.evaluation import Evaluation
 from fusion_core.analysis.roughness.filters import Filters, high_passed, low_passed
 from fusion_core.analysis.roughness.surface import Surface
 
-# With this many points to the S filter's cut-off, more of them change Sal by under 1 %.
-_POINTS_PER_CUTOFF = 12
+# The autocorrelation is slow, so a large field is thinned for it, but never below so many points
+# to the S filter's cut-off and to a side.
+_POINTS_PER_CUTOFF, _POINTS_PER_SIDE = 4, 500
 
 
 def evaluate_area(levelled: Surface, filters: Filters) -> list[Evaluation]:
@@ -23,8 +24,10 @@ def evaluate_area(levelled: Surface, filters: Filters) -> list[Evaluation]:
     material = MaterialRatio(heights)
     values = {f"S{name}": value for name, value in (moments(heights) | material.core()).items()}
     values |= _slopes(texture) | material.volumes()
-    coarsest = filters.s_cutoff / _POINTS_PER_CUTOFF
-    strides = (max(int(coarsest / each), 1) for each in texture.spacing)
+    most = np.divide(filters.s_cutoff / _POINTS_PER_CUTOFF, texture.spacing)
+    strides = (
+        np.minimum(most, np.divide(texture.height.shape, _POINTS_PER_SIDE)).clip(1).astype(int)
+    )
     shortest, longest = decay_lengths(texture.thinned(*strides)) if values["Sq"] else [math.nan] * 2
     return [Evaluation(texture, values | {"Sal": shortest, "Str": shortest / longest}, material)]
 
