@@ -43,7 +43,7 @@ class Cutoff(Size):
     def describe(self) -> str:
         return f"{self.help}. 0 is off. Default: auto."
 
-    def parse(self, value: Any) -> float | None:
+    def parse(self, value: Any) -> Any:
         text = str(value).strip().lower()
         if value is None or text == "auto":
             return None

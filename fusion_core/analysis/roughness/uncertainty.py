@@ -13,6 +13,7 @@ from fusion_core.analysis.roughness.catalogue import Kind, entry_of, size_of
 from fusion_core.analysis.roughness.fused import likely_errors
 from fusion_core.analysis.roughness.source import Source
 from fusion_core.imaging.inpaint import inpaint
+from fusion_core.model.checks import Quantity
 
 _AREA_DRAWS, _LINE_DRAWS = 3, 12  # of the error; an area averages over it, and costs far more
 _NOISE = 2  # times the RMS change by a likely error, for 95 %
@@ -51,6 +52,8 @@ def doubts_of(
     if source.gap_share:
         variance += (_GAPS * changes(inpaint(heights, np.isfinite(heights)))) ** 2
     variance += [(_LEAST_SHARE[entry_of(n).kind] * size_of(n, v)) ** 2 for n, v in values.items()]
+    if z_scale := result.checks.get(Quantity.Z_SCALE):
+        variance += changes(heights * (1 + (z_scale.uncertainty or 0))) ** 2
     alone = [evaluate(error) for error in (errors if source.line else errors[:1])]
     names = (name for name in values if name[1:] == "q")
     noise = {name: float(np.mean([each.get(name, 0) for each in alone])) for name in names}

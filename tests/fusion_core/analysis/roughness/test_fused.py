@@ -9,9 +9,10 @@ from pytest import approx
 
 import fusion_core
 from fusion_core.analysis.roughness.fused import CELLS, with_detail
+from fusion_core.model.checks import Check, Quantity, Standard, StationRecord
 from tests.benchmarks.roughness import SCALE, as_exact, painted
 from tests.support.height_files import figures_of, roughness_of, values_of
-from tests.support.surfaces import TILTED, X, bowl, result_of, roughness
+from tests.support.surfaces import STEP_UM, TILTED, X, bowl, result_of, roughness
 
 BAND = {"s_filter_um": 8, "l_filter_um": 25}
 TEXTURE = TILTED + roughness(0.5, seed=3, grain_px=8)
@@ -93,3 +94,10 @@ def test_results_that_do_not_know_their_errors():
         "noise of these heights is not known"
         in roughness_of(result_of(TEXTURE)).findings.cautions[0]
     )
+
+
+def test_the_uncertainty_of_a_checked_z_scale_is_added():
+    check = Check(Quantity.Z_SCALE, 1.0, 0.2, "2027-01-01", "", Standard())
+    result = with_errors(TEXTURE, station=StationRecord(stage_step_um=STEP_UM, checks=(check,)))
+    figure = figures_of(result, **BAND)["Sq"]
+    assert figure.uncertainty == approx(0.21 * figure.value, rel=0.05)
