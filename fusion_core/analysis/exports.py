@@ -7,8 +7,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.findings import Column, Findings, Row, Table, Value
+from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.pooling import Pooled
 from fusion_core.analysis.topography.profile import Profile
 from fusion_core.analysis.topography.profile_errors import point_uncertainty
