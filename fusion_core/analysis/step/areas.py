@@ -11,6 +11,7 @@ from fusion_core.analysis.step.grid import Grid
 from fusion_core.analysis.step.levels import level_heights, typical_tilt
 from fusion_core.analysis.topography.filtering import connected_regions
 from fusion_core.imaging.morphology import nearest_known
+from fusion_core.model.region import Region
 
 # Heights are blurred over about 20 pixels (docs/heights.md), so only an area wider than this has a
 # middle that its edges leave alone.
@@ -72,14 +73,19 @@ class Areas:
                     found[other].add(int(one))
         return found
 
+    def box(self, area: int, margin: int) -> Region:
+        """Work within it, or the time would grow with the number of areas."""
+        left, top, width, height = cv2.boundingRect((self.number == area).view(np.uint8))
+        return Region(top, left, top + height, left + width).grown(margin, self.number.shape)
+
     def inner_half(self, area: int) -> np.ndarray:
         """Its measured points that are well clear of its edges."""
         return (self.number == area) & self.seen & (self.inset >= self.radii[area] / 2)
 
 
 def distance_from(mask: np.ndarray) -> np.ndarray:
-    """Exact, so that an edge at any angle is treated alike."""
-    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    """Within 2 % at any angle."""
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
 def find_areas(grid: Grid) -> Areas | None:

@@ -31,7 +31,8 @@ class Zone(NamedTuple):
 
     @classmethod
     def of(cls, grid: Grid, mask: np.ndarray) -> Zone:
-        return cls(np.argwhere(mask), grid.height[mask])
+        points = np.divmod(np.flatnonzero(mask), mask.shape[1])  # faster than `argwhere`
+        return cls(np.column_stack(points), grid.height[points])
 
     def flattened(self, tilt: np.ndarray) -> np.ndarray:
         return self.heights - self.points @ tilt

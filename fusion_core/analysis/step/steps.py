@@ -1,5 +1,6 @@
 """From areas to steps: which areas are level, which are compared, and on which points."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -123,16 +124,19 @@ def _zones(
     grid: Grid, areas: Areas, area: int, references: set[int]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The references from a third of a width to one width away, and the area's middle third."""
-    own, others = areas.number == area, np.isin(areas.number, list(references))
     width = 2 * areas.radii[area]
+    box = areas.box(area, math.ceil(width)).slices
+    number = areas.number[box]
+    own, others = number == area, np.isin(number, list(references))
     clearances = np.minimum(2 * areas.radii, width) / 3
     clearances = np.minimum(clearances, MAX_CLEARANCE_PX / grid.stride_px)
-    clear = areas.seen & (areas.inset >= clearances[areas.number])
-    reach = 2 * areas.radii[list(references)].max()
-    return (
-        others & clear & (distance_from(own) <= width),
-        own & clear & (distance_from(others) <= max(reach, min(width, 3 * clearances[area]))),
-    )
+    clear = areas.seen[box] & (areas.inset[box] >= clearances[number])
+    # A wide area beside a narrow reference is read near it, where the tilt matters least.
+    reach = max(2 * areas.radii[list(references)].max(), 3 * clearances[area])
+    reference, middle = np.zeros((2, *areas.number.shape), bool)
+    reference[box] = others & clear & (distance_from(own) <= width)
+    middle[box] = own & clear & (distance_from(others) <= reach)
+    return reference, middle
 
 
 def _in_reading_order(steps: list[Step]) -> list[Step]:

@@ -30,8 +30,9 @@ class Width(NamedTuple):
 
 def width_of(areas: Areas, area: int) -> Width:
     """The mean length of the longer lines across it."""
-    own = areas.number == area
-    kinds = np.where(own, np.where(areas.seen, SEEN, UNSEEN), OTHER).astype(np.uint8)
+    box = areas.box(area, 5 * EDGE_SMOOTHING_POINTS)
+    own = areas.number[box.slices] == area
+    kinds = np.where(own, np.where(areas.seen[box.slices], SEEN, UNSEEN), OTHER).astype(np.uint8)
     turned, to_grid = _turned(kinds, _across(own))
     change = np.diff((turned >= UNSEEN).view(np.int8), axis=1)
     (rows, before), (_, last) = np.nonzero(change > 0), np.nonzero(change < 0)
@@ -47,7 +48,7 @@ def width_of(areas: Areas, area: int) -> Width:
     uncertainty = float(unseen) + 1
     middle = chosen[len(chosen) // 2]
     ends = [to_grid @ (column, rows[middle], 1) for column in (before[middle], last[middle] + 1)]
-    (x0, y0), (x1, y1) = ends
+    (x0, y0), (x1, y1) = np.add(ends, (box.left, box.top))
     value = float(lengths[chosen].mean())
     return Width(value, uncertainty, bool(enclosed), ((y0, x0), (y1, x1)))
 
