@@ -17,7 +17,6 @@ from fusion_core.model.region import Region
 # middle that its edges leave alone.
 MIN_WIDTH_PX = 28
 MIN_AREA_PX = 2000  # measured; that is five heights whose errors are independent
-MIN_SEEN_RADIUS_PX = 8  # a thinner strip of heights is a ledge or a wall
 MOST_AREAS = 64  # a grating of the narrowest grooves has about as many; more is a texture
 TILT_ROUNDS = 2  # the areas give a better tilt, and that gives better areas
 
@@ -140,11 +139,5 @@ def _divided(grid: Grid, flattened: np.ndarray, scatter: float) -> Areas | None:
 
 
 def _is_wide_enough(mask: np.ndarray, seen: np.ndarray, stride_px: int) -> bool:
-    def radius_px(points: np.ndarray) -> float:
-        return (distance_from(~np.pad(points, 1)).max() - 0.5) * stride_px
-
-    return (
-        seen.sum() * stride_px**2 >= MIN_AREA_PX
-        and radius_px(mask) >= MIN_WIDTH_PX / 2
-        and radius_px(seen) >= MIN_SEEN_RADIUS_PX
-    )
+    radius_px = (distance_from(~np.pad(mask, 1)).max() - 0.5) * stride_px
+    return seen.sum() * stride_px**2 >= MIN_AREA_PX and radius_px >= MIN_WIDTH_PX / 2

@@ -12,6 +12,7 @@ from fusion_core.analysis.step.areas import MOST_AREAS, Areas, distance_from, fi
 from fusion_core.analysis.step.fitting import Difference, ParallelPlanes
 from fusion_core.analysis.step.grid import Grid
 from fusion_core.analysis.step.widths import Width, width_of
+from fusion_core.imaging.morphology import dilate
 from fusion_core.model.progress import Progress, silent
 
 MAX_CLEARANCE_PX = 64  # edges disturb no farther; beyond it, more points are worth more
@@ -20,6 +21,9 @@ MAX_CLEARANCE_PX = 64  # edges disturb no farther; beyond it, more points are wo
 MAX_DISH_SHARE = 0.015
 BAND = (0.4, 2 / 3)  # of the way from an area's edge to its middle
 MIN_SEEN_SHARE = 0.5  # of an area's middle; with less, the heights may be those of a few glints
+# The rising flanks of a sine wave are parallel, like tilted treads. Its "walls" then take 0.43 of
+# a tread's width.
+MAX_WALL_SHARE = 0.3
 MAX_UNEVEN_SHARE = 0.05  # of the step; a judgement of when two areas stop being parallel planes
 
 
@@ -68,7 +72,13 @@ def find_steps(grid: Grid, progress: Progress = silent) -> Steps:
     for kind, area, references in _comparisons(areas, widths):
         zones = _zones(grid, areas, area, references)
         difference = planes.difference(*zones) if all(zone.any() for zone in zones) else None
-        if difference and is_even(difference):
+        if (
+            difference
+            and is_even(difference)
+            and (
+                kind is not Kind.EDGE or _has_wall(areas, area, references, difference.rise, widths)
+            )
+        ):
             found.append(Step(kind, difference, widths[area]))
         else:
             uneven += 1
@@ -77,6 +87,18 @@ def find_steps(grid: Grid, progress: Progress = silent) -> Steps:
 
 def is_even(difference: Difference) -> bool:
     return difference.unevenness <= MAX_UNEVEN_SHARE * abs(difference.rise)
+
+
+def _has_wall(
+    areas: Areas, area: int, references: set[int], rise: float, widths: dict[int, Width]
+) -> bool:
+    """Whether the edge is short beside the areas that it parts. A gap counts as a cliff."""
+    widest = max(widths[each].value for each in (area, *references))
+    box = areas.box(area, 2).slices
+    number = areas.number[box]
+    edge = (number == area) & dilate(np.isin(number, list(references)), 1)
+    slopes = np.hypot(*np.gradient(areas.flattened[box]))[edge]
+    return bool(np.mean(slopes * MAX_WALL_SHARE * widest < abs(rise)) < 0.5)
 
 
 def _level_areas(grid: Grid, areas: Areas) -> list[int]:

@@ -71,11 +71,39 @@ def test_a_staircase_gives_each_edge_and_the_last_tread_a_bound():
     assert [step["lower_bounds"] for step in found] == [[], [], ["width_um"]]
 
 
+def test_a_low_edge_in_a_steep_field():
+    (step,) = steps(surface(cv2.GaussianBlur(-1.5 * (across(30) > 0), (0, 0), 4)))
+    assert step["height_um"] == pytest.approx(1.5, abs=0.05)
+
+
 def test_a_width_is_taken_at_half_height_and_allows_for_unmeasured_walls():
     sloping = -8 * np.clip((60 - np.abs(across(0))) / 20, 0, 1)
     assert steps(surface(sloping))[0]["width_um"] == pytest.approx(100 * PIXEL_UM, abs=1.6)
     (step,) = steps(surface(np.where(band(100) & ~band(70), np.nan, -8 * band(100))))
     assert 2 < abs(step["width_um"] - 100 * PIXEL_UM) < step["width_u_um"]
+
+
+def test_a_wall_that_passes_another_groove_s_level_is_still_halved():
+    sloping = -12 * np.clip((95 - np.abs(across(7) + 40)) / 40, 0, 1)
+    first, _ = steps(surface(sloping - 10 * band(50, 7, at=110)))
+    assert first["width_um"] == pytest.approx(150 * PIXEL_UM, abs=2.5)
+
+
+def test_a_strip_of_heights_on_a_dark_wall_is_no_level():
+    wall = np.where(band(12), -5, np.nan)
+    (step,) = steps(surface(np.where(band(130), wall, -10 * (across(0) > 0))))
+    assert step["height_um"] == pytest.approx(10, abs=0.1)
+
+
+def test_turning_marks_do_not_pass_for_tilt():
+    marks = 0.25 * (X % 40) / 40
+    found = steps(surface(marks - 3 * (band(60, at=-80) | band(60, at=80))))
+    assert [step["height_um"] for step in found] == pytest.approx([3, 3], abs=0.1)
+
+
+def test_a_wavy_level_widens_the_uncertainty():
+    (step,) = steps(surface(band(90) * (0.3 * np.sin(Y * 2 * np.pi / 120) - 10)))
+    assert step["height_u_um"] > 0.3
 
 
 def test_rounded_edges_and_dust_are_left_out():
@@ -115,15 +143,14 @@ def test_the_true_height_lies_within_the_uncertainty():
         np.where(np.abs(bowl(120, 180, 100, 20) - 8) < 7.5, np.nan, -bowl(120, 180, 100, 20)),
         -(np.hypot(Y - 120, X - 180) ** 2) / 2000,
         2 * np.sin(across(20) / 25),
+        1.08 * np.sin(across(141) / 26 + 69),  # its flanks are parallel, like treads
         2 * np.tanh(2 * np.sin(across(0) / 25)),
         roughness(4, grain_px=25) - 15,
         (roughness(3, grain_px=30) - 20) * (across(0) > 0),
         -np.clip(across(0), 0, None) / 20 - 10 * (across(0) > 0),
-        -5 * band(16),
-        -sum(
-            depth * np.clip(1 - (np.hypot(Y - 120, X - column) / 55) ** 4, 0, 1)
-            for column, depth in ((60, 20), (180, 16), (300, 13))
-        ),
+        -5 * band(24),
+        -(10 + Y / 60) * band(90),  # a floor that falls along the groove
+        np.where(band(30), np.nan, -5 * band(130)),  # a floor with no middle
     ],
 )
 def test_what_is_no_step_is_refused(relief):
