@@ -46,7 +46,10 @@ def doubts_of(
         trial = evaluate(changed)
         return np.array([trial.get(name, math.nan) - value for name, value in values.items()])
 
-    errors = likely_errors(result.uncertainty, _LINE_DRAWS if source.line else _AREA_DRAWS)
+    uncertainty = result.uncertainty
+    if repeats := result.checks.get(Quantity.NOISE):  # no height is surer than the station repeats
+        uncertainty = np.maximum(uncertainty, np.float32(repeats.value))
+    errors = likely_errors(uncertainty, _LINE_DRAWS if source.line else _AREA_DRAWS)
     variance = _NOISE**2 * np.mean([changes(heights + error) ** 2 for error in errors], axis=0)
     variance += (_SMOOTHING * changes(source.on_grid(result.height))) ** 2
     if source.gap_share:

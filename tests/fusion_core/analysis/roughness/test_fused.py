@@ -101,3 +101,10 @@ def test_the_uncertainty_of_a_checked_z_scale_is_added():
     result = with_errors(TEXTURE, station=StationRecord(stage_step_um=STEP_UM, checks=(check,)))
     figure = figures_of(result, **BAND)["Sq"]
     assert figure.uncertainty == approx(0.21 * figure.value, rel=0.05)
+
+
+def test_a_texture_under_the_station_s_checked_noise_is_refused():
+    check = Check(Quantity.NOISE, 1.0, None, "2027-01-01", "", Standard())
+    noisy = with_errors(TEXTURE, station=StationRecord("rig", "20x", checks=(check,)))
+    assert figures_of(with_errors(TEXTURE), **BAND)["Sq"].value
+    assert "own error" in figures_of(noisy, **BAND)["Sq"].reason
