@@ -66,11 +66,15 @@ class Workspace(QWidget):
         if not has_heights:
             self._flat()
         for parameter in measurement.analysis.parameters:
-            if parameter.name != measurement.findings.wanted or self._state.drawing:
+            if parameter.name != measurement.findings.wanted:
                 continue
-            if isinstance(parameter, Pixels):
+            drawing = self._state.drawing
+            if isinstance(parameter, Pixels) and not drawing:
                 self._pick_pixels(parameter)
-            elif isinstance(parameter, Strokes):
+            # Of two drawings that are both needed, the second follows once the first has a stroke.
+            elif isinstance(parameter, Strokes) and (
+                not drawing or (drawing is not parameter and measurement.settings[drawing.name])
+            ):
                 self._state.draw(parameter)
 
     def _choose_view(self) -> None:
