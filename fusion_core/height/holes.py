@@ -59,6 +59,8 @@ def find_holes(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> 
     in_doubt = np.bincount(labels[spots & (has_rival | steep_wall) & at_rim], minlength=count) > 0
     is_hole = in_doubt & ~_shows_own_detail(curves, own, rim[spots], labels[spots], count)
     is_hole &= stats[:, 2:4].max(axis=1) <= _WIDEST_BLANK_CELLS
+    # On bare metal a floor mirrors the lamp, and `floors` tells a pit by that.
+    is_hole &= np.bincount(labels[spots], curves.relief.share[spots] - 0.5, minlength=count) < 0
     # A floor that shows its own peak, away from the rim's height, keeps it.
     return Holes(is_hole[labels] | tunnels, in_doubt[labels] & (at_rim | has_rival) | tunnels)
 

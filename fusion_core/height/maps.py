@@ -12,6 +12,7 @@ from fusion_core.height.discontinuities import (
     find_cliffs,
     find_ledges,
 )
+from fusion_core.height.floors import find_floors
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.glints import Glints, find_glints
 from fusion_core.height.holes import Holes, find_holes
@@ -109,18 +110,19 @@ def make_maps(
     cliffs = find_cliffs(in_view, tolerance)
     two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
     measured = without_specks(found & (outside == 0) & (in_view == position) & ~two_levels)
+    floors = find_floors(curves, brightness, in_view, light, measured)
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
         Gap.NOT_SPECIMEN: curves.foreign,
         Gap.SATURATED: saturated,
-        Gap.HOLE: holes.dark,
+        Gap.HOLE: holes.dark | floors.pits,
     }
     confidence = np.clip(significance * (255 / _FULL_CONFIDENCE), 1, 255).astype(np.uint8)
     return HeightMaps(
         position=in_view,
         picture_position=just_in_view,
-        raw_position=np.where(measured & own_peak, raw.position, np.nan),
+        raw_position=np.where(measured & own_peak, raw.position, floors.position),
         uncertainty=uncertainty,
         confidence=np.where(measured, confidence, np.uint8(0)),
         outside=outside,

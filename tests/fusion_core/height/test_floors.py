@@ -1,0 +1,42 @@
+"""Small pits in bare metal, which have no heights but mirror the lamp."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from fusion_core import Calibration, Stack, fuse
+from fusion_core.analysis.pits.pitting import measure
+from tests.benchmarks.pit_scenes import bare, dig
+from tests.benchmarks.pit_score import score
+
+SIZE = 272
+
+
+@cache
+def scene():
+    """Three pits, and a flat inclusion in the place of a fourth."""
+    rng = np.random.default_rng(2)
+    depth = dig(rng, SIZE, [(43, 9), (29, 4), (16, 2), (24, 1)])
+    is_flat = (depth > 0) & (np.indices(depth.shape).min(axis=0) > SIZE / 2)
+    return bare(rng, np.where(is_flat, 0, depth), np.where(is_flat, 0.1, 1), views=200)
+
+
+def measured(frames, bottom_up=False):
+    return measure(fuse(Stack.of(frames, calibration=Calibration(0.275, 1, bottom_up=bottom_up))))
+
+
+@pytest.mark.parametrize("bottom_up", [False, True])
+def test_small_pits_get_their_depths_and_a_flat_inclusion_none(bottom_up):
+    frames, depth, _ = scene()
+    found = measured(frames[::-1] if bottom_up else frames, bottom_up)
+    matches, false, _, _ = score(found, depth)
+    assert (len(matches), false, len(found.dark_spots)) == (3, 0, 1)
+    assert all(not each.flags and abs(each.depth_error) < 1 for each in matches)
+    assert all(each.is_covered and abs(each.diameter_error) < 1 for each in matches)
+
+
+def test_a_floor_beyond_the_last_frame_gets_no_depth():
+    frames, depth, _ = scene()
+    matches, _, _, missed = score(measured(frames[:16]), depth)
+    assert not missed and all(each.is_covered for each in matches)
