@@ -18,6 +18,7 @@ _MAX_BYTES = 100 * MAX_POINTS  # two long numbers a line, in UTF-16
 _EVEN_WITHIN = 0.5  # spacings: rounded positions stray less, and a missing line makes them more
 _NUMBERS = re.compile(r"""(?=.*(\d|nan))([-+−\d.,;e\s"]|nan)+""", re.IGNORECASE)
 _BLANK = re.compile(r"""[\s,;"]*(#.*)?""")
+_POSITIONS = re.compile(r"""["\s]*(x|position|distance)(?![a-z])\D*$""", re.IGNORECASE)  # a heading
 _UNIT = rf"(?<![^\W\d_])({'|'.join(map(re.escape, UM_PER))})(?![^\W_])"
 
 
@@ -31,6 +32,8 @@ def read_profile_text(path: Path) -> HeightFile:
         raise InputError(f"{path} has {len(body):,} heights; the limit is {MAX_POINTS:,}.")
     *positions, height = _columns(path, body)
     *position_unit, height_unit = _units(lines[:start], 1 + len(positions))
+    if not positions and _POSITIONS.match("".join(lines[:start][-1:])):
+        raise InputError(f"{path} has a column of positions, but no heights beside it.")
     spacing_um = None
     if positions:
         spacing = _even_spacing(path, positions[0])

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from fusion_core.analysis.roughness.amplitude import MaterialRatio, moments
@@ -44,7 +45,6 @@ def _slopes(texture: Surface) -> dict[str, float]:
 
 
 def _mean(values: np.ndarray) -> float:
-    if math.isfinite(mean := float(values.mean())):  # the quick way, where there is no gap
-        return mean
-    known = values[np.isfinite(values)]
-    return float(known.mean()) if known.size else math.nan
+    """Leaving NaN out. NumPy's way takes several times as long."""
+    known = np.isfinite(values)
+    return cv2.mean(values, known.view(np.uint8))[0] if known.any() else math.nan

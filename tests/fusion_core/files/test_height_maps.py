@@ -61,6 +61,7 @@ def test_units_in_the_heading_and_missing_heights(tmp_path):
         ("", "is empty"),
         ("Height\n", "no heights"),
         ("1.5\n2.5\noops\n3", "line 3, 'oops'"),
+        ("x_um,z_um\n0.0,\n0.5,\n1.0,", "no heights beside"),
         ("1 2 3\n4 5 6", "3 columns"),
         ("0 1\n1 1\n2 1\n4 1\n5 1", "not evenly spaced"),
         ("0.3 1\n0.3 2", "not evenly spaced"),
