@@ -64,7 +64,7 @@ def print_scene(name, found):
         found.false,
         worst([each.depth_error for each in sure], "+.2f"),
         worst([each.diameter_error for each in found.matches], "+.1f"),
-        worst([100 * each.volume_error for each in sure], "+.0f"),
+        worst([100 * each.volume_error for each in sure if np.isfinite(each.volume_error)], "+.0f"),
     )
 
 

@@ -1,5 +1,6 @@
 """The tables of pits and of dark spots."""
 
+import math
 from collections.abc import Sequence
 
 from fusion_core.analysis.contract import Task
@@ -28,6 +29,8 @@ def pit_table(pits: Sequence[Pit], task: Task) -> Table:
     ]
     rows = [_pit_row(pit, task.is_struck(pit.deepest)) for pit in pits]
     note = "Depth ± is the half-width of the 95 % interval."
+    if any(math.isnan(pit.volume) for pit in pits):
+        note += " A pit with no heights on its floor has no volume; use a stronger objective."
     if all(row.struck for row in rows):
         note = "No pit reaches the depth threshold and the smallest diameter."
     return Table("pits", "Pits, deepest first", columns, rows, note)

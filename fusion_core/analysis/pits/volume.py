@@ -1,5 +1,7 @@
 """The metal that a pit has taken away."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -14,7 +16,7 @@ FLOOR_SHARE = 0.5  # of the depth; shallower heights beside a dark wall are the 
 
 
 def volume(depths: DepthMap, outline: Outline, floor: Floor, others: np.ndarray) -> float:
-    """Inside the outline, and in the margin into which the heights blur the rim.
+    """Inside the outline, and in the margin into which the heights blur the rim. NaN if unknown.
 
     `others` marks every pit in the field, so that a margin takes nothing from a neighbour.
     """
@@ -25,26 +27,18 @@ def volume(depths: DepthMap, outline: Outline, floor: Floor, others: np.ndarray)
     depth = depths.depth[box]
     walls = inside & depths.unseen[box] & depths.dark[box]
     if walls.any() and not floor.flags:
-        deepest = floor.deepest[0] - around.top, floor.deepest[1] - around.left
-        bowl = _bowl(depth, inside, depths.measured[box], floor.depth, deepest)
+        seen_floor = inside & depths.measured[box] & (depth > FLOOR_SHARE * floor.depth)
+        if not seen_floor.any():
+            return math.nan  # a pan of the same depth holds three times as much as a cone
+        bowl = _bowl(depth, inside, seen_floor)
         depth = np.where(inside & depths.unseen[box], np.maximum(depth, bowl), depth)
     margin = cv2.dilate(inside.view(np.uint8), _RIM_DISC).view(bool) & ~others[box]
     counted = inside | margin & depths.measured[box]
     return max(float(depth[counted].sum(dtype=np.float64)), 0) * depths.pixel**2
 
 
-def _bowl(
-    depth: np.ndarray,
-    inside: np.ndarray,
-    measured: np.ndarray,
-    floor_depth: float,
-    deepest: tuple[float, float],
-) -> np.ndarray:
+def _bowl(depth: np.ndarray, inside: np.ndarray, floor: np.ndarray) -> np.ndarray:
     """A dark wall is steep, so it is taken as a parabola from the floor's edge to the rim."""
-    floor = inside & measured & (depth > FLOOR_SHARE * floor_depth)
-    if not floor.any():
-        floor[round(deepest[0]), round(deepest[1])] = True
-        depth = np.full_like(depth, floor_depth)
     from_floor = distance_to(floor)
     outwards = from_floor / np.maximum(from_floor + distance_to(~inside), 1)
     return nearest_known(depth, floor) * (1 - outwards**2)

@@ -42,7 +42,7 @@ def likely_errors(uncertainty: np.ndarray, count: int) -> list[np.ndarray]:
     random, cells = np.random.default_rng(0), _ERROR * uncertainty[CELLS]
 
     def noise(sigma: float) -> np.ndarray:
-        smooth = blur(random.normal(size=cells.shape).astype(np.float32), sigma)
+        smooth = blur(np.asarray(random.normal(size=cells.shape), np.float32), sigma)
         return smooth / np.sqrt(len(_ERROR_CELLS) * np.square(smooth).mean())
 
     return [cells * sum(map(noise, _ERROR_CELLS)) for _ in range(count)]

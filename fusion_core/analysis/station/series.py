@@ -23,12 +23,13 @@ def check_alike(results: Sequence[Result]) -> None:
         raise InputError("A result has no Z step; fuse it again with --step-um.")
     if any(result.recipe.smoothing_um is not None for result in results):
         raise InputError("A check needs the automatic smoothing; fuse the results again with it.")
-    for what, values in {
+    distinct: dict[str, set[object]] = {
         "stations": {(result.station.name, result.simulated) for result in results},
         "objectives": {result.station.objective for result in results},
         "picture sizes": {result.height.shape for result in results},
         "Z steps": set(map(stage_step_um, results)),
-    }.items():
+    }
+    for what, values in distinct.items():
         if len(values) > 1:
             raise InputError(f"The results have different {what}; a check needs the same for all.")
     if len({result.checksum for result in results}) < len(results):

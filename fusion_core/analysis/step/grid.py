@@ -55,7 +55,7 @@ class Grid:
 
     def without(self, tilt: np.ndarray) -> np.ndarray:
         """The heights less a rise for each row and each column of the grid."""
-        rows, columns = np.indices(self.height.shape, sparse=True)
+        rows, columns = np.ogrid[: self.height.shape[0], : self.height.shape[1]]
         return self.height - tilt[0] * rows - tilt[1] * columns
 
 

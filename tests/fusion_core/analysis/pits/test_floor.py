@@ -107,11 +107,11 @@ def small_pit(floor_um, is_hole):
     return result
 
 
-def test_a_floor_found_by_the_lamp_gives_the_depth_and_a_bowl_s_volume():
+def test_a_floor_found_by_the_lamp_gives_the_depth_but_no_volume():
     pit = the_pit(small_pit(3, is_hole=True))
     assert (pit.flags, pit.depth) == ((), pytest.approx(3, abs=0.05))
     assert pit.depth_half_width == pytest.approx(0.5, abs=0.05)
-    assert pit.volume == pytest.approx(pit.area * 3 / 2, rel=0.2)
+    assert np.isnan(pit.volume)
 
 
 def test_a_doubtful_floor_counts_only_if_the_picture_shows_its_glint():
