@@ -14,9 +14,9 @@ PX_PER_MM = 10
 GAP_PX = 3 * PX_PER_MM
 MAX_PICTURE_ASPECT = 1.1  # height over a cell's width: room for a square map with its legend
 MAX_PICTURE_PX = 95 * PX_PER_MM  # in height: a picture by itself is no taller than one of a pair
-FIGURES_PER_ROW = 5  # "≥ 1 028 µm" fits a fifth of the page
+FIGURES_PER_ROW = 5  # they fit the page, with an uncertainty for three of them
 NAME_PERCENT, SHORT_NAME_PERCENT = 22, 15  # of the page: "Calibration changed", "Report date"
-LONG_NAME_PERCENT = 30  # leaves room for "0.123 ± 0.012 µm" in half a page
+LONG_NAME_PERCENT = 28  # leaves room for "0.123 ± 0.012 µm" in half a page
 HEADING_STATE = 1  # the `userState` of a heading's QTextBlock
 FONTS = ("Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans")
 FAINT, RULE, TINT = "#5c6670", "#c9ced4", "#f1f3f5"
@@ -30,7 +30,7 @@ p {{ margin: 8px 0; }}
 .fact {{ padding: 4px 20px 4px 0; }}
 .name {{ color: {FAINT}; }}
 .figure {{ background-color: {TINT}; padding: 18px 20px; }}
-.value {{ font-size: 40px; font-weight: 700; }}
+.value {{ font-size: 38px; font-weight: 700; white-space: nowrap; }}
 .grid {{ font-size: 28px; }}
 .cell {{ padding: 7px 15px; }}
 """
@@ -107,9 +107,8 @@ def _facts(block: Facts) -> str:
 def _headline(block: Headline) -> str:
     if not block.figures:
         return ""
-    percent = 100 // min(len(block.figures), FIGURES_PER_ROW)
     cells = [
-        f'<td class="figure" width="{percent}%"><span class="aside">{_escaped(title)}</span><br>'
+        f'<td class="figure"><span class="aside">{_escaped(title)}</span><br>'
         f'<span class="value">{_escaped(value)}</span></td>'
         for title, value in block.figures
     ]

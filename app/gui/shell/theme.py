@@ -26,6 +26,8 @@ QPushButton:disabled {{ background: {WINDOW}; color: #666d78; border-color: {FIE
 QToolButton[role="fold"] {{ border: 0; color: {DIM}; padding: 3px 0; }}
 QLabel[role="heading"] {{ font-weight: 600; padding-top: 6px; }}
 QLabel[role="title"] {{ font-size: 15pt; font-weight: 600; }}
+QLabel[role="figure"] {{ font-size: 12pt; font-weight: 600; }}
+QTableView::item {{ padding: 0 5px; }}
 QLabel[role="hint"] {{ color: {DIM}; }}
 QLabel[role="warning"] {{ color: {WARNING}; }}
 QFrame[role="failure"] {{ background: #5a2426; }}

@@ -23,7 +23,7 @@ Part = QWidget | QLayout | None  # None is stretchable space
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Plain text, whatever a user typed. Roles: title, heading, hint, warning."""
+    """Plain text, whatever a user typed. Roles: title, figure, heading, hint, warning."""
     made = QLabel(text)
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setProperty("role", role)

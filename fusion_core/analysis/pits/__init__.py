@@ -15,6 +15,7 @@ from fusion_core.analysis.pits.pitting import DETECTION, PARAMETERS, Pitting, co
 from fusion_core.analysis.pits.tables import pit_table, spot_table
 from fusion_core.analysis.topography.filtering import MEDIAN_PX
 from fusion_core.analysis.topography.levelling import NoFlatSurface
+from fusion_core.analysis.topography.profile_placing import line_through
 from fusion_core.analysis.topography.settings import describe_form, reference_area, refused
 from fusion_core.model.notes import Note
 from fusion_core.model.parameters import Parameter, Settings, settle
@@ -62,7 +63,7 @@ def run(task: Task) -> Findings:
         processing=PROCESSING,
         height=pitting.height,
         area=reference_area(pitting.form),
-        profile_line=_line_through(counted[0], shape) if counted else None,
+        profile_line=_deepest_line(counted, shape[1]),
     )
 
 
@@ -133,11 +134,8 @@ def _cautions(pitting: Pitting, pits: Sequence[Pit], doubtful: int) -> list[Note
     return cautions
 
 
-def _line_through(pit: Pit, shape: Sequence[int]) -> Line:
-    """Across its deepest point, with half its width to spare on each side."""
-    region = pit.outline.region
-    span = region.grown(region.shape[1] // 2, shape)
-    return (pit.deepest[0], span.left), (pit.deepest[0], span.right - 1)
+def _deepest_line(pits: Sequence[Pit], columns: int) -> Line | None:
+    return line_through(pits[0].deepest, pits[0].outline.loops, columns) if pits else None
 
 
 ANALYSIS = Analysis(

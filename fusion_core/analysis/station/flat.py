@@ -78,7 +78,8 @@ def _levelled(result: Result) -> np.ndarray:
 
 
 def _without_form(height: np.ndarray, count: int) -> np.ndarray:
-    y, x = scaled(*np.indices(height.shape), height.shape)
+    rows, columns = np.indices(height.shape)
+    y, x = scaled(rows, columns, height.shape)
     terms, measured = terms_at(x, y)[..., :count], ~np.isnan(height)
     return height - terms @ np.linalg.lstsq(terms[measured], height[measured])[0]
 

@@ -50,7 +50,8 @@ def level_heights(heights: np.ndarray, scatter: float) -> np.ndarray:
     density = density[0]
     inner = density[1:-1]
     peaks: list[int] = []
-    for peak in 1 + np.flatnonzero((inner > density[:-2]) & (inner >= density[2:])):
+    maxima = 1 + np.flatnonzero((inner > density[:-2]) & (inner >= density[2:]))
+    for peak in map(int, maxima):
         # A higher peak swallows those before it that no valley parts from it.
         while peaks and not _parted(density, peaks[-1], peak):
             peak = max(peaks.pop(), peak, key=lambda at: density[at])

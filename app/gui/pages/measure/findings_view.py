@@ -79,7 +79,7 @@ class FiguresView(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         for place, figure in enumerate(figures):
-            pair = column(label(figure.title, "hint"), label(figure_text(figure), "title", True))
+            pair = column(label(figure.title, "hint"), label(figure_text(figure), "figure", True))
             pair.setSpacing(0)
             grid.addLayout(pair, *divmod(place, FIGURES_PER_ROW))
             grid.setColumnStretch(place % FIGURES_PER_ROW, 1)
