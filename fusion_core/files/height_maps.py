@@ -15,6 +15,7 @@ from fusion_core.model.imported import HeightFile
 X3P = ".x3p"
 SUFFIXES = {X3P, ".txt", ".csv", ".tsv", ".dat", ".asc"}  # besides those of a TIFF
 _NO_DATA = 1e9  # programs mark a gap by a huge number, such as the lowest float
+_NO_DATA_CODES = (-9999, -99999, 9999, 99999)  # or by one of these
 
 
 def holds_heights(path: Path) -> bool:
@@ -41,7 +42,18 @@ def read_heights(path: Path) -> HeightFile:
         found = _read_tiff(path)
     else:
         found = read_profile_text(path)
-    return found._replace(height=np.where(np.abs(found.height) < _NO_DATA, found.height, np.nan))
+    return found._replace(height=_with_gaps(found.height))
+
+
+def _with_gaps(height: np.ndarray) -> np.ndarray:
+    """A code is a true height if the others come near it, as they may in nanometres."""
+    height = np.where(np.abs(height) < np.float32(_NO_DATA), height, np.nan)
+    for code in _NO_DATA_CODES:
+        if (marked := height == np.float32(code)).any():
+            others = height[np.isfinite(height) & ~marked].astype(float)
+            if not others.size or np.abs(others - code).min() > np.ptp(others):
+                height[marked] = np.nan
+    return height
 
 
 def _read_tiff(path: Path) -> HeightFile:

@@ -18,7 +18,10 @@ _MAX_BYTES = 100 * MAX_POINTS  # two long numbers a line, in UTF-16
 _EVEN_WITHIN = 0.5  # spacings: rounded positions stray less, and a missing line makes them more
 _NUMBERS = re.compile(r"""(?=.*(\d|nan))([-+−\d.,;e\s"]|nan)+""", re.IGNORECASE)
 _BLANK = re.compile(r"""[\s,;"]*(#.*)?""")
-_POSITIONS = re.compile(r"""["\s]*(x|position|distance)(?![a-z])\D*$""", re.IGNORECASE)  # a heading
+_ALONG = "x|positions?|distance|lateral"  # what a heading calls the positions
+_POSITIONS = re.compile(rf"""["\s]*({_ALONG})(?![a-z])\D*$""", re.IGNORECASE)
+_WHOLE = re.compile(r"[-+−]?\d{1,3}")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = rf"(?<![^\W\d_])({'|'.join(map(re.escape, UM_PER))})(?![^\W_])"
 
 
@@ -30,9 +33,10 @@ def read_profile_text(path: Path) -> HeightFile:
         raise InputError(f"{path} holds no heights; a profile has one number on each line.")
     if len(body) > MAX_POINTS:
         raise InputError(f"{path} has {len(body):,} heights; the limit is {MAX_POINTS:,}.")
-    *positions, height = _columns(path, body)
+    heading = "".join(lines[:start][-1:])
+    *positions, height = _columns(path, body, _delimiter(list(body.values()), heading))
     *position_unit, height_unit = _units(lines[:start], 1 + len(positions))
-    if not positions and _POSITIONS.match("".join(lines[:start][-1:])):
+    if not positions and _POSITIONS.match(heading):
         raise InputError(f"{path} has a column of positions, but no heights beside it.")
     spacing_um = None
     if positions:
@@ -56,10 +60,9 @@ def _lines(path: Path) -> list[str]:
     return [line.strip() for line in text.replace("\ufffdm", "µm").splitlines()]
 
 
-def _columns(path: Path, body: dict[int, str]) -> np.ndarray:
+def _columns(path: Path, body: dict[int, str], delimiter: str) -> np.ndarray:
     """`body` has the lines by their numbers. An empty height beside a position is unmeasured."""
-    delimiter = _delimiter(list(body.values()))
-    rows = []
+    rows, heights = [], []
     for number, line in body.items():
         try:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
@@ -73,16 +76,30 @@ def _columns(path: Path, body: dict[int, str]) -> np.ndarray:
                 f"{path}: line {number} has {len(cells)} columns. A profile has heights alone, or "
                 "positions and heights; save a map as X3P or float TIFF."
             )
+        heights.append(cells[-1].strip())
+    _check_not_grouped(path, heights)
     width = max(map(len, rows))
     return np.array([row + [math.nan] * (width - len(row)) for row in rows]).T
 
 
-def _delimiter(lines: list[str]) -> str:
+def _check_not_grouped(path: Path, heights: list[str]) -> None:
+    """Among whole numbers alone, 1,012 is more likely to follow 998 than to be about 1."""
+    others = [text for text in heights if not _WHOLE.fullmatch(text) and text.lower() != "nan"]
+    has_hundreds = any(_WHOLE.fullmatch(text) and len(text.lstrip("-+−")) == 3 for text in heights)
+    if others and has_hundreds and all(map(_GROUPED.fullmatch, others)):
+        raise InputError(
+            f"{path}: '{others[0]}' seems to have a thousands separator; save the heights without."
+        )
+
+
+def _delimiter(lines: list[str], heading: str) -> str:
     """A comma parts columns only where it cannot be a decimal comma."""
     text = "\n".join(lines)
     for delimiter in ";\t":
         if delimiter in text:
             return delimiter
+    if _POSITIONS.match(heading) and "," in heading and " " not in text:
+        return ","
     counts_up = all(line.startswith((f"{n},", f"{n + 1},")) for n, line in enumerate(lines))
     return "," if counts_up or re.search(r'\..*,|,.*\.|,[ ",]|,$|",', text, re.MULTILINE) else " "
 
@@ -94,7 +111,7 @@ def _units(heading: list[str], columns: int) -> list[float | None]:
         if len(named) == columns and not re.search(r"\d", line):
             return [UM_PER[name] for name in named]
     text, units = "\n".join(heading).lower(), []
-    for column in ("x|positions?|distance", "z|heights?")[-columns:]:
+    for column in (_ALONG, "z|heights?")[-columns:]:
         stated = re.search(rf"\b(?:{column})[\W_]+(?:in )?{_UNIT}", text)
         units.append(UM_PER[stated[1]] if stated else None)
     return units

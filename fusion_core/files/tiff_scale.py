@@ -12,6 +12,7 @@ from fusion_core.model.calibration import Calibration
 
 UM_PER = {"nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6, "pm": 1e-6, "µin": 0.0254, "uin": 0.0254}
 UM_PER |= dict.fromkeys(["um", "µm", "μm", "\\u00b5m", "micron", "microns", "micrometer"], 1.0)
+UM_PER |= dict.fromkeys(["å", "angstrom", "angstroms"], 1e-4)  # as stylus instruments write
 _DEFAULT_DPI = (2.54, 72, 96, 150, 300, 600)  # what programs write when they know no scale
 
 

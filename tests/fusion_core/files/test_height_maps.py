@@ -55,6 +55,21 @@ def test_units_in_the_heading_and_missing_heights(tmp_path):
     assert read_text(tmp_path, "0,5\n1,7\n2,4").height.tolist() == [[5, 7, 4]]
 
 
+def test_whole_numbers_in_columns_that_a_heading_parts_by_a_comma(tmp_path):
+    found = read_text(tmp_path, "Lateral(µm),Raw(Å)\n0,63\n2,125\n4,7")
+    assert (found.height.tolist(), *found[1:3]) == ([[63, 125, 7]], 1e-4, (2, 2))
+    assert read_text(tmp_path, "x, µm  z, µm\n0  1,5\n0,5  2,5").height.tolist() == [[1.5, 2.5]]
+
+
+def test_three_decimals_beside_a_small_whole_number_are_decimals(tmp_path):
+    assert read_text(tmp_path, "1,998\n2\n2,004").height.tolist() == [[1.998, 2, 2.004]]
+
+
+def test_a_code_for_no_data_is_a_gap_unless_the_heights_reach_it(tmp_path):
+    assert np.isnan(read_text(tmp_path, "1.5\n-9999\n-2").height).tolist() == [[False, True, False]]
+    assert np.isfinite(read_text(tmp_path, "-9000\n-9999\n5000").height).all()
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -65,6 +80,8 @@ def test_units_in_the_heading_and_missing_heights(tmp_path):
         ("1 2 3\n4 5 6", "3 columns"),
         ("0 1\n1 1\n2 1\n4 1\n5 1", "not evenly spaced"),
         ("0.3 1\n0.3 2", "not evenly spaced"),
+        ("z (nm)\n12\n998\n1,012\n-1,300", "'1,012' seems to have a thousands"),
+        ("0;998\n1;1.012\n2;NaN", "'1.012' seems to have a thousands"),
         (f"4\n{LINES}", "line 1 is a count"),
         ("\x01\x02abc\0\0\0", "not an X3P file"),
     ],
