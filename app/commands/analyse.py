@@ -10,6 +10,7 @@ from app.jobs.measuring import Unmeasurable, analyse_inputs
 from fusion_core.analysis import ANALYSES, get_analysis
 from fusion_core.analysis.exports import findings_record, summary_record, warning_record
 from fusion_core.analysis.measurement import Measurement
+from fusion_core.analysis.parameters import Cutoff
 from fusion_core.analysis.pooling import pool
 from fusion_core.errors import InputError
 
@@ -33,13 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     scale, changes = options.scale_from(args), options.pairs_from(args.set)
-    fields, measured = [], []
+    fields, measured, used = [], [], []
     with options.progress_bar() as progress:
         outcomes = analyse_inputs(args.kind, args.inputs, scale, changes, progress)
         for path, outcome in zip(args.inputs, outcomes, strict=True):
             fields.append({"input": str(path), **_record(outcome)})
             if isinstance(outcome, Measurement):
                 measured.append(outcome.findings.figures)
+                used.append(outcome.findings.used)
     summary = summary_record(pool(measured))
     print(json.dumps({"fields": fields, "summary": summary}, indent=2, ensure_ascii=False))
     errors = [field["error"] for field in fields if "error" in field]
@@ -47,6 +49,17 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(errors[0])
     if errors:
         options.warn(f"{len(errors)} of {len(fields)} fields could not be measured.")
+    _warn_of_unlike_cutoffs(args.kind, used)
+
+
+def _warn_of_unlike_cutoffs(name: str, used: list[dict[str, str]]) -> None:
+    """Automatic ones follow each field's size, and figures under different ones do not compare."""
+    for parameter in get_analysis(name).parameters:
+        if isinstance(parameter, Cutoff) and len({each[parameter.name] for each in used}) > 1:
+            options.warn(
+                f"The fields differ in their {parameter.label}, so the summary mixes unlike "
+                f"figures; set {parameter.name}."
+            )
 
 
 def _record(outcome: Measurement | InputError) -> dict[str, Any]:

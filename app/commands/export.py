@@ -2,6 +2,7 @@ import argparse
 from dataclasses import fields, replace
 from pathlib import Path
 
+from app import text
 from app.commands import options
 from app.jobs.exporting import FOLDER, Subject, exports
 from fusion_core.analysis.choices import Choices
@@ -10,6 +11,8 @@ from fusion_core.analysis.view import View
 from fusion_core.errors import InputError
 from fusion_core.files.results import read_result
 from fusion_core.render.crops import suggest_crops
+
+WITHOUT_HEIGHTS = {"picture", "crops", "defects"}  # the frames' direction changes nothing in these
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +46,8 @@ def run(args: argparse.Namespace) -> None:
         for file in export.files(output / export.file_name, subject.crops):
             if file.exists() and not args.overwrite:
                 raise InputError(f"{file} exists; choose another folder or add --overwrite.")
+    if result.calibration.bottom_up is None and set(args.kinds) - WITHOUT_HEIGHTS:
+        options.warn(text.DIRECTION_ASSUMED)
     for export in chosen:
         with options.progress_bar() as progress:
             outcome = export.run(output / export.file_name, subject, progress)

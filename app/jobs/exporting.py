@@ -143,6 +143,9 @@ def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
     findings = analyse(name, Field.of(subject.result), subject.choices, progress).findings
     if findings.refusal:
         raise InputError(findings.refusal)
+    reasons = [figure.reason for figure in findings.figures]
+    if reasons and all(reasons) and not findings.tables:
+        raise InputError(reasons[0])
     table = findings.tables[0] if findings.tables else figure_table(findings)
     write_rows(path, table, subject.origin)
 

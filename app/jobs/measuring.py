@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.jobs.importing import import_heights
-from fusion_core.analysis import get_analysis
+from fusion_core.analysis import IMPORTS_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.exports import write_rows
@@ -18,6 +18,7 @@ from fusion_core.analysis.stored import (
     table_file,
 )
 from fusion_core.errors import InputError
+from fusion_core.files.height_maps import SUFFIXES as HEIGHT_SUFFIXES
 from fusion_core.files.images import read_image
 from fusion_core.files.result_folder import Change, ResultFolder
 from fusion_core.files.results import (
@@ -70,7 +71,9 @@ def _read_field(path: Path, scale: Calibration, takes_imports: bool) -> tuple[Fi
     if takes_imports and path.name == HEIGHT and holds_result(path.parent):
         path = path.parent  # which knows how far those heights can be trusted
     if takes_imports and not path.is_dir():
-        return Field.of(import_heights(path).recalibrated(Calibration(scale.pixel_um))), Choices()
+        return Field.of(import_heights(path).recalibrated(scale)), Choices()
+    if path.suffix.lower() in HEIGHT_SUFFIXES and path.is_file():
+        raise InputError(f"{path} is a file of heights, which only '{IMPORTS_ANALYSIS}' takes.")
     if not path.is_dir():
         return Field(read_image(path), scale_of(path).overridden_by(scale)), Choices()
     result = read_result(path).recalibrated(scale)

@@ -81,7 +81,7 @@ def analyse(
     if analysis.needs_heights and field.result is None:
         raise InputError(f"The analysis '{name}' needs heights; fuse a stack and give its result.")
     if field.result and field.result.imported and not analysis.takes_imports:
-        raise InputError(f"{analysis.title} is for fused stacks, and these heights were imported.")
+        raise InputError(f"The analysis '{name}' needs a fused stack; these heights were imported.")
     struck = choices.struck.get(name, ())
     task = Task(field, choices.settings_of(name), struck, memo or Memo(), progress)
     return Measurement(name, field, choices, analysis.run(task))

@@ -4,7 +4,6 @@ Each is parsed from the text of `--set`, where pixels are X,Y, or from its store
 page has a control for each kind.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +14,8 @@ from fusion_core.errors import InputError
 from fusion_core.model.parameters import Parameter, Settings, parse_number
 from fusion_core.model.region import Region
 from fusion_core.model.units import Units
+
+MAX_SIZE = 1e9  # µm or pixels: beyond any field, and safe to square
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Size(Parameter):
 
     def parse(self, value: Any) -> float:
         size = parse_number(str(value), self.name)
-        if not 0 <= size < math.inf:
-            raise InputError(f"{self.name} must be more than 0, or 0 for automatic, not {size:g}.")
+        if not 0 <= size <= MAX_SIZE:
+            raise InputError(f"{self.name} must be a length, or 0 for automatic, not {size:g}.")
         return size
 
 
@@ -48,7 +49,7 @@ class Cutoff(Size):
         if value is None or text == "auto":
             return None
         cutoff = 0.0 if text == "off" else parse_number(text, self.name)
-        if not 0 <= cutoff < math.inf:
+        if not 0 <= cutoff <= MAX_SIZE:
             raise InputError(f"{self.name} must be a length, 0 for off, or auto, not {cutoff:g}.")
         return cutoff
 

@@ -95,6 +95,8 @@ class Result:
 
     def recalibrated(self, change: Calibration) -> Result:
         """This result with what `change` knows applied to its heights, and put on record."""
+        if self.imported:  # its heights are no count of frames, so a step or direction says nothing
+            change = Calibration(change.pixel_um)
         old, new = self.calibration, self.calibration.overridden_by(change)
         if new == old:
             return self

@@ -22,6 +22,7 @@ from fusion_core.model.parameters import Parameter, Settings, settle
 from fusion_core.model.units import figure
 
 NOTABLE_RAISED_SHARE = 0.02  # a judgement: a few specks of dust need no caution
+NOT_LEVELLED = "Not levelled, so no pit was looked for"
 IDLE_ADVICE = {
     ADD.name: "Draw inside the picture.",
     SPLIT.name: "A line must run from rim to rim.",
@@ -34,7 +35,7 @@ PROCESSING = {
 
 def run(task: Task) -> Findings:
     if task.settings["level"] == "none":
-        return _unlevelled(task)
+        return _unlevelled(task, f"{NOT_LEVELLED}.")
     try:
         pitting = _pitting(task, task.settings)
     except NoFlatSurface as error:
@@ -81,14 +82,16 @@ def _pitting(task: Task, settings: Settings) -> Pitting:
     return task.memo.get("pitting", (detection, strokes), lambda: corrected(detection, settings))
 
 
-def _unlevelled(task: Task) -> Findings:
+def _unlevelled(task: Task, reason: str = "") -> Findings:
     """Without a level there is no depth, and an empty table would say that there are no pits."""
     pitting = _pitting(task, task.settings | {"level": "none"})
     nothing = Evaluation([], 0, 0, pitting.area, task.field.units, settle(TYPED, {}))
     return Findings(
-        figures=[replace(each, value=None) for each in nothing.figures if not each.group],
+        figures=[
+            replace(each, value=None, reason=reason) for each in nothing.figures if not each.group
+        ],
         cautions=_cautions(pitting, [], 0),
-        used={"level": "Not levelled, so no pit was looked for", **_not_given(task.settings)},
+        used={"level": NOT_LEVELLED, **_not_given(task.settings)},
         processing=PROCESSING,
         height=pitting.height,
     )

@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 
 from app.cli import main
+from app.jobs.importing import import_heights
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.stored import save_choices
 from fusion_core.files.images import write_image
 from fusion_core.files.results import write_result
 from fusion_core.model.calibration import Calibration
 from tests.support import bright_area
+from tests.support.height_files import write_map
 from tests.support.surfaces import TILTED, bowl, result_of
 from tests.support.textures import texture, write_library
 
@@ -100,6 +102,7 @@ def test_points_level_and_a_pixel_size_calibrates(analyse, stored):
     [
         ["pits", "--set", "depth=3"],
         ["pits", "--set", "threshold_um=nan"],
+        ["pits", "--set", "min_diameter_um=1e300"],
         ["pits", "--set", "points=1,2 3,4"],
         ["pits", "--set", "points=1,2 3,4 5,60", "--set", "level=plane"],
         ["defects", "--set", "box=1,2"],
@@ -149,3 +152,27 @@ def test_the_heights_of_a_result_are_measured_as_that_result(analyse, stored):
     folder = stored(result_of(TILTED, height_version=1))
     printed = analyse("roughness", folder / "height.tif", status=2)
     assert "fuse the stack again" in printed["fields"][0]["error"]
+
+
+def test_a_step_and_a_direction_leave_imported_heights_alone(analyse, stored, tmp_path):
+    folder = stored(import_heights(write_map(tmp_path / "map.tif", -bowl(120, 180, 60, 5))))
+    as_stored = analyse("roughness", folder)
+    assert analyse("roughness", folder, "--step-um", 2, "--top-down") == as_stored
+
+
+def test_a_file_of_heights_is_not_called_a_damaged_picture(analyse, tmp_path):
+    np.savetxt(tmp_path / "trace.txt", TILTED[0])
+    printed = analyse("pits", tmp_path / "trace.txt", status=2)
+    assert "only 'roughness'" in printed["fields"][0]["error"]
+
+
+def test_an_unlevelled_field_says_why_it_has_no_figures(analyse, stored):
+    (field,) = analyse("pits", stored(result_of(TWO)), "--set", "level=none")["fields"]
+    assert field["count"] is None and "Not levelled" in field["refused"]["count"]
+
+
+def test_a_summary_over_unlike_cutoffs_brings_a_warning(tmp_path, capsys):
+    files = [str(write_map(tmp_path / f"{um}.tif", TWO, um, um)) for um in (0.5, 2)]
+    assert main(["analyse", "roughness", *files, "--set", "s_filter_um=8"]) == 0
+    warned = capsys.readouterr().err
+    assert "l_filter_um" in warned and "s_filter_um" not in warned

@@ -10,6 +10,8 @@ import tifffile
 from PIL import Image
 
 from app.cli import main
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.stored import save_choices
 from fusion_core.files.images import read_image
 from fusion_core.files.results import write_result
 from fusion_core.model.calibration import Calibration
@@ -141,3 +143,17 @@ def test_what_needs_micrometres_is_refused_without_them(export, result, kind, ca
 def test_an_uncalibrated_profile_names_its_units(export, result):
     folder = export("profile", replace(result, calibration=Calibration()))
     assert (folder / "profile.csv").read_text().startswith("distance_px,height_frames")
+
+
+@pytest.mark.parametrize(("kind", "warns"), [("pits", True), ("picture", False)])
+def test_heights_on_an_assumed_direction_bring_a_warning(export, result, capsys, kind, warns):
+    export(kind, replace(result, calibration=replace(result.calibration, bottom_up=None)))
+    assert ("top-down" in capsys.readouterr().err) == warns
+
+
+def test_an_unlevelled_field_has_no_table_of_pits(tmp_path, result, capsys):
+    folder = tmp_path / "result"
+    write_result(result, folder)
+    save_choices(folder, result, Choices().with_settings("pits", {"level": "none"}))
+    assert main(["export", str(folder), "pits"]) == 2
+    assert "Not levelled" in capsys.readouterr().err
