@@ -45,6 +45,7 @@ TUNNEL_PX = 3  # the radius of the smallest gap that can hide one
 FLOOR_DEPTH_SHARE = 2 / 3  # what lies deeper than this is floor, and the rest wall
 TIP_DOUBT = 0.65  # a standard uncertainty, as a share of a tip too small to flag
 LARGEST_TIP = 0.6  # µm, or frames; a larger one that the uncertainty does not cover is flagged
+LARGEST_DARK_TIP = 0.3  # a dark point is steep, and the heights show a quarter of what it hides
 
 
 class Floor(NamedTuple):
@@ -75,11 +76,13 @@ def find_floor(depths: DepthMap, outline: Outline) -> Floor:
     deepest = region.top + best.place[0], region.left + best.place[1]
     of_level = float(depths.form.uncertainty_at(*deepest))
     scanned = float(np.ptp(depths.result.height_range))
+    is_dark_point = pit.gaps.any() and depths.dark[deepest]
+    largest_tip = LARGEST_DARK_TIP if is_dark_point else max(LARGEST_TIP, best.uncertainty)
     applies = {
         "border": pit.at_border,
         "beyond_range": pit.below_range.any() or best.depth > scanned,
         "unmeasured_floor": not pit.below_range.any() and not is_seen,
-        "pointed": tip > max(LARGEST_TIP, best.uncertainty),
+        "pointed": tip > largest_tip,
     }
     flags = tuple(flag for flag in FLAGS if applies[flag])
     shared = math.hypot(of_level, station_uncertainty(depths.result.checks, best.depth))

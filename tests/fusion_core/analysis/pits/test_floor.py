@@ -74,6 +74,11 @@ def test_the_tip_of_a_gentle_cone_lies_within_the_half_width():
     assert pit.flags == () and 0.25 < 7 - pit.depth < pit.depth_half_width
 
 
+def test_that_tip_is_flagged_if_it_is_dark_and_its_wall_has_gaps():
+    cone = cv2.GaussianBlur(np.clip(7 - RADIUS / 13, 0, 7), (0, 0), 4)
+    assert the_pit(darkened(unseen(cone, disc(70) & ~disc(64)), disc(64))).flags == ("pointed",)
+
+
 @pytest.mark.parametrize(
     "gaps", [disc(70) & ~disc(60), disc(82) & ~disc(25) & (X < 215), disc(82) & ~disc(7)]
 )
