@@ -126,7 +126,8 @@ class _PitMaps:
             self.uncertainty = np.full_like(self.depth, unstated)
         else:
             least = LEAST_UNCERTAINTY_STEPS * depths.step
-            self.uncertainty = np.hypot(np.nan_to_num(result.uncertainty[box]), least)
+            stated = np.nan_to_num(result.uncertainty[box])
+            self.uncertainty = np.hypot(stated, least)
         # A peak that the last frame cuts short makes a poor raw height.
         has_raw = self.measured & (raw > result.beyond_bounds[0])
         raw_or_filtered = np.where(has_raw, self.raw, self.depth)

@@ -32,7 +32,8 @@ def width_of(areas: Areas, area: int) -> Width:
     """The mean length of the longer lines across it."""
     box = areas.box(area, 5 * EDGE_SMOOTHING_POINTS)
     own = areas.number[box.slices] == area
-    kinds = np.where(own, np.where(areas.seen[box.slices], SEEN, UNSEEN), OTHER).astype(np.uint8)
+    own_kinds = np.where(areas.seen[box.slices], SEEN, UNSEEN)
+    kinds = np.where(own, own_kinds, OTHER).astype(np.uint8)
     turned, to_grid = _turned(kinds, _across(own))
     change = np.diff((turned >= UNSEEN).view(np.int8), axis=1)
     (rows, before), (_, last) = np.nonzero(change > 0), np.nonzero(change < 0)

@@ -141,7 +141,8 @@ def least_squares(design: np.ndarray, values: np.ndarray) -> np.ndarray:
     """By the normal equations, which are quick, and solve a whole stack of problems at once."""
     transposed = design.swapaxes(-1, -2)
     normal = transposed @ design + RIDGE * np.eye(design.shape[-1])
-    return np.linalg.solve(normal, transposed @ values[..., None])[..., 0]
+    projected = transposed @ values[..., None]
+    return np.linalg.solve(normal, projected)[..., 0]
 
 
 def band_of(sigma: float, step: float) -> float:

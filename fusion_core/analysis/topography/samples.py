@@ -45,7 +45,8 @@ class Samples:
             blank &= result.gap[grid] != Gap.NOT_SPECIMEN
         noise = 0.0
         if result.uncertainty is not None and measured.any():
-            noise = float(np.median(np.nan_to_num(result.uncertainty[grid][measured])))
+            stated = np.nan_to_num(result.uncertainty[grid][measured])
+            noise = float(np.median(stated))
         bottom, top = result.beyond_bounds
         return cls(
             terms=terms_at(x, y),

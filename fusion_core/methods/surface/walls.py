@@ -50,7 +50,10 @@ def find_wall_detail(survey: Survey, region: Region, progress: Progress) -> Wall
     shows_first = survey.picture_position[rows, columns] < levels.mean(axis=0)
     places = _closed_up(rows), _closed_up(columns)
     details = np.array([[_detail(places, level) for level in both] for both in samples])
-    detail = share.take(pixels) * np.where(shows_first, details[:, 1], details[:, 0])
+    first: np.ndarray = details[:, 0]
+    last: np.ndarray = details[:, 1]
+    other_level: np.ndarray = np.where(shows_first, last, first)  # untyped, mypy takes minutes
+    detail = other_level * share.take(pixels)
     inside = (rows >= region.top) & (rows < region.bottom)
     inside &= (columns >= region.left) & (columns < region.right)
     return WallDetail(rows[inside] - region.top, columns[inside] - region.left, detail[:, inside])
