@@ -114,8 +114,9 @@ def _distance_from_axis(
     near_rim = np.abs(np.arange(len(grey)) - rim) <= shoulder
     darkness = np.maximum(_BLURRED_WALL_SHARE - grey[near_rim].mean(axis=0), 1e-6)
     darkness = np.where(erode(spot, 1), darkness[spot].max(), darkness) * dilate(spot, 1)
-    rows, columns = np.indices(spot.shape)
-    return np.hypot(*(each - np.average(each, weights=darkness) for each in (rows, columns)))
+    rows, columns = np.mgrid[: spot.shape[0], : spot.shape[1]]
+    down, across = (each - np.average(each, weights=darkness) for each in (rows, columns))
+    return np.hypot(down, across)
 
 
 def _floor(

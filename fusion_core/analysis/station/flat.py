@@ -78,7 +78,7 @@ def _levelled(result: Result) -> np.ndarray:
 
 
 def _without_form(height: np.ndarray, count: int) -> np.ndarray:
-    rows, columns = np.indices(height.shape)
+    rows, columns = np.mgrid[: height.shape[0], : height.shape[1]]
     y, x = scaled(rows, columns, height.shape)
     terms, measured = terms_at(x, y)[..., :count], ~np.isnan(height)
     return height - terms @ np.linalg.lstsq(terms[measured], height[measured])[0]
