@@ -21,7 +21,7 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "constraints.txt"
 PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
-# A file's tests stay in one process, since they share rendered stacks.
+# A file's tests stay in one process, since they share their fixtures.
 TEST_PROCESSES = ["--numprocesses=2", "--dist=loadfile"]
 
 # Debian's package for each library that Qt needs and its wheel leaves out.

@@ -5,9 +5,18 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import app  # noqa: F401  It keeps BLAS and OpenCV from spinning against the other test process.
+from tests.support import renders
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_renders(tmp_path_factory):
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        renders.folder = tmp_path_factory.getbasetemp().parent
 
 
 @pytest.fixture(autouse=True)

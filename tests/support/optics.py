@@ -8,6 +8,7 @@ from scipy import fft
 
 from tests.benchmarks import make_metal, make_mirror
 from tests.benchmarks.make_stack import Rendered, exposed_8_bits, field, transfer
+from tests.support.renders import once
 
 SIZE, MARGIN = 256, 32  # the frame, and what is rendered around it
 PADDED = SIZE + 2 * MARGIN
@@ -76,14 +77,14 @@ def _loaded(stack):
     return stack._replace(frames=np.array(list(stack.frames)))
 
 
-@cache
+@once
 def mirror(finish="ground", aperture=0.7, step_um=1.0):
     """Bare metal by wave optics."""
     steps_um = np.arange(0, make_mirror.FRAMES, step_um)
     return _loaded(make_mirror.render(finish, aperture, 320, seed=3, steps_um=steps_um))
 
 
-@cache
+@once
 def metal(scene):
     """Bare metal by ray casting. Of the gauge it has two grooves, and of the ball its cap."""
     size, views = {"coupon": (480, 250), "gauge": (330, 150), "ball": (224, 200)}.get(

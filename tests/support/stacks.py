@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from tests.benchmarks.make_stack import Rendered, render
+from tests.support.renders import once
 
 
-@cache
+@once
 def rendered(scene="pit", size=384, frames=24, **faults) -> Rendered:
     stack = render(scene, size, frames, **faults)
     return stack._replace(frames=np.stack(list(stack.frames)))
