@@ -20,7 +20,7 @@ _NO_DATA_CODES = (-9999, -99999, 9999, 99999)  # or by one of these
 
 def holds_heights(path: Path) -> bool:
     """Whether a file is to be taken for heights, rather than for a picture or a stack."""
-    if not path.is_file():
+    if not path.is_file() or not path.stat().st_size:
         return False
     if path.suffix.lower() not in tiff.SUFFIXES:
         return path.suffix.lower() in SUFFIXES

@@ -35,13 +35,20 @@ def test_a_blunt_peak_beside_clear_ones_counts_only_on_relief(share):
 
 
 @pytest.mark.parametrize("share", [0, 1], ids=["paint", "relief"])
-def test_a_very_dark_spot_with_no_second_peak_is_a_hole_only_on_relief(share):
+def test_a_very_dark_spot_with_no_second_peak_loses_its_height_only_on_relief(share):
     class Curves(list):
-        own, kernel, shoulder = gaussian_curves(5), np.ones(1), 4
+        own, kernel, shoulder, spread = gaussian_curves(5), np.ones(1), 4, 2
 
     curves = Curves(range(12))
     curves.relief = relief(share)
     light = np.full(SHAPE, 200, np.float32)
     light[10:14, 10:14] = 20
     holes = find_holes(curves, np.full(SHAPE, 5, np.float32), light)
-    assert holes.dark[11:13, 11:13].all() == bool(share)
+    assert holes.borrowed[11:13, 11:13].all() == bool(share)
+
+
+def test_a_dark_spot_that_fills_the_picture_has_no_rim():
+    light = np.pad(np.full((3, 3), 10, np.float32), 1, constant_values=200)
+    blank = Planes([from_nats(np.zeros_like(light))])
+    curves = SimpleNamespace(own=blank, relief=SimpleNamespace(share=np.zeros_like(light)))
+    assert not find_holes(curves, np.zeros_like(light), light).dark.any()

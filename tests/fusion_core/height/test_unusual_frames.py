@@ -5,7 +5,6 @@ import pytest
 
 from fusion_core import Stack, fuse
 from fusion_core.fusion import Fusion
-from fusion_core.height.holes import find_holes
 from fusion_core.height.slices import Slices
 from fusion_core.imaging.planes import Planes
 from tests.support.optics import BRIGHT, RADIUS, continuous, pit
@@ -48,11 +47,6 @@ def test_a_lamp_may_fail_halfway(dark_frames):
 def test_retakes_at_nearly_the_same_z_do_not_make_thousands_of_slices():
     contrast = Planes(np.random.default_rng(0).integers(0, 999, (6, 8, 8), np.int16))
     assert len(Slices.of(np.array([0, 0.001, 1, 1.001, 2, 2.001]), contrast)) < 50
-
-
-def test_a_dark_spot_that_fills_the_picture_has_no_rim():
-    light = np.pad(np.full((3, 3), 10, np.float32), 1, constant_values=200)
-    assert not find_holes(None, np.zeros_like(light), light).dark.any()
 
 
 def test_flicker_does_not_move_the_peaks():
