@@ -1,6 +1,7 @@
 import argparse
 import json
 import textwrap
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_scale(parser)
     options.add_set(parser)
+    parser.add_argument(
+        "--report",
+        action="store_true",
+        help="keep the settings, and add the analysis to each result's report.pdf",
+    )
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.epilog = "\n\n".join(map(_help_on, ANALYSES))
 
@@ -36,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     scale, changes = options.scale_from(args), options.pairs_from(args.set)
     fields, measured, used = [], [], []
     with options.progress_bar() as progress:
-        outcomes = analyse_inputs(args.kind, args.inputs, scale, changes, progress)
+        outcomes = analyse_inputs(args.kind, args.inputs, scale, changes, progress, args.report)
         for path, outcome in zip(args.inputs, outcomes, strict=True):
             fields.append({"input": str(path), **_record(outcome)})
             if isinstance(outcome, Measurement):
@@ -52,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     _warn_of_unlike_cutoffs(args.kind, used)
 
 
-def _warn_of_unlike_cutoffs(name: str, used: list[dict[str, str]]) -> None:
+def _warn_of_unlike_cutoffs(name: str, used: list[Mapping[str, str]]) -> None:
     """Automatic ones follow each field's size, and figures under different ones do not compare."""
     for parameter in get_analysis(name).parameters:
         if isinstance(parameter, Cutoff) and len({each[parameter.name] for each in used}) > 1:
@@ -65,7 +71,8 @@ def _warn_of_unlike_cutoffs(name: str, used: list[dict[str, str]]) -> None:
 def _record(outcome: Measurement | InputError) -> dict[str, Any]:
     if isinstance(outcome, Measurement):
         warnings = [warning_record(caution) for caution in text.cautions(outcome)]
-        return {**findings_record(outcome.findings), "warnings": warnings}
+        settings = dict(text.analysis_facts(outcome))
+        return {**findings_record(outcome.findings), "settings": settings, "warnings": warnings}
     if isinstance(outcome, Unmeasurable) and outcome.wanted:
         return {"error": f"{outcome} See the setting {outcome.wanted} in --help."}
     return {"error": str(outcome)}

@@ -51,18 +51,28 @@ def analyse_inputs(
     scale: Calibration,
     changes: Mapping[str, object],
     progress: Progress = silent,
+    report: bool = False,
 ) -> Iterator[Measurement | InputError]:
-    """For each field, its measurement or why there is none. Nothing is written.
+    """For each field, its measurement or why there is none. Only `report` writes anything.
 
     `changes` go over a result's saved settings, and `scale` over its calibration.
     """
     Choices().with_settings(name, changes)  # a bad setting is no fault of one field
+    if report and (files := [path for path in paths if not path.is_dir()]):
+        raise InputError(f"{files[0]} is no result folder, so it has no place for a report.")
+
+    def edited(saved: Choices, _: Calibration) -> Choices:
+        return saved.with_settings(name, changes)
+
     memo = Memo()
     for done, path in enumerate(paths):
+        hook = nth(progress, done, len(paths))
         try:
-            field, saved = _read_field(path, scale, get_analysis(name).takes_imports)
-            choices, hook = saved.with_settings(name, changes), nth(progress, done, len(paths))
-            yield _measured(name, field, choices, path, hook, memo)
+            if report:
+                yield measure_folder(path, name, scale, edited, hook)
+            else:
+                field, saved = _read_field(path, scale, get_analysis(name).takes_imports)
+                yield _measured(name, field, edited(saved, field.calibration), path, hook, memo)
         except InputError as error:
             yield error
 
