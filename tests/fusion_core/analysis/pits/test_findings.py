@@ -29,7 +29,7 @@ def test_the_figures_of_a_field():
 
 def test_the_mean_of_the_ten_deepest_leaves_out_the_rest():
     depths = np.arange(4, 16) / 2.5
-    pits = sum(bowl(60 + 120 * (n // 6), 35 + 58 * (n % 6), 26, d) for n, d in enumerate(depths))
+    pits = sum(bowl(60 + 120 * (n // 6), 32 + 59 * (n % 6), 28, d) for n, d in enumerate(depths))
     found = figures(Field.of(result_of(TILTED - pits)))
     assert found["ten_deepest_um"].value == pytest.approx(depths[2:].mean(), abs=0.15)
 
