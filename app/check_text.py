@@ -16,7 +16,9 @@ def value_text(check: Check) -> str:
     if check.quantity is Quantity.Z_SCALE:
         return with_uncertainty(check.value, check.uncertainty or 0)
     if check.quantity is Quantity.PIXEL_SIZE:
-        return f"{check.value:g} µm"
+        half_width = check.value * check.relative_uncertainty
+        spread = f" ± {half_width:.2g} µm" if half_width else " µm, of unknown uncertainty"
+        return f"{check.value:g}{spread}"
     return f"{figure(check.value, averaged=True)} µm"
 
 

@@ -10,6 +10,7 @@ from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
 
 COVERAGE = 2  # standard uncertainties in a 95 % half-width, as certificates count
+LINE_END_PX = 1  # how nearly a person puts each end of a line on a micrometer's mark, at 95 %
 
 
 class Quantity(StrEnum):
@@ -44,6 +45,16 @@ class Check:
     person: str
     standard: Standard
     conditions: str = ""  # how it was measured, for people
+
+    @property
+    def relative_uncertainty(self) -> float:
+        """The 95 % half-width over the value; 0 if none is known, as for a typed pixel size."""
+        if self.uncertainty:
+            return self.uncertainty / self.value
+        if self.quantity is Quantity.PIXEL_SIZE and (length_um := self.standard.value_um):
+            end_um = LINE_END_PX * self.value
+            return math.hypot(self.standard.uncertainty_um or 0, end_um, end_um) / length_um
+        return 0
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Check:
@@ -92,6 +103,11 @@ class StationRecord:
             for check in self.checks
             if holds.get(check.quantity, same_objective)
         }
+
+
+def scale_uncertainty(checks: Mapping[Quantity, Check], quantity: Quantity) -> float:
+    """The relative 95 % half-width of the pixel size or the Z scale; 0 if it is unchecked."""
+    return checks[quantity].relative_uncertainty if quantity in checks else 0
 
 
 def station_uncertainty(checks: Mapping[Quantity, Check], difference_um: float) -> float:

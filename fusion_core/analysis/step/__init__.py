@@ -19,7 +19,7 @@ from fusion_core.analysis.step.steps import Kind, Step, Steps, find_steps
 from fusion_core.analysis.strokes import Tool, covered
 from fusion_core.analysis.topography.filtering import MEDIAN_PX
 from fusion_core.imaging.morphology import closing
-from fusion_core.model.checks import COVERAGE, station_uncertainty
+from fusion_core.model.checks import COVERAGE, Quantity, scale_uncertainty, station_uncertainty
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.result import Result
 from fusion_core.model.units import Units
@@ -128,6 +128,7 @@ def _row(number: int, step: Step, result: Result, grid: Grid) -> Row:
     width = width_u = None
     if step.width:
         width, width_u = (size * grid.stride_px * pixel for size in step.width[:2])
+        width_u = math.hypot(width_u, width * scale_uncertainty(result.checks, Quantity.PIXEL_SIZE))
         if not step.width.enclosed:
             width, width_u = max(width - width_u, 0), None
     row, column = grid.in_pixels(_middle(step.difference.zones[1])).tolist()

@@ -6,31 +6,27 @@ Each function gives a 95 % half-width. The want of flatness is taken as a bow ac
 import math
 from collections.abc import Mapping
 
-from fusion_core.model.checks import Check, Quantity
+from fusion_core.model.checks import Check, Quantity, scale_uncertainty
 
 Checks = Mapping[Quantity, Check]
 
 
 def of_distance(checks: Checks, distance: float) -> float:
-    return distance * _relative(checks, Quantity.PIXEL_SIZE)
+    return distance * scale_uncertainty(checks, Quantity.PIXEL_SIZE)
 
 
 def of_slope(checks: Checks, slope: float, field_um: float) -> float:
     """A bow is steepest at the field's edge."""
-    scale = math.hypot(_relative(checks, Quantity.Z_SCALE), _relative(checks, Quantity.PIXEL_SIZE))
+    pixel = scale_uncertainty(checks, Quantity.PIXEL_SIZE)
+    scale = math.hypot(scale_uncertainty(checks, Quantity.Z_SCALE), pixel)
     return math.hypot(slope * scale, _bow(checks, field_um) * field_um / 2)
 
 
 def of_curvature(checks: Checks, curvature: float, field_um: float) -> float:
     """The pixel size counts twice, since a curvature is a height over a length squared."""
-    pixel = 2 * _relative(checks, Quantity.PIXEL_SIZE)
-    scale = math.hypot(_relative(checks, Quantity.Z_SCALE), pixel)
+    pixel = 2 * scale_uncertainty(checks, Quantity.PIXEL_SIZE)
+    scale = math.hypot(scale_uncertainty(checks, Quantity.Z_SCALE), pixel)
     return math.hypot(curvature * scale, _bow(checks, field_um))
-
-
-def _relative(checks: Checks, quantity: Quantity) -> float:
-    check = checks.get(quantity)
-    return check.uncertainty / check.value if check and check.uncertainty else 0
 
 
 def _bow(checks: Checks, field_um: float) -> float:

@@ -3,6 +3,7 @@ from datetime import date
 import numpy as np
 import pytest
 
+from app.check_text import value_text
 from app.gui.dialogs.objective import ObjectiveDialog
 from app.gui.widgets.objective_picker import ObjectivePicker
 from app.settings.checks import latest_checks, load_history
@@ -88,6 +89,9 @@ def test_each_pixel_size_keeps_its_date_person_and_standard(new_picker):
     (check,) = edit(picker, lambda dialog: dialog.name.setText("20x long"))
     assert (check.value, check.person, check.date) == (0.2, "Ann", date.today().isoformat())
     assert check.standard == Standard("SM-4", 100, 0.2)
+    assert check.relative_uncertainty == pytest.approx(0.00346, abs=1e-5)  # 0.2 % and 2 ends in 500
     (typed,) = edit(picker, lambda dialog: dialog.pixel.setValue(0.21))
     assert (typed.conditions, typed.person, len(load_history())) == ("typed in", "", 2)
+    assert value_text(check) == "0.2 ± 0.00069 µm"
+    assert value_text(typed) == "0.21 µm, of unknown uncertainty"
     assert latest_checks("any station", Objective("20x long", 0.3)) == ()

@@ -196,6 +196,16 @@ def test_the_station_s_checks_widen_the_uncertainty():
     assert (codes(unchecked), codes(checked)) == (["z_scale_unchecked"], [])
 
 
+def test_the_pixel_size_s_check_widens_that_of_a_width():
+    unchecked = surface(-20 * band(90))
+    pixel_um, micrometer = unchecked.calibration.pixel_um, Standard("M", 100, 5)
+    check = Check(Quantity.PIXEL_SIZE, pixel_um, None, "2027-01-05", "A", micrometer)
+    checked = replace(unchecked, station=StationRecord(checks=(check,)))
+    own, whole = (steps(each)[0] for each in (unchecked, checked))
+    expected = np.hypot(own["width_u_um"], 0.05 * own["width_um"])
+    assert whole["width_u_um"] == pytest.approx(expected, rel=0.01)
+
+
 def test_the_areas_used_are_shown_and_the_heights_levelled():
     found = findings(surface(-7 * band(90)))
     used = np.abs(across(0)[2::4, 2::4][found.area.mask])
