@@ -12,8 +12,6 @@ from fusion_core.errors import InputError
 from fusion_core.files.results import read_result
 from fusion_core.render.crops import suggest_crops
 
-WITHOUT_HEIGHTS = {"picture", "crops", "defects"}  # the frames' direction changes nothing in these
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a result folder")
@@ -46,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
         for file in export.files(output / export.file_name, subject.crops):
             if file.exists() and not args.overwrite:
                 raise InputError(f"{file} exists; choose another folder or add --overwrite.")
-    if result.calibration.bottom_up is None and set(args.kinds) - WITHOUT_HEIGHTS:
+    if result.calibration.bottom_up is None and any(export.has_heights for export in chosen):
         options.warn(text.DIRECTION_ASSUMED)
     for export in chosen:
         with options.progress_bar() as progress:

@@ -48,6 +48,7 @@ class Export(NamedTuple):
     title: str
     file_name: str
     write: Callable[[Path, Subject, Progress], str | None]  # may return what the user must be told
+    has_heights: bool = True  # or frames in their order, which the direction decides too
 
     def run(self, path: Path, subject: Subject, progress: Progress) -> str:
         """Write, and return what to tell the user."""
@@ -161,13 +162,18 @@ def exports() -> dict[str, Export]:
     """By the names that `metalfocus export` takes. Each analysis adds its table."""
     tables = {
         name: Export(
-            f"{get_analysis(name).title}: table (CSV)", table_file(name), partial(_table, name)
+            f"{get_analysis(name).title}: table (CSV)",
+            table_file(name),
+            partial(_table, name),
+            get_analysis(name).needs_heights,
         )
         for name in ANALYSES
     }
     return {
-        "picture": Export("Fused picture with scale bar (PNG)", "picture.png", _picture),
-        "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops),
+        "picture": Export(
+            "Fused picture with scale bar (PNG)", "picture.png", _picture, has_heights=False
+        ),
+        "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops, has_heights=False),
         "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),
         "3d": Export("3D view (PNG)", "view_3d.png", _solid),
         "stl": Export("Solid for 3D printing (STL)", "surface.stl", _stl),

@@ -8,20 +8,18 @@ import numpy as np
 from fusion_core.errors import InputError
 from fusion_core.files.height_maps import read_heights
 from fusion_core.model.calibration import Calibration
-from fusion_core.model.imported import Imported
+from fusion_core.model.imported import FEWEST_POINTS, Imported, has_too_few_points
 from fusion_core.model.notes import warning
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import check_size
 from fusion_core.render.relief import shaded_relief
-
-FEWEST_POINTS = 16  # along a side, as for a frame
 
 
 def import_heights(path: Path) -> Result:
     """Its lowest point is at 0, its picture is a shaded relief, and nothing is written."""
     height, um_per_unit, spacing_um, simulated = read_heights(path)
     rows, columns = height.shape
-    if columns < FEWEST_POINTS or 1 < rows < FEWEST_POINTS:
+    if has_too_few_points(rows, columns):
         raise InputError(f"{path} has {columns} x {rows} heights; a side needs {FEWEST_POINTS}.")
     if np.isnan(height).all():
         raise InputError(f"{path} has no measured height.")

@@ -7,6 +7,12 @@ import numpy as np
 
 # A profile is shown drawn out sideways, as a strip of this many rows. Long ones get fewer.
 STRIP_ROWS, LEAST_STRIP_ROWS, STRIP_PIXELS = 256, 16, 2_000_000
+FEWEST_POINTS = 16  # along a side or a line; filters and slopes need about as many
+
+
+def has_too_few_points(rows: int, columns: int) -> bool:
+    """A profile has one row."""
+    return columns < FEWEST_POINTS or 1 < rows < FEWEST_POINTS
 
 
 class HeightFile(NamedTuple):

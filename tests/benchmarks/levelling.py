@@ -28,7 +28,7 @@ def main():
         if found := faults(specimen, pitting):
             wrong += 1
             print(f"Seed {seed}, {specimen.recipe}: {'; '.join(found[:3])}", flush=True)
-        error = np.abs(pitting.form.heights(specimen.depth.shape) - specimen.undamaged)
+        error = np.abs(pitting.form.level - specimen.undamaged)
         for pit in pitting.pits[:1]:
             covered.append(error[pit.deepest] < 2 * pitting.form.uncertainty_at(*pit.deepest))
     print(f"{len(seeds)} specimens: {wrong} with a fault, {refusals.total()} refused")

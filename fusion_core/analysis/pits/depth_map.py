@@ -46,7 +46,7 @@ class DepthMap:
 
     @classmethod
     def of(cls, result: Result, heights: FilteredHeights, form: Form) -> DepthMap:
-        level, measured = form.heights(result.height.shape), np.isfinite(heights.height)
+        level, measured = form.level, np.isfinite(heights.height)
         gap = np.zeros(level.shape, np.uint8) if result.gap is None else result.gap
         is_specimen = gap != Gap.NOT_SPECIMEN
         pixel = Units.of(result.calibration).pixel

@@ -13,11 +13,10 @@ from fusion_core.analysis.roughness.surface import Surface
 from fusion_core.errors import InputError
 from fusion_core.imaging.grid import CELL_PX, to_pixels
 from fusion_core.imaging.inpaint import inpaint
+from fusion_core.model.imported import FEWEST_POINTS, has_too_few_points
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 from fusion_core.model.units import Units
-
-FEWEST_POINTS = 16  # along a side or a line; the filters and the slopes need about as many
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +28,7 @@ class Source:
         if self.line and not ((np.array(self.line) >= -1) & (self.line <= self._shape)).all():
             raise InputError("The line must lie inside the picture.")
         rows, columns = self.surface.height.shape
-        if columns < FEWEST_POINTS or 1 < rows < FEWEST_POINTS:
+        if has_too_few_points(rows, columns):
             raise InputError(
                 f"Roughness needs {FEWEST_POINTS} heights along a side or a line, and this has "
                 f"{columns} x {rows}. A fused stack has one for every {CELL_PX} pixels."

@@ -10,7 +10,7 @@ from fusion_core.analysis.step.fitting import common_tilt
 from fusion_core.analysis.step.grid import Grid
 from fusion_core.analysis.step.levels import level_heights, typical_tilt
 from fusion_core.analysis.topography.filtering import connected_regions
-from fusion_core.imaging.morphology import nearest_known
+from fusion_core.imaging.morphology import distance_to, nearest_known
 from fusion_core.model.region import Region
 
 # Heights are blurred over about 20 pixels (docs/heights.md), so only an area wider than this has a
@@ -51,7 +51,7 @@ class Areas:
         number = self.number.astype(np.float32)
         cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
         inside = cv2.morphologyEx(number, cv2.MORPH_GRADIENT, cross) == 0
-        return distance_from(~inside) + 0.5
+        return distance_to(~inside, fine=True) + 0.5
 
     @cached_property
     def radii(self) -> np.ndarray:
@@ -74,17 +74,11 @@ class Areas:
 
     def box(self, area: int, margin: int) -> Region:
         """Work within it, or the time would grow with the number of areas."""
-        left, top, width, height = cv2.boundingRect((self.number == area).view(np.uint8))
-        return Region(top, left, top + height, left + width).grown(margin, self.number.shape)
+        return Region.around(self.number == area).grown(margin, self.number.shape)
 
     def inner_half(self, area: int) -> np.ndarray:
         """Its measured points that are well clear of its edges."""
         return (self.number == area) & self.seen & (self.inset >= self.radii[area] / 2)
-
-
-def distance_from(mask: np.ndarray) -> np.ndarray:
-    """Within 2 % at any angle."""
-    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
 def find_areas(grid: Grid) -> Areas | None:
@@ -139,5 +133,5 @@ def _divided(grid: Grid, flattened: np.ndarray, scatter: float) -> Areas | None:
 
 
 def _is_wide_enough(mask: np.ndarray, seen: np.ndarray, stride_px: int) -> bool:
-    radius_px = (distance_from(~np.pad(mask, 1)).max() - 0.5) * stride_px
+    radius_px = (distance_to(~np.pad(mask, 1), fine=True).max() - 0.5) * stride_px
     return seen.sum() * stride_px**2 >= MIN_AREA_PX and radius_px >= MIN_WIDTH_PX / 2

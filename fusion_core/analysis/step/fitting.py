@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.analysis.step.grid import Grid
-from fusion_core.analysis.topography.level_uncertainty import SHARED_ERROR_PX
+from fusion_core.analysis.topography.level_uncertainty import SHARED_ERROR_PX, waviness_of
 from fusion_core.imaging.statistics import SIGMA_PER_MAD
 
 OUTLIER_SIGMAS = 4  # dust, a pit or a scratch; normal scatter hardly ever gets so far
@@ -88,7 +88,7 @@ class ParallelPlanes:
         variance = (self.bend @ apart - self.tilt @ lever) ** 2 + lever @ self.covariance @ lever
         unevenness = 0.0
         for zone in (one, other):
-            waviness = _waviness(zone.points, _centred(zone.flattened(self.tilt)))
+            waviness = waviness_of(zone.points, _centred(zone.flattened(self.tilt)), BLOCKS)
             stated = float(np.median(zone.values_in(self.grid.uncertainty)))
             variance += waviness**2 + self._common_variance(zone, stated)
             unevenness = max(unevenness, waviness - stated)
@@ -130,12 +130,3 @@ def _centred(values: np.ndarray) -> np.ndarray:
 
 def _points_sharing_error(grid: Grid) -> float:
     return max(SHARED_ERROR_PX / grid.stride_px, 1) ** 2
-
-
-def _waviness(points: np.ndarray, residuals: np.ndarray) -> float:
-    """It says how much the height depends on where it is taken, so it is not averaged down."""
-    side = max(round(math.sqrt(len(points) / BLOCKS)), 1)
-    rows, columns = (points // side).T
-    block = rows * (columns.max() + 1) + columns
-    means = np.bincount(block, residuals)[block] / np.bincount(block)[block]
-    return float(np.sqrt(np.mean(means**2)))

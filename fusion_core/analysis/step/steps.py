@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fusion_core.analysis.step.areas import MOST_AREAS, Areas, distance_from, find_areas
+from fusion_core.analysis.step.areas import MOST_AREAS, Areas, find_areas
 from fusion_core.analysis.step.fitting import Difference, ParallelPlanes
 from fusion_core.analysis.step.grid import Grid
 from fusion_core.analysis.step.widths import Width, width_of
-from fusion_core.imaging.morphology import dilate
+from fusion_core.imaging.morphology import dilate, distance_to
 from fusion_core.model.progress import Progress, silent
 
 MAX_CLEARANCE_PX = 64  # edges disturb no farther; beyond it, more points are worth more
@@ -156,8 +156,8 @@ def _zones(
     # A wide area beside a narrow reference is read near it, where the tilt matters least.
     reach = max(2 * areas.radii[list(references)].max(), 3 * clearances[area])
     reference, middle = np.zeros((2, *areas.number.shape), bool)
-    reference[box] = others & clear & (distance_from(own) <= width)
-    middle[box] = own & clear & (distance_from(others) <= reach)
+    reference[box] = others & clear & (distance_to(own, fine=True) <= width)
+    middle[box] = own & clear & (distance_to(others, fine=True) <= reach)
     return reference, middle
 
 

@@ -24,7 +24,6 @@ class FilteredHeights:
     height: np.ndarray  # after the median; NaN where unmeasured
     filled: np.ndarray  # the same, with gaps bridged and `beyond` put at its bound
     beyond: np.ndarray  # int8, as the result's, without stray pixels
-    uncertainty: np.ndarray | None  # as the result's
     step: float  # between frames
 
     @classmethod
@@ -37,9 +36,7 @@ class FilteredHeights:
         beyond = np.zeros(height.shape, np.int8)
         beyond[below], beyond[above] = -1, 1
         filled = inpaint(bounded, ~np.isnan(bounded))
-        return cls(
-            height, filled, beyond, result.uncertainty, abs(result.calibration.rise_per_step)
-        )
+        return cls(height, filled, beyond, abs(result.calibration.rise_per_step))
 
 
 def median_of_measured(height: np.ndarray) -> np.ndarray:

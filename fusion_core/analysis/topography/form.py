@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,11 +31,10 @@ class Form:
     uncertainty: LevelUncertainty
     parabola: np.ndarray | None = None  # see `terms_at`
 
-    @property
-    def curved(self) -> bool:
-        return len(self.coefficients) >= CURVED
-
-    def heights(self, shape: Sequence[int]) -> np.ndarray:
+    @cached_property
+    def level(self) -> np.ndarray:
+        """Its height at each pixel."""
+        shape = self.reference.shape
         y, x = scaled(np.arange(shape[0]), np.arange(shape[1]), shape)
         y, x = y.astype(np.float32), x.astype(np.float32)
         coefficients = self.coefficients.astype(np.float32)

@@ -26,7 +26,7 @@ def level_uncertainty(
     moments = design.T @ design / len(design)
     independent = max(len(design) * min(stride_px / SHARED_ERROR_PX, 1) ** 2, count)
     noise_variance = noise**2 / independent
-    waviness = _waviness(residuals, reference)
+    waviness = waviness_of(np.argwhere(reference), residuals[reference], BLOCKS)
     # The longest waves pass for tilt and leave no residual. So a residual that is all waviness
     # counts as a single value, which random surfaces of every grain size bear out.
     wavy_share = waviness**2 / max(np.mean(residuals[reference] ** 2), TINY)
@@ -41,9 +41,13 @@ def level_uncertainty(
     return LevelUncertainty(covariance, waviness)
 
 
-def _waviness(residuals: np.ndarray, reference: np.ndarray) -> float:
-    rows, columns = np.nonzero(reference)
-    side = max(round(np.sqrt(len(rows) / BLOCKS)), 1)
-    block = rows // side * reference.shape[1] + columns // side
-    means = np.bincount(block, residuals[reference])[block] / np.bincount(block)[block]
+def waviness_of(points: np.ndarray, residuals: np.ndarray, blocks: int) -> float:
+    """The RMS of the mean residuals in about so many `blocks`. `points` are (row, column).
+
+    It says how much a height depends on where it is taken, so it is not averaged down.
+    """
+    side = max(round(np.sqrt(len(points) / blocks)), 1)
+    rows, columns = (points // side).T
+    block = rows * (columns.max() + 1) + columns
+    means = np.bincount(block, residuals)[block] / np.bincount(block)[block]
     return float(np.sqrt(np.mean(means**2)))

@@ -85,7 +85,7 @@ def _candidates(samples: Samples, level: str, band: float) -> Iterator[Fit]:
 def _check_within_scan(form: Form, result: Result, heights: FilteredHeights) -> None:
     """A depth greater than the scan is long can only come from a level that was never seen."""
     bottom, top = result.height_range
-    level = form.heights(heights.height.shape)
+    level = form.level
     if level.max() <= top:
         return
     lowest = np.where(heights.beyond < 0, result.beyond_bounds[0], heights.height)

@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QWidget
 
+from app.gui.pages.measure.plots import plain_plot
 from app.gui.shell import theme
 from app.gui.widgets.layout import column, label
 from fusion_core.analysis.findings import Chart, Mark, Series
@@ -20,11 +21,8 @@ class ChartView(QWidget):
         self._charts: Sequence[Chart] = ()
         self.picker = QComboBox()
         self.picker.currentIndexChanged.connect(self._draw)
-        self.plot = pg.PlotWidget(enableMenu=False)
-        self.plot.showGrid(x=True, y=True, alpha=0.15)
+        self.plot = plain_plot()
         self.plot.addLegend(offset=(-10, 6))
-        for side in ("left", "bottom"):
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.note = label(role="hint", wrap=True)
         self.setLayout(column(self.picker, self.plot, self.note, margin=4))
         self.hide()  # until it has a tab

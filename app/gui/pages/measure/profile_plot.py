@@ -5,6 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from app.gui.pages.measure.plots import plain_plot
 from app.gui.pages.measure.profile_bar import ProfileBar
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
@@ -25,11 +26,8 @@ class ProfilePlot(QWidget):
         super().__init__()
         self._state = state
         self.bar = ProfileBar(state)
-        self.plot = pg.PlotWidget(enableMenu=False)
-        self.plot.showGrid(x=True, y=True, alpha=0.15)
+        self.plot = plain_plot()
         self.plot.setMinimumHeight(130)
-        for side in ("left", "bottom"):
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.curve = self.plot.plot(pen=pg.mkPen(MARK, width=2), connect="finite")
         self.line, self.arc = (
             pg.PlotDataItem(pen=colour, connect="finite") for colour in theme.CROP_COLOURS[:2]

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from app.gui.state.worker import Worker
+from app.gui.widgets.picture_item import to_qimage
 from fusion_core.analysis.view import ELEVATIONS_DEG, View
 from fusion_core.render.solid import Sheet, solid_picture
 from fusion_core.render.solid.axes import SCREEN
@@ -54,8 +55,7 @@ class SolidCanvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(*SCREEN.background))
             if (picture := self.picture) is not None:
-                size = picture.shape[1], picture.shape[0], picture.strides[0]
-                image = QImage(picture.data, *size, QImage.Format.Format_RGB888)
+                image = to_qimage(picture)
                 image.setDevicePixelRatio(self.devicePixelRatioF())
                 painter.drawImage(0, 0, image)
 

@@ -76,7 +76,7 @@ def test_a_ball_on_its_base_is_the_specimen():
     ball = 0.2 * np.sqrt(np.maximum(200**2 - RADIUS**2, 200**2 - 135**2)) - 45
     found = measure(result_of(ball - bowl(100, 150, 25, 6)))
     assert len(found.pits) == 1
-    assert np.abs(found.form.heights(X.shape) - ball)[RADIUS < 120].max() < 0.1
+    assert np.abs(found.form.level - ball)[RADIUS < 120].max() < 0.1
 
 
 def test_a_warped_sheet_has_no_pit_in_its_sag():
@@ -87,7 +87,7 @@ def test_a_warped_sheet_has_no_pit_in_its_sag():
 def test_a_rough_ball_is_round_to_its_corners():
     ball = 0.2 * np.sqrt(480**2 - RADIUS**2) - 100
     form = measure(result_of(ball + roughness(0.15, seed=3))).form
-    assert np.abs(form.heights(X.shape) - ball).max() < 0.15  # a parabola errs by 0.24
+    assert np.abs(form.level - ball).max() < 0.15  # a parabola errs by 0.24
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_a_curve_that_only_grazes_a_flat_does_not_replace_it():
 @pytest.mark.parametrize("depth_um", [0.7, 1])
 def test_a_shallow_step_is_no_warp(depth_um):
     form = measure(result_of(FLAT - depth_um * (X > 140))).form
-    assert np.abs(form.heights(X.shape) - FLAT).max() < 0.1
+    assert np.abs(form.level - FLAT).max() < 0.1
 
 
 def test_a_very_rough_surface_is_found_beside_a_smooth_pit():
@@ -227,5 +227,5 @@ def test_no_depth_exceeds_the_scan():
 def test_a_real_plate_is_the_level_between_its_slot_and_a_raised_disc(data):
     result = fuse(read_stack(data / "stacks" / "metal_plate_slot"))
     found = measure(result.recalibrated(Calibration(5, 100, bottom_up=True)))
-    assert not found.form.curved
+    assert len(found.form.coefficients) == PLANE
     assert 580 < found.pits[0].depth < 730

@@ -16,7 +16,7 @@ def test_the_level_is_within_two_uncertainties_far_from_its_support(grain_px):
     errors = []
     for seed in range(8):
         form = form_of(TILTED - 8 * (X > 150) + roughness(0.1, seed + 2, grain_px))
-        error = form.heights(X.shape)[120, 350] - TILTED[120, 350]
+        error = form.level[120, 350] - TILTED[120, 350]
         errors.append(abs(error) / form.uncertainty_at(120, 350))
         assert form.uncertainty_at(120, 350) > 2 * form.uncertainty_at(120, 75)
     assert np.sum(np.array(errors) > 2) <= 1

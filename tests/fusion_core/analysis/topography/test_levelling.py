@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from fusion_core.analysis.pits.pitting import measure
+from fusion_core.analysis.topography.form import PLANE
 from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.errors import InputError
 from tests.support.surfaces import TILTED, X, Y, bowl, result_of, roughness
@@ -11,7 +12,7 @@ MANY = sum(bowl(r, c, 14, 6) for r in range(15, 240, 30) for c in range(15, 360,
 
 
 def error_um(measurement, surface):
-    return np.abs(measurement.form.heights(X.shape) - surface).max()
+    return np.abs(measurement.form.level - surface).max()
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,7 @@ def error_um(measurement, surface):
 )
 def test_the_plane_is_that_of_the_unpitted_surface(depth):
     found = measure(result_of(TILTED - depth))
-    assert not found.form.curved
+    assert len(found.form.coefficients) == PLANE
     assert error_um(found, TILTED) < 0.1
 
 
