@@ -119,6 +119,8 @@ class Fusion:
             frame_count=len(stack),
             sources=stack.paths,
             choice=stack.choice,
+            leave_out=stack.leave_out,
+            first_frame=stack.frames[0].number,
             flat=stack.flat_path,
             checksum=stack.checksum(),
             warnings=stack.warnings + survey.warnings(stack),

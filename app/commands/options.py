@@ -1,6 +1,7 @@
 """Options and terminal output that several commands share."""
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,14 +10,14 @@ from pathlib import Path
 from app.jobs.fusing import StackOptions
 from app.settings.presets import check_smoothing, load_preset
 from fusion_core.errors import InputError
+from fusion_core.files.series import CHOICES
 from fusion_core.fusion import with_defaults
 from fusion_core.methods import METHODS
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.parameters import parse_number
 from fusion_core.model.progress import Progress, silent
 from fusion_core.model.result import Recipe
-
-_AXES = ("channel", "time", "position")
+from fusion_core.model.stack import MAX_FRAMES
 
 
 def number(text: str) -> float:
@@ -56,15 +57,34 @@ def add_stack(
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=help)
     add_scale(parser)
     parser.add_argument("--flat", type=Path, metavar="FILE", help="a flat-field picture")
-    for axis in _AXES:
+    for axis in CHOICES:
         parser.add_argument(
-            f"--{axis}", type=int, metavar="N", help=f"which {axis} of a TIFF, counted from 1"
+            f"--{axis}", type=int, metavar="N", help=f"which {axis} of a file, counted from 1"
         )
+    parser.add_argument(
+        "--leave-out",
+        type=frame_list,
+        action="extend",
+        default=[],
+        metavar="FRAMES",
+        help="frames not to use, counted from 1, as in 3,7-9; or one frame's file name",
+    )
+
+
+def frame_list(text: str) -> list[int | str]:
+    """An argparse type: numbers and ranges, or else a file's name."""
+    ranges = [re.fullmatch(r"\s*(\d+)\s*(?:[-–]\s*(\d+)\s*)?", part) for part in text.split(",")]
+    if not all(ranges):
+        return [Path(text).name]
+    ends = [sorted((int(found[1]), int(found[2] or found[1]))) for found in ranges if found]
+    if max(last for _, last in ends) > MAX_FRAMES:
+        raise argparse.ArgumentTypeError(f"a stack has at most {MAX_FRAMES} frames")
+    return [number for first, last in ends for number in range(first, last + 1)]
 
 
 def stack_options_from(args: argparse.Namespace) -> StackOptions:
-    choice = {axis: getattr(args, axis) for axis in _AXES if getattr(args, axis) is not None}
-    return StackOptions(scale_from(args), choice, args.flat)
+    choice = {axis: getattr(args, axis) for axis in CHOICES if getattr(args, axis) is not None}
+    return StackOptions(scale_from(args), choice, args.flat, tuple(args.leave_out))
 
 
 def add_set(parser: argparse.ArgumentParser) -> None:

@@ -41,10 +41,11 @@ class StackOptions:
     scale: Calibration = field(default_factory=Calibration)
     choice: dict[str, int] = field(default_factory=dict)
     flat: Path | None = None
+    leave_out: tuple[int | str, ...] = ()  # frames, by number from 1 or by file name
 
 
 def open_stack(paths: Sequence[Path], options: StackOptions) -> Stack:
-    stack = read_stack(paths, options.choice)
+    stack = read_stack(paths, options.choice, options.leave_out)
     stack.recalibrate(options.scale)
     if options.flat:
         use_flat(stack, options.flat)

@@ -13,9 +13,10 @@ from fusion_core.errors import InputError
 from fusion_core.files import tiff
 from fusion_core.files.images import is_picture, open_image, read_image
 from fusion_core.files.ordering import order_frames
+from fusion_core.files.placing import LeaveOut, place_frames, recorded
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stored import read_json, reading, write_json
-from fusion_core.model.calibration import Calibration
+from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.checks import StationRecord
 from fusion_core.model.notes import warning
 from fusion_core.model.stack import Source, Stack, check_count
@@ -93,7 +94,9 @@ def open_frame(path: Path) -> CapturedFrame:
     return CapturedFrame(Source(str(path), open_image(path)), _notes(path))
 
 
-def read_capture(folder: Path, opened: Mapping[Path, CapturedFrame] | None = None) -> Stack:
+def read_capture(
+    folder: Path, opened: Mapping[Path, CapturedFrame] | None = None, leave_out: LeaveOut = ()
+) -> Stack:
     """The frames that are there, placed by the Z inside each: the manifest may be unfinished.
 
     The headers of frames that were `opened` during the capture are not read again.
@@ -108,18 +111,15 @@ def read_capture(folder: Path, opened: Mapping[Path, CapturedFrame] | None = Non
     with reading(folder / MANIFEST):
         if manifest["outcome"] != "completed":
             order.warnings.append(warning("capture_ended_early", frames=len(paths)))
-        stack = Stack(
-            [frame.source for frame in frames],
-            Calibration(**manifest["calibration"]),
-            paths=(str(folder.resolve()),),
-            warnings=tuple(order.warnings),
-            sample=manifest["sample"],
-            simulated=manifest["simulated"],
-            station=StationRecord.from_record(manifest.get("station", {})),
-        )
+        scale = Calibration(**manifest["calibration"])
+        station = StationRecord.from_record(manifest.get("station", {}))
+        sample, simulated = manifest["sample"], manifest["simulated"]
+    stack = place_captured(str(folder), frames, scale, leave_out, station.z_scale)
+    stack.paths, stack.sample, stack.station = (str(folder.resolve()),), sample, station
+    stack.warnings = (*order.warnings, *stack.warnings)
+    stack.simulated |= simulated
     if (folder / FLAT).exists():
         use_flat(stack, folder / FLAT)
-    _place(stack, order.paths, [frame.notes for frame in frames])
     return stack
 
 
@@ -131,21 +131,22 @@ def is_captured(path: Path) -> bool:
     return path.suffix.lower() in tiff.SUFFIXES and "z_um" in _notes(path)
 
 
-def place_by_z(stack: Stack, paths: Sequence[Path]) -> None:
-    """Give a stack of captured frames the step, direction and spacing that is inside them."""
-    _place(stack, paths, [_notes(path) for path in paths])
-
-
-def _place(stack: Stack, paths: Sequence[Path], notes: Sequence[dict[str, Any]]) -> None:
-    if lost := [path for path, note in zip(paths, notes, strict=True) if "z_um" not in note]:
+def place_captured(
+    name: str,
+    frames: Sequence[CapturedFrame],
+    scale: Calibration,
+    leave_out: LeaveOut,
+    z_scale: float = 1.0,
+) -> Stack:
+    """A stack of captured frames, with the step, direction and spacing that is inside them."""
+    if lost := [frame.source.name for frame in frames if "z_um" not in frame.notes]:
         raise InputError(f"{lost[0]} has lost its Z position; another program has saved over it.")
-    z_um = np.array([note["z_um"] for note in notes], float)
-    z_um *= stack.station.z_scale  # frames hold what the stage counted
-    step_um = stack.calibration.step_um or round(float(np.median(np.abs(np.diff(z_um)))), 6)
-    known = Calibration(step_um=step_um, bottom_up=bool(z_um[-1] > z_um[0]))
-    stack.calibration = stack.calibration.overridden_by(known)
-    stack.steps = (np.abs(z_um - z_um[0]) / step_um).tolist()
-    stack.simulated |= notes[0].get("source") == "simulated"
+    z_um = [frame.notes["z_um"] * z_scale for frame in frames]  # frames hold what the stage counted
+    sources = [frame.source._replace(z_um=z) for frame, z in zip(frames, z_um, strict=True)]
+    positions = recorded(z_um, Origin.CAPTURE)
+    stack = place_frames(name, sources, scale, positions, leave_out, origin=Origin.CAPTURE)
+    stack.simulated = frames[0].notes.get("source") == "simulated"
+    return stack
 
 
 def _notes(path: Path) -> dict[str, Any]:

@@ -1,9 +1,10 @@
-"""A stack in one TIFF file: plain pages, ImageJ, OME or Micro-Manager."""
+"""The series in one TIFF file: plain pages, ImageJ, OME or Micro-Manager."""
 
-import math
 import threading
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,40 +13,56 @@ import tifffile
 
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
+from fusion_core.files.series import CHANNEL, POSITION, TIME, Series, Z
 from fusion_core.files.tiff_scale import read_scale
-from fusion_core.model.stack import Source, Stack, check_count
+from fusion_core.model.stack import Source
 
-_AXIS_NAMES = {"C": "channel", "T": "time", "R": "position"}
-
-
-class ChoiceNeeded(InputError):
-    """The file holds several stacks, and the user must say which."""
-
-    def __init__(self, path: Path, axis: str, count: int) -> None:
-        super().__init__(
-            f"{path} has {count} {axis}s; "
-            f"open it by itself in the window, or choose with --{axis} 1 to {count}."
-        )
-        self.axis, self.count = axis, count
+_AXIS_NAMES = {"Z": Z, "C": CHANNEL, "T": TIME, "R": POSITION}
 
 
-def read_multipage(path: Path, choice: Mapping[str, int]) -> Stack:
-    """`choice` picks a channel, time or position, counted from 1."""
-    with tiff.decoding(path), tifffile.TiffFile(path) as file:
+def describe(path: Path) -> list[Series]:
+    with tifffile.TiffFile(path) as file:
         _check_complete(path, file)
-        series, several = file.series, set()
+        scale, series = read_scale(file), file.series
+        known = {"pixel_um": scale.pixel_um, "step_um": scale.step_um}
         if series[0].kind in ("generic", "uniform") or not _leading_axes(series[0]):
-            pages = tiff.full_pages(file)
-            check_count(str(path), sum(page.shape == pages[0].shape for page in pages))
-            frames = [_page_source(path, page, k + 1) for k, page in enumerate(pages)]
-        else:
-            stacks = [one for one in series if _leading_axes(one)]
-            chosen = stacks[_choose(path, "position", len(stacks), choice)]
-            frames = [_plane_source(path, chosen, k) for k in _z_planes(path, chosen, choice)]
-            several = {_AXIS_NAMES.get(axis) for axis in _leading_axes(chosen)}
-            several |= {"position"} if len(stacks) > 1 else set()
-        used = {axis: number for axis, number in choice.items() if axis in several}
-        return Stack(frames, read_scale(file), paths=(str(path.resolve()),), choice=used)
+            groups = _page_groups(tiff.full_pages(file))
+            return [_of_pages(path, pages, known) for pages in groups]
+        return [_described(path, one, known) for one in series]
+
+
+def _page_groups(pages: list[Any]) -> list[list[Any]]:
+    """Pages of one size and type. An overview or a thumbnail is then no frame of the stack."""
+    runs = [list(run) for _, run in groupby(pages, _page_kind)]
+    groups = defaultdict(list)
+    for page in pages:
+        groups[_page_kind(page)].append(page)
+    if len(runs) == len(groups) or (len(runs) == len(pages) and len(pages) % len(groups) == 0):
+        return list(groups.values())
+    return [pages]  # an odd page among the frames is named when it is read
+
+
+def _page_kind(page: Any) -> tuple[Any, ...]:
+    return page.shape, page.dtype
+
+
+def _of_pages(path: Path, pages: list[Any], known: dict[str, Any]) -> Series:
+    def plane(at: Mapping[str, int]) -> Source:
+        return _page_source(path, pages[at[Z]], at[Z] + 1)
+
+    key = pages[0].keyframe
+    return Series("", key.imagelength, key.imagewidth, {Z: len(pages)}, plane, **known)
+
+
+def _described(path: Path, series: Any, known: dict[str, Any]) -> Series:
+    axes, key = _leading_axes(series), series.keyframe
+    pages = [] if series.is_truncated else list(series)
+
+    def plane(at: Mapping[str, int]) -> Source:
+        index = int(np.ravel_multi_index([at[axis] for axis in axes], list(axes.values())))
+        return _plane_source(path, series, pages, index)
+
+    return Series(series.name, key.imagelength, key.imagewidth, axes, plane, **known)
 
 
 def _check_complete(path: Path, file: tifffile.TiffFile) -> None:
@@ -62,49 +79,31 @@ def _leading_axes(series: Any) -> dict[str, int]:
     count = len(series.shape) - len(series.keyframe.shape)
     sizes = zip(series.axes[:count], series.shape[:count], strict=True)
     # tifffile calls every unnamed axis Q, so those get a number to keep them apart.
-    return {f"Q{k}" if axis == "Q" else axis: n for k, (axis, n) in enumerate(sizes) if n > 1}
+    return {_AXIS_NAMES.get(axis, f"{axis}{k}"): n for k, (axis, n) in enumerate(sizes) if n > 1}
 
 
-def _z_planes(path: Path, series: Any, choice: Mapping[str, int]) -> list[int]:
-    sizes = _leading_axes(series)
-    depth = ["Z"] if "Z" in sizes else [axis for axis in sizes if axis not in _AXIS_NAMES]
-    if len(depth) != 1 or any(axis not in [*depth, *_AXIS_NAMES] for axis in sizes):
-        held = " and ".join(f"{n} {_AXIS_NAMES.get(a, 'unnamed plane')}s" for a, n in sizes.items())
-        raise InputError(f"{path} has no Z axis: it holds {held}.")
-    check_count(str(path), sizes[depth[0]])
-    where = tuple(
-        slice(None) if axis in depth else _choose(path, _AXIS_NAMES[axis], n, choice)
-        for axis, n in sizes.items()
-    )
-    return np.arange(math.prod(sizes.values())).reshape(*sizes.values())[where].tolist()
-
-
-def _choose(path: Path, axis: str, count: int, choice: Mapping[str, int]) -> int:
-    if count == 1:
-        return 0
-    if not 1 <= choice.get(axis, 0) <= count:
-        raise ChoiceNeeded(path, axis, count)
-    return choice[axis] - 1
-
-
-def _plane_source(path: Path, series: Any, index: int) -> Source:
+def _plane_source(path: Path, series: Any, pages: list[Any], index: int) -> Source:
     if series.is_truncated:  # ImageJ writes one header for all the planes of a large file
         key, name = series.keyframe, f"{path}, page {index + 1}"
         tiff.check_page(name, key)
         stored = key.dtype.newbyteorder(key.parent.byteorder)
         raw = partial(tiff.mapped, path, series.dataoffset + index * key.nbytes, key.shape, stored)
         return Source(name, lambda: tiff.as_shown(raw().astype(key.dtype), key))
-    if series[index] is None:
+    if pages[index] is None:
         raise InputError(f"{path} lacks plane {index + 1}, which its metadata lists.")
-    return _page_source(path, series[index], index + 1)
+    return _page_source(path, pages[index], index + 1)
 
 
 def _page_source(path: Path, page: Any, number: int) -> Source:
     name = f"{path}, page {number}"
     handle = page.parent.filehandle  # an OME stack may span files
     handle.open()
-    tiff.check_page(name, page)
-    if tiff.is_plain(page):
+    try:
+        tiff.check_page(name, page)
+        is_plain = tiff.is_plain(page)
+    finally:
+        handle.close()
+    if is_plain:
         where = Path(handle.path), page.dataoffsets[0], page.shape, page.dtype
         return Source(name, partial(tiff.mapped, *where))
     return Source(name, partial(_decode, name, page))

@@ -32,7 +32,7 @@ class StoredMap(NamedTuple):
     in_height_unit: bool = False
 
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
 EARLIER = "earlier"
 MAPS = {  # by their field of `Result`; one that is None has no file
@@ -48,6 +48,8 @@ _PLAIN_FIELDS = (
     "span_steps",
     "frame_count",
     "choice",
+    "leave_out",
+    "first_frame",
     "flat",
     "checksum",
     "sample",
@@ -199,6 +201,8 @@ def record_in(files: Snapshot) -> dict[str, Any]:
     with reading(folder / RECORD):
         record["calibration"] = Calibration(**record["calibration"])
         record["sources"] = [_relocated(s, record["saved_in"], folder) for s in record["sources"]]
+        record["leave_out"] = tuple(record.get("leave_out", ()))  # both are new in format 4
+        record.setdefault("first_frame", 1)
         record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)
         record["warnings"] = _notes(record["warnings"], record.get("warning_codes", []))
         record["corrections"] = _notes(record["corrections"], record.get("correction_codes", []))

@@ -2,31 +2,47 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from fusion_core.errors import InputError
-from fusion_core.files import captures, results, tiff
+from fusion_core.files import captures, containers, results, tiff
 from fusion_core.files.images import SUFFIXES, is_picture, open_image
-from fusion_core.files.multipage import read_multipage
 from fusion_core.files.ordering import order_frames, pick_frames
+from fusion_core.files.placing import LeaveOut, place_frames, recorded
+from fusion_core.files.series import choose_planes
 from fusion_core.files.stored import StrPath, reading
 from fusion_core.files.tiff_scale import scale_of
+from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.notes import warning
-from fusion_core.model.stack import Source, Stack, check_count
+from fusion_core.model.stack import LeftOut, Reason, Source, Stack, check_count
 
 _NOT_FRAMES = {*results.FILES, captures.FLAT}
 
 
-def read_stack(path: StrPath | Sequence[StrPath], choice: Mapping[str, int] | None = None) -> Stack:
+class _Wanted(NamedTuple):
+    """Which frames the user asks for."""
+
+    choice: Mapping[str, int]
+    leave_out: LeaveOut
+
+
+def read_stack(
+    path: StrPath | Sequence[StrPath],
+    choice: Mapping[str, int] | None = None,
+    leave_out: LeaveOut = (),
+) -> Stack:
     """Open a stack. Its frames are read only when they are indexed.
 
     Parameters
     ----------
     path
-        A folder of pictures, a capture, a result, a multi-page TIFF, or a list of picture files.
+        A folder of pictures, a capture, a result, a multi-page file, or a list of picture files.
     choice
-        Which of several stacks in a TIFF, counted from 1, such as `{"channel": 2}`.
+        Which of several stacks in a file, counted from 1, such as `{"series": 1, "channel": 2}`.
+    leave_out
+        Frames not to use: numbers from 1, in the order of the pages or names, or file names.
+        The other frames keep their Z.
 
     Raises
     ------
@@ -37,28 +53,29 @@ def read_stack(path: StrPath | Sequence[StrPath], choice: Mapping[str, int] | No
     for one in paths:
         if not one.exists():
             raise InputError(f"{one} does not exist.")
-    stack = _read_path(paths[0], choice or {}) if len(paths) == 1 else _read_files(paths)
-    for axis, number in (choice or {}).items():
+    wanted = _Wanted(choice or {}, leave_out)
+    stack = _read_path(paths[0], wanted) if len(paths) == 1 else _read_files(paths, leave_out)
+    for axis, number in wanted.choice.items():
         if stack.choice.get(axis, 1) != number:
             raise InputError(f"{paths[0]} has no {axis} {number} to choose.")
     return stack
 
 
-def _read_path(path: Path, choice: Mapping[str, int]) -> Stack:
+def _read_path(path: Path, wanted: _Wanted) -> Stack:
     if path.is_dir():
-        return _read_folder(path, choice)
+        return _read_folder(path, wanted)
     if path.name in (results.RECORD, captures.MANIFEST):
-        return _read_folder(path.parent, choice)
-    return _read_one_file(path, choice)
+        return _read_folder(path.parent, wanted)
+    return _read_one_file(path, wanted)
 
 
-def _read_folder(folder: Path, choice: Mapping[str, int]) -> Stack:
+def _read_folder(folder: Path, wanted: _Wanted) -> Stack:
     if results.holds_result(folder):
-        return _read_sources(folder)
-    return _read_raw(folder, choice)
+        return _read_sources(folder, wanted.leave_out)
+    return _read_raw(folder, wanted)
 
 
-def _read_sources(folder: Path) -> Stack:
+def _read_sources(folder: Path, leave_out: LeaveOut) -> Stack:
     """A result's stack, with the calibration that the result was given."""
     record = results.read_record(folder)
     sources = [Path(source) for source in record["sources"]]
@@ -66,36 +83,41 @@ def _read_sources(folder: Path) -> Stack:
         sources = [folder]
     if gone := [source for source in sources if not source.exists()]:
         raise InputError(f"{folder} was made from {gone[0]}, which is no longer there.")
-    if sources[0].is_dir():
-        stack = _read_raw(sources[0], record["choice"])
-    else:
-        stack = read_stack(sources, record["choice"])
-    stack.calibration = stack.calibration.overridden_by(record["calibration"])
+    wanted = _Wanted(record["choice"], leave_out or record["leave_out"])
+    stack = _read_raw(sources[0], wanted) if sources[0].is_dir() else read_stack(sources, *wanted)
+    stack.recalibrate(record["calibration"], Origin.RESULT)
     stack.corrections = record["corrections"]
     if record["flat"]:
         captures.use_flat(stack, Path(record["flat"]))
     return stack
 
 
-def _read_raw(folder: Path, choice: Mapping[str, int]) -> Stack:
+def _read_raw(folder: Path, wanted: _Wanted) -> Stack:
     if (folder / captures.MANIFEST).exists():
-        return captures.read_capture(folder)
+        return captures.read_capture(folder, leave_out=wanted.leave_out)
     parent = folder.resolve().parent
     if folder.name == captures.FRAMES and (parent / captures.MANIFEST).exists():
-        return captures.read_capture(parent)
+        return captures.read_capture(parent, leave_out=wanted.leave_out)
     name = folder.resolve().name
     if (folder / captures.FRAMES).is_dir():
         folder /= captures.FRAMES
     with reading(folder):
-        pictures = sorted(path for path in folder.iterdir() if _may_be_frame(path))
+        files = sorted(folder.iterdir())
+    pictures = [path for path in files if _may_be_frame(path)]
+    others = [path for path in files if containers.is_container(path) and not is_picture(path)]
+    if others and len(pictures) < 2:  # a lone picture beside it is its preview
+        if len(others) > 1:
+            raise InputError(f"{folder} holds {others[0].name} and {others[1].name}; open one.")
+        return _read_one_file(others[0], wanted)
     if len(pictures) == 1:
-        return _read_one_file(pictures[0], choice)
+        return _read_one_file(pictures[0], wanted)
     check_count(str(folder), len(pictures))
     frames, unrelated = pick_frames(pictures)
-    stack = _read_files(frames)
+    stack = _read_files(frames, wanted.leave_out)
     stack.paths, stack.sample = (str(folder.resolve()),), name
     if unrelated:
         stack.warnings += (warning("files_left_out", files=[path.name for path in unrelated]),)
+        stack.left_out += tuple(LeftOut(str(path), Reason.UNRELATED) for path in unrelated)
     return stack
 
 
@@ -103,29 +125,46 @@ def _may_be_frame(path: Path) -> bool:
     return is_picture(path) and path.name.lower() not in _NOT_FRAMES and not path.is_dir()
 
 
-def _read_one_file(path: Path, choice: Mapping[str, int]) -> Stack:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path} is not a folder or a picture (TIFF, PNG, JPEG or BMP).")
-    if path.suffix.lower() not in tiff.SUFFIXES or path.stat().st_size == 0:
-        open_image(path)  # a broken file is named as such
-        check_count(str(path), 1)
-    return replace(read_multipage(path, choice), sample=path.stem)
+def _read_one_file(path: Path, wanted: _Wanted) -> Stack:
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES | containers.SUFFIXES:
+        titles = ", ".join(container.title for container in containers.CONTAINERS)
+        raise InputError(f"{path} is not a folder or a picture ({titles}, PNG, JPEG or BMP).")
+    if suffix in containers.SUFFIXES and path.stat().st_size:
+        stack = _read_container(path, wanted)
+    else:  # an empty file is named as such
+        frames = [Source(str(path), open_image(path))]
+        stack = place_frames(str(path), frames, Calibration(), leave_out=wanted.leave_out)
+    stack.paths, stack.sample = (str(path.resolve()),), path.stem
+    return stack
 
 
-def _read_files(given: Sequence[Path]) -> Stack:
+def _read_container(path: Path, wanted: _Wanted) -> Stack:
+    with tiff.decoding(path):
+        chosen = choose_planes(path, containers.describe(path), wanted.choice)
+    series, z = chosen.series, [plane.z_um for plane in chosen.planes]
+    positions = recorded(z, Origin.METADATA, in_um=series.z_in_um, is_height=series.z_is_height)
+    scale = Calibration(series.pixel_um, series.step_um)
+    stack = place_frames(str(path), chosen.planes, scale, positions, wanted.leave_out)
+    stack.choice, stack.choices = chosen.choice, chosen.choices
+    stack.warnings += series.warnings
+    return stack
+
+
+def _read_files(given: Sequence[Path], leave_out: LeaveOut) -> Stack:
     if folders := [path for path in given if path.is_dir()]:
         raise InputError(f"{folders[0]} is a folder; give one folder, or else picture files.")
     paths = [path for path in given if _may_be_frame(path)]
     check_count("The list of files", len(paths))
     order = order_frames(paths)
-    stack = Stack(
-        [Source(str(path), open_image(path)) for path in order.paths],
-        scale_of(order.paths[0]),
-        order.steps,
-        paths=tuple(str(path.resolve()) for path in order.paths),
-        warnings=tuple(order.warnings),
-        sample=order.paths[0].resolve().parent.name,
-    )
+    name, scale = str(order.paths[0].parent), scale_of(order.paths[0])
     if captures.is_captured(order.paths[0]):
-        captures.place_by_z(stack, order.paths)
+        captured = [captures.open_frame(path) for path in order.paths]
+        stack = captures.place_captured(name, captured, scale, leave_out)
+    else:
+        frames = [Source(str(path), open_image(path)) for path in order.paths]
+        stack = place_frames(name, frames, scale, (), leave_out, order.steps)
+    stack.paths = tuple(str(path.resolve()) for path in order.paths)
+    stack.warnings = (*order.warnings, *stack.warnings)
+    stack.sample = order.paths[0].resolve().parent.name
     return stack

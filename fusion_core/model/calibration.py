@@ -1,6 +1,19 @@
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from fusion_core.errors import InputError
+
+
+class Origin(StrEnum):
+    """Where a part of a stack's scale came from."""
+
+    OPTION = auto()
+    RESULT = auto()  # the record of the result that the stack was read through
+    CAPTURE = auto()
+    METADATA = auto()
+    NAMES = auto()  # a length in the frames' names
+    NUMBERS = auto()  # the numbers in their names, which give a spacing but no length
+    UNKNOWN = auto()
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, Self
 
-from fusion_core.model.calibration import Calibration
+from fusion_core.model.calibration import Calibration, Origin
 
 UNCODED = "text"  # the code of a sentence that was stored without one
 
@@ -15,6 +15,11 @@ WARNINGS = {
         "The numbers jump from {before} to {after}; each frame was still taken as one step."
     ),
     "files_left_out": "Left out, as not named like the frames: {files}.",
+    "retakes_left_out": "Left out, as a second shot of a focus out of sequence: {files}.",
+    "frames_reordered": "Taken out of sequence, and put in the order of focus: {files}.",
+    "sources_disagree": (
+        "The {what} is {used} by {used_from}, but {other} by {other_from}. The first was taken."
+    ),
     "capture_ended_early": "The capture ended early, after {frames} frames.",
     "frames_rejected": "Left out, as dark or out of sequence: {files}.",
     "frames_unaligned": "Could not be aligned with the frame before, so may be doubled: {files}.",
@@ -41,6 +46,15 @@ _CALIBRATION_WORDS = {
     "bottom_up": "direction",
     "objective": "objective",
 }
+ORIGIN_WORDS = {
+    Origin.OPTION: "your setting",
+    Origin.RESULT: "the result's record",
+    Origin.CAPTURE: "the capture's record",
+    Origin.METADATA: "the files' metadata",
+    Origin.NAMES: "the frames' names",
+    Origin.NUMBERS: "the frames' numbers",
+    Origin.UNKNOWN: "no source",
+}
 _MOST_NAMED = 5  # items of a list that a sentence names; the values hold them all
 
 
@@ -62,6 +76,22 @@ def warning(code: str, **values: float | str | list[str]) -> Note:
     """One of `WARNINGS`. The values go into JSON, so pass Python's numbers, not NumPy's."""
     words = {name: _listed(v) if isinstance(v, list) else v for name, v in values.items()}
     return Note(WARNINGS[code].format(**words), code, values)
+
+
+def disagreement(
+    field: str, used_from: Origin, used: float, other_from: Origin, other: float
+) -> Note:
+    """Two sources differ on a `field` of the calibration, or on "z"."""
+    sentence = WARNINGS["sources_disagree"].format(
+        what=_CALIBRATION_WORDS.get(field, "Z of one frame, from the first,"),
+        used=_worded(used),
+        used_from=ORIGIN_WORDS[used_from],
+        other=_worded(other),
+        other_from=ORIGIN_WORDS[other_from],
+    )
+    values = {"field": field, "used": used, "other": other}
+    origins = {"used_from": used_from.value, "other_from": other_from.value}
+    return Note(sentence, "sources_disagree", values | origins)
 
 
 def corrections_between(old: Calibration, new: Calibration) -> tuple[Note, ...]:

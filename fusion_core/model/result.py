@@ -48,6 +48,8 @@ class Result:
     frame_count: int
     sources: tuple[str, ...] = ()
     choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
+    leave_out: tuple[int | str, ...] = ()  # the frames that the user left out
+    first_frame: int = 1  # the number of the frame at height 0
     flat: str | None = None  # the file of the flat-field picture
     checksum: int = 0  # of the middle frame, to notice other frames under the same names
     warnings: tuple[str, ...] = ()  # each is a `Note`, as are the corrections

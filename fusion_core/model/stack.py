@@ -1,22 +1,27 @@
 """A stack: a lazy sequence of frames, with what is known about them."""
 
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fusion_core.errors import InputError
-from fusion_core.model.calibration import Calibration
+from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.checks import StationRecord
 from fusion_core.model.frame_cache import FrameCache
-from fusion_core.model.notes import corrections_between
+from fusion_core.model.notes import corrections_between, disagreement
 
 MAX_FRAMES = 5_000  # 50 times the usual stack; more is a wrong file, such as a long video
 MAX_PIXELS = 64_000_000  # about the largest microscope cameras; memory follows the frame size
 MIN_SIDE = 16  # four cells of the height map
+_SAME_STEP = 0.05  # a stage reads back a little off the step that it was given
+_USUAL_SHARE = 0.2  # of a stack's gaps; fewer of one size are missing frames, not a step
+_SAME_SCALE = 0.01  # a figure that the user has typed is rounded
 
 
 class Source(NamedTuple):
@@ -24,6 +29,27 @@ class Source(NamedTuple):
 
     name: str
     load: Callable[[], np.ndarray]
+    z_um: float | None = None  # as its file records it
+    number: int = 0  # from 1, in the order in which the frames were saved
+
+
+class Reason(StrEnum):
+    """Why a picture is not among a stack's frames."""
+
+    USER = auto()
+    RETAKE = auto()  # another frame has its Z
+    UNRELATED = auto()  # it is not named like the frames
+
+
+class LeftOut(NamedTuple):
+    name: str
+    reason: Reason
+    number: int | None = None  # as a `Source` has it; an unrelated picture has none
+
+
+def is_a_step(step: float, gaps: np.ndarray) -> bool:
+    """Whether many of the gaps between frames are of this size."""
+    return bool(np.mean(np.abs(gaps / step - 1) <= _SAME_STEP) >= _USUAL_SHARE)
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -37,6 +63,10 @@ def check_count(name: str, count: int) -> None:
     if count < 2:
         found = "only one frame" if count else "no frames"
         raise InputError(f"{name} has {found}; a stack needs at least two.")
+    check_most_frames(name, count)
+
+
+def check_most_frames(name: str, count: int) -> None:
     if count > MAX_FRAMES:
         raise InputError(f"{name} has {count} frames; the limit is {MAX_FRAMES}.")
 
@@ -50,6 +80,10 @@ class Stack:
     steps: Sequence[float] = ()  # each frame's distance from the first; empty means 0, 1, 2 ...
     paths: tuple[str, ...] = ()  # what `read_stack` needs to find the frames again
     choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
+    choices: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the names of all on offer
+    leave_out: tuple[int | str, ...] = ()  # as the user gave it
+    left_out: tuple[LeftOut, ...] = ()
+    origins: dict[str, Origin] = field(default_factory=dict)  # read it through `origin`
     flat: np.ndarray | None = None  # a picture of an even field, for flat-field correction
     flat_path: str | None = None
     warnings: tuple[str, ...] = ()
@@ -94,11 +128,41 @@ class Stack:
             )
         return frame
 
-    def recalibrate(self, change: Calibration) -> None:
+    @property
+    def heights(self) -> list[float]:
+        """Each frame's focus in `calibration.height_unit`: up is positive, the first is at 0."""
+        return [step * self.calibration.rise_per_step + 0 for step in self.steps]
+
+    def origin(self, of: str) -> Origin:
+        """Where "z", "step_um", "bottom_up" or "pixel_um" came from."""
+        return self.origins.get(of, Origin.UNKNOWN)
+
+    def recalibrate(self, change: Calibration, origin: Origin = Origin.OPTION) -> None:
         """Take what `change` knows. A record of corrections goes on, if there is one."""
-        old, self.calibration = self.calibration, self.calibration.overridden_by(change)
+        old = self.calibration
+        if origin is Origin.OPTION and self._is_another_step(change.step_um):
+            change = replace(change, step_um=None)
+        self.calibration = old.overridden_by(change)
+        for name, value in vars(change).items():
+            if value is not None and value != getattr(old, name):
+                self.warnings += self._contradicted(name, getattr(old, name), value, origin)
+                self.origins = self.origins | {name: origin}
         if self.corrections:
             self.corrections += corrections_between(old, self.calibration)
+
+    def _is_another_step(self, step_um: float | None) -> bool:
+        """Whether this names another of the files' uneven steps, and so corrects nothing."""
+        usual = self.calibration.step_um
+        if not (step_um and usual and self.origin("step_um") is self.origin("z")):
+            return False
+        gaps = np.diff(self.steps) * usual
+        return is_a_step(step_um, gaps) and abs(step_um / usual - 1) > 2 * _SAME_STEP
+
+    def _contradicted(self, name: str, old: Any, new: Any, origin: Origin) -> tuple[str, ...]:
+        was_read = self.origin(name) in (Origin.CAPTURE, Origin.METADATA, Origin.NAMES)
+        if name == "objective" or not was_read or math.isclose(old, new, rel_tol=_SAME_SCALE):
+            return ()
+        return (disagreement(name, origin, new, self.origin(name), old),)
 
     def checksum(self) -> int:
         return zlib.crc32(self[len(self) // 2].data)

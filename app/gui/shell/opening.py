@@ -18,7 +18,7 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import column
 from app.settings.recent import load_recent
 from fusion_core.files import height_maps, images
-from fusion_core.files.multipage import ChoiceNeeded
+from fusion_core.files.series import ChoiceNeeded
 
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(images.SUFFIXES))
 PICTURES = f"Pictures ({_PATTERNS})"
@@ -50,7 +50,7 @@ def dropped_paths(event: QDropEvent) -> list[Path]:
 
 
 def ask_choice(parent: QWidget, needed: ChoiceNeeded, answer: Callable[[int], None]) -> None:
-    question = f"This file has {needed.count} {needed.axis}s. Which one should be fused?"
+    question = f"Which {needed.axis} of the {needed.count} in this file should be fused?"
     number, agreed = QInputDialog.getInt(parent, "Open", question, 1, 1, needed.count)
     if agreed:
         answer(number)

@@ -18,7 +18,7 @@ from app.jobs.fusing import StackOptions
 from app.settings.cameras import last_settings, remember_settings
 from app.settings.folders import captures_folder, settings_folder
 from app.settings.presets import check_smoothing
-from fusion_core.files.multipage import ChoiceNeeded
+from fusion_core.files.series import ChoiceNeeded
 from fusion_core.fusion import with_defaults
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Recipe

@@ -61,7 +61,8 @@ def test_warnings_and_corrections_are_stored_as_sentences_and_as_codes(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("version", "code"), [(1, "text"), (2, "recalibrated"), (3, "recalibrated")]
+    ("version", "code"),
+    [(1, "text"), (2, "recalibrated"), (3, "recalibrated"), (4, "recalibrated")],
 )
 def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path):
     folder = shutil.copytree(STORED / "capture", tmp_path / "copy")

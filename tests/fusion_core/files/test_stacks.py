@@ -11,7 +11,7 @@ from PIL import Image
 
 from fusion_core import InputError, fuse, read_stack
 from fusion_core.files.images import read_image
-from fusion_core.files.multipage import ChoiceNeeded
+from fusion_core.files.series import ChoiceNeeded
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.stack import MAX_FRAMES, Stack
 
@@ -226,8 +226,9 @@ def test_microscope_files_are_read_right_or_refused_for_a_true_reason(data):
             with pytest.raises(InputError, match="only one frame"):
                 frames_of(path)
         elif row["axes"][-3:] != "ZYX" and row["axes"][0] != "I":
-            with pytest.raises(InputError, match="no Z axis"):
+            with pytest.raises(ChoiceNeeded) as needed:
                 read_stack(path)
+            assert len(read_stack(path, {needed.value.axis: 2})) == int(row["shape"].split("x")[0])
         else:
             channels = range(int(row["shape"][0])) if row["axes"][0] == "C" else [0]
             pixels = np.array([frames_of(path, channel=channel + 1) for channel in channels])

@@ -1,0 +1,142 @@
+"""From the frames as they were saved to a stack in which each has its own Z."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fusion_core.errors import InputError
+from fusion_core.model.calibration import Calibration, Origin
+from fusion_core.model.notes import disagreement, warning
+from fusion_core.model.stack import LeftOut, Reason, Source, Stack, check_count, is_a_step
+
+_SAME_Z = 0.4  # of the mean spacing of all frames; a retake lands closer than this to the first
+_AGREEING = 0.5  # of a step; names are rounded, and a stage reads back a little off
+
+type LeaveOut = Sequence[int | str]  # frames by number from 1, as they were saved, or by file name
+
+
+class Positions(NamedTuple):
+    """A Z for each frame, from one source."""
+
+    z: Sequence[float]
+    origin: Origin
+    in_um: bool = True
+    is_height: bool = True  # whether a larger Z is known to be a higher focus
+
+
+def recorded(z: Sequence[float | None], origin: Origin, **kind: bool) -> list[Positions]:
+    """Nothing if some frame lacks its Z, or all have the same, as when another drive moved."""
+    values = np.array(z, float)
+    usable = len(values) and np.isfinite(values).all() and np.ptp(values) > 0
+    return [Positions(values.tolist(), origin, **kind)] if usable else []
+
+
+def unwanted(name: str, frame_names: Sequence[str], leave_out: LeaveOut) -> set[int]:
+    """The indices of the frames that the user leaves out."""
+    indices = {Path(frame).name: k for k, frame in enumerate(frame_names)} if leave_out else {}
+    found = set()
+    for one in leave_out:
+        index = indices.get(one, -1) if isinstance(one, str) else one - 1
+        if not 0 <= index < len(frame_names):
+            raise InputError(f"{name} has no frame {one} to leave out; it has {len(frame_names)}.")
+        found.add(index)
+    return found
+
+
+def place_frames(
+    name: str,
+    frames: Sequence[Source],
+    scale: Calibration,
+    positions: Sequence[Positions] = (),
+    leave_out: LeaveOut = (),
+    counted: Sequence[float] = (),
+    origin: Origin = Origin.METADATA,
+) -> Stack:
+    """The first of `positions` places the frames; with none, the steps `counted` in their names.
+
+    `scale` is what the headers state, and `origin` where. `name` is for messages.
+    """
+    frames = [frame._replace(number=k) for k, frame in enumerate(frames, 1)]
+    dropped = unwanted(name, [frame.name for frame in frames], leave_out)
+    kept = [k for k in range(len(frames)) if k not in dropped]
+    left_out = [LeftOut(frames[k].name, Reason.USER, k + 1) for k in sorted(dropped)]
+    origins = {field: origin for field, value in vars(scale).items() if value is not None}
+    notes: list[str] = []
+    positions = [one for one in positions if len({one.z[k] for k in kept}) > 1]
+    if positions:
+        best, saved = positions[0], kept
+        kept = _in_focus_order(best.z, saved)
+        retakes = sorted(set(saved) - set(kept))
+        left_out += [LeftOut(frames[k].name, Reason.RETAKE, k + 1) for k in retakes]
+        notes += _order_notes(frames, kept, retakes)
+        z = np.array(best.z)[kept]
+        steps, found = _steps(z, best, scale.step_um)
+        if found.step_um and scale.step_um and found.step_um != scale.step_um:
+            notes.append(disagreement("step_um", best.origin, found.step_um, origin, scale.step_um))
+        for other in positions[1:]:
+            notes += _compared(best, other, kept)
+        scale = scale.overridden_by(found)
+        origins |= {field: best.origin for field, value in vars(found).items() if value is not None}
+        origins["z"] = best.origin
+    else:
+        steps = [counted[k] - counted[kept[0]] if counted else k - kept[0] for k in kept]
+        origins |= {"z": Origin.NUMBERS} if counted else {}
+    check_count(name, len(kept))
+    stack = Stack([frames[k] for k in kept], scale, steps, warnings=tuple(notes))
+    stack.origins, stack.left_out, stack.leave_out = origins, tuple(left_out), tuple(leave_out)
+    return stack
+
+
+def _in_focus_order(z: Sequence[float], saved: Sequence[int]) -> list[int]:
+    """The longest sweep in one direction, and those other frames that show a Z of their own."""
+    moves = groupby(pairwise(saved), key=lambda pair: np.sign(z[pair[1]] - z[pair[0]]))
+    sign, sweep = max(((sign, list(run)) for sign, run in moves if sign), key=lambda m: len(m[1]))
+    kept = [sweep[0][0], *(after for _, after in sweep)]
+    same = _SAME_Z * np.ptp([z[k] for k in saved]) / (len(saved) - 1)
+    for index in sorted(set(saved) - set(kept)):
+        place = bisect_left(kept, sign * z[index], key=lambda k: sign * z[k])
+        if all(abs(z[k] - z[index]) > same for k in kept[max(place - 1, 0) : place + 1]):
+            kept.insert(place, index)
+    return kept
+
+
+def _order_notes(frames: Sequence[Source], kept: list[int], retakes: list[int]) -> list[str]:
+    moved = [b for a, b in pairwise(kept) if b < a]
+    moved = [k for k, usual in zip(kept, sorted(kept), strict=True) if k != usual] if moved else []
+    return [
+        warning(code, files=[Path(frames[k].name).name for k in indices])
+        for code, indices in (("retakes_left_out", retakes), ("frames_reordered", moved))
+        if indices
+    ]
+
+
+def _steps(
+    z: np.ndarray, source: Positions, stated_um: float | None
+) -> tuple[list[float], Calibration]:
+    """Each frame's distance from the first in steps, and what Z says of step and direction."""
+    gaps = np.abs(np.diff(z))
+    # A capture's plan is its step, even where a check has since corrected the stage's scale.
+    if stated_um and (source.origin is Origin.CAPTURE or is_a_step(stated_um, gaps)):
+        step = stated_um
+    else:
+        step = float(f"{np.quantile(gaps, 0.5, method='lower'):.6g}")
+    found = Calibration(bottom_up=bool(z[-1] > z[0]) if source.is_height else None)
+    found = replace(found, step_um=step) if source.in_um else found
+    return np.round(np.abs(z - z[0]) / step, 6).tolist(), found
+
+
+def _compared(best: Positions, other: Positions, kept: list[int]) -> list[str]:
+    """A note, if the two sources differ in more than where their Z is 0."""
+    z, other_z = (np.array(one.z)[kept] - one.z[kept[0]] for one in (best, other))
+    if not (best.is_height and other.is_height) and z[-1] * other_z[-1] < 0:
+        other_z = -other_z
+    off = np.abs(z - other_z)
+    if not (best.in_um and other.in_um) or off.max() <= _AGREEING * np.median(np.abs(np.diff(z))):
+        return []
+    worst = off.argmax()
+    return [disagreement("z", best.origin, float(z[worst]), other.origin, float(other_z[worst]))]
