@@ -38,7 +38,7 @@ def _page_groups(pages: list[Any]) -> list[list[Any]]:
     for page in pages:
         groups[_page_kind(page)].append(page)
     if len(runs) == len(groups) or (len(runs) == len(pages) and len(pages) % len(groups) == 0):
-        return list(groups.values())
+        return [group for group in groups.values() if len(group) > 1] or runs[:1]
     return [pages]  # an odd page among the frames is named when it is read
 
 
