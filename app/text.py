@@ -21,10 +21,6 @@ from fusion_core.render.colours import sample_of
 
 NO_VALUE = "–"
 SIMULATED = Note("Simulated data, not a real specimen.", "simulated")
-DIRECTION_ASSUMED = Note(
-    "The frames were assumed to run top-down; if they ran bottom-up, pits and bumps are swapped.",
-    "direction_assumed",
-)
 
 
 def figure_text(shown: Figure) -> str:
@@ -235,6 +231,4 @@ def cautions(measurement: Measurement) -> list[str]:
     if result is None:
         return list(found)
     first = [SIMULATED] if result.simulated else []
-    if measurement.analysis.needs_heights and result.calibration.bottom_up is None:
-        first.append(DIRECTION_ASSUMED)
     return [*first, *found, *result.warnings]

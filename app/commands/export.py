@@ -2,7 +2,6 @@ import argparse
 from dataclasses import fields, replace
 from pathlib import Path
 
-from app import text
 from app.commands import options
 from app.jobs.exporting import FOLDER, Subject, exports
 from fusion_core.analysis.choices import Choices
@@ -10,6 +9,7 @@ from fusion_core.analysis.stored import load_choices
 from fusion_core.analysis.view import View
 from fusion_core.errors import InputError
 from fusion_core.files.results import read_result
+from fusion_core.model.notes import DIRECTION_ASSUMED
 from fusion_core.render.crops import suggest_crops
 
 
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
             if file.exists() and not args.overwrite:
                 raise InputError(f"{file} exists; choose another folder or add --overwrite.")
     if result.calibration.bottom_up is None and any(export.has_heights for export in chosen):
-        options.warn(text.DIRECTION_ASSUMED)
+        options.warn(DIRECTION_ASSUMED)
     for export in chosen:
         with options.progress_bar() as progress:
             outcome = export.run(output / export.file_name, subject, progress)

@@ -4,6 +4,9 @@ from app.commands import options
 from app.jobs.fusing import Existing, fuse_and_save, open_stack, summary
 from fusion_core.files.results import REPORT
 from fusion_core.fusion import Fusion
+from fusion_core.model.calibration import Origin
+from fusion_core.model.notes import DIRECTION_ASSUMED, ORIGIN_WORDS
+from fusion_core.model.stack import Stack
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +22,19 @@ def run(args: argparse.Namespace) -> None:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress)
     options.warn(*result.warnings)
+    _say_direction(stack)
     if (args.output / REPORT).exists():
         options.warn(f"{REPORT} and its tables are stale; run `metalfocus measure` again.")
     options.say(f"{args.output}: {summary(result)}.")
+
+
+def _say_direction(stack: Stack) -> None:
+    bottom_up, origin = stack.calibration.bottom_up, stack.origin("bottom_up")
+    if bottom_up is None:
+        options.say(DIRECTION_ASSUMED)
+    elif origin in (Origin.METADATA, Origin.NAMES):
+        order, other = ("bottom-up", "top-down") if bottom_up else ("top-down", "bottom-up")
+        options.say(
+            f"The frames run {order}, by the Z in {ORIGIN_WORDS[origin]}. "
+            f"If your microscope's Z grows into the specimen, give --{other}."
+        )

@@ -132,15 +132,19 @@ def _profile(path: Path, subject: Subject, progress: Progress) -> None:
 
 
 def _readings(path: Path, subject: Subject, progress: Progress) -> None:
+    if subject.result.calibration.bottom_up is None:
+        raise InputError(
+            "Readings need the direction of the frames; "
+            "give --top-down or --bottom-up to `metalfocus measure` first."
+        )
     write_readings(path, _with_heights(subject, progress), subject.origin)
 
 
 def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
     analysis = get_analysis(name)
     if missing := analysis.missing_scale(subject.result.calibration):
-        raise InputError(
-            f"The table is in µm, so it needs the {' and the '.join(missing.values())}."
-        )
+        titles = " and the ".join(missing.values())
+        raise InputError(f"The table needs the {titles}; give that to `metalfocus measure` first.")
     findings = analyse(name, Field.of(subject.result), subject.choices, progress).findings
     if findings.refusal:
         raise InputError(findings.refusal)

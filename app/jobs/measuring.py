@@ -36,6 +36,12 @@ from fusion_core.model.progress import Progress, nth, part, silent
 from fusion_core.model.result import Result
 from fusion_core.render.crops import Crop, suggest_crops
 
+_OPTIONS = {
+    "pixel_um": "--pixel-um",
+    "step_um": "--step-um",
+    "bottom_up": "--top-down or --bottom-up",
+}
+
 
 class Unmeasurable(InputError):
     """An analysis has refused a field."""
@@ -43,6 +49,12 @@ class Unmeasurable(InputError):
     def __init__(self, findings: Findings) -> None:
         super().__init__(findings.refusal)
         self.wanted = findings.wanted
+
+
+def uncalibrated(subject: str, missing: Mapping[str, str]) -> InputError:
+    """The refusal for what `Analysis.missing_scale` lists."""
+    wanted = ", and ".join(f"the {title} with {_OPTIONS[key]}" for key, title in missing.items())
+    return InputError(f"{subject} is uncalibrated: supply {wanted}.")
 
 
 def analyse_inputs(
@@ -97,9 +109,7 @@ def _measured(
     analysis = get_analysis(name)
     lacks_heights = analysis.needs_heights and field.result is None  # which no scale would mend
     if not lacks_heights and (missing := analysis.missing_scale(field.calibration)):
-        options = " and ".join(f"--{key.replace('_', '-')}" for key in missing)
-        titles = " and the ".join(missing.values())
-        raise InputError(f"{path} is uncalibrated: supply the {titles} with {options}.")
+        raise uncalibrated(str(path), missing)
     measurement = analyse(name, field, choices, progress, memo)
     if measurement.findings.refusal:
         raise Unmeasurable(measurement.findings)

@@ -76,6 +76,8 @@ class Analysis:
             missing["pixel_um"] = "pixel size"
         if self.needs_scale and self.needs_heights and calibration.step_um is None:
             missing["step_um"] = "Z step"
+        if self.needs_heights and calibration.bottom_up is None:  # a guess could swap pit and bump
+            missing["bottom_up"] = "direction of the frames"
         return missing
 
 

@@ -40,6 +40,10 @@ WARNINGS = {
     "height_unit_assumed": "The file does not state the unit of its heights; they are taken as µm.",
     "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
 }
+DIRECTION_ASSUMED = (  # said, not stored: `result.json` has `direction_assumed`
+    "Nothing gives the direction, so the frames were taken as top-down. "
+    "To measure, give --top-down or --bottom-up: the wrong one turns pits into bumps."
+)
 _CALIBRATION_WORDS = {
     "pixel_um": "pixel size",
     "step_um": "Z step",

@@ -92,7 +92,7 @@ def test_settings_go_over_the_saved_choices(analyse, stored):
 
 def test_points_level_and_a_pixel_size_calibrates(analyse, stored):
     folder = stored(result_of(TILTED - bowl(120, 180, 185, 30), Calibration(step_um=0.5)))
-    words = "--set", "points=6,6 352,6 6,232", "--pixel-um", "2"
+    words = "--set", "points=6,6 352,6 6,232", "--top-down", "--pixel-um", "2"
     (pit,) = analyse("pits", folder, *words)["fields"][0]["pits"]
     assert (pit["depth_um"], pit["x_um"]) == pytest.approx((30, 361), rel=0.01)
 

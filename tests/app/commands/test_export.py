@@ -145,10 +145,18 @@ def test_an_uncalibrated_profile_names_its_units(export, result):
     assert (folder / "profile.csv").read_text().startswith("distance_px,height_frames")
 
 
-@pytest.mark.parametrize(("kind", "warns"), [("pits", True), ("picture", False)])
+@pytest.mark.parametrize(("kind", "warns"), [("map", True), ("picture", False)])
 def test_heights_on_an_assumed_direction_bring_a_warning(export, result, capsys, kind, warns):
     export(kind, replace(result, calibration=replace(result.calibration, bottom_up=None)))
     assert ("top-down" in capsys.readouterr().err) == warns
+
+
+@pytest.mark.parametrize("kind", ["pits", "readings"])
+def test_no_figures_are_exported_in_a_guessed_direction(kind, tmp_path, result, capsys):
+    unknown = replace(result.calibration, bottom_up=None)
+    write_result(replace(result, calibration=unknown), tmp_path)
+    assert main(["export", str(tmp_path), kind]) == 2
+    assert "direction of the frames" in capsys.readouterr().err
 
 
 def test_an_unlevelled_field_has_no_table_of_pits(tmp_path, result, capsys):

@@ -44,7 +44,8 @@ def test_fuse_writes_the_result_folder(folder, tmp_path, capsys):
     assert rms(tifffile.imread(out / "height.tif") - rendered("pit").height / 2) < 0.1
     assert record(out)["parameters"] == {"noise_reduction": 1.0, "reach": 4, "unveil": True}
     assert record(out)["direction_assumed"] is True
-    assert capsys.readouterr().out == ""
+    printed = capsys.readouterr()
+    assert printed.out == "" and "taken as top-down" in printed.err
 
 
 def test_a_result_is_an_input_and_keeps_its_calibration(folder, tmp_path):

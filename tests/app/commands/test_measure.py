@@ -59,11 +59,20 @@ def test_from_frames_to_a_pit_s_depth(folder, tmp_path):
     stack = rendered("pit")
     tifffile.imwrite(tmp_path / "pit.tif", stack.frames, photometric="minisblack")
     assert main(["fuse", str(tmp_path / "pit.tif"), "-o", str(folder)]) == 0
-    assert run(folder, "--step-um", "1", "--pixel-um", "0,275") == 0
+    assert run(folder, "--step-um", "1", "--pixel-um", "0,275", "--top-down") == 0
     (pit,) = pits(folder)
     rim = np.median(stack.height[[0, -1]])
     assert float(pit["depth_um"]) == pytest.approx(rim - stack.height.min(), abs=0.7)
-    assert "assumed" in report_text(folder)
+
+
+@pytest.mark.parametrize(
+    "command", ["measure {}", "analyse pits {}", "analyse step {}", "analyse roughness {}"]
+)
+def test_nothing_is_measured_in_a_guessed_direction(command, folder, capsys):
+    write_result(result_of(TWO, Calibration(PIXEL_UM, 1.0)), folder)
+    assert main([word.format(folder) for word in command.split()]) == 2
+    assert "--top-down or --bottom-up" in "".join(capsys.readouterr())
+    assert not (folder / "pits.csv").exists()
 
 
 def test_an_uncalibrated_result_is_refused_with_what_to_supply(folder, capsys):

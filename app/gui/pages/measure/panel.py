@@ -111,7 +111,9 @@ class MeasurePanel(QWidget):
         units = Units.of(result.calibration)
         used = [units.length, units.height] if analysis.needs_heights else [units.length]
         warning = f"Uncalibrated: sizes are in {' and '.join(used)}."
-        _say(self.uncalibrated, warning if analysis.missing_scale(result.calibration) else "")
+        missing = analysis.missing_scale(result.calibration)
+        # The page itself asks for the direction.
+        _say(self.uncalibrated, warning if missing.keys() - {"bottom_up"} else "")
 
     def _show(self) -> None:
         state = self._state
