@@ -12,6 +12,7 @@ MAX_UNIT_FLOAT = 2  # floats below this are on a scale of 0..1, which filters ov
 RANGE_SAMPLES_PER_SIDE = 100  # 10,000 pixels or more, so that 200 lie beyond each quantile
 RANGE_QUANTILES = (0.02, 0.98)
 OUTLIER_SPANS = 16  # a value this far out would leave the rest under 16 of 256 grey levels
+_STRIP_VALUES = 200_000  # converted at once; they stay in the cache, and need no second picture
 
 
 class Levels(NamedTuple):
@@ -43,10 +44,14 @@ class Levels(NamedTuple):
         return unit
 
     def from_unit(self, unit: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        image = unit * np.float32(self.white - self.black) + np.float32(self.black)
-        if dtype.kind != "f":
-            np.clip(np.rint(image, out=image), np.iinfo(dtype).min, np.iinfo(dtype).max, out=image)
-        return image.astype(dtype, copy=False)
+        image = np.empty(unit.shape, dtype)
+        strips = unit.size // _STRIP_VALUES + 1
+        for source, target in zip(*(np.array_split(a, strips) for a in (unit, image)), strict=True):
+            values = source * np.float32(self.white - self.black) + np.float32(self.black)
+            if dtype.kind != "f":
+                np.rint(values, out=values).clip(np.iinfo(dtype).min, np.iinfo(dtype).max, values)
+            target[:] = values
+        return image
 
 
 def usual_range(image: np.ndarray) -> tuple[float, float]:

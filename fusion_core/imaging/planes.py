@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 _MEMORY_BYTES = 60_000_000  # holds 100 half-size frames of the station; more go to a file
+_FEWEST_PLANES = 32  # large frames come in short stacks, and a file would make their maps slow
 _MOST_PLANES = 8192  # more than a stack has frames; it keeps tiny maps from reserving all that
 
 
@@ -40,7 +41,8 @@ class Planes:
         with self._lock:
             if not self._slots_used:
                 self.shape, self.dtype = plane.shape, plane.dtype
-                capacity = min(_MEMORY_BYTES // max(plane.nbytes, 1), _MOST_PLANES)
+                fitting = _MEMORY_BYTES // max(plane.nbytes, 1)
+                capacity = min(max(fitting, _FEWEST_PLANES), _MOST_PLANES)
                 # The system gives memory only to the planes that are written.
                 self._memory = np.empty((capacity, *self.shape), self.dtype)
             while len(self._slots) <= index:

@@ -24,7 +24,10 @@ def tiles_in_turn(
     progress: Progress,
     corner_multiple: int = 1,
 ) -> np.ndarray:
-    """For work that runs its own threads. Each box starts at a multiple of `corner_multiple`."""
+    """For work that runs its own threads, or runs in one.
+
+    Each box starts at a multiple of `corner_multiple`.
+    """
     boxes = [_aligned(tile.grown(margin_px, shape), corner_multiple) for tile in tiles]
     parts = (work(box, nth(progress, done, len(boxes))) for done, box in enumerate(boxes))
     return _joined(tiles, boxes, parts)

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections import Counter, OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -13,37 +12,41 @@ from pathlib import Path
 import numpy as np
 
 MEMORY_BYTES = 400_000_000  # holds the usual stack, 100 frames of 1472 x 1472 bytes, with room
-_PASSES = 2  # what `surface` needs, which should not cost a copy of the stack on disk
+_SPARE_BYTES = 2_000_000_000  # left free on the disk, for the largest result
 
 
 class FrameCache:
-    """The newest frames stay in memory. One that is decoded again and again goes to disk."""
+    """Frames stay in memory if all `count` of them fit, and else go to temporary files.
 
-    def __init__(self) -> None:
-        self._recent: OrderedDict[int, np.ndarray] = OrderedDict()
+    A method reads a large frame many times, a part at a time, which a mapped file allows.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._in_memory: dict[int, np.ndarray] = {}
         self._on_disk: dict[int, Path] = {}
-        self._decodings: Counter[int] = Counter()
-        self._lock = threading.Lock()
+        self._locks: dict[int, threading.Lock] = {}
+        self._making_folder = threading.Lock()
 
     def get(self, index: int, load: Callable[[], np.ndarray]) -> np.ndarray:
-        if (frame := self._recent.get(index)) is not None:
-            return frame
-        if index in self._on_disk:
-            return np.asarray(np.load(self._on_disk[index], mmap_mode="r"))
-        frame = load()
-        if frame.flags.owndata:  # else it is mapped or borrowed, and nothing was decoded
-            with self._lock:
+        with self._locks.setdefault(index, threading.Lock()):
+            if index in self._in_memory:
+                return self._in_memory[index]
+            if index in self._on_disk:
+                return np.asarray(np.load(self._on_disk[index], mmap_mode="r"))
+            frame = load()
+            if frame.flags.owndata:  # else it is mapped or borrowed, and nothing was decoded
                 self._keep(index, frame)
-        return frame
+            return frame
 
     def _keep(self, index: int, frame: np.ndarray) -> None:
-        self._recent[index] = frame
-        if len(self._recent) > max(MEMORY_BYTES // frame.nbytes, 2):
-            self._recent.popitem(last=False)
-        self._decodings[index] += 1
-        if self._decodings[index] == _PASSES + 1:
-            with suppress(OSError):  # a full disk only makes it slower
+        if self._count * frame.nbytes <= MEMORY_BYTES:
+            self._in_memory[index] = frame
+            return
+        with suppress(OSError):  # a full disk only makes it slower
+            with self._making_folder:
                 path = self._folder / f"{index}.npy"
+            if shutil.disk_usage(path.parent).free > _SPARE_BYTES + frame.nbytes:
                 np.save(path, frame)
                 self._on_disk[index] = path
 

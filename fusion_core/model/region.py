@@ -72,10 +72,10 @@ class Region(NamedTuple):
                 bottom, right = min(top + rows, self.bottom), min(left + columns, self.right)
                 yield Region(top, left, bottom, right)
 
-    def even_tiles(self, most: int) -> list[Region]:
-        """The fewest tiles of about equal size with no side over `most`."""
-        rows = _even_spans(self.top, self.bottom, most)
-        columns = _even_spans(self.left, self.right, most)
+    def even_tiles(self, most_rows: int, most_columns: int | None = None) -> list[Region]:
+        """The fewest tiles of about equal size; square at most, unless `most_columns` is given."""
+        rows = _even_spans(self.top, self.bottom, most_rows)
+        columns = _even_spans(self.left, self.right, most_columns or most_rows)
         return [
             Region(top, left, bottom, right)
             for (top, bottom), (left, right) in product(rows, columns)

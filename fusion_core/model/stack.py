@@ -95,7 +95,7 @@ class Stack:
     def __post_init__(self) -> None:
         check_count("The stack", len(self))
         self.steps = list(self.steps) or range(len(self))
-        self._cache = FrameCache()
+        self._cache = FrameCache(len(self))
         first = self._cache.get(0, partial(_load, self.frames[0]))
         self.shape, self.dtype = first.shape, first.dtype
         if first.ndim != 2 and first.shape[2:] != (3,):

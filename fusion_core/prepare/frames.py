@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,11 +15,30 @@ from fusion_core.prepare.hot_pixels import mended
 
 INTERPOLATION = cv2.INTER_CUBIC  # linear would blur the finest detail by half
 _INTERPOLATION_REACH = 4  # pixels: its kernel, and what rounding the corners down loses
-_RUN = 4096  # OpenCV's maps must be under 32,768 points wide
+_RUN = 16_384  # OpenCV's maps must be under 32,768 points a side
 
-# With a region's pixels counted row by row and cut into segments: given the numbers of some
-# segments and their length, their values as (pixel, channel).
-Sampler = Callable[[np.ndarray, int], np.ndarray]
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """Some of a region's pixels, which are counted row by row and cut into equal segments."""
+
+    numbers: np.ndarray
+    length: int
+    width: int  # of the region
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """Each pixel's (x, y), and spare ones that fill up the last row of a map for OpenCV."""
+        firsts = self.numbers.astype(np.int32) * np.int32(self.length)
+        pixels = (firsts[:, None] + np.arange(self.length, dtype=np.int32)).ravel()
+        points = np.zeros((len(pixels) + _RUN, 2), np.float32)
+        points[: len(pixels), 1] = rows = pixels // self.width
+        points[: len(pixels), 0] = pixels - rows * self.width
+        return points
+
+
+# The values of a run of the segments, as (pixel, channel).
+Sampler = Callable[[Segments, slice], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +79,13 @@ class PreparedFrames:
         if matrix is None:
             part = part.ravel()
 
-        def sample(segments: np.ndarray, length: int) -> np.ndarray:
+        def sample(segments: Segments, run: slice) -> np.ndarray:
+            length = segments.length
             if matrix is None:
-                values = in_segments(part, length * channels).take(segments, axis=0)
+                values = in_segments(part, length * channels).take(segments.numbers[run], axis=0)
             else:
-                pixels = (segments[:, None] * length + np.arange(length)).ravel()
-                values = _interpolated(part, matrix, pixels, region.shape[1])
+                points = segments.points[run.start * length :]
+                values = _interpolated(part, matrix, points, (run.stop - run.start) * length)
             return self.levels.to_unit(values, self.gains[index]).reshape(-1, channels)
 
         return sample
@@ -95,12 +116,11 @@ def in_segments(values: np.ndarray, length: int) -> np.ndarray:
 
 
 def _interpolated(
-    picture: np.ndarray, matrix: np.ndarray, pixels: np.ndarray, width: int
+    picture: np.ndarray, matrix: np.ndarray, points: np.ndarray, count: int
 ) -> np.ndarray:
-    points = np.zeros((math.ceil(len(pixels) / _RUN), _RUN, 2), np.float32)
-    listed = points.reshape(-1, 2)[: len(pixels)]
-    listed[:, 1] = rows = pixels // width
-    listed[:, 0] = pixels - rows * width
-    moved = cv2.transform(points, matrix)
+    """At the first `count` of the points."""
+    rows = math.ceil(count / _RUN)
+    grid = points[: rows * math.ceil(count / rows)].reshape(rows, -1, 2)
+    moved = cv2.transform(grid, matrix)
     values = cv2.remap(picture, moved, None, INTERPOLATION, borderMode=cv2.BORDER_REPLICATE)
-    return values.reshape(-1, *picture.shape[2:])[: len(pixels)]
+    return values.reshape(-1, *picture.shape[2:])[:count]

@@ -23,7 +23,7 @@ from hardware.objective import Objective
 from hardware.station import Station
 from hardware.station_file import Description
 
-HOLD_MS = 1000  # about as long as fusing the usual stack takes
+HOLD_MS = 3000  # a slow PC fuses the usual stack in half of this
 LIVE_WAIT_S = 0.05  # the longest that a command waits behind the live view
 
 

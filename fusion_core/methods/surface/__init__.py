@@ -1,39 +1,40 @@
 """`surface`: take each pixel from the frames around its height."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from fusion_core.imaging.grid import CELL_PX
-from fusion_core.imaging.tiles import tiles_in_parallel
+from fusion_core.imaging.tiles import tiles_in_parallel, tiles_in_turn
 from fusion_core.methods.contract import Fused, Method, Task
-from fusion_core.methods.surface.blend import blend, from_nearest_frames
+from fusion_core.methods.surface.blend import Blender, from_nearest_frames
 from fusion_core.methods.surface.noise import Noise, is_only_rounding, measure_noise
 from fusion_core.methods.surface.veil import Veil, find_veil, remove_veil
 from fusion_core.methods.surface.walls import find_wall_detail
 from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.model.parameters import Parameter
-from fusion_core.model.progress import Progress, nth, part, side_by_side
+from fusion_core.model.progress import CancelCheck, Progress, side_by_side, silent
 from fusion_core.model.region import Region
 from fusion_core.parallel import both
 
-_BAND_PIXELS = 5_000_000  # blended at once, to bound memory on very large frames
-_TILE_PX = 400  # a tile's twelve layers stay in the processor's cache
+# Rows and columns that one thread blends at once. Smaller blocks would spend more on their margins
+# and on opening frames; larger ones on fetching fresh memory.
+_BLOCK_PX = 384, 2048
+_TILE_PX = 400  # of the filter; a tile's twelve layers stay in the processor's cache
 _ENOUGH_PIXELS = 40_000  # to fit 22 weights
 _SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64  # patches all over the picture, with twice enough pixels
 _SEAM_PX = 8  # between patches; the blurs carry next to nothing further
-_BLENDING_SHARE = 0.7  # of the time
 
 
 def fuse(task: Task) -> Fused:
     survey, region = task.survey, task.region
     focus, noise = both(lambda: survey.picture_position, lambda: _noise(task))
-    if not (task.settings["unveil"] and task.settings["noise_reduction"]):
-        return Fused(_fuse_bands(task, noise))
     leading, beside = side_by_side(task.progress)
+    if not (task.settings["unveil"] and task.settings["noise_reduction"]):
+        return Fused(_fuse_blocks(task, noise, leading, beside))
     image, veil_and_walls = both(
-        lambda: _fuse_bands(replace(task, progress=leading), noise),
+        lambda: _fuse_blocks(task, noise, leading, beside),
         lambda: (_veil(task, beside), find_wall_detail(survey, region, beside)),
     )
     veil, walls = veil_and_walls
@@ -51,16 +52,26 @@ def _noise(task: Task) -> list[Noise]:
     return task.memo.get("noise", None, lambda: measure_noise(task.survey.frames))
 
 
-def _fuse_bands(task: Task, noise: list[Noise]) -> np.ndarray:
-    region, shape = task.region, task.frames.shape
-    image = np.empty((*region.shape, *shape[2:]), np.float32)
-    tops = range(region.top, region.bottom, max(_BAND_PIXELS // region.shape[1], 1))
-    for done, top in enumerate(tops):
-        band = region._replace(top=top, bottom=min(top + tops.step, region.bottom))
-        progress = nth(task.progress, done, len(tops))
-        channels = _fuse_band(replace(task, region=band, progress=progress), noise)
-        np.atleast_3d(image)[band.within(region).slices] = np.moveaxis(channels, 0, -1)
-    return image
+def _fuse_blocks(task: Task, noise: list[Noise], leading: Progress, beside: Progress) -> np.ndarray:
+    frames, count, strength = task.survey.frames, len(task.frames), task.settings["noise_reduction"]
+    weights = nearest_weights(count)
+    if strength:
+        weights = blend_weights(count, task.survey.width, task.settings["reach"])
+        if is_only_rounding(noise, frames):
+            weights, noise = weights[:1], []
+    blender, check = Blender(frames, weights), partial(beside, 0, "Blending")
+
+    def fuse_block(box: Region) -> np.ndarray:
+        pictures = blender.blend(box, phase_of(task.survey.sharpest(box), count), check)
+        if not noise:
+            return np.dstack(pictures[:, 0])
+        # The first thread to come here learns them, while the others blend.
+        learn = partial(_learn, task, blender, weights, noise, check)
+        return _filtered(pictures, task.memo.get("filters", weights.shape, learn), strength, check)
+
+    blocks = task.region.even_tiles(*_BLOCK_PX)
+    image = tiles_in_parallel(fuse_block, blocks, frames.shape, MARGIN, leading, "Blending")
+    return image.reshape(*task.region.shape, *frames.shape[2:])
 
 
 def _veil(task: Task, progress: Progress) -> Veil | None:
@@ -77,39 +88,15 @@ def _veil(task: Task, progress: Progress) -> Veil | None:
     )
 
 
-def _fuse_band(task: Task, noise: list[Noise]) -> np.ndarray:
-    frames, count, strength = task.survey.frames, len(task.frames), task.settings["noise_reduction"]
-    region = task.region.grown(MARGIN, frames.shape)
-    phase = phase_of(task.survey.sharpest(region), count)
-    weights = nearest_weights(count)
-    if strength:
-        weights = blend_weights(count, task.survey.width, task.settings["reach"])
-        if is_only_rounding(noise, frames):
-            weights, noise = weights[:1], []
-    pictures = blend(frames, region, phase, weights, part(task.progress, 0, _BLENDING_SHARE))
-    image = pictures[:, 0]
-    if noise:
-        whole = pictures if region == Region.whole(frames.shape) else None
-        filters = task.memo.get(
-            "filters", weights.shape, lambda: _learn(task, weights, noise, whole)
-        )
-        image = _filtered(task, pictures, filters, strength)
-    return image[:, *task.region.within(region).slices]
-
-
 def _learn(
-    task: Task, weights: np.ndarray, noise: list[Noise], whole: np.ndarray | None
+    task: Task, blender: Blender, weights: np.ndarray, noise: list[Noise], check: CancelCheck
 ) -> list[tuple[np.ndarray, Noise]]:
     """Each channel's filter, from the same patches whichever crop is asked for."""
     frames, everything = task.survey.frames, Region.whole(task.frames.shape)
     (rows, inner_rows), (columns, inner_columns) = map(_sample_lines, everything.shape)
-    phase = phase_of(task.survey.sharpest(everything)[np.ix_(rows, columns)], len(frames))
-    if whole is None:
-        pixels = rows[:, None] * everything.right + columns
-        progress = part(task.progress, _BLENDING_SHARE, _BLENDING_SHARE)
-        sample = blend(frames, everything, phase, weights, progress, pixels)
-    else:
-        sample = whole[:, :, rows[:, None], columns]
+    focus = task.survey.slices.to_frames(task.survey.picture_position[np.ix_(rows, columns)])
+    phase = phase_of(focus, len(frames))
+    sample = blender.blend(everything, phase, check, rows[:, None] * everything.right + columns)
     where = inner_rows[:, None] & inner_columns
     if where.sum() > _ENOUGH_PIXELS:
         where[::2] = False
@@ -131,9 +118,13 @@ def _sample_lines(size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _filtered(
-    task: Task, pictures: np.ndarray, filters: list[tuple[np.ndarray, Noise]], strength: float
+    pictures: np.ndarray,
+    filters: list[tuple[np.ndarray, Noise]],
+    strength: float,
+    check: CancelCheck,
 ) -> np.ndarray:
-    def filtered(box: Region) -> np.ndarray:
+    def filtered(box: Region, _: Progress) -> np.ndarray:
+        check()
         parts = pictures[:, :, *box.slices]
         channels = [
             channel[0] + np.float32(strength) * correction(channel, *own)
@@ -141,10 +132,8 @@ def _filtered(
         ]
         return np.dstack(channels)
 
-    shape, progress = pictures.shape[2:], part(task.progress, _BLENDING_SHARE, 1)
-    tiles = Region.whole(shape).even_tiles(_TILE_PX)
-    image = tiles_in_parallel(filtered, tiles, shape, MARGIN, progress, "Reducing noise")
-    return np.moveaxis(image, -1, 0)
+    shape = pictures.shape[2:]
+    return tiles_in_turn(filtered, Region.whole(shape).even_tiles(_TILE_PX), shape, MARGIN, silent)
 
 
 METHOD = Method(

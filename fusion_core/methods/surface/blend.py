@@ -1,108 +1,103 @@
 """Weighted sums of the few frames around each pixel's best focus.
 
 With the pixels sorted by best focus, those that a frame contributes to are one run. So each frame
-is read once, and only where it is nearly sharp. Neighbours mostly have about the same focus, and
-are then sorted and fetched together, as a segment of a row.
+is read once for a region, and only where it is nearly sharp. Neighbours mostly have about the same
+focus, and are then sorted and fetched together, as a segment of a row.
 """
 
 import math
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from fusion_core.methods.surface.weights import PHASES
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import CancelCheck, Progress
 from fusion_core.model.region import Region
-from fusion_core.parallel import all_in_parallel, in_parallel
-from fusion_core.prepare.frames import PreparedFrames, Sampler, in_segments
+from fusion_core.prepare.frames import PreparedFrames, Sampler, Segments, in_segments
 
 _SEGMENT_PX = 8  # fetched about as fast as one pixel; longer ones fit fewer slopes
-_PIECE = 200_000  # pixels; they stay in the processor's cache, and threads seldom wait for the GIL
+_PIECE = 250_000  # pixels; they stay in the processor's cache, and threads seldom wait for the GIL
 _CODES = 256  # the size of a table of OpenCV's; one frame's run holds fewer phases
 
 
-def blend(
-    frames: PreparedFrames,
-    region: Region,
-    phase: np.ndarray,
-    weights: np.ndarray,
-    progress: Progress,
-    pixels: np.ndarray | None = None,
-) -> np.ndarray:
-    """An array (channel, set of weights, row, column), over `region` or some `pixels` of it."""
-    shape = math.prod(frames.shape[2:]), len(weights)
-    groups = [
-        _Group(phase.ravel(), segments, pixels, shape)
-        for segments in _split(phase.ravel(), together=pixels is None)
-        if len(segments.numbers)
-    ]
+class Blender:
+    """Makes one picture for each set of `weights`, which are as `blend_weights` gives them."""
 
-    def contributions(index: int) -> list[tuple[_Group, _Contribution]]:
-        shares = _shares_of(index, weights)
-        if not (users := [group for group in groups if group.uses(shares)]):
-            return []
-        sampler = frames.sampler(index, region)
-        return [(group, group.contribution(shares, sampler)) for group in users]
+    def __init__(self, frames: PreparedFrames, weights: np.ndarray) -> None:
+        self._frames = frames
+        self._shape = math.prod(frames.shape[2:]), len(weights)
+        self._tables, self._keys = _shares(weights, len(frames))
 
-    for index, found in enumerate(in_parallel(contributions, range(len(frames)))):
-        for group, contribution in found:
-            group.add(contribution)
-        progress((index + 1) / len(frames), "Blending")
-
-    pictures = np.empty((*shape, phase.size), np.float32)
-
-    def unsort(picture: tuple[int, ...]) -> None:
+    def blend(
+        self,
+        region: Region,
+        phase: np.ndarray,
+        check: CancelCheck,
+        pixels: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """An array (channel, set of weights, row, column), over `region` or some `pixels` of it."""
+        groups = [
+            _Group(phase.ravel(), cut, pixels, region.shape[1], self._shape, self._keys)
+            for cut in _split(phase.ravel(), together=pixels is None)
+            if len(cut.numbers)
+        ]
+        for index, tables in enumerate(self._tables):
+            if users := [group for group in groups if group.uses[index]]:
+                sampler = self._frames.sampler(index, region)
+                for group in users:
+                    group.add(index, tables, sampler)
+                check()
+        pictures = np.empty((*self._shape, phase.size), np.float32)
         for group in groups:
-            group.put(picture, pictures[picture])
-
-    all_in_parallel(unsort, np.ndindex(shape))
-    return pictures.reshape(*shape, *phase.shape)
+            group.put(pictures)
+        return pictures.reshape(*self._shape, *phase.shape)
 
 
-class _Segments(NamedTuple):
+class _Cut(NamedTuple):
+    """Segments of one length."""
+
     length: int
     numbers: np.ndarray
     keys: np.ndarray  # twice the sharpest frame, and 1 more if some pixels have the next frame
 
 
-def _split(phase: np.ndarray, together: bool) -> list[_Segments]:
+def _split(phase: np.ndarray, together: bool) -> list[_Cut]:
     """Whole segments, if the pixels lie `together`, and the pixels that fit into none."""
     if not together:
-        return [_Segments(1, np.arange(len(phase)), phase // PHASES * 2)]
+        return [_Cut(1, np.arange(len(phase)), phase // PHASES * 2)]
     rows = in_segments(phase, _SEGMENT_PX)
     first, last = (reduce(extreme, rows.T) // PHASES for extreme in (np.minimum, np.maximum))
     fits = last - first <= 1
     steep = (np.flatnonzero(~fits)[:, None] * _SEGMENT_PX + np.arange(_SEGMENT_PX)).ravel()
     alone = np.concatenate([steep, np.arange(rows.size, len(phase))])
     return [
-        _Segments(_SEGMENT_PX, np.flatnonzero(fits), (first + last)[fits]),
-        _Segments(1, alone, phase.take(alone) // PHASES * 2),
+        _Cut(_SEGMENT_PX, np.flatnonzero(fits), (first + last)[fits]),
+        _Cut(1, alone, phase.take(alone) // PHASES * 2),
     ]
 
 
-class _Shares(NamedTuple):
-    """How much one frame counts in each picture."""
+def _shares(weights: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """How much each of `count` frames counts in each picture.
 
-    tables: np.ndarray  # the weight for each phase, modulo `_CODES`
-    keys: np.ndarray  # (picture, 2): the range of the segments' keys in which it is not zero
-
-
-def _shares_of(index: int, weights: np.ndarray) -> _Shares:
+    The tables (frame, picture, code) hold the weight for each phase modulo `_CODES`. The keys
+    (frame, picture, 2) are the range of the segments' keys in which it is not zero.
+    """
     reach = weights.shape[2] // 2 - 1
-    first, stop = (index - reach - 1) * PHASES, (index + reach + 1) * PHASES
-    phases = np.arange(max(first, 0), min(stop, weights.shape[1]))
-    tables = np.zeros((len(weights), _CODES), np.float32)
-    tables[:, phases % _CODES] = shares = weights[:, phases, index - phases // PHASES + reach]
-    used = [phases[own != 0] // PHASES for own in shares]
-    return _Shares(tables, np.array([(2 * each[0] - 1, 2 * each[-1] + 2) for each in used]))
-
-
-class _Contribution(NamedTuple):
-    tables: np.ndarray
-    runs: np.ndarray  # (picture, 2): the sorted pixels that the frame counts for
-    values: np.ndarray  # (channel, 1, pixel), from the first of those
+    frames = np.arange(count)[:, None]
+    offsets = np.arange(-(reach + 1) * PHASES, (reach + 1) * PHASES)
+    phases = frames * PHASES + offsets
+    exists = (phases >= 0) & (phases < weights.shape[1])
+    shares = weights[:, np.where(exists, phases, 0), reach - offsets // PHASES] * exists
+    tables = np.zeros((len(weights), count, _CODES), np.float32)
+    tables[:, frames, phases % _CODES] = shares
+    sharpest = phases // PHASES
+    first = np.where(shares != 0, sharpest, count).min(axis=2)
+    last = np.where(shares != 0, sharpest, -1).max(axis=2)
+    keys = np.stack([2 * first - 1, 2 * last + 2], axis=2).astype(np.int32)
+    return tables.swapaxes(0, 1), keys.swapaxes(0, 1)
 
 
 class _Group:
@@ -111,48 +106,47 @@ class _Group:
     def __init__(
         self,
         phase: np.ndarray,
-        segments: _Segments,
+        cut: _Cut,
         pixels: np.ndarray | None,
+        width: int,
         shape: tuple[int, int],
+        frame_keys: np.ndarray,
     ) -> None:
-        self._length, keys = segments.length, segments.keys
         # In one byte, as far as that holds them, the sort needs only one pass.
-        order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")
-        self._keys, self._numbers = keys.take(order).astype(np.int32), segments.numbers.take(order)
-        self._sources = self._numbers if pixels is None else pixels.take(self._numbers)
-        in_order = in_segments(phase, self._length).take(self._numbers, axis=0)
+        order = np.argsort(cut.keys.astype(np.min_scalar_type(cut.keys.max())), kind="stable")
+        self._numbers = cut.numbers.take(order)
+        sources = self._numbers if pixels is None else pixels.take(self._numbers)
+        self._segments = Segments(sources, cut.length, width)
+        in_order = in_segments(phase, cut.length).take(self._numbers, axis=0)
         self._codes = in_order.astype(np.uint8).reshape(1, -1)  # the phase modulo _CODES
         self._sums = np.zeros((*shape, 1, in_order.size), np.float32)
+        # (frame, picture, 2): the sorted segments that a frame counts for
+        self._runs = np.searchsorted(cut.keys.take(order).astype(np.int32), frame_keys)
+        self.uses = np.ptp(self._runs, axis=(1, 2)) > 0
 
-    def uses(self, shares: _Shares) -> bool:
-        return bool(np.ptp(self._runs(shares)))
+    def add(self, index: int, tables: np.ndarray, sampler: Sampler) -> None:
+        """Add a frame's share."""
+        runs, length = self._runs[index].tolist(), self._segments.length
+        begin, end = min(runs)[0], max(run[1] for run in runs)
+        for start in range(begin, end, _PIECE // length):
+            stop = min(start + _PIECE // length, end)
+            channels = np.ascontiguousarray(sampler(self._segments, slice(start, stop)).T)[:, None]
+            for picture, (first, last) in enumerate(runs):
+                first, last = max(first, start) * length, min(last, stop) * length
+                if first >= last:
+                    continue
+                share = cv2.LUT(self._codes[:, first:last], tables[picture])
+                pieces = channels[:, :, first - start * length : last - start * length]
+                for piece, sums in zip(pieces, self._sums[:, picture], strict=True):
+                    cv2.accumulateProduct(piece, share, sums[:, first:last])
 
-    def contribution(self, shares: _Shares, sampler: Sampler) -> _Contribution:
-        runs = self._runs(shares)
-        values = sampler(self._sources[runs.min() : runs.max()], self._length).T
-        return _Contribution(
-            shares.tables, runs * self._length, np.ascontiguousarray(values)[:, None]
-        )
-
-    def add(self, contribution: _Contribution) -> None:
-        tables, runs, values = contribution
-        offset = int(runs.min())
-        for picture, (first, end) in enumerate(runs.tolist()):
-            for start in range(first, end, _PIECE):
-                stop = min(start + _PIECE, end)
-                share = cv2.LUT(self._codes[:, start:stop], tables[picture])
-                for channel, sums in zip(values, self._sums[:, picture], strict=True):
-                    piece = channel[:, start - offset : stop - offset]
-                    cv2.accumulateProduct(piece, share, sums[:, start:stop])
-
-    def put(self, picture: tuple[int, ...], into: np.ndarray) -> None:
-        """Write the sums of one (channel, set of weights) to their places in a flat picture."""
-        segment = np.dtype((np.void, self._length * into.itemsize))  # which NumPy moves as one
-        places = in_segments(into, self._length).view(segment).ravel()
-        places[self._numbers] = self._sums[picture].view(segment).ravel()
-
-    def _runs(self, shares: _Shares) -> np.ndarray:
-        return np.searchsorted(self._keys, shares.keys.astype(np.int32))
+    def put(self, pictures: np.ndarray) -> None:
+        """Write the sums to their places in flat pictures (channel, set of weights, pixel)."""
+        length = self._segments.length
+        segment = np.dtype((np.void, length * pictures.itemsize))  # which NumPy moves as one
+        for picture in np.ndindex(pictures.shape[:2]):
+            places = in_segments(pictures[picture], length).view(segment).ravel()
+            places[self._numbers] = self._sums[picture].view(segment).ravel()
 
 
 def from_nearest_frames(
@@ -166,8 +160,9 @@ def from_nearest_frames(
     nearest = np.rint(focus.ravel()).clip(0, len(frames) - 1).astype(np.uint16)
     order = np.argsort(nearest, kind="stable")
     values = np.empty((len(order), math.prod(frames.shape[2:])), np.float32)
-    for index, own in enumerate(np.split(order, np.bincount(nearest).cumsum()[:-1])):
-        if len(own):
-            values[own] = frames.sampler(index, region)(pixels.take(own), 1)
+    segments = Segments(pixels.take(order), 1, region.shape[1])
+    for index, (start, stop) in enumerate(pairwise([0, *np.bincount(nearest).cumsum().tolist()])):
+        if stop > start:
+            values[order[start:stop]] = frames.sampler(index, region)(segments, slice(start, stop))
         progress((index + 1) / len(frames), "Blending")
     return np.ascontiguousarray(values.T).reshape(-1, *focus.shape)

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from fusion_core.imaging.pixels import Levels
-from fusion_core.methods.surface.blend import blend
+from fusion_core.methods.surface import blend
+from fusion_core.methods.surface.blend import Blender
 from fusion_core.methods.surface.weights import PHASES, blend_weights, phase_of
-from fusion_core.model.progress import silent
+from fusion_core.model.progress import never_cancel
 from fusion_core.model.region import Region
 from fusion_core.model.stack import Stack
 from fusion_core.prepare.frames import PreparedFrames
@@ -15,7 +16,8 @@ COUNT, ROWS, COLUMNS = 150, 37, 45  # no whole number of segments, and more keys
 @pytest.mark.parametrize("colour", [(), (3,)])
 @pytest.mark.parametrize("moved", [False, True])
 @pytest.mark.parametrize("reach", [1, 12])
-def test_blending_by_segments_equals_the_plain_weighted_sum(colour, moved, reach):
+def test_blending_by_segments_equals_the_plain_weighted_sum(colour, moved, reach, monkeypatch):
+    monkeypatch.setattr(blend, "_PIECE", 200)
     rng = np.random.default_rng(1)
     stack = Stack.of(rng.integers(0, 255, (COUNT, ROWS, COLUMNS, *colour), np.uint8))
     motion = np.tile([[1.0, 0, 1], [0, 1, -2]], (COUNT, 1, 1)) if moved else None
@@ -25,7 +27,7 @@ def test_blending_by_segments_equals_the_plain_weighted_sum(colour, moved, reach
     gentle_then_steep = 3.5 * rows + 0.1 * columns + 2 * np.maximum(columns - 25, 0)
     phase, weights = phase_of(gentle_then_steep, COUNT), blend_weights(COUNT, 9, reach)
 
-    pictures = blend(frames, Region.whole(stack.shape), phase, weights, silent)
+    pictures = Blender(frames, weights).blend(Region.whole(stack.shape), phase, never_cancel)
 
     values = np.array([np.atleast_3d(frames.read(index)) for index in range(COUNT)])
     near = (phase[..., None] // PHASES + np.arange(-reach, reach + 2)).clip(0, COUNT - 1)

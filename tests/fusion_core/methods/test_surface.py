@@ -239,11 +239,12 @@ def test_maps_that_overflow_to_disk_give_the_same_result(monkeypatch):
     frames = rendered("pit").frames
     in_memory = fuse(frames)
     monkeypatch.setattr(planes, "_MEMORY_BYTES", 100_000)
+    monkeypatch.setattr(planes, "_FEWEST_PLANES", 1)
     np.testing.assert_array_equal(fuse(frames).height, in_memory.height)
 
 
-def test_a_very_large_frame_is_blended_in_bands_without_a_seam(monkeypatch):
+def test_a_very_large_frame_is_blended_in_blocks_without_a_seam(monkeypatch):
     frames = rendered("pit").frames
     at_once = fuse(frames).image.astype(int)
-    monkeypatch.setattr(surface, "_BAND_PIXELS", 40_000)
+    monkeypatch.setattr(surface, "_BLOCK_PX", (100, 150))
     assert np.abs(fuse(frames).image - at_once).max() <= 1

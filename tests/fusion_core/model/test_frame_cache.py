@@ -8,9 +8,14 @@ from fusion_core.model import frame_cache
 from fusion_core.model.stack import Source, Stack
 
 
-@pytest.mark.parametrize(("memory_bytes", "most"), [(10**6, 1), (1000, 3)])
-def test_frames_are_not_decoded_again_and_again(memory_bytes, most, monkeypatch):
+@pytest.mark.parametrize(
+    ("memory_bytes", "spare_bytes", "most"), [(10**6, 0, 1), (1000, 0, 1), (1000, 10**18, 9)]
+)
+def test_frames_are_decoded_once_unless_the_disk_is_nearly_full(
+    memory_bytes, spare_bytes, most, monkeypatch
+):
     monkeypatch.setattr(frame_cache, "MEMORY_BYTES", memory_bytes)
+    monkeypatch.setattr(frame_cache, "_SPARE_BYTES", spare_bytes)
     decodings = Counter()
 
     def decode(index):
