@@ -116,6 +116,7 @@ def _stack(path: Path, subject: Subject, progress: Progress) -> None:
     if any(path.resolve() == Path(source) for source in result.sources):
         raise InputError(f"{path} holds this result's raw frames; choose another name.")
     stack = read_stack(result.sources, result.choice, result.leave_out)
+    stack.start_at(result.first_frame)
     stack.calibration, stack.sample = result.calibration, result.sample
     write_ome_tiff(path, stack, progress)
 

@@ -142,7 +142,7 @@ def place_captured(
     if lost := [frame.source.name for frame in frames if "z_um" not in frame.notes]:
         raise InputError(f"{lost[0]} has lost its Z position; another program has saved over it.")
     z_um = [frame.notes["z_um"] * z_scale for frame in frames]  # frames hold what the stage counted
-    sources = [frame.source._replace(z_um=z) for frame, z in zip(frames, z_um, strict=True)]
+    sources = [frame.source for frame in frames]
     positions = recorded(z_um, Origin.CAPTURE)
     stack = place_frames(name, sources, scale, positions, leave_out, origin=Origin.CAPTURE)
     stack.simulated = frames[0].notes.get("source") == "simulated"

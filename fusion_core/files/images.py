@@ -51,8 +51,7 @@ def _open_tiff(path: Path) -> Callable[[], np.ndarray]:
 
 def _decode_tiff(path: Path) -> np.ndarray:
     with tiff.decoding(path), tifffile.TiffFile(path) as file:
-        page = tiff.full_pages(file)[0]
-        return tiff.as_shown(page.asarray(maxworkers=1), page)
+        return tiff.read_page(tiff.full_pages(file)[0], workers=1)
 
 
 def _open_other(path: Path) -> Callable[[], np.ndarray]:

@@ -9,15 +9,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fusion_core.errors import InputError
+from fusion_core.files.name_lengths import Lengths, find_z, with_decimal_points, without_lengths
+from fusion_core.files.name_times import HALF_OF_DAY, find_times
 from fusion_core.model.notes import warning
 
 _NUMBER = re.compile(r"([-+−]?\d+(?:[.,]\d+)?)")
+_FIRST_MARK = 0xE000  # characters for private use, which stand in for what was read from a name
+# Cameras and screenshot tools number only the later pictures of one second.
+_SAME_SECOND = r"(?:(?<=\d{8}[-_t ]\d{6})[-_~]|(?<=\d\d[-_.]\d\d|\d{5}) ?\()(\d+)\)?$"
 
 
 class FrameOrder(NamedTuple):
     paths: list[Path]
     steps: list[float]  # from the first frame; empty where the names do not tell
     warnings: list[str]
+    lengths: Lengths | None = None  # the Z in the names, in the order of `paths`
+    by_length: bool = False  # whether nothing else in the names tells one frame from the next
+
+
+class _Field(NamedTuple):
+    """A value that stands at one place in every name."""
+
+    values: list[Fraction]
+    texts: Sequence[str] = ()  # of a plain number, which may count the frames
 
 
 def pick_frames(pictures: Sequence[Path]) -> tuple[list[Path], list[Path]]:
@@ -37,39 +51,84 @@ def pick_frames(pictures: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 def order_frames(paths: Sequence[Path]) -> FrameOrder:
     if len({_pattern(path) for path in paths}) > 1 or len({p.parent for p in paths}) > 1:
         return _natural(paths)
-    fields = zip(*(_NUMBER.findall(path.stem) for path in paths), strict=True)
-    varying = [texts for texts in fields if len(set(texts)) > 1]
-    columns = [_values(paths, texts) for texts in varying]
-    keys = [tuple(column[k] for column in columns) for k in range(len(paths))]
-    ranked = sorted(zip(keys, paths, strict=True))
-    for (key, path), (next_key, next_path) in pairwise(ranked):
-        if key == next_key:
+    fields, lengths = _fields(paths)
+    varying = [field for field in fields if len(set(field.values)) > 1]
+    keys = [tuple(field.values[k] for field in varying) for k in range(len(paths))]
+    ranks = sorted(range(len(paths)), key=lambda k: (keys[k], paths[k]))
+    for one, other in pairwise(ranks):
+        if keys[one] == keys[other]:
             raise InputError(
-                f"{path.name} and {next_path.name} in {path.parent} have the same number, "
-                "so their order is unclear; remove one."
+                f"{paths[one].name} and {paths[other].name} in {paths[one].parent} have the same "
+                "number, so their order is unclear; remove one."
             )
-    ordered, leading = [path for _, path in ranked], [key[0] for key, _ in ranked]
-    if len(set(leading)) == len(paths):
-        return _spaced(ordered, leading, digits=min(len(text.lstrip("+-")) for text in varying[0]))
-    # Minutes and seconds come round again; so do the numbers of a second stack or channel.
-    is_clock = len(_NUMBER.findall(paths[0].stem)) >= 3 and all(
-        re.fullmatch(r"-?[0-5]\d([.,]\d+)?", text) for texts in varying[:2] for text in texts
-    )
-    passes_a_minute = is_clock and max(key[1] for key in keys) > 50  # few counters get that high
-    repeats = len({key[1:] for key in keys}) < len(keys)
-    if repeats and not passes_a_minute:
-        raise _mixed(ordered[0], ordered[-1])
+    ordered = [paths[k] for k in ranks]
+    if lengths:
+        if len(set(lengths.um)) < len(paths):
+            _check_one_series(ordered, [f for f in varying if f.values != lengths.um])
+        lengths = lengths._replace(um=[lengths.um[k] for k in ranks])
+        return FrameOrder(ordered, [], [], lengths, by_length=len(varying) == 1)
+    counters = [field for field in varying if field.texts]
+    numbers = [counters[0].values[k] for k in ranks] if counters else []
+    if counters and len(set(numbers)) == len(paths) and numbers == sorted(numbers):
+        return _spaced(ordered, numbers, min(len(text.lstrip("+-")) for text in counters[0].texts))
+    if varying[0].texts and len(set(varying[0].values)) < len(paths):
+        _check_one_series(ordered, varying[1:], after=varying[0])
     return FrameOrder(ordered, [], [])
 
 
+def _fields(paths: Sequence[Path]) -> tuple[list[_Field], Lengths | None]:
+    """The values in the names from left to right, and the Z among them."""
+    names = with_decimal_points([path.stem.casefold() for path in paths])
+    later = [re.search(_SAME_SECOND, name) for name in names]
+    last = []
+    if not all(later):
+        last = [_Field([Fraction(found[1] if found else 0) for found in later])]
+        names = [re.sub(_SAME_SECOND, "", name) for name in names]
+    marked: dict[str, _Field] = {}
+
+    def take(values: list[Fraction], spans: Sequence[tuple[int, int]]) -> list[str]:
+        mark = chr(_FIRST_MARK + len(marked))
+        marked[mark] = _Field(values)
+        return [name[:a] + mark + name[b:] for name, (a, b) in zip(names, spans, strict=True)]
+
+    if lengths := find_z(names):
+        names = take(lengths.um, lengths.spans)
+    while times := find_times(names):
+        names = take(*times)
+    found = [re.findall("|".join([_NUMBER.pattern[1:-1], *marked]), name) for name in names]
+    if len(set(map(len, found))) > 1:
+        raise _mixed(paths[0], paths[-1])
+    fields = [
+        marked.get(texts[0]) or _Field(_values(paths, texts), texts)
+        for texts in zip(*found, strict=True)
+        if len(set(texts)) > 1 or texts[0] in marked
+    ]
+    return fields + last, lengths
+
+
+def _check_one_series(ordered: list[Path], rest: list[_Field], after: _Field | None = None) -> None:
+    """Where one field repeats, the `rest` may not: that is a second stack or channel."""
+    # But seconds come round again `after` minutes. Few counters get as high.
+    is_clock = after is not None and all(
+        re.fullmatch(r"-?[0-5]\d([.,]\d+)?", text) for text in (*after.texts, *rest[0].texts)
+    )
+    has_hours = len(_NUMBER.findall(ordered[0].stem)) >= 3
+    passes_a_minute = is_clock and has_hours and max(rest[0].values) > 50
+    repeats = len(set(zip(*(field.values for field in rest), strict=True))) < len(ordered)
+    if repeats and not passes_a_minute:
+        raise _mixed(ordered[0], ordered[-1])
+
+
 def _pattern(path: Path) -> str:
-    return _NUMBER.sub("#", path.stem.casefold())
+    name = re.sub(HALF_OF_DAY, "", re.sub(_SAME_SECOND, "", path.stem.casefold()))
+    return _NUMBER.sub("#", without_lengths(name))
 
 
 def _natural(paths: Sequence[Path]) -> FrameOrder:
     from natsort import natsorted, ns
 
-    return FrameOrder(natsorted(paths, alg=ns.PATH | ns.IGNORECASE), [], [])
+    ordered = natsorted(paths, alg=ns.PATH | ns.IGNORECASE)
+    return FrameOrder(ordered, [], [], find_z([path.stem.casefold() for path in ordered]))
 
 
 def _mixed(one: Path, other: Path) -> InputError:

@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.errors import InputError
+from fusion_core.files.name_lengths import Lengths
 from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.notes import disagreement, warning
 from fusion_core.model.stack import LeftOut, Reason, Source, Stack, check_count, is_a_step
 
 _SAME_Z = 0.4  # of the mean spacing of all frames; a retake lands closer than this to the first
 _AGREEING = 0.5  # of a step; names are rounded, and a stage reads back a little off
+_LAST_DIGITS = (1, 0.1, 0.01, 0.001)
+_ROUNDING = 1.05  # of the last digit: how far rounded values spread around a line fitted to them
 
 type LeaveOut = Sequence[int | str]  # frames by number from 1, as they were saved, or by file name
 
@@ -30,10 +33,16 @@ class Positions(NamedTuple):
 
 
 def recorded(z: Sequence[float | None], origin: Origin, **kind: bool) -> list[Positions]:
-    """Nothing if some frame lacks its Z, or all have the same, as when another drive moved."""
-    values = np.array(z, float)
-    usable = len(values) and np.isfinite(values).all() and np.ptp(values) > 0
-    return [Positions(values.tolist(), origin, **kind)] if usable else []
+    return [Positions(np.array(z, float).tolist(), origin, **kind)]
+
+
+def in_names(lengths: Lengths | None, origin: Origin = Origin.NAMES) -> list[Positions]:
+    return recorded(lengths.z_um, origin, is_height=bool(lengths.upward)) if lengths else []
+
+
+def _are_usable(z: np.ndarray) -> bool:
+    """Not if some frame lacks its Z, or all have the same, as when another drive moved."""
+    return bool(len(z) and np.isfinite(z).all() and np.ptp(z) > 0)
 
 
 def unwanted(name: str, frame_names: Sequence[str], leave_out: LeaveOut) -> set[int]:
@@ -67,9 +76,10 @@ def place_frames(
     left_out = [LeftOut(frames[k].name, Reason.USER, k + 1) for k in sorted(dropped)]
     origins = {field: origin for field, value in vars(scale).items() if value is not None}
     notes: list[str] = []
-    positions = [one for one in positions if len({one.z[k] for k in kept}) > 1]
+    positions = [one for one in positions if _are_usable(np.array(one.z)[kept])]
     if positions:
-        best, saved = positions[0], kept
+        frames = [one._replace(z_um=z) for one, z in zip(frames, positions[0].z, strict=True)]
+        best, saved = _unrounded(positions[0], kept, scale.step_um), kept
         kept = _in_focus_order(best.z, saved)
         retakes = sorted(set(saved) - set(kept))
         left_out += [LeftOut(frames[k].name, Reason.RETAKE, k + 1) for k in retakes]
@@ -92,6 +102,28 @@ def place_frames(
     return stack
 
 
+def _unrounded(source: Positions, kept: list[int], stated_um: float | None) -> Positions:
+    """Even steps that were written with too few digits, as 0, 0.3, 0.7, 1.0, made even again."""
+    z, counts = np.array(source.z), np.arange(len(kept))
+    written = z[kept]
+    whole = (
+        unit
+        for unit in _LAST_DIGITS
+        if np.allclose(written / unit, np.rint(written / unit), 0, 1e-6)
+    )
+    last_digit, gaps = next(whole, 0), np.abs(np.diff(written))
+    if source.origin is Origin.CAPTURE or np.ptp(gaps) < last_digit / 2 or not last_digit:
+        return source
+    step, first = np.polyfit(counts, written, 1)
+    is_even = np.ptp(written - step * counts) <= _ROUNDING * last_digit
+    # Gaps of one and two digits may as well be missing frames, unless the file states its step.
+    repeats = gaps.min() == 0 and stated_um and is_a_step(stated_um, np.abs([step]))
+    if not (is_even and (gaps.min() > 1.5 * last_digit or repeats)):
+        return source
+    z[kept] = first + step * counts
+    return source._replace(z=z.tolist())
+
+
 def _in_focus_order(z: Sequence[float], saved: Sequence[int]) -> list[int]:
     """The longest sweep in one direction, and those other frames that show a Z of their own."""
     moves = groupby(pairwise(saved), key=lambda pair: np.sign(z[pair[1]] - z[pair[0]]))
@@ -106,8 +138,7 @@ def _in_focus_order(z: Sequence[float], saved: Sequence[int]) -> list[int]:
 
 
 def _order_notes(frames: Sequence[Source], kept: list[int], retakes: list[int]) -> list[str]:
-    moved = [b for a, b in pairwise(kept) if b < a]
-    moved = [k for k, usual in zip(kept, sorted(kept), strict=True) if k != usual] if moved else []
+    moved = [k for k, usual in zip(kept, sorted(kept), strict=True) if k != usual]
     return [
         warning(code, files=[Path(frames[k].name).name for k in indices])
         for code, indices in (("retakes_left_out", retakes), ("frames_reordered", moved))

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from fusion_core.errors import InputError
+from fusion_core.files.lengths import UM_PER
 from fusion_core.files.stored import reading
-from fusion_core.files.tiff_scale import UM_PER
 from fusion_core.model.imported import HeightFile
 
 MAX_POINTS = 1_000_000

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from fusion_core.errors import InputError
 from fusion_core.files import captures, containers, results, tiff
-from fusion_core.files.images import SUFFIXES, is_picture, open_image
-from fusion_core.files.ordering import order_frames, pick_frames
-from fusion_core.files.placing import LeaveOut, place_frames, recorded
+from fusion_core.files.images import SUFFIXES, is_picture, open_image, read_image
+from fusion_core.files.ordering import FrameOrder, order_frames, pick_frames
+from fusion_core.files.placing import LeaveOut, in_names, place_frames, recorded, unwanted
 from fusion_core.files.series import choose_planes
-from fusion_core.files.stored import StrPath, reading
+from fusion_core.files.stored import StrPath, readable, reading
 from fusion_core.files.tiff_scale import scale_of
+from fusion_core.files.tiff_z import files_z
 from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.notes import warning
 from fusion_core.model.stack import LeftOut, Reason, Source, Stack, check_count
@@ -85,6 +87,7 @@ def _read_sources(folder: Path, leave_out: LeaveOut) -> Stack:
         raise InputError(f"{folder} was made from {gone[0]}, which is no longer there.")
     wanted = _Wanted(record["choice"], leave_out or record["leave_out"])
     stack = _read_raw(sources[0], wanted) if sources[0].is_dir() else read_stack(sources, *wanted)
+    stack.start_at(record["first_frame"])
     stack.recalibrate(record["calibration"], Origin.RESULT)
     stack.corrections = record["corrections"]
     if record["flat"]:
@@ -114,7 +117,7 @@ def _read_raw(folder: Path, wanted: _Wanted) -> Stack:
     check_count(str(folder), len(pictures))
     frames, unrelated = pick_frames(pictures)
     stack = _read_files(frames, wanted.leave_out)
-    stack.paths, stack.sample = (str(folder.resolve()),), name
+    stack.paths, stack.sample = (str(folder.resolve()),), readable(name)
     if unrelated:
         stack.warnings += (warning("files_left_out", files=[path.name for path in unrelated]),)
         stack.left_out += tuple(LeftOut(str(path), Reason.UNRELATED) for path in unrelated)
@@ -135,7 +138,7 @@ def _read_one_file(path: Path, wanted: _Wanted) -> Stack:
     else:  # an empty file is named as such
         frames = [Source(str(path), open_image(path))]
         stack = place_frames(str(path), frames, Calibration(), leave_out=wanted.leave_out)
-    stack.paths, stack.sample = (str(path.resolve()),), path.stem
+    stack.paths, stack.sample = (str(path.resolve()),), readable(path.stem)
     return stack
 
 
@@ -157,14 +160,27 @@ def _read_files(given: Sequence[Path], leave_out: LeaveOut) -> Stack:
     paths = [path for path in given if _may_be_frame(path)]
     check_count("The list of files", len(paths))
     order = order_frames(paths)
-    name, scale = str(order.paths[0].parent), scale_of(order.paths[0])
-    if captures.is_captured(order.paths[0]):
-        captured = [captures.open_frame(path) for path in order.paths]
-        stack = captures.place_captured(name, captured, scale, leave_out)
-    else:
-        frames = [Source(str(path), open_image(path)) for path in order.paths]
-        stack = place_frames(name, frames, scale, (), leave_out, order.steps)
+    stack = _placed(order, leave_out)
     stack.paths = tuple(str(path.resolve()) for path in order.paths)
     stack.warnings = (*order.warnings, *stack.warnings)
-    stack.sample = order.paths[0].resolve().parent.name
+    stack.sample = readable(order.paths[0].resolve().parent.name)
+    return stack
+
+
+def _placed(order: FrameOrder, leave_out: LeaveOut) -> Stack:
+    paths, name = order.paths, str(order.paths[0].parent)
+    skipped = unwanted(name, [path.name for path in paths], leave_out)
+    first = next((path for k, path in enumerate(paths) if k not in skipped), paths[0])
+    if captures.is_captured(first):
+        captured = [captures.open_frame(path) for path in paths]
+        return captures.place_captured(name, captured, scale_of(first), leave_out)
+    frames = [  # one that is left out may be broken
+        Source(str(path), partial(read_image, path) if k in skipped else open_image(path))
+        for k, path in enumerate(paths)
+    ]
+    positions = files_z(paths, skipped) + in_names(order.lengths)
+    stack = place_frames(name, frames, scale_of(first), positions, leave_out, order.steps)
+    # `z_0um, z_-1um ...` are surely heights, and may have been taken from either end.
+    is_below_zero = order.lengths is not None and max(order.lengths.um) <= 0
+    stack.reversible = order.by_length and is_below_zero and bool(stack.calibration.bottom_up)
     return stack

@@ -68,6 +68,11 @@ def retrying[Answer](action: Callable[[], Answer]) -> Answer:
     return action()
 
 
+def readable(name: str) -> str:
+    """A file's name as text for people. Bytes that are not UTF-8 become a replacement mark."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def nearest_existing(path: Path) -> Path:
     """The path itself, or else the nearest of its parents that exists."""
     return next(each for each in (path, *path.absolute().parents) if each.exists())
@@ -100,7 +105,8 @@ def reading(path: Path) -> Iterator[None]:
 def write_json(path: Path, version: int, content: Mapping[str, Any]) -> None:
     text = json.dumps({"format_version": version, **content}, indent=2, ensure_ascii=False)
     with atomic(path) as draft:
-        draft.write_text(text + "\n", encoding="utf-8")
+        # The bytes of a path that is not UTF-8 become JSON's own escapes, and so are read back.
+        draft.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
 
 
 def read_json(path: Path, newest: int) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from fusion_core.files.stored import StrPath, atomic
 from fusion_core.model.stack import check_size
 
 SUFFIXES = {".tif", ".tiff", ".btf", ".tf8"}
+_JPEG = (6, 7)  # the compressions whose decoder gives RGB by itself
 
 
 @contextmanager
@@ -65,6 +66,25 @@ def check_page(name: str, page: Any) -> None:
         raise InputError(f"{name} is cut short: part of the picture is missing.")
 
 
+def read_page(page: Any, workers: int | None = None) -> np.ndarray:
+    """As a viewer shows it. Its file must be open."""
+    key = page.keyframe
+    if key.photometric == PHOTOMETRIC.YCBCR and key.compression not in _JPEG:
+        from imagecodecs import tiff_decode  # libtiff, which also undoes subsampled colour
+
+        with Path(page.parent.filehandle.path).open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return tiff_decode(content, index=page.index, asrgb=True)[..., :3].copy()
+    return as_shown(page.asarray(maxworkers=workers), page)
+
+
+def _from_inks(inks: np.ndarray, bits: int) -> np.ndarray:
+    """CMYK as RGB, with no colour profile."""
+    full = np.float32(2**bits - 1)
+    paper = 1 - inks[..., :4] / full
+    return np.rint(paper[..., :3] * paper[..., 3:] * full).astype(inks.dtype)
+
+
 def as_shown(pixels: np.ndarray, page: Any) -> np.ndarray:
     """A page's stored values as grey or RGB, the right way up."""
     key = page.keyframe
@@ -74,8 +94,13 @@ def as_shown(pixels: np.ndarray, page: Any) -> np.ndarray:
         colours = key.colormap.T
         colours = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
         pixels = (colours[:, 0] if np.ptp(colours, axis=1).max() == 0 else colours)[pixels]
-    elif key.photometric not in (0, 1, PHOTOMETRIC.RGB) and key.compression not in (6, 7):
-        raise ValueError(f"its colours are {key.photometric.name}, not grey or RGB")
+    elif key.photometric == PHOTOMETRIC.SEPARATED and key.samplesperpixel >= 4:
+        pixels = _from_inks(pixels, key.bitspersample)
+    elif key.photometric not in (0, 1, PHOTOMETRIC.RGB) and key.compression not in _JPEG:
+        raise InputError(
+            f"{page.parent.filehandle.path} has {key.photometric.name} colours; "
+            "save it as grey or RGB."
+        )
     elif pixels.ndim == 3:
         pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]  # without alpha
     if key.photometric == PHOTOMETRIC.MINISWHITE:

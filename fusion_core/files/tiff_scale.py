@@ -8,12 +8,14 @@ import tifffile
 
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
+from fusion_core.files.lengths import in_um
+from fusion_core.files.ome_metadata import read_ome
 from fusion_core.model.calibration import Calibration
 
-UM_PER = {"nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6, "pm": 1e-6, "µin": 0.0254, "uin": 0.0254}
-UM_PER |= dict.fromkeys(["um", "µm", "μm", "\\u00b5m", "micron", "microns", "micrometer"], 1.0)
-UM_PER |= dict.fromkeys(["å", "angstrom", "angstroms"], 1e-4)  # as stylus instruments write
-_DEFAULT_DPI = (2.54, 72, 96, 150, 300, 600)  # what programs write when they know no scale
+_DEFAULT_DPI = (2.54, 72, 96, 120, 144, 150, 300, 600)  # what programs write for want of a scale
+_UM_PER_INCH = 25400
+_DPI_ROUNDING = 2e-3  # 96 dpi is also written as 265 µm
+_SCALES_UM = (1e-6, 1e6)  # those that a `Calibration` takes
 
 
 def scale_of(path: Path) -> Calibration:
@@ -25,9 +27,30 @@ def scale_of(path: Path) -> Calibration:
 
 
 def read_scale(file: tifffile.TiffFile) -> Calibration:
-    across, down, step = _microscope_scale(file)
-    square = across and math.isclose(across, down or across, rel_tol=0.01)
-    return Calibration(pixel_um=across if square else None, step_um=step)
+    return stated_scale(*_microscope_scale(file))
+
+
+def stated_scale(across: float | None, down: float | None, step: float | None) -> Calibration:
+    """What can be believed of a pixel's width and height and a Z step, all in µm."""
+    if across and _is_default_dpi(across) and step in (across, 1, 1e3, 1e4):
+        step = None  # the converter that made up the one has made up the other
+    return Calibration(square_pixel_um(across, down), _if_possible(step))
+
+
+def square_pixel_um(across: float | None, down: float | None) -> float | None:
+    """None for pixels that are not square, and for a screen's dots per inch as a length."""
+    if not across or _is_default_dpi(across):
+        return None
+    return _if_possible(across) if math.isclose(across, down or across, rel_tol=0.01) else None
+
+
+def _if_possible(length_um: float | None) -> float | None:
+    return length_um if length_um and _SCALES_UM[0] <= length_um <= _SCALES_UM[1] else None
+
+
+def _is_default_dpi(pixel_um: float) -> bool:
+    dpi = _UM_PER_INCH / pixel_um
+    return any(math.isclose(dpi, each, rel_tol=_DPI_ROUNDING) for each in _DEFAULT_DPI)
 
 
 def read_map_scale(
@@ -40,43 +63,32 @@ def read_map_scale(
     unit = (file.imagej_metadata or {}).get("vunit")
     if file.is_shaped and file.shaped_metadata:  # a description in JSON
         unit = file.shaped_metadata[0].get("unit")
-    if unit and not _um(1, unit):
+    if unit and not in_um(1, unit):
         raise InputError(f"The values of {path} are in '{unit}', not in a length such as µm.")
-    return (down or across, across) if across else None, _um(1, unit)
+    return (down or across, across) if across else None, in_um(1, unit)
 
 
 def _metric_resolution(page: Any) -> list[float | None]:
     unit = {3: "cm", 4: "mm", 5: "um"}.get(page.resolutionunit)
-    dpi = page.resolution[0] * 2.54
-    if unit == "cm" and any(math.isclose(dpi, each, rel_tol=1e-3) for each in _DEFAULT_DPI):
-        unit = None
-    return [_um(count and 1 / count, unit) for count in page.resolution]
+    sizes = [in_um(count and 1 / count, unit) for count in page.resolution]
+    return [None, None] if unit == "cm" and sizes[0] and _is_default_dpi(sizes[0]) else sizes
 
 
 def _microscope_scale(file: tifffile.TiffFile) -> tuple[float | None, float | None, float | None]:
     """A pixel's width and height, and the Z step, in µm."""
     across = down = step = None
-    if file.is_ome:
-        image = tifffile.xml2dict(file.ome_metadata or "")["OME"].get("Image", {})
-        pixels = (image[0] if isinstance(image, list) else image).get("Pixels", {})
-        across, down, step = (
-            _um(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "µm"))
-            for axis in "XYZ"
-        )
+    if images := read_ome(file.ome_metadata or "") if file.is_ome else []:
+        (across, down), step = images[0].pixel_um, images[0].step_um
     elif notes := file.imagej_metadata:
         unit = notes.get("unit")
-        across, down = (_um(n and 1 / n, unit) for n in file.pages.first.resolution)
-        step = _um(notes.get("spacing"), notes.get("zunit", unit))
+        across, down = (in_um(n and 1 / n, unit) for n in file.pages.first.resolution)
+        step = in_um(notes.get("spacing"), notes.get("zunit", unit))
     elif file.is_micromanager:
         summary = (file.micromanager_metadata or {}).get("Summary", {})
-        across, step = _um(summary.get("PixelSize_um"), "um"), _um(summary.get("z-step_um"), "um")
+        across, step = (
+            in_um(summary.get("PixelSize_um"), "um"),
+            in_um(summary.get("z-step_um"), "um"),
+        )
     elif file.is_fei:
-        across = _um((file.fei_metadata or {}).get("Scan", {}).get("PixelWidth"), "m")
+        across = in_um((file.fei_metadata or {}).get("Scan", {}).get("PixelWidth"), "m")
     return across, down, step
-
-
-def _um(length: Any, unit: object) -> float | None:
-    factor = UM_PER.get(str(unit).lower())
-    if not (factor and isinstance(length, int | float) and 0 < abs(length) < math.inf):
-        return None
-    return float(f"{abs(length) * factor:.8g}")  # a TIFF keeps it as a rounded fraction

@@ -84,6 +84,7 @@ class Stack:
     leave_out: tuple[int | str, ...] = ()  # as the user gave it
     left_out: tuple[LeftOut, ...] = ()
     origins: dict[str, Origin] = field(default_factory=dict)  # read it through `origin`
+    reversible: bool = False  # whether the files leave open which end of the stack is its first
     flat: np.ndarray | None = None  # a picture of an even field, for flat-field correction
     flat_path: str | None = None
     warnings: tuple[str, ...] = ()
@@ -139,6 +140,8 @@ class Stack:
 
     def recalibrate(self, change: Calibration, origin: Origin = Origin.OPTION) -> None:
         """Take what `change` knows. A record of corrections goes on, if there is one."""
+        if self.reversible and origin is Origin.OPTION and change.bottom_up is False:
+            self.start_at(self.frames[-1].number)
         old = self.calibration
         if origin is Origin.OPTION and self._is_another_step(change.step_um):
             change = replace(change, step_um=None)
@@ -149,6 +152,15 @@ class Stack:
                 self.origins = self.origins | {name: origin}
         if self.corrections:
             self.corrections += corrections_between(old, self.calibration)
+
+    def start_at(self, number: int) -> None:
+        """Turn the stack round if its last frame has this number. Each frame keeps its height."""
+        self.reversible = False
+        if self.frames[-1].number == number != self.frames[0].number:
+            self.frames, self._cache = self.frames[::-1], FrameCache(len(self))
+            self.steps = [self.steps[-1] - step for step in reversed(self.steps)]
+            if (bottom_up := self.calibration.bottom_up) is not None:
+                self.calibration = replace(self.calibration, bottom_up=not bottom_up)
 
     def _is_another_step(self, step_um: float | None) -> bool:
         """Whether this names another of the files' uneven steps, and so corrects nothing."""

@@ -35,14 +35,23 @@ def test_pixels_scale_and_name_are_kept(tmp_path, frames):
     )
     assert (pixels.size_z, pixels.physical_size_z_unit.value) == (len(frames), "µm")
     assert image.name == name
-    assert read_stack(tmp_path / "s.ome.tif").calibration == Calibration(0.4, 0.5)
+    assert read_stack(tmp_path / "s.ome.tif").calibration == Calibration(0.4, 0.5, False)
 
 
-def test_a_bottom_up_stack_with_a_gap_becomes_even_and_top_down(tmp_path):
+def test_an_uneven_bottom_up_stack_becomes_top_down_with_each_frame_at_its_z(tmp_path):
     scale = Calibration(0.4, 0.5, bottom_up=True)
-    image, planes = written(tmp_path, GREY, calibration=scale, steps=[0, 1, 3, 4])
-    assert np.array_equal(planes, GREY[[3, 2, 1, 1, 0]])
-    assert [plane.position_z for plane in image.pixels.planes] == [2, 1.5, 0.5, 0.5, 0]
+    image, planes = written(tmp_path, GREY, calibration=scale, steps=[0, 1, 1.5, 4])
+    assert np.array_equal(planes, GREY[::-1])
+    assert [plane.position_z for plane in image.pixels.planes] == [2, 0.75, 0.5, 0]
+    assert image.pixels.physical_size_z is None
+    assert read_stack(tmp_path / "s.ome.tif").heights == pytest.approx([0, -1.25, -1.5, -2])
+
+
+@pytest.mark.parametrize("step_um", [None, 2.0])
+def test_a_guessed_direction_stays_a_guess(step_um, tmp_path):
+    written(tmp_path, GREY, calibration=Calibration(step_um=step_um), steps=[0, 1, 3, 4])
+    stack = read_stack(tmp_path / "s.ome.tif")
+    assert (stack.calibration, stack.steps) == (Calibration(step_um=step_um), [0, 1, 3, 4])
 
 
 def test_an_unknown_scale_is_not_invented(tmp_path):

@@ -1,0 +1,75 @@
+"""Dates and times in frames' names. They give the order, and never the spacing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+_HALF_DAY_S = 12 * 3600
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
+_HOUR, _SIXTY = r"(?:[01]\d|2[0-3])", r"[0-5]\d"
+_FRACTION = r"(?:[.,]\d+)?"
+HALF_OF_DAY = r"(?<=\d)[-_ \u202f]?[ap]\.?m\.?(?![a-z])"
+_END = rf"(?!\d)(?P<half>{HALF_OF_DAY})?"
+_NOT_COUNTED = r"(?<!z)(?<!z[-_])(?<!frame)(?<!frame[-_])(?<!slice)(?<!slice[-_])"
+_TAKEN = r"[\ue000-\uf8ff]"  # what `ordering` puts in the place of a time that was found
+
+_DATES = (
+    rf"(?<!\d)(?P<year>{_YEAR})([-_.])(?P<month>{_MONTH})\2(?P<day>{_DAY})(?!\d)",
+    rf"(?<!\d)(?P<day>{_DAY})([-_.])(?P<month>{_DAY})\2(?P<year>{_YEAR})(?!\d)",  # either way round
+    rf"(?<!\d)(?P<year>{_YEAR})(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)(?!\d)",
+)
+_CLOCKS = (
+    rf"(?<![\da-su-z])(?P<h>{_HOUR}|\d)([-_.: ∶꞉'])(?P<m>{_SIXTY})\2(?P<s>{_SIXTY}{_FRACTION})"
+    rf"(?![-_.]\d\d(?!\d)){_END}",
+    rf"(?<!\d)(?:(?P<h>\d+)h[-_ ]?)?(?P<m>\d+)(?:min|m|:)[-_ ]?(?P<s>\d\d?{_FRACTION})(?:s|(?!\w))",
+    rf"(?<![\d.,])(?P<h>\d\d?)h(?P<m>{_SIXTY})(?:m(?P<s>{_SIXTY}))?{_END}",
+    rf"(?<![\d.,]){_NOT_COUNTED}(?P<h>{_HOUR})(?P<m>{_SIXTY})(?P<s>{_SIXTY}{_FRACTION}){_END}",
+    rf"(?<={_TAKEN}[-_ t])(?P<h>{_HOUR})(?P<m>{_SIXTY}){_END}",
+)
+_ELAPSED = (
+    rf"(?<![\d.,])(?P<s>\d+{_FRACTION})[-_ ]?(?:ms|msec|s|secs?|seconds?|min)(?![a-z\d])",
+    rf"(?:(?<=time)|(?<=time[-_=]))(?P<s>\d+{_FRACTION})",
+    rf"(?<![\d.,])(?P<s>\d{{8,}}{_FRACTION})",  # nobody counts so far: Unix time, or all in one
+)
+
+
+class Times(NamedTuple):
+    """One date or time from each name."""
+
+    order: list[Fraction]
+    spans: list[tuple[int, int]]  # where each stands in its name
+
+
+def find_times(names: Sequence[str]) -> Times | None:
+    """One thing that is a date or a time in every one of these case-folded names."""
+    for form in (*_DATES, *_CLOCKS, *_ELAPSED):
+        for matches in _columns(form, names):
+            if not all(re.match(r"000\d*$", match[0]) for match in matches):  # a padded counter
+                order = [_date(m) for m in matches] if form in _DATES else _seconds(matches)
+                return Times(order, [match.span() for match in matches])
+    return None
+
+
+def _columns(form: str, names: Sequence[str]) -> Iterator[tuple[re.Match[str], ...]]:
+    if re.search(form, names[0]):
+        found = [list(re.finditer(form, name)) for name in names]
+        if len(set(map(len, found))) == 1:
+            yield from zip(*found, strict=True)
+
+
+def _date(match: re.Match[str]) -> Fraction:
+    return Fraction(f"{match['year']}{match['month']:0>2}{match['day']:0>2}")
+
+
+def _seconds(matches: Sequence[re.Match[str]]) -> list[Fraction]:
+    seconds = []
+    for match in matches:
+        parts = match.groupdict()
+        h, m, s = (Fraction((parts.get(unit) or "0").replace(",", ".")) for unit in "hms")
+        if half := parts.get("half"):
+            h = h % 12 + (12 if "p" in half else 0)
+        seconds.append(3600 * h + 60 * m + s)
+    if parts.get("h") and max(seconds) - min(seconds) > _HALF_DAY_S:  # through midnight
+        return [each + 2 * _HALF_DAY_S if each < _HALF_DAY_S else each for each in seconds]
+    return seconds
