@@ -34,6 +34,12 @@ _LEAST_EVIDENCE = 0.125  # 19 flat spots in 20 have less, and 19 pits in 20 have
 # Cells are too coarse to show the glint of a pit under this radius, where the picture still does.
 _NARROW_CELLS = 2.8
 _DOUBTFUL_EVIDENCE = 0.04  # with this much, the picture is asked about a wider one too
+# The lamp's image is looked for from above the rim to below the floor's detail, in spreads. The
+# curve is taken further, in shoulders, to show the veil on which the image lies.
+_LAMP_ABOVE_RIM, _LAMP_BELOW_DETAIL, _VEIL_BELOW_DETAIL = 1.5, 2, 1.3
+_GLINT_WEIGHT = 0.5  # a peak counts for less than an asymmetry, since noise alone makes some
+_WALL_QUANTILE = 0.25  # of a spot's light, whose middle is the brighter floor
+_FINE_SLICES = 0.1  # the spacing at which the curve of detail is resampled
 _FAINTEST_GLINT = 0.04  # of the rim's light; the place of a fainter one is chance
 _WALL_NOISE = 0.1  # added to the wall's light, since even a black wall has noise
 _TOP_NATS, _TOP_SHARE = 0.4, 0.5  # the part of a blunt peak whose centre is taken
@@ -65,15 +71,17 @@ def find_floors(
 ) -> Floors:
     """`light` is each cell's brightness at its focus `position`."""
     floors = Floors(np.zeros_like(measured), np.full_like(position, np.nan))
-    for region, spot in _unmeasured_spots(light, measured):
+    spots = _unmeasured_spots(light, measured)
+    boxes = [region.slices for region, _ in spots]
+    cut_out = zip(spots, _columns(brightness, boxes), _columns(curves.own, boxes), strict=True)
+    for (region, spot), levels, log_energy in cut_out:
         box = region.slices
         ring = dilate(spot, _RING_CELLS) & ~dilate(spot, 1) & measured[box]
         if not ring.any():
             continue
-        grey = np.array([plane[box] for plane in brightness], np.float32)
+        grey, energy = levels.astype(np.float32), to_nats(log_energy)
         rim = float(np.median(position[box][ring]))
         grey /= max(float(np.median(grey[round(rim)][ring])), 1e-30)
-        energy = to_nats(np.array([plane[box] for plane in curves.own]))
         distance = _distance_from_axis(grey, spot, rim, curves.shoulder)
         floor = _floor(curves, grey, energy, spot, distance, rim)
         if floor is None:
@@ -85,6 +93,14 @@ def find_floors(
             floors.position[box][np.unravel_index(nearest, spot.shape)] = floor.position
             floors.pits[box] |= spot & (floor.evidence > _LEAST_EVIDENCE)
     return floors
+
+
+def _columns(planes: Planes, boxes: list[tuple[slice, slice]]) -> list[np.ndarray]:
+    """Each box through all the planes. Those may be in a file, so each is read once."""
+    if not boxes:
+        return []
+    by_plane = [[plane[box].copy() for box in boxes] for plane in planes]
+    return [np.array(pieces) for pieces in zip(*by_plane, strict=True)]
 
 
 def _unmeasured_spots(light: np.ndarray, measured: np.ndarray) -> list[tuple[Region, np.ndarray]]:
@@ -143,18 +159,19 @@ def _floor(
         detail, on_axis, brighter, start, sense = detail[::-1], on_axis[::-1], -brighter, last, -1
     else:
         start, sense = 0, 1
-    wall, rim = np.quantile(grey[round(rim)][spot], 0.25), sense * (rim - start)
+    wall, rim = np.quantile(grey[round(rim)][spot], _WALL_QUANTILE), sense * (rim - start)
 
-    below = np.arange(rim, last + 0.05, 0.1)
+    below = np.arange(rim, last + _FINE_SLICES / 2, _FINE_SLICES)
     detail = np.interp(below, np.arange(len(grey)), detail)
     by_detail = np.average(below, weights=np.maximum(detail - detail.max() + _TOP_NATS, 0))
     if by_detail > last - spread:
         return None
     near = np.arange(max(round(rim - curves.shoulder), 0), last + 1)
-    near = near[near <= by_detail + 1.3 * curves.shoulder]
+    near = near[near <= by_detail + _VEIL_BELOW_DETAIL * curves.shoulder]
     glint = on_axis[near] - _lower_hull(on_axis[near])
-    glint[(near < rim - 1.5 * spread) | (near > by_detail + 2 * spread)] = 0
-    evidence = (glint.max() / 2 + brighter) / (wall + _WALL_NOISE)
+    glint[near < rim - _LAMP_ABOVE_RIM * spread] = 0
+    glint[near > by_detail + _LAMP_BELOW_DETAIL * spread] = 0
+    evidence = (_GLINT_WEIGHT * glint.max() + brighter) / (wall + _WALL_NOISE)
     rise = min(radius, _MOST_RISE_CELLS) * spread
     if glint.max() < _FAINTEST_GLINT:
         floor = by_detail + _LONE_DETAIL_RISE * rise

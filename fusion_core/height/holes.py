@@ -3,8 +3,8 @@
 Such a cell gets the rim's height. But the blur of the rim reaches the middle of the hole only out
 of focus, so the middle's own curve is low at that height, and higher elsewhere.
 
-A flat spot without any detail has the very same curves. If it is narrow it is taken for a hole,
-since a missed pit is the worse error.
+A flat spot without any detail does that too, so neither keeps its height. But a spot counts as a
+hole only if its floor shows: its detail as a whole then stops fading away from the rim's focus.
 """
 
 from typing import NamedTuple
@@ -14,24 +14,35 @@ import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import from_nats, to_nats
-from fusion_core.imaging.morphology import dilate, erode, nearest_known, square
+from fusion_core.imaging.morphology import dilate, nearest_known, remove_small_objects, square
 from fusion_core.imaging.smoothing import blur
 
 _WIDEST_CELLS = 6  # the radius; a wider hole has cells that do not feel its rim
 _FEWEST_CELLS = 7  # a hole of 12 pixels; a smaller one is within the blur of the heights
 _COMPACT = 0.5  # of the square around it. A disc has 0.79, and a scratch much less
 _STEEP_SHARE = 0.4  # of the light around; bare metal is that dark only where it tilts far
-_DARK_SHARE = 0.8  # of the light around; the rim's glow lifts a floor of half the light to 0.7
+# Of the light around. The rim's glow lifts a floor of half the light to as much as 0.7, but a
+# scratch that runs into a spot is seldom as dark as the spot.
+_DARK_SHARES = (0.8, 0.65)
 # By how much a cell's own curve must be higher at another focus, where its energy is all detail
 # and where it is all noise. Each is about three standard deviations.
 _RIVAL_NATS, _NOISY_RIVAL_NATS = 0.4, 1.0
-_WIDEST_BLANK_CELLS = 9  # across; in a wider spot, a floor within the range would have shown
-_OWN_DETAIL_SPREADS = 1.3  # from its peak, a flat spot's detail has faded but its rim's not come
+# A rendered flat spot's detail fades by at least so many nats a spread, from so many spreads away.
+_FADING_NATS, _FADING_FROM_SPREADS = 0.35, 1.5
+_NOISE_NATS = 0.5  # this near to a curve's lowest value, noise has ended the fading
+# This much more detail than that is a floor's. Flat spots reach 0.2 if they are blank, and 0.8 if
+# they have detail of their own.
+_FLOOR_NATS, _CLEAR_FLOOR_NATS = 0.3, 1.2
+_RIM_DOUBT = 0.5  # of the tolerance; so much nearer to the rim's focus is surely nearer
 # A tunnel's mouth has less detail than the cells around it. On rendered surfaces without one, such
 # a cell's curve is up to 1.7 nats higher on one side of its peak than on the other.
 _MOUTH_NATS, _MOUTH_SIGMA_CELLS, _LOPSIDED_NATS = 0.8, 3, 1.9
 _FAINTEST_FLOOR_NATS = 1.5  # below the cell's peak; the glow of a far edge is fainter
-_EVEN_CELLS, _EVEN_WIDTHS = 4, 3  # beside a cliff, the other level makes a second peak too
+# Beside a step, the other level makes a second peak too. Blurring takes a step's brink 0.4 of its
+# height away, and leaves a slope as it is.
+_STEP_REACH_CELLS, _STEP_SIGMA_CELLS = 10, 2.5
+_SHORTEST_STEP_CELLS = 20  # fewer may be cells of the hole itself, which have its floor's focus
+_STEP_WIDTHS = 0.8  # so a step counts from two focus widths
 
 
 class Holes(NamedTuple):
@@ -42,7 +53,10 @@ class Holes(NamedTuple):
 def find_holes(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> Holes:
     """`position` is the focus found so far, and `light` each cell's brightness there."""
     surroundings = light_around(light, _WIDEST_CELLS)
-    spots, very_dark = _dark_spots(light, surroundings), light < _STEEP_SHARE * surroundings
+    very_dark = light < _STEEP_SHARE * surroundings
+    spots, even = _compact_parts(very_dark), np.minimum(light, cv2.medianBlur(light, 3))
+    for share in _DARK_SHARES:
+        spots |= _compact_parts(even < share * surroundings)
     tunnels = _tunnels(curves, position, very_dark)
     around = ~dilate(spots, 1)
     if not (spots.any() and around.any()):
@@ -54,15 +68,19 @@ def find_holes(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> 
     rim = nearest_known(position, around)
     at_rim = np.abs(position - rim) < curves.shoulder / 2
 
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(spots.view(np.uint8), connectivity=4)
+    count, labels = cv2.connectedComponents(spots.view(np.uint8), connectivity=4)
     steep_wall = very_dark & (curves.relief.share > 0.5)
     in_doubt = np.bincount(labels[spots & (has_rival | steep_wall) & at_rim], minlength=count) > 0
-    is_hole = in_doubt & ~_shows_own_detail(curves, own, rim[spots], labels[spots], count)
-    is_hole &= stats[:, 2:4].max(axis=1) <= _WIDEST_BLANK_CELLS
-    # On bare metal a floor mirrors the lamp, and `floors` tells a pit by that.
-    is_hole &= np.bincount(labels[spots], curves.relief.share[spots] - 0.5, minlength=count) < 0
+    borrowed = in_doubt[labels] & (at_rim | has_rival)
+
+    of_cells = labels[spots]
+    rim_level, relief = _spot_means(np.array([rim[spots], curves.relief.share[spots]]), of_cells)
+    floor_detail = _floor_detail(curves, _spot_means(own, of_cells), rim_level)
+    is_hole = floor_detail > np.where(in_doubt, _FLOOR_NATS, _CLEAR_FLOOR_NATS)
+    is_hole &= relief < 0.5  # on bare metal a floor mirrors the lamp, and `floors` tells by that
+    holes = _clear_of_steps(is_hole[labels], curves, rim)
     # A floor that shows its own peak, away from the rim's height, keeps it.
-    return Holes(is_hole[labels] | tunnels, in_doubt[labels] & (at_rim | has_rival) | tunnels)
+    return Holes(holes | tunnels, borrowed | holes & at_rim | tunnels)
 
 
 def light_around(light: np.ndarray, radius: int) -> np.ndarray:
@@ -93,16 +111,22 @@ def _has_rival(own: np.ndarray, position: np.ndarray) -> np.ndarray:
     return own.max(axis=0) > there + margin
 
 
-def _shows_own_detail(
-    curves: FocusCurves, own: np.ndarray, rim: np.ndarray, labels: np.ndarray, count: int
-) -> np.ndarray:
-    """For each spot, whether even its blankest cells peak at the rim's height, as no hole's do."""
-    reach, there = _OWN_DETAIL_SPREADS * curves.spread, _at(own, rim)
-    rise = there - np.maximum(_at(own, rim - reach), _at(own, rim + reach))
-    least = np.full(count, np.inf, np.float32)
-    np.minimum.at(least, labels, there)
-    blankest = there < least[labels] + 1
-    return np.bincount(labels[blankest], rise[blankest], minlength=count) > 0
+def _spot_means(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """From (row, cell) to (row, label)."""
+    return np.array([np.bincount(labels, row) for row in values]) / np.bincount(labels).clip(1)
+
+
+def _floor_detail(curves: FocusCurves, detail: np.ndarray, rim: np.ndarray) -> np.ndarray:
+    """By how much each (slice, spot) curve exceeds the most that a flat spot's could have.
+
+    That fades with the distance from the rim's focus, and alike on both sides of it.
+    """
+    distance = np.abs(np.arange(len(detail))[:, None] - rim)
+    fading = _FADING_NATS * np.maximum(distance / curves.spread - _FADING_FROM_SPREADS, 0)
+    unfaded, nearer = detail + fading, distance - _RIM_DOUBT * curves.tolerance
+    least = np.array([np.where(distance < each, unfaded, np.inf).min(axis=0) for each in nearer])
+    flat = np.maximum(least - fading, detail.min(axis=0) + _NOISE_NATS)
+    return (detail - flat).max(axis=0)
 
 
 def _tunnels(curves: FocusCurves, position: np.ndarray, very_dark: np.ndarray) -> np.ndarray:
@@ -128,22 +152,22 @@ def _tunnels(curves: FocusCurves, position: np.ndarray, very_dark: np.ndarray) -
     is_floor = np.minimum(np.abs(offset), room_opposite) >= curves.shoulder
     is_floor &= to_nats(pooled[floor, cell]) > to_nats(opposite) + _LOPSIDED_NATS
     tunnels.ravel()[cells[cell[is_floor]]] = True
-    if tunnels.any():
-        rise = cv2.morphologyEx(position, cv2.MORPH_GRADIENT, square(_EVEN_CELLS))
-        tunnels &= rise < _EVEN_WIDTHS * curves.tolerance
-        if curves.visible:  # a margin's edge makes a peak in the slices where it passes
-            tunnels &= erode(curves.visible.reduce(np.minimum) > 0, _EVEN_CELLS)
-    return dilate(tunnels, 1)
+    return dilate(_clear_of_steps(tunnels, curves, position), 1)
 
 
-def _dark_spots(light: np.ndarray, around: np.ndarray) -> np.ndarray:
-    """Small, compact areas with brighter ones all around."""
-    dim = np.minimum(light, cv2.medianBlur(light, 3)) < _DARK_SHARE * around
-    # A scratch that runs into a spot is seldom very dark.
-    return _compact_parts(dim) | _compact_parts(light < _STEEP_SHARE * around)
+def _clear_of_steps(found: np.ndarray, curves: FocusCurves, position: np.ndarray) -> np.ndarray:
+    """Those of the `found` cells that have no step and no margin near them."""
+    if not found.any():
+        return found
+    brinks = np.abs(position - blur(position, _STEP_SIGMA_CELLS)) > _STEP_WIDTHS * curves.tolerance
+    edges = remove_small_objects(brinks, _SHORTEST_STEP_CELLS)
+    if curves.visible:  # a margin's edge makes a peak in the slices where it passes
+        edges |= curves.visible.reduce(np.minimum) == 0
+    return found & ~dilate(edges, _STEP_REACH_CELLS)
 
 
 def _compact_parts(dark: np.ndarray) -> np.ndarray:
+    """The small, roundish areas of `dark`."""
     if not dark.any():
         return dark
     _, labels, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8), connectivity=4)

@@ -15,6 +15,8 @@ from fusion_core.imaging.morphology import opening
 DARKEST_MEAN = 0.55  # of the surface's light; a paler spot is a stain or a grain
 INNER_SHARE = 0.5  # of a spot's radius. Nearer its edge, a height may be that edge's
 LEAST_MEASURED = 0.75  # of that inner part, for a spot to count as flat
+NARROW_PX = 24  # a diameter; a narrower hole gets its rim's height, and so looks flat
+ROUND_SHARE = 0.7  # of a spot's radius, that its middle lies inside it; a scratch has less
 EDGE_MARGINS_PER_SIDE = 50  # a drifting stack leaves its very edge unmeasured; 2 % allows for it
 
 
@@ -38,6 +40,8 @@ def find_dark_spots(depths: DepthMap, taken: np.ndarray, diameter_px: float) -> 
         if touches_border(region, dark.shape) or inside.max() < diameter_px / 3:
             continue
         is_flat = depths.measured[box][inside > INNER_SHARE * inside.max()].mean() > LEAST_MEASURED
+        width_px = outline.diameter / depths.pixel
+        is_flat &= width_px > NARROW_PX or 2 * inside.max() < ROUND_SHARE * width_px
         if not is_flat or depths.light[box][mask].mean() < DARKEST_MEAN:
             spots.append(DarkSpot(outline, bool(is_flat)))
     return sorted(spots, key=lambda spot: (spot.is_flat, -spot.outline.area))

@@ -5,13 +5,11 @@ import pytest
 
 from fusion_core import Calibration, Stack, fuse
 from fusion_core.analysis.pits.pitting import measure
-from fusion_core.model.result import Gap
 from tests.support import optics
 from tests.support.optics import (
     BRIGHT,
     RADIUS,
     ROUGH,
-    VIEW,
     X,
     Y,
     continuous,
@@ -21,21 +19,9 @@ from tests.support.optics import (
 )
 from tests.support.stacks import rendered, rms
 
-MIDDLE = RADIUS[VIEW] < 4
-
 
 def fused(frames):
     return fuse(Stack.of(frames, calibration=Calibration(0.275, 1, bottom_up=False)))
-
-
-@pytest.mark.parametrize(
-    ("width_px", "drop_um", "count", "light"), [(16, 8, 18, 1), (32, 20, 15, 1), (24, 20, 30, 0.05)]
-)
-def test_a_narrow_hole_is_a_pit_of_unknown_depth(width_px, drop_um, count, light):
-    result = fused(sunken(width_px / 2 > RADIUS, drop_um, count, floor=light * ROUGH).frames)
-    assert np.isnan(result.height[MIDDLE]).all() and (result.gap[MIDDLE] == Gap.HOLE).all()
-    (pit,) = measure(result).pits
-    assert pit.flags == ("unmeasured_floor",) and pit.depth < 0.5
 
 
 def test_a_dark_spot_with_detail_of_its_own_is_no_hole():

@@ -6,23 +6,51 @@ import pytest
 from fusion_core import Calibration, Stack, fuse
 from fusion_core.analysis.pits.pitting import measure
 from fusion_core.model.result import Gap
-from tests.support.optics import BRIGHT, RADIUS, ROUGH, bowl, continuous
+from tests.support.optics import BRIGHT, RADIUS, ROUGH, VIEW, X, Y, bowl, continuous, sunken
+
+MIDDLE = RADIUS[VIEW] < 4
 
 
-def fused(reflectance, depth, count):
-    frames = continuous(reflectance, depth, range(count)).frames
-    return fuse(Stack.of(frames, calibration=Calibration(0.275, 1, bottom_up=False)))
+def fused(stack):
+    return fuse(Stack.of(stack.frames, calibration=Calibration(0.275, 1, bottom_up=False)))
+
+
+@pytest.mark.parametrize(("width_px", "drop_um", "count"), [(18, 8, 18), (24, 20, 30)])
+def test_a_narrow_hole_whose_floor_shows_is_a_pit(width_px, drop_um, count):
+    result = fused(sunken(width_px / 2 > RADIUS, drop_um, count))
+    assert np.isnan(result.height[MIDDLE]).all() and (result.gap[MIDDLE] == Gap.HOLE).all()
+    (pit,) = measure(result).pits
+    assert pit.flags == ("unmeasured_floor",) and pit.depth < drop_um
+
+
+@pytest.mark.parametrize(("width_px", "light"), [(32, 1), (24, 0.05), (16, 0.5)])
+def test_a_hole_whose_floor_never_shows_is_a_dark_spot_in_doubt(width_px, light):
+    result = fused(sunken(width_px / 2 > RADIUS, 20, 15, floor=light * ROUGH))
+    found = measure(result)
+    assert width_px < 24 or np.isnan(result.height[MIDDLE]).all()
+    assert found.pits == () and [spot.is_flat for spot in found.dark_spots] == [False]
 
 
 def test_a_tunnel_that_is_no_darker_than_the_floor_flags_its_pit():
     depth = 4.3 + np.where(RADIUS < 7, 16, bowl(200, 6))
-    (pit,) = measure(fused(np.where(RADIUS < 100, ROUGH, BRIGHT), depth, 26)).pits
+    (pit,) = measure(
+        fused(continuous(np.where(RADIUS < 100, ROUGH, BRIGHT), depth, range(26)))
+    ).pits
     assert pit.flags == ("unmeasured_floor",) and 5 < pit.depth < 16
 
 
-@pytest.mark.parametrize(("width_px", "inside"), [(44, 0.03), (28, 0.25 * ROUGH)])
-def test_a_flat_spot_that_is_wide_or_has_faint_detail_is_no_hole(width_px, inside):
-    result = fused(np.where(width_px / 2 > RADIUS, inside, BRIGHT), 6.3, 16)
-    assert np.isnan(result.height).any() and not (result.gap == Gap.HOLE).any()
+def test_flat_inclusions_of_any_width_are_dark_spots_and_no_pits():
+    reflectance = BRIGHT
+    spots = [(14, 0.03), (18, 0.3), (24, 0.1), (36, 0.3), (44, 0.03), (28, 0.25 * ROUGH)]
+    for number, (width_px, inside) in enumerate(spots):
+        radius = np.hypot(X - 48 - 80 * (number % 3), Y - 80 - 96 * (number // 3))
+        reflectance = np.where(radius < width_px / 2, inside, reflectance)
+    result = fused(continuous(reflectance, 6.3, range(30)))
     found = measure(result)
-    assert found.pits == () and len(found.dark_spots) == 1
+    assert not (result.gap == Gap.HOLE).any()
+    assert found.pits == () and len(found.dark_spots) == len(spots)
+
+
+def test_the_other_level_of_a_step_is_not_the_floor_of_a_spot_beside_it():
+    top = np.where(np.hypot(X - 106, Y % 64 - 32) < 9, 0.2, BRIGHT)
+    assert not (fused(sunken(X > 128, 16, 26, top, BRIGHT[::-1])).gap == Gap.HOLE).any()

@@ -37,7 +37,7 @@ def test_a_blunt_peak_beside_clear_ones_counts_only_on_relief(share):
 @pytest.mark.parametrize("share", [0, 1], ids=["paint", "relief"])
 def test_a_very_dark_spot_with_no_second_peak_loses_its_height_only_on_relief(share):
     class Curves(list):
-        own, kernel, shoulder, spread = gaussian_curves(5), np.ones(1), 4, 2
+        own, kernel, shoulder, spread, tolerance = gaussian_curves(5), np.ones(1), 4, 2, 2
 
     curves = Curves(range(12))
     curves.relief = relief(share)

@@ -228,4 +228,5 @@ def test_a_real_plate_is_the_level_between_its_slot_and_a_raised_disc(data):
     result = fuse(read_stack(data / "stacks" / "metal_plate_slot"))
     found = measure(result.recalibrated(Calibration(5, 100, bottom_up=True)))
     assert len(found.form.coefficients) == PLANE
-    assert 580 < found.pits[0].depth < 730
+    (slot,) = found.pits
+    assert 580 < slot.depth < 730
