@@ -7,7 +7,7 @@ from app.settings.folders import settings_folder
 from fusion_core.errors import InputError
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.calibration import Calibration
-from fusion_core.render.scale_bar import round_down
+from fusion_core.model.units import round_down
 from hardware.acquisition.autofocus import UNKNOWN_DEPTH_OF_FIELD_UM
 from hardware.objective import Objective
 from hardware.station_file import Description

@@ -56,3 +56,10 @@ def _decimals_for(size: float) -> int:
 
 def _digits(value: float, decimals: int) -> str:
     return f"{value:z,.{decimals}f}".replace(",", "\N{NO-BREAK SPACE}")
+
+
+def round_down(limit: float) -> float:
+    """The largest of ... 0.5, 1, 2, 5, 10, 20 ... that does not exceed `limit`."""
+    power = math.floor(math.log10(limit) + 1e-9)
+    rounds = (float(f"{digit}e{power}") for digit in (5, 2, 1))
+    return next(value for value in rounds if value <= limit * (1 + 1e-8))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from fusion_core.analysis.findings import Chart, Mark, Series
-from fusion_core.render.scale_bar import round_down
+from fusion_core.model.units import round_down
 from fusion_core.render.text import CENTRE, RIGHT, WHITE, Colour, put_text, text_width
 
 PAGE_PX = 2100  # about 300 dots an inch across an A4 page

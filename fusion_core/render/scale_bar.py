@@ -1,24 +1,17 @@
 """Scale bars of a round length, for the screen and for exported pictures."""
 
-import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from fusion_core.model.units import round_down
 from fusion_core.render.text import BLACK, WHITE, letter_px, put_text, text_width
 
 
 class ScaleBar(NamedTuple):
     length_px: float  # in the picture's pixels
     label: str
-
-
-def round_down(limit: float) -> float:
-    """The largest of ... 0.5, 1, 2, 5, 10, 20 ... that does not exceed `limit`."""
-    power = math.floor(math.log10(limit) + 1e-9)
-    rounds = (float(f"{digit}e{power}") for digit in (5, 2, 1))
-    return next(value for value in rounds if value <= limit * (1 + 1e-8))
 
 
 def choose_bar(width_px: float, pixel_um: float | None) -> ScaleBar:

@@ -7,6 +7,7 @@ import numpy as np
 from fusion_core.analysis.findings import Chart, Mark, Series
 from fusion_core.analysis.pits.evaluation import UM2_PER_MM2, Evaluation
 from fusion_core.analysis.pits.extremes import NoForecast
+from fusion_core.model.units import round_down
 
 FEWEST_PITS = 3  # a histogram of fewer says less than their table
 FEWEST_BINS, MOST_BINS = 5, 20  # between them, the square root of the count
@@ -28,8 +29,7 @@ def charts(evaluation: Evaluation) -> list[Chart]:
 def _histogram(quantity: str, unit: str, values: list[float], bounds: int) -> Chart:
     """Its bins start at 0, and are 1, 2 or 5 times a power of ten wide."""
     least_width = (max(values) or 1) / np.clip(math.sqrt(len(values)), FEWEST_BINS, MOST_BINS)
-    decade = 10.0 ** math.floor(math.log10(least_width))
-    width = decade * max(factor for factor in (1, 2, 5) if factor * decade <= least_width * 1.001)
+    width = round_down(float(least_width))
     edges = width * np.arange(math.floor(max(values) / width) + 2)
     series = Series(edges, np.histogram(values, edges)[0], Mark.BARS)
     note = f"Lower bounds, counted at their value: {bounds}." if bounds else ""

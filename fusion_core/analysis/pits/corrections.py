@@ -7,7 +7,7 @@ import numpy as np
 
 from fusion_core.analysis.parameters import Strokes
 from fusion_core.analysis.pits.depth_map import DepthMap
-from fusion_core.analysis.pits.floor import BOUND_UNCERTAINTIES, COVERAGE, FLAGS, find_floor
+from fusion_core.analysis.pits.floor import FLAGS, find_floor
 from fusion_core.analysis.pits.hollows import Hollow, Pit
 from fusion_core.analysis.pits.outlines import Outline, joined
 from fusion_core.analysis.strokes import Stroke, Tool, covered
@@ -101,9 +101,7 @@ def _merged(parts: Sequence[Pit]) -> Pit:
     flags = tuple(flag for flag in FLAGS if any(flag in part.flags for part in parts))
 
     def depth(part: Pit) -> float:
-        if part.flags or not flags:
-            return part.depth
-        return max(part.depth - BOUND_UNCERTAINTIES / COVERAGE * part.depth_half_width, 0)
+        return part.least_depth if flags else part.depth
 
     deepest = max(parts, key=depth)
     earlier = {mark for part in parts for mark in part.marks}

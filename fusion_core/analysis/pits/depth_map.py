@@ -12,6 +12,7 @@ from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.morphology import closing, square
 from fusion_core.imaging.pixels import Levels, luminance, workable
 from fusion_core.imaging.smoothing import blur, weighted_mean
+from fusion_core.imaging.statistics import SIGMA_PER_MAD
 from fusion_core.model.result import Gap, Result
 from fusion_core.model.units import Units
 
@@ -19,7 +20,6 @@ from fusion_core.model.units import Units
 DARK_SHARE = 0.65
 # On a surface that is itself streaked, dark is this many deviations below its light.
 DARK_SIGMAS, DARKEST_SHARE = 3, 0.3
-SIGMA_PER_MEDIAN_DEVIATION = 1.4826
 EDGE_PX = 3  # over which a sharp edge fades
 SAMPLE_HALVINGS = 3  # the surface's light needs only every eighth pixel
 SHADING_SAMPLES = 12  # a sigma: lamp and lens shade the picture over longer distances
@@ -88,6 +88,6 @@ def _relative_light(image: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray,
     # Flat, dark spots belong to the surface, but must not dim its light.
     lit = known & (sample >= DARK_SHARE * weighted_mean(sample, np.float32(known), SHADING_SAMPLES))
     shading = blur(inpaint(sample, lit), SHADING_SAMPLES / 3) + np.float32(1e-6)
-    deviation = SIGMA_PER_MEDIAN_DEVIATION * np.median(np.abs(sample / shading - 1)[known])
+    deviation = SIGMA_PER_MAD * np.median(np.abs(sample / shading - 1)[known])
     dark_below = float(np.clip(1 - DARK_SIGMAS * deviation, DARKEST_SHARE, DARK_SHARE))
     return grey / enlarge(shading, SAMPLE_HALVINGS, grey.shape), dark_below

@@ -87,9 +87,7 @@ class Evaluation:
             return Figure(name, title, None, unit, group=group)
         pit, is_bound = self.pits[0], self._has_bounds or self.unknown > 0
         if is_bound:
-            return Figure(
-                name, title, _least_depth(pit) / over, unit, lower_bound=True, group=group
-            )
+            return Figure(name, title, pit.least_depth / over, unit, lower_bound=True, group=group)
         half_width = pit.depth_half_width / over
         return Figure(name, title, pit.depth / over, unit, uncertainty=half_width, group=group)
 
@@ -98,7 +96,7 @@ class Evaluation:
         if not pits:
             return Figure(name, title, None, unit)
         if self._has_bounds:
-            least = statistics.fmean(map(_least_depth, pits))
+            least = statistics.fmean(pit.least_depth for pit in pits)
             return Figure(name, title, least, unit, lower_bound=True)
         # The depths share the level's error and the station's, so it does not average out.
         half_width = statistics.fmean(pit.depth_half_width for pit in pits)
@@ -135,8 +133,3 @@ class Evaluation:
             Figure("forecast_low_um", "Its 95 % interval, from", forecast.low, "µm", group=GROUP),
             Figure("forecast_high_um", "Its 95 % interval, to", forecast.high, "µm", group=GROUP),
         ]
-
-
-def _least_depth(pit: Pit) -> float:
-    """An estimate may be too deep by its half-width, and a bound must not be."""
-    return pit.depth if pit.flags else max(pit.depth - pit.depth_half_width, 0)

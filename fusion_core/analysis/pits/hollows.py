@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.pits.depth_map import DepthMap
-from fusion_core.analysis.pits.floor import Floor, find_floor
+from fusion_core.analysis.pits.floor import BOUND_UNCERTAINTIES, Floor, find_floor
 from fusion_core.analysis.pits.outlines import Outline, hollow_mask, painted
 from fusion_core.analysis.pits.volume import volume
 from fusion_core.analysis.topography.filtering import connected_regions
 from fusion_core.analysis.topography.form import Form
+from fusion_core.model.checks import COVERAGE
 from fusion_core.model.progress import Progress
 
 # Roughness and noise reach up as far as down, and pits only down. So the surface's highest peaks
@@ -54,6 +55,12 @@ class Pit:
     deepest: Point
     outline: Outline
     marks: tuple[str, ...]  # what was done to it by hand
+
+    @property
+    def least_depth(self) -> float:
+        """An estimate may be too deep, and a lower bound must not be."""
+        doubt = 0 if self.flags else BOUND_UNCERTAINTIES / COVERAGE * self.depth_half_width
+        return max(self.depth - doubt, 0)
 
     @property
     def area(self) -> float:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 
 from fusion_core.analysis.contract import Task
-from fusion_core.analysis.findings import Column, Row, Shape, Table
+from fusion_core.analysis.findings import CSV_DECIMALS, Column, Row, Shape, Table
 from fusion_core.analysis.pits.corrections import MARKS
 from fusion_core.analysis.pits.dark_spots import DarkSpot
 from fusion_core.analysis.pits.floor import FLAGS
 from fusion_core.analysis.pits.hollows import Pit
 from fusion_core.model.units import Units
 
-CSV_DECIMALS = 3  # nanometres, far below the error of any size
 MOST_LISTED_SPOTS = 50  # a page of the report; an etched section has hundreds
 SPOT_KINDS = {"flat": "flat", "unmeasured": "no heights: may be a hole"}
 

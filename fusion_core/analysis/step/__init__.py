@@ -7,7 +7,16 @@ import cv2
 import numpy as np
 
 from fusion_core.analysis.contract import Analysis, Task
-from fusion_core.analysis.findings import Area, Column, Figure, Findings, Row, Shape, Table
+from fusion_core.analysis.findings import (
+    CSV_DECIMALS,
+    Area,
+    Column,
+    Figure,
+    Findings,
+    Row,
+    Shape,
+    Table,
+)
 from fusion_core.analysis.geometry import Line
 from fusion_core.analysis.parameters import Strokes
 from fusion_core.analysis.step.areas import MIN_WIDTH_PX
@@ -24,7 +33,6 @@ from fusion_core.model.parameters import Parameter
 from fusion_core.model.result import Result
 from fusion_core.model.units import Units
 
-CSV_DECIMALS = 3  # nanometres
 DRAW = "You can also draw two areas to compare."
 KINDS = {
     Kind.GROOVE: "Groove",

@@ -10,9 +10,8 @@ import numpy as np
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.pixels import as_rgb, to_display
-from fusion_core.model.units import Units
+from fusion_core.model.units import Units, round_down
 from fusion_core.render.pictures import height_span, shrunk
-from fusion_core.render.scale_bar import round_down
 from fusion_core.render.solid.camera import Box
 
 MAX_SIDE_PX = 1500  # finer than a screen or a page shows it

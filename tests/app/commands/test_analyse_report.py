@@ -34,7 +34,7 @@ def test_a_mean_depth_has_an_uncertainty_or_is_a_true_bound(tmp_path, capsys, co
     field = analysed(capsys, "pits", tmp_path)
     whole, other = field["pits"]
     if other["flags"]:
-        least = (whole["depth_um"] - whole["depth_u_um"] + other["depth_um"]) / 2
+        least = (whole["depth_um"] - 1.5 * whole["depth_u_um"] + other["depth_um"]) / 2
         assert field["mean_depth_um"] == pytest.approx(least)
     else:
         assert abs(field["mean_depth_um"] - 7) < field["uncertainties"]["mean_depth_um"] < 0.5
