@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox, QTabWidget
 
 from app.failures import log_path
-from app.gui.dialogs.batch import show_batch_dialog
+from app.gui.dialogs.batch.dialog import show_batch_dialog
 from app.gui.dialogs.denoise_basis import show_basis_dialog
 from app.gui.dialogs.station_check.dialog import show_check_dialog
 from app.gui.shell import opening

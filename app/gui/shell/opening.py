@@ -17,12 +17,28 @@ from PySide6.QtWidgets import (
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column
 from app.settings.recent import load_recent
-from fusion_core.files import height_maps, images
+from fusion_core.files import containers, height_maps, images
 from fusion_core.files.series import ChoiceNeeded
 
-_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(images.SUFFIXES))
-PICTURES = f"Pictures ({_PATTERNS})"
-OPENABLE = f"Pictures and heights ({_PATTERNS} *{' *'.join(sorted(height_maps.SUFFIXES))})"
+
+def _filter(title: str, suffixes: set[str]) -> str:
+    return f"{title} ({' '.join(f'*{suffix}' for suffix in sorted(suffixes))})"
+
+
+PICTURES = _filter("Pictures", images.SUFFIXES)
+_FORMATS = [_filter(container.title, container.suffixes) for container in containers.CONTAINERS]
+_STACKS = images.SUFFIXES | containers.SUFFIXES
+_ANY_FILE = "All files (*)"
+STACK_FILES = ";;".join([_filter("Stacks and pictures", _STACKS), *_FORMATS, _ANY_FILE])
+OPENABLE = ";;".join(
+    [
+        _filter("Stacks, pictures and heights", _STACKS | height_maps.SUFFIXES),
+        PICTURES,
+        *_FORMATS,
+        _filter("Height maps and profiles", height_maps.SUFFIXES),
+        _ANY_FILE,
+    ]
+)
 
 
 def open_folder(parent: QWidget, session: Session) -> None:

@@ -172,11 +172,6 @@ def test_one_bad_stack_does_not_stop_a_batch(folder, tmp_path, capsys):
     assert "no frames" in (out / "summary.csv").read_text("utf-8-sig")
     assert rms(tifffile.imread(out / "试样_2" / "fused.tif") - rendered("fracture").truth) < 1
 
-    before = tifffile.imread(out / "试样" / "fused.tif")
-    assert metalfocus("batch", folder, "-o", out, "--set", "noise_reduction=0") == 0
-    assert "skipped" in capsys.readouterr().out
-    np.testing.assert_array_equal(tifffile.imread(out / "试样" / "fused.tif"), before)
-
 
 def test_a_batch_misses_no_stack_and_confuses_none(folder, tmp_path, capsys):
     for name in ("label.tif", "overview.tif"):

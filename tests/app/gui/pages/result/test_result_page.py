@@ -13,7 +13,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
-from app.gui.dialogs.batch import show_batch_dialog
+from app.gui.dialogs.batch.dialog import show_batch_dialog
 from app.gui.pages.result.layers import Layer, describe_pixel, draw_layer
 from app.gui.pages.result.page import ResultPage
 from app.gui.shell.opening import RecentList

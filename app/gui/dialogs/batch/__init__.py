@@ -1,0 +1,1 @@
+"""The queue of stacks to fuse and analyse."""
