@@ -1,20 +1,28 @@
 """The formats that hold many planes in one file. Each reader loads when it is needed."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from fusion_core.errors import InputError
 from fusion_core.files import tiff
-from fusion_core.files.series import Series
+from fusion_core.files.series import Series, focus_axes
 
 
 class Container(NamedTuple):
     title: str
     suffixes: set[str]
-    reader: str  # a module with `describe(path: Path) -> list[Series]`, which reads only headers
+    reader: str  # a module with `describe(path: Path) -> list[Series]`
 
 
-CONTAINERS = (Container("TIFF", tiff.SUFFIXES, "fusion_core.files.multipage"),)
+_VIDEO_SUFFIXES: set[str] = set()
+CONTAINERS = (
+    Container("TIFF", tiff.SUFFIXES, "fusion_core.files.multipage"),
+    Container("CZI", {".czi"}, "fusion_core.files.zeiss"),
+    Container("LIF", {".lif"}, "fusion_core.files.leica"),
+    Container("ND2", {".nd2"}, "fusion_core.files.nikon"),
+)
 SUFFIXES = {suffix for container in CONTAINERS for suffix in container.suffixes}
 
 
@@ -23,7 +31,26 @@ def is_container(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
 
 
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in _VIDEO_SUFFIXES
+
+
 def describe(path: Path) -> list[Series]:
+    """From the headers; only a video has to be decoded."""
     container = next(one for one in CONTAINERS if path.suffix.lower() in one.suffixes)
     with tiff.decoding(path):
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty.")
         return import_module(container.reader).describe(path)
+
+
+def has_stack(described: Sequence[Series]) -> bool:
+    return any(map(focus_axes, described))
+
+
+def holds_stack(path: Path) -> bool:
+    """Whether to open it by itself. So is a broken file, which then tells what is wrong."""
+    try:
+        return is_container(path) and (is_video(path) or has_stack(describe(path)))
+    except InputError:
+        return True

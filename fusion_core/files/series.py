@@ -39,6 +39,7 @@ class Series:
     z_in_um: bool = True  # False if the planes' Z is in a unit that the file does not name
     z_is_height: bool = True  # False if a larger Z may as well be a lower focus
     warnings: tuple[str, ...] = ()
+    channels_may_be_z: bool = True  # False where the format has no other use for the word
 
 
 class ChoiceNeeded(InputError):
@@ -85,7 +86,7 @@ def choose_planes(path: Path, described: Sequence[Series], choice: Mapping[str, 
     if colours:
         offered[CHANNEL] = _names(series, CHANNEL)
         del others[CHANNEL]
-    focus = _focus_axis(path, others, choice)
+    focus = _focus_axis(path, others, choice, focus_axes(series))
     count = others.pop(focus, 1)
     check_most_frames(str(path), count)
     where = dict.fromkeys(series.axes, 0)
@@ -99,14 +100,18 @@ def _long_axes(series: Series) -> dict[str, int]:
     return {axis: size for axis, size in series.axes.items() if size > 1}
 
 
+def focus_axes(series: Series) -> set[str]:
+    """The axes along which the focus may run."""
+    axes = _long_axes(series).keys() - {POSITION}
+    return axes if series.channels_may_be_z and not _colour_channels(series) else axes - {CHANNEL}
+
+
 def _stacks(path: Path, described: Sequence[Series]) -> list[Series]:
     """The series that are most like stacks, which leaves out an overview or a label beside them."""
 
     def likeness(series: Series) -> int:
-        axes = _long_axes(series).keys()
-        if axes - {CHANNEL, POSITION}:
-            return 2
-        return int(CHANNEL in axes and not _colour_channels(series))
+        axes = focus_axes(series)
+        return 2 if axes - {CHANNEL} else len(axes)
 
     if not described:
         raise InputError(f"{path} holds no pictures.")
@@ -114,13 +119,15 @@ def _stacks(path: Path, described: Sequence[Series]) -> list[Series]:
     return [series for series in described if likeness(series) == best]
 
 
-def _focus_axis(path: Path, sizes: Mapping[str, int], choice: Mapping[str, int]) -> str:
+def _focus_axis(
+    path: Path, sizes: Mapping[str, int], choice: Mapping[str, int], possible: set[str]
+) -> str:
     """Empty for one plane. Programs that know no Z call their frames times or channels."""
     depths = [axis for axis in sizes if axis not in CHOICES]
     if len(depths) > 1:
         held = " and ".join(f"{size} {_plural(axis)}" for axis, size in sizes.items())
         raise InputError(f"{path} has no single Z axis: it holds {held}.")
-    unchosen = [axis for axis in (TIME, CHANNEL) if axis in sizes and axis not in choice]
+    unchosen = [axis for axis in (TIME, CHANNEL) if axis in possible and axis not in choice]
     return next(iter(depths + unchosen), "")
 
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from fusion_core.errors import InputError
 from fusion_core.files import captures, containers, results, tiff
+from fusion_core.files.foreign import refuse_foreign
 from fusion_core.files.images import SUFFIXES, is_picture, open_image, read_image
 from fusion_core.files.ordering import FrameOrder, order_frames, pick_frames
 from fusion_core.files.placing import LeaveOut, in_names, place_frames, recorded, unwanted
+from fusion_core.files.plane_files import read_plane_files
 from fusion_core.files.series import choose_planes
 from fusion_core.files.stored import StrPath, readable, reading
 from fusion_core.files.tiff_scale import scale_of
@@ -56,7 +58,7 @@ def read_stack(
         if not one.exists():
             raise InputError(f"{one} does not exist.")
     wanted = _Wanted(choice or {}, leave_out)
-    stack = _read_path(paths[0], wanted) if len(paths) == 1 else _read_files(paths, leave_out)
+    stack = _read_path(paths[0], wanted) if len(paths) == 1 else _read_files(paths, wanted)
     for axis, number in wanted.choice.items():
         if stack.choice.get(axis, 1) != number:
             raise InputError(f"{paths[0]} has no {axis} {number} to choose.")
@@ -106,22 +108,28 @@ def _read_raw(folder: Path, wanted: _Wanted) -> Stack:
         folder /= captures.FRAMES
     with reading(folder):
         files = sorted(folder.iterdir())
-    pictures = [path for path in files if _may_be_frame(path)]
-    others = [path for path in files if containers.is_container(path) and not is_picture(path)]
-    if others and len(pictures) < 2:  # a lone picture beside it is its preview
-        if len(others) > 1:
-            raise InputError(f"{folder} holds {others[0].name} and {others[1].name}; open one.")
-        return _read_one_file(others[0], wanted)
+    pictures = _frames_among(files)
     if len(pictures) == 1:
         return _read_one_file(pictures[0], wanted)
     check_count(str(folder), len(pictures))
     frames, unrelated = pick_frames(pictures)
-    stack = _read_files(frames, wanted.leave_out)
+    stack = _read_files(frames, wanted)
     stack.paths, stack.sample = (str(folder.resolve()),), readable(name)
     if unrelated:
         stack.warnings += (warning("files_left_out", files=[path.name for path in unrelated]),)
         stack.left_out += tuple(LeftOut(str(path), Reason.UNRELATED) for path in unrelated)
     return stack
+
+
+def _frames_among(files: Sequence[Path]) -> list[Path]:
+    """Pictures, or else other containers. A lone picture beside those is their preview."""
+    pictures = [path for path in files if _may_be_frame(path)]
+    others = [path for path in files if containers.is_container(path) and not is_picture(path)]
+    if others and len(pictures) < 2 and not any(map(containers.holds_stack, pictures)):
+        return others
+    if not pictures:
+        refuse_foreign(files)
+    return pictures
 
 
 def _may_be_frame(path: Path) -> bool:
@@ -131,6 +139,7 @@ def _may_be_frame(path: Path) -> bool:
 def _read_one_file(path: Path, wanted: _Wanted) -> Stack:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES | containers.SUFFIXES:
+        refuse_foreign([path])
         titles = ", ".join(container.title for container in containers.CONTAINERS)
         raise InputError(f"{path} is not a folder or a picture ({titles}, PNG, JPEG or BMP).")
     if suffix in containers.SUFFIXES and path.stat().st_size:
@@ -154,13 +163,16 @@ def _read_container(path: Path, wanted: _Wanted) -> Stack:
     return stack
 
 
-def _read_files(given: Sequence[Path], leave_out: LeaveOut) -> Stack:
+def _read_files(given: Sequence[Path], wanted: _Wanted) -> Stack:
     if folders := [path for path in given if path.is_dir()]:
         raise InputError(f"{folders[0]} is a folder; give one folder, or else picture files.")
-    paths = [path for path in given if _may_be_frame(path)]
+    paths = _frames_among(given)
     check_count("The list of files", len(paths))
     order = order_frames(paths)
-    stack = _placed(order, leave_out)
+    if is_picture(paths[0]):
+        stack = _placed(order, wanted.leave_out)
+    else:
+        stack = read_plane_files(order, *wanted)
     stack.paths = tuple(str(path.resolve()) for path in order.paths)
     stack.warnings = (*order.warnings, *stack.warnings)
     stack.sample = readable(order.paths[0].resolve().parent.name)
