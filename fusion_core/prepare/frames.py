@@ -37,8 +37,8 @@ class Segments:
         return points
 
 
-# The values of a run of the segments, as (pixel, channel).
-Sampler = Callable[[Segments, slice], np.ndarray]
+# The values of a run of the segments, as (pixel, channel), by one of OpenCV's interpolations.
+Sampler = Callable[[Segments, slice, int], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +79,13 @@ class PreparedFrames:
         if matrix is None:
             part = part.ravel()
 
-        def sample(segments: Segments, run: slice) -> np.ndarray:
+        def sample(segments: Segments, run: slice, interpolation: int) -> np.ndarray:
             length = segments.length
             if matrix is None:
                 values = in_segments(part, length * channels).take(segments.numbers[run], axis=0)
             else:
-                points = segments.points[run.start * length :]
-                values = _interpolated(part, matrix, points, (run.stop - run.start) * length)
+                points, count = segments.points[run.start * length :], run.stop - run.start
+                values = _interpolated(part, matrix, points, count * length, interpolation)
             return self.levels.to_unit(values, self.gains[index]).reshape(-1, channels)
 
         return sample
@@ -116,11 +116,11 @@ def in_segments(values: np.ndarray, length: int) -> np.ndarray:
 
 
 def _interpolated(
-    picture: np.ndarray, matrix: np.ndarray, points: np.ndarray, count: int
+    picture: np.ndarray, matrix: np.ndarray, points: np.ndarray, count: int, interpolation: int
 ) -> np.ndarray:
     """At the first `count` of the points."""
     rows = math.ceil(count / _RUN)
     grid = points[: rows * math.ceil(count / rows)].reshape(rows, -1, 2)
     moved = cv2.transform(grid, matrix)
-    values = cv2.remap(picture, moved, None, INTERPOLATION, borderMode=cv2.BORDER_REPLICATE)
+    values = cv2.remap(picture, moved, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
     return values.reshape(-1, *picture.shape[2:])[:count]

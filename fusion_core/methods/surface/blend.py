@@ -6,6 +6,7 @@ focus, and are then sorted and fetched together, as a segment of a row.
 """
 
 import math
+from collections.abc import Iterator
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,7 +17,7 @@ import numpy as np
 from fusion_core.methods.surface.weights import PHASES
 from fusion_core.model.progress import CancelCheck, Progress
 from fusion_core.model.region import Region
-from fusion_core.prepare.frames import PreparedFrames, Sampler, Segments, in_segments
+from fusion_core.prepare.frames import INTERPOLATION, PreparedFrames, Sampler, Segments, in_segments
 
 _SEGMENT_PX = 8  # fetched about as fast as one pixel; longer ones fit fewer slopes
 _PIECE = 250_000  # pixels; they stay in the processor's cache, and threads seldom wait for the GIL
@@ -39,16 +40,17 @@ class Blender:
         pixels: np.ndarray | None = None,
     ) -> np.ndarray:
         """An array (channel, set of weights, row, column), over `region` or some `pixels` of it."""
+        moved = self._frames.motion is not None
         groups = [
             _Group(phase.ravel(), cut, pixels, region.shape[1], self._shape, self._keys)
-            for cut in _split(phase.ravel(), together=pixels is None)
+            for cut in _split(phase.ravel(), pixels is None, 0 if moved else 1)
             if len(cut.numbers)
         ]
         for index, tables in enumerate(self._tables):
             if users := [group for group in groups if group.uses[index]]:
                 sampler = self._frames.sampler(index, region)
                 for group in users:
-                    group.add(index, tables, sampler)
+                    group.add(index, tables, sampler, moved)
                 check()
         pictures = np.empty((*self._shape, phase.size), np.float32)
         for group in groups:
@@ -64,13 +66,16 @@ class _Cut(NamedTuple):
     keys: np.ndarray  # twice the sharpest frame, and 1 more if some pixels have the next frame
 
 
-def _split(phase: np.ndarray, together: bool) -> list[_Cut]:
-    """Whole segments, if the pixels lie `together`, and the pixels that fit into none."""
+def _split(phase: np.ndarray, together: bool, most_apart: int) -> list[_Cut]:
+    """Whole segments, if the pixels lie `together`, and the pixels that fit into none.
+
+    The sharpest frames of a segment's pixels are `most_apart` at most.
+    """
     if not together:
         return [_Cut(1, np.arange(len(phase)), phase // PHASES * 2)]
     rows = in_segments(phase, _SEGMENT_PX)
     first, last = (reduce(extreme, rows.T) // PHASES for extreme in (np.minimum, np.maximum))
-    fits = last - first <= 1
+    fits = last - first <= most_apart
     steep = (np.flatnonzero(~fits)[:, None] * _SEGMENT_PX + np.arange(_SEGMENT_PX)).ravel()
     alone = np.concatenate([steep, np.arange(rows.size, len(phase))])
     return [
@@ -121,16 +126,16 @@ class _Group:
         self._codes = in_order.astype(np.uint8).reshape(1, -1)  # the phase modulo _CODES
         self._sums = np.zeros((*shape, 1, in_order.size), np.float32)
         # (frame, picture, 2): the sorted segments that a frame counts for
-        self._runs = np.searchsorted(cut.keys.take(order).astype(np.int32), frame_keys)
+        self._keys = cut.keys.take(order).astype(np.int32)
+        self._runs = np.searchsorted(self._keys, frame_keys)
         self.uses = np.ptp(self._runs, axis=(1, 2)) > 0
 
-    def add(self, index: int, tables: np.ndarray, sampler: Sampler) -> None:
+    def add(self, index: int, tables: np.ndarray, sampler: Sampler, moved: bool) -> None:
         """Add a frame's share."""
         runs, length = self._runs[index].tolist(), self._segments.length
-        begin, end = min(runs)[0], max(run[1] for run in runs)
-        for start in range(begin, end, _PIECE // length):
-            stop = min(start + _PIECE // length, end)
-            channels = np.ascontiguousarray(sampler(self._segments, slice(start, stop)).T)[:, None]
+        for start, stop, interpolation in self._pieces(index, moved):
+            values = sampler(self._segments, slice(start, stop), interpolation)
+            channels = np.ascontiguousarray(values.T)[:, None]
             for picture, (first, last) in enumerate(runs):
                 first, last = max(first, start) * length, min(last, stop) * length
                 if first >= last:
@@ -139,6 +144,24 @@ class _Group:
                 pieces = channels[:, :, first - start * length : last - start * length]
                 for piece, sums in zip(pieces, self._sums[:, picture], strict=True):
                     cv2.accumulateProduct(piece, share, sums[:, first:last])
+
+    def _pieces(self, index: int, moved: bool) -> Iterator[tuple[int, int, int]]:
+        """The runs of segments that a frame counts for, and how to interpolate it there.
+
+        A frame or more from its focus it has little fine detail to lose, and linear interpolation
+        is four times as fast.
+        """
+        begin, end = int(self._runs[index].min()), int(self._runs[index].max())
+        parts = [(begin, end, INTERPOLATION)]
+        if moved:
+            near_keys = np.array([2 * index - 2, 2 * index + 1], np.int32)
+            near, far = np.searchsorted(self._keys, near_keys).clip(begin, end).tolist()
+            linear = cv2.INTER_LINEAR
+            parts = [(begin, near, linear), (near, far, INTERPOLATION), (far, end, linear)]
+        most = _PIECE // self._segments.length
+        for first, last, interpolation in parts:
+            for start in range(first, last, most):
+                yield start, min(start + most, last), interpolation
 
     def put(self, pictures: np.ndarray) -> None:
         """Write the sums to their places in flat pictures (channel, set of weights, pixel)."""
@@ -163,6 +186,7 @@ def from_nearest_frames(
     segments = Segments(pixels.take(order), 1, region.shape[1])
     for index, (start, stop) in enumerate(pairwise([0, *np.bincount(nearest).cumsum().tolist()])):
         if stop > start:
-            values[order[start:stop]] = frames.sampler(index, region)(segments, slice(start, stop))
+            sampler = frames.sampler(index, region)
+            values[order[start:stop]] = sampler(segments, slice(start, stop), INTERPOLATION)
         progress((index + 1) / len(frames), "Blending")
     return np.ascontiguousarray(values.T).reshape(-1, *focus.shape)

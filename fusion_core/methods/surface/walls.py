@@ -19,28 +19,34 @@ from fusion_core.model.region import Region
 
 # Passes a line of the station's diffraction whole, and none of the blur of a cliff's other level.
 _DETAIL_SIGMA_PX, _DETAIL_REACH_PX = 3, 9
+_TILE_PX = 1500  # bounds the memory, and takes the station's frames whole
 _LEVEL_CELLS = 2  # both levels lie within this of the cells that mark a cliff
 
 
 class WallDetail(NamedTuple):
-    """What to add to some pixels of a region."""
+    """What to add to some pixels of the picture."""
 
     rows: np.ndarray
     columns: np.ndarray
     detail: np.ndarray  # (channel, pixel)
 
 
-def find_wall_detail(survey: Survey, region: Region, progress: Progress) -> WallDetail | None:
+def find_wall_details(survey: Survey, region: Region, progress: Progress) -> list[WallDetail]:
+    walls = survey.cells.cliffs & dilate(survey.cells.bare, RELIEF_CELLS)
+    tiles = region.even_tiles(_TILE_PX) if walls.any() else []
+    return [found for tile in tiles if (found := _in_tile(survey, walls, tile, progress))]
+
+
+def _in_tile(
+    survey: Survey, walls: np.ndarray, region: Region, progress: Progress
+) -> WallDetail | None:
     cells, frames = survey.cells, survey.frames
-    walls = cells.cliffs & dilate(cells.bare, RELIEF_CELLS)
-    if not walls.any():
-        return None
     around = region.grown(_DETAIL_REACH_PX, frames.shape)
     share = to_pixels(walls.astype(np.float32), around)
     pixels = np.flatnonzero(dilate(share > 0, _DETAIL_REACH_PX))
     if not len(pixels):
         return None
-    rows, columns = np.divmod(pixels, around.shape[1])
+    rows, columns = np.divmod(pixels.astype(np.int32), around.shape[1])
     rows, columns = rows + around.top, columns + around.left
     position, window = cv2.medianBlur(cells.position, 3), square(_LEVEL_CELLS)
     first_and_last = cv2.erode(position, window), cv2.dilate(position, window)
@@ -56,7 +62,7 @@ def find_wall_detail(survey: Survey, region: Region, progress: Progress) -> Wall
     detail = other_level * share.take(pixels)
     inside = (rows >= region.top) & (rows < region.bottom)
     inside &= (columns >= region.left) & (columns < region.right)
-    return WallDetail(rows[inside] - region.top, columns[inside] - region.left, detail[:, inside])
+    return WallDetail(rows[inside], columns[inside], detail[:, inside])
 
 
 def _closed_up(lines: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from fusion_core import fuse
 from fusion_core.fusion import Fusion
 from fusion_core.height.preview import LiveFusion
 from fusion_core.imaging import planes
-from fusion_core.methods import surface
+from fusion_core.methods.surface import picture
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
@@ -246,5 +246,5 @@ def test_maps_that_overflow_to_disk_give_the_same_result(monkeypatch):
 def test_a_very_large_frame_is_blended_in_blocks_without_a_seam(monkeypatch):
     frames = rendered("pit").frames
     at_once = fuse(frames).image.astype(int)
-    monkeypatch.setattr(surface, "_BLOCK_PX", (100, 150))
+    monkeypatch.setattr(picture, "_BLOCK_PX", (100, 150))
     assert np.abs(fuse(frames).image - at_once).max() <= 1
