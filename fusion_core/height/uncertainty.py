@@ -26,8 +26,8 @@ _WIDE_WINDOW = 0.001  # of the squared focus width, for such a cell too
 # The fainter the detail, the wider the window, and the more else it holds that changes along Z.
 _FAINT_DETAIL, _FAR_CELLS = 0.033, 4
 _NEAR_END = 0.3  # of a raw height's variance: peaks that noise moves past an end are lost
-_BESIDE_CLIFF = 0.006  # likewise: the blur of the other level tilts the curves there
-_VIBRATION = 0.022  # likewise: what alignment leaves of it passes for a change along Z
+_BESIDE_CLIFF = 0.006  # of the squared focus width: the other level's blur tilts the curves there
+_VIBRATION = 0.022  # of the same: what alignment leaves of it passes for a change along Z
 _NOISE_CELLS, _FORM_CELLS = 2, 6  # sigmas over which those are averaged
 
 

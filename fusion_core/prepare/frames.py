@@ -29,11 +29,14 @@ class Segments:
     @cached_property
     def points(self) -> np.ndarray:
         """Each pixel's (x, y), and spare ones that fill up the last row of a map for OpenCV."""
-        firsts = self.numbers.astype(np.int32) * np.int32(self.length)
-        pixels = (firsts[:, None] + np.arange(self.length, dtype=np.int32)).ravel()
-        points = np.zeros((len(pixels) + _RUN, 2), np.float32)
-        points[: len(pixels), 1] = rows = pixels // self.width
-        points[: len(pixels), 0] = pixels - rows * self.width
+        points = np.zeros((len(self.numbers) * self.length + _RUN, 2), np.float32)
+        x, y = (in_segments(axis, self.length) for axis in points[:-_RUN].T)
+        rows, columns = np.divmod(self.numbers.astype(np.int32) * self.length, self.width)
+        x[:] = columns.astype(np.float32)[:, None] + np.arange(self.length, dtype=np.float32)
+        y[:] = rows[:, None]
+        on_two_rows = np.flatnonzero(columns + self.length > self.width)
+        y[on_two_rows] += x[on_two_rows] >= self.width
+        x[on_two_rows] %= self.width
         return points
 
 

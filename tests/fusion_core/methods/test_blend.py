@@ -34,3 +34,16 @@ def test_blending_by_segments_equals_the_plain_weighted_sum(colour, moved, reach
     around = values[near, rows.astype(int)[..., None], columns.astype(int)[..., None]]
     plain = np.einsum("srcd,rcdk->ksrc", weights[:, phase], around)
     np.testing.assert_allclose(pictures, plain, atol=1e-5)
+
+
+def test_a_moved_frame_keeps_its_finest_detail_where_it_is_sharp():
+    stack = Stack.of(np.random.default_rng(2).integers(0, 255, (9, ROWS, COLUMNS), np.uint8))
+    motion = np.tile([[1, 0, 0.5], [0, 1, 0.5]], (9, 1, 1))
+    no_points, gains = np.zeros((0, 2), int), np.ones(9)
+    frames = PreparedFrames(stack, Levels(0, 255), no_points, None, gains, None, motion)
+    phase = phase_of(np.full(stack.shape, 4, np.float32), 9)
+
+    blender = Blender(frames, blend_weights(9, 2, 4))
+    sharp = blender.blend(Region.whole(stack.shape), phase, never_cancel)[0, 0]
+
+    np.testing.assert_allclose(sharp, frames.read(4).clip(0, 1), atol=0.01)
