@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from pathlib import PureWindowsPath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -105,10 +106,14 @@ def scale(result: Result) -> dict[str, str]:
     calibration = result.calibration
     if result.imported:
         return {"Imported from": file_name(result.imported), "Spacing": _spacing(result)}
-    order = {True: "bottom-up", False: "top-down", None: "top-down (assumed)"}
-    return {
+    optics = {
         "Objective": calibration.objective or "not recorded",
         "Pixel size": f"{calibration.pixel_um:g} µm" if calibration.pixel_um else "unknown",
+    }
+    if not result.has_frames:
+        return optics
+    order = {True: "bottom-up", False: "top-down", None: "top-down (assumed)"}
+    return optics | {
         "Z step": f"{calibration.step_um:g} µm" if calibration.step_um else "unknown",
         "Frames": f"{result.frame_count}, {order[calibration.bottom_up]}",
     }
@@ -136,12 +141,46 @@ def field_size(result: Result) -> str:
     return f"{columns} × {rows} px"
 
 
-def fusion_facts(result: Result) -> list[tuple[str, str]]:
-    """All that was done to the data between the frames, or the imported file, and the result."""
+class History(NamedTuple):
+    """How a result came about."""
+
+    noun: str
+    verb: str
+    facts: list[tuple[str, str]]  # all that was done to the data on the way
+
+
+def history(result: Result) -> History:
     corrections = [("Calibration changed", change) for change in result.corrections]
+    if result.has_frames:
+        return History("Fusion", "Fused", [*_fusion_facts(result), *corrections])
     if result.imported:
         picture = "A shaded relief of the heights, on square pixels"
-        return [("File", result.imported.file), ("Picture", picture), *corrections]
+        facts = [("File", result.imported.file), ("Picture", picture)]
+        return History("Import", "Imported", [*facts, *corrections])
+    return History("Picture", "Opened", [*_picture_facts(result), *corrections])
+
+
+def picture_processing(result: Result) -> str:
+    """What was done to the pixels of one picture."""
+    steps = {"flat field": result.flat is not None, "denoised": result.recipe.denoise}
+    return ", ".join(step for step, done in steps.items() if done) or "unchanged"
+
+
+def _picture_facts(result: Result) -> list[tuple[str, str]]:
+    source = result.sources[0] if result.sources else "not recorded"
+    if len(result.sources) > 1:
+        source = result.sources[result.first_frame - 1]
+    elif result.leave_out:
+        source += f", frame {result.first_frame}"
+    chosen = [f"{axis} {number}" for axis, number in result.choice.items()]
+    return [
+        ("Source", ", ".join([source, *chosen])),
+        ("Pixels", picture_processing(result)),
+        ("Heights", "none"),
+    ]
+
+
+def _fusion_facts(result: Result) -> list[tuple[str, str]]:
     recipe = result.recipe
     settings = {"align": recipe.align, "denoise": recipe.denoise, **recipe.parameters}
     listed = ", ".join(f"{name}={value}" for name, value in settings.items())
@@ -150,7 +189,6 @@ def fusion_facts(result: Result) -> list[tuple[str, str]]:
         ("Height fit", _height_fit(result)),
         *_typical_uncertainty(result),
         *check_facts(result),
-        *corrections,
     ]
 
 

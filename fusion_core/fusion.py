@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,9 @@ from fusion_core.model.progress import Progress, holding, part, silent
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
+from fusion_core.prepare.shading import evenly_lit
 
+ONE_PICTURE = "This is one picture; open a stack of frames at different focus."
 MAX_SMOOTHING_UM = 10_000  # the longest standard cut-off is 8 mm
 # Rough shares of the time, for the progress bar alone.
 _SCAN_SHARE = 0.7  # of a survey
@@ -64,6 +67,8 @@ class Fusion:
         self._surveying = threading.Lock()
 
     def survey(self, align: bool = True, progress: Progress = silent) -> Survey:
+        if self.stack.is_picture:
+            raise InputError(ONE_PICTURE)
         with holding(self._surveying, progress):
             if align not in self._surveys:
                 scan, self._scan = self._scan, None  # it is large, and seldom needed again
@@ -81,27 +86,43 @@ class Fusion:
     ) -> Fused:
         """Part of the picture, in the stack's own pixel type. `basis` is the denoiser's."""
         recipe = with_defaults(recipe)
+        if self.stack.is_picture:
+            fused_at, fused = 0.0, Fused(self._picture(region))
+        else:
+            fused_at = _SHARE_BEFORE_DENOISING if recipe.denoise else 1.0
+            fused = self._blended(recipe, region, part(progress, 0, fused_at))
+        if not recipe.denoise:
+            return fused
+        from fusion_core.features.denoise import denoise
+
+        image = denoise(fused.image, basis=basis, progress=part(progress, fused_at, 1))
+        return Fused(image, fused.extras)
+
+    def _picture(self, region: Region) -> np.ndarray:
+        """No method has a part in it, so that its pixels stay exactly as they were."""
+        picture, flat = self.stack[0], self.stack.flat
+        if flat is None:
+            return picture[region.slices].copy()  # the frame is read-only, and may map its file
+        return evenly_lit(picture, flat)[region.slices]
+
+    def _blended(self, recipe: Recipe, region: Region, progress: Progress) -> Fused:
         method = get_method(recipe.method)
         surveyed = 0.0 if recipe.align in self._surveys else method.survey_share
-        fused_at = _SHARE_BEFORE_DENOISING if recipe.denoise else 1.0
         survey = self.survey(recipe.align, part(progress, 0, surveyed))
         memo = self._memos[recipe.method, recipe.align]
-        fusing = part(progress, surveyed, fused_at)
-        task = Task(survey.frames, region, survey, recipe.parameters, memo, fusing)
-        fused = method.fuse(task)
-        image = survey.frames.levels.from_unit(fused.image, self.stack.dtype)
-        if recipe.denoise:
-            from fusion_core.features.denoise import denoise
-
-            image = denoise(image, basis=basis, progress=part(progress, fused_at, 1))
-        return Fused(image, fused.extras)
+        fusing = part(progress, surveyed, 1)
+        fused = method.fuse(Task(survey.frames, region, survey, recipe.parameters, memo, fusing))
+        return Fused(survey.frames.levels.from_unit(fused.image, self.stack.dtype), fused.extras)
 
     def result(
         self, recipe: Recipe, progress: Progress = silent, basis: np.ndarray | None = None
     ) -> Result:
-        stack = self.stack
+        stack, whole = self.stack, Region.whole(self.stack.shape)
+        if stack.is_picture:
+            image = self.crop(recipe, whole, progress, basis).image
+            return Result.without_heights(image, warnings=stack.warnings, **self._record(recipe))
         cutoff_px = smoothing_px(recipe, stack.calibration)
-        fused = self.crop(recipe, Region.whole(stack.shape), progress, basis)
+        fused = self.crop(recipe, whole, progress, basis)
         survey, rise = self.survey(recipe.align), stack.calibration.rise_per_step
         maps = survey.pixel_maps(cutoff_px)
         return Result(
@@ -113,23 +134,30 @@ class Fusion:
             beyond=maps.outside if rise > 0 else -maps.outside,
             gap=maps.gap,
             range_margin_steps=survey.range_margin_steps,
-            recipe=with_defaults(recipe),
-            calibration=stack.calibration,
-            span_steps=float(stack.steps[-1]),
-            frame_count=len(stack),
-            sources=stack.paths,
-            choice=stack.choice,
-            leave_out=stack.leave_out,
-            first_frame=stack.frames[0].number,
-            flat=stack.flat_path,
-            checksum=stack.checksum(),
             warnings=stack.warnings + survey.warnings(stack),
-            corrections=stack.corrections,
-            sample=stack.sample,
-            simulated=stack.simulated,
-            station=stack.station,
             extras=fused.extras,
+            **self._record(recipe),
         )
+
+    def _record(self, recipe: Recipe) -> dict[str, Any]:
+        """The fields of a result that say what it was made from."""
+        stack = self.stack
+        return {
+            "recipe": with_defaults(recipe),
+            "calibration": stack.calibration,
+            "span_steps": float(stack.steps[-1]),
+            "frame_count": len(stack),
+            "sources": stack.paths,
+            "choice": stack.choice,
+            "leave_out": stack.leave_out,
+            "first_frame": stack.frames[0].number,
+            "flat": stack.flat_path,
+            "checksum": stack.checksum(),
+            "corrections": stack.corrections,
+            "sample": stack.sample,
+            "simulated": stack.simulated,
+            "station": stack.station,
+        }
 
     def source(self, index: int, align: bool = True, region: Region | None = None) -> np.ndarray:
         """A frame as the methods see it, in the result's geometry and pixel type."""
@@ -158,7 +186,8 @@ def fuse(
     stack
         From `read_stack`, or frames in focus order: an array of shape (frames, rows, columns) or
         (frames, rows, columns, 3), or a list of pictures. Bare frames have no calibration, so
-        their heights are in frames, and they are taken as top-down.
+        their heights are in frames, and they are taken as top-down. One picture gives a result
+        with its own pixels and no heights.
     method
         A name in `fusion_core.methods.METHODS`. It decides the picture, not the heights.
     align

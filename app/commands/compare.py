@@ -8,7 +8,7 @@ from app.report.comparison_figure import write_figure
 from app.settings.presets import load_preset
 from fusion_core.errors import InputError
 from fusion_core.files.results import check_output
-from fusion_core.fusion import Fusion
+from fusion_core.fusion import ONE_PICTURE, Fusion
 from fusion_core.imaging.pixels import Levels
 from fusion_core.methods import METHODS
 from fusion_core.model.progress import part
@@ -58,6 +58,8 @@ def run(args: argparse.Namespace) -> None:
             f"{args.output} already holds a comparison; choose another or add --overwrite."
         )
     stack = open_stack(args.inputs, options.stack_options_from(args))
+    if stack.is_picture:
+        raise InputError(f"{args.inputs[0]} has no frames to compare methods on. {ONE_PICTURE}")
     crops = [_crop(number, box, stack.shape) for number, box in enumerate(args.crop, 1)]
     fusion = Fusion(stack)
     with options.progress_bar() as progress:

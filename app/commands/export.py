@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> None:
     output = args.output or args.folder / FOLDER
     chosen = [exports()[kind] for kind in args.kinds]
     for export in chosen:
+        export.check(result)
         for file in export.files(output / export.file_name, subject.crops):
             if file.exists() and not args.overwrite:
                 raise InputError(f"{file} exists; choose another folder or add --overwrite.")

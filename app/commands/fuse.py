@@ -2,6 +2,7 @@ import argparse
 
 from app.commands import options
 from app.jobs.fusing import Existing, fuse_and_save, open_stack, summary
+from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.results import REPORT
 from fusion_core.fusion import Fusion
 from fusion_core.model.calibration import Origin
@@ -22,7 +23,13 @@ def run(args: argparse.Namespace) -> None:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress)
     options.warn(*result.warnings)
-    _say_direction(stack)
+    if result.has_frames:
+        _say_direction(stack)
+    elif holds_heights(args.inputs[0]):
+        options.warn(
+            f"{args.inputs[0]} was taken as a picture. If its values are heights, "
+            "open it in the window, or give it to `metalfocus analyse roughness`."
+        )
     if (args.output / REPORT).exists():
         options.warn(f"{REPORT} and its tables are stale; run `metalfocus measure` again.")
     options.say(f"{args.output}: {summary(result)}.")

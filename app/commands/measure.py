@@ -1,4 +1,7 @@
-"""The short way to the default analysis and its report: each of its settings is an option."""
+"""The short way to the default analysis and its report: each of its settings is an option.
+
+One picture has no pits, so it is only calibrated and reported.
+"""
 
 import argparse
 from dataclasses import replace
@@ -9,13 +12,16 @@ from app import text
 from app.commands import options, profile_options
 from app.jobs.measuring import Unmeasurable, measure_folder
 from app.settings.objectives import calibration_of, load_objectives
-from fusion_core.analysis import DEFAULT_ANALYSIS, get_analysis
+from fusion_core.analysis import DEFAULT_ANALYSIS, PICTURE_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.parameters import Pixels
 from fusion_core.errors import InputError
-from fusion_core.files.results import REPORT
+from fusion_core.files.results import REPORT, read_record
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.result import needs_heights
+
+NO_PITS = needs_heights("Measuring pits or profiles")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,15 +46,21 @@ def run(args: argparse.Namespace) -> None:
     scale = named.overridden_by(options.scale_from(args))
     if args.objective and scale.pixel_um is None:
         raise InputError(f"The objective '{args.objective}' has not been calibrated.")
-    edit = partial(_edited, args)
+    name, edit = DEFAULT_ANALYSIS, partial(_edited, args)
+    if not read_record(args.folder)["has_heights"]:
+        if _settings_in(args) or profile_options.are_given(args):
+            raise InputError(f"{args.folder}: {NO_PITS}")
+        name = PICTURE_ANALYSIS
     try:
         with options.progress_bar() as progress:
-            measurement = measure_folder(args.folder, DEFAULT_ANALYSIS, scale, edit, progress)
+            measurement = measure_folder(args.folder, name, scale, edit, progress)
     except Unmeasurable as error:
         if not error.wanted:
             raise
         raise InputError(f"{error} See {_flag(error.wanted)} in --help.") from error
     options.warn(*text.cautions(measurement))
+    if name == PICTURE_ANALYSIS:
+        options.warn(NO_PITS)
     for figure in measurement.findings.figures:
         options.say(f"{figure.title}: {text.figure_or_reason(figure)}")
     if profile_options.are_given(args):
@@ -66,14 +78,18 @@ def _say_readings(measurement: Measurement) -> None:
 def _edited(args: argparse.Namespace, saved: Choices, calibration: Calibration) -> Choices:
     """Only what was given changes, so that the rest stays as it was saved."""
     given = {name: value for name, value in vars(args).items() if value is not None}
-    changes = {}
-    for parameter in get_analysis(DEFAULT_ANALYSIS).parameters:
-        if parameter.name in given:
-            value = given[parameter.name]
-            changes[parameter.name] = " ".join(value) if isinstance(value, list) else value
     names = {name: given[name] for name in ("sample", "operator") if name in given}
     profiles = profile_options.edited(args, saved.profiles, calibration.pixel_um)
-    return replace(saved.with_settings(DEFAULT_ANALYSIS, changes), profiles=profiles, **names)
+    edited = saved.with_settings(DEFAULT_ANALYSIS, _settings_in(args))
+    return replace(edited, profiles=profiles, **names)
+
+
+def _settings_in(args: argparse.Namespace) -> dict[str, str]:
+    settings = {}
+    for parameter in get_analysis(DEFAULT_ANALYSIS).parameters:
+        if (value := getattr(args, parameter.name)) is not None:
+            settings[parameter.name] = " ".join(value) if isinstance(value, list) else value
+    return settings
 
 
 def _flag(name: str) -> str:

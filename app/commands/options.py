@@ -52,7 +52,7 @@ def scale_from(args: argparse.Namespace) -> Calibration:
 
 def add_stack(
     parser: argparse.ArgumentParser,
-    help: str = "a folder, a multi-page TIFF, or picture files",
+    help: str = "a folder, a multi-page TIFF, or one or more pictures",
 ) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=help)
     add_scale(parser)

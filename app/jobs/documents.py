@@ -34,7 +34,7 @@ IMPORTED = "These heights were imported, so there are no frames."
 class Document:
     result: Result
     folder: Path
-    fusion: Fusion | None  # None if the frames are gone; `no_frames` then says why
+    fusion: Fusion | None  # None if there is nothing to fuse again; `no_frames` then says why
     levels: Levels  # for showing crops and source frames like `display`
     crops: list[Crop]
     no_frames: str = ""
@@ -46,6 +46,11 @@ class Document:
             remember(folder, result)
         levels, crops = Levels.of(result.image), suggest_crops(result)
         return cls(result, folder, fusion, levels, crops, IMPORTED if result.imported else "")
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether there are frames at hand, to step through or to compare methods on."""
+        return self.fusion is not None and self.result.has_frames
 
     @cached_property
     def display(self) -> Raster:
@@ -66,6 +71,8 @@ def fuse_document(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progre
 
 def fuse_new_stack(fusion: Fusion, recipe: Recipe, folder: Path, progress: Progress) -> Document:
     """A remembered smoothing length must not keep a stack with no pixel size from opening."""
+    if fusion.stack.is_picture:  # it opens as it is, however the last stack was fused
+        recipe = replace(recipe, denoise=False)
     if recipe.smoothing_um and fusion.stack.calibration.pixel_um is None:
         recipe = replace(recipe, smoothing_um=None)
     return fuse_document(fusion, recipe, folder, progress)
@@ -94,15 +101,16 @@ def open_document(
 
 def _reopen(folder: Path) -> Document:
     result = results.read_result(folder)
-    if result.imported:
-        return Document.of(result, folder, None)
+    document = Document.of(result, folder, None)
+    if document.no_frames:
+        return document
     try:
         stack = read_stack(folder)
         if (len(stack), stack.checksum()) != (result.frame_count, result.checksum):
             raise InputError(f"The frames of {folder} have changed since they were fused.")
     except InputError as error:
-        return replace(Document.of(result, folder, None), no_frames=str(error))
-    return Document.of(result, folder, Fusion(stack))
+        return replace(document, no_frames=str(error))
+    return replace(document, fusion=Fusion(stack))
 
 
 def recalibrate(folder: Path, fusion: Fusion | None, change: Calibration) -> Document:

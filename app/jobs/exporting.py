@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.jobs.pictures import annotated, with_simulated_mark, write_picture, write_png
-from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, IMPORTS_ANALYSIS, get_analysis
+from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, fitting_analysis, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.exports import figure_table, write_profiles, write_readings, write_rows
@@ -22,7 +22,7 @@ from fusion_core.files.stacks import read_stack
 from fusion_core.files.stl import write_stl
 from fusion_core.files.tables import origin_columns
 from fusion_core.model.progress import Progress
-from fusion_core.model.result import Result
+from fusion_core.model.result import Result, needs_heights
 from fusion_core.render.colours import coloured
 from fusion_core.render.crops import Crop
 from fusion_core.render.mesh import closed_solid
@@ -50,8 +50,16 @@ class Export(NamedTuple):
     write: Callable[[Path, Subject, Progress], str | None]  # may return what the user must be told
     has_heights: bool = True  # or frames in their order, which the direction decides too
 
+    def takes(self, result: Result) -> bool:
+        return result.has_heights or not self.has_heights
+
+    def check(self, result: Result) -> None:
+        if not self.takes(result):
+            raise InputError(needs_heights(f"'{self.title}'"))
+
     def run(self, path: Path, subject: Subject, progress: Progress) -> str:
         """Write, and return what to tell the user."""
+        self.check(subject.result)
         remark = self.write(path, subject, progress)
         return f"{self.title}: written to {path.parent}. {remark or ''}".strip()
 
@@ -158,9 +166,8 @@ def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
 
 def _with_heights(subject: Subject, progress: Progress) -> Measurement:
     name = subject.analysis if get_analysis(subject.analysis).needs_heights else DEFAULT_ANALYSIS
-    if subject.result.imported and not get_analysis(name).takes_imports:
-        name = IMPORTS_ANALYSIS
-    return analyse(name, Field.of(subject.result), subject.choices, progress)
+    field = Field.of(subject.result)
+    return analyse(fitting_analysis(field, name), field, subject.choices, progress)
 
 
 def exports() -> dict[str, Export]:
@@ -176,7 +183,7 @@ def exports() -> dict[str, Export]:
     }
     return {
         "picture": Export(
-            "Fused picture with scale bar (PNG)", "picture.png", _picture, has_heights=False
+            "Picture with scale bar (PNG)", "picture.png", _picture, has_heights=False
         ),
         "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops, has_heights=False),
         "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),

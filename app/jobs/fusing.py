@@ -103,6 +103,9 @@ def _with_earlier_corrections(result: Result, files: Snapshot) -> Result:
 def summary(result: Result) -> str:
     """What was made, in one line."""
     rows, columns = result.height.shape
+    if not result.has_heights:
+        picture = "simulated picture" if result.simulated else "picture"
+        return f"one {picture} of {columns} x {rows}, with no heights"
     measured = np.count_nonzero(result.confidence) / result.confidence.size
     frames = "simulated frames" if result.simulated else "frames"
     return (

@@ -1,6 +1,7 @@
 """Analyse stored fields, and put a result's tables and report in its folder."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +19,9 @@ from fusion_core.analysis.stored import (
     table_file,
 )
 from fusion_core.errors import InputError
+from fusion_core.files import tiff
 from fusion_core.files.height_maps import SUFFIXES as HEIGHT_SUFFIXES
-from fusion_core.files.images import read_image
+from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.result_folder import Change, ResultFolder
 from fusion_core.files.results import (
     HEIGHT,
@@ -29,11 +31,13 @@ from fusion_core.files.results import (
     put_result,
     read_result,
 )
-from fusion_core.files.tiff_scale import scale_of
+from fusion_core.files.series import ChoiceNeeded
+from fusion_core.files.stacks import read_stack
+from fusion_core.fusion import Fusion
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress, nth, part, silent
-from fusion_core.model.result import Result
+from fusion_core.model.result import Recipe, Result
 from fusion_core.render.crops import Crop, suggest_crops
 
 _OPTIONS = {
@@ -92,14 +96,22 @@ def analyse_inputs(
 def _read_field(path: Path, scale: Calibration, takes_imports: bool) -> tuple[Field, Choices]:
     if takes_imports and path.name == HEIGHT and holds_result(path.parent):
         path = path.parent  # which knows how far those heights can be trusted
-    if takes_imports and not path.is_dir():
+    if path.is_dir() and holds_result(path):
+        result = read_result(path).recalibrated(scale)
+        return Field.of(result), load_choices(path, result)
+    # A TIFF of whole numbers may be meant as heights too, and importing says why it is not taken.
+    if takes_imports and (holds_heights(path) or path.suffix.lower() in tiff.SUFFIXES):
         return Field.of(import_heights(path).recalibrated(scale)), Choices()
     if path.suffix.lower() in HEIGHT_SUFFIXES and path.is_file():
         raise InputError(f"{path} is a file of heights, which only '{IMPORTS_ANALYSIS}' takes.")
-    if not path.is_dir():
-        return Field(read_image(path), scale_of(path).overridden_by(scale)), Choices()
-    result = read_result(path).recalibrated(scale)
-    return Field.of(result), load_choices(path, result)
+    return Field.of(_read_picture(path).recalibrated(scale)), Choices()
+
+
+def _read_picture(path: Path) -> Result:
+    with suppress(ChoiceNeeded):
+        if (stack := read_stack(path)).is_picture:
+            return Fusion(stack).result(Recipe())
+    raise InputError(f"{path} holds several pictures; fuse it, and give its result.")
 
 
 def _measured(
@@ -107,8 +119,9 @@ def _measured(
 ) -> Measurement:
     """Calibrated and not refused, or else an `InputError`."""
     analysis = get_analysis(name)
-    lacks_heights = analysis.needs_heights and field.result is None  # which no scale would mend
-    if not lacks_heights and (missing := analysis.missing_scale(field.calibration)):
+    if reason := analysis.why_not(field):  # first, since no scale would mend it
+        raise InputError(f"{path}: {reason}")
+    if missing := analysis.missing_scale(field.calibration):
         raise uncalibrated(str(path), missing)
     measurement = analyse(name, field, choices, progress, memo)
     if measurement.findings.refusal:

@@ -18,6 +18,8 @@ def score_files(fused_path: Path, source_paths: Sequence[Path], progress: Progre
     fused = read_image(fused_path)
     if len(source_paths) == 1:
         stack = read_stack(source_paths)
+        if stack.is_picture:
+            raise InputError(f"{source_paths[0]} is one picture; give at least two sources.")
     else:  # their order does not matter here, so their names need not form a series
         stack = Stack([Source(str(path), open_image(path)) for path in source_paths])
     if fused.shape[:2] != stack.shape[:2]:

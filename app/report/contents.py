@@ -46,8 +46,8 @@ def field_report(
         sections.append(Section("3D view", [Pictures(solids(first), per_row=2)]))
     if crops:
         sections.append(Section("Details", [Pictures(details(result, crops), per_row=3)]))
-    origin = "Import" if result.imported else "Fusion"
-    sections.append(Section(f"{origin} and calibration", [Facts([text.fusion_facts(result)])]))
+    history = text.history(result)
+    sections.append(Section(f"{history.noun} and calibration", [Facts([history.facts])]))
     for measurement in measurements:
         if facts := text.analysis_facts(measurement):
             sections.append(Section(f"Settings: {measurement.analysis.title}", [Facts([facts])]))
@@ -63,10 +63,9 @@ def _head(result: Result, choices: Choices, subject: str, sample: str) -> Sectio
         ("Report date", f"{datetime.now():%Y-%m-%d %H:%M}"),
     ]
     created = f"{datetime.fromisoformat(result.created):%Y-%m-%d %H:%M}"
-    if result.imported:
-        record.append(("Imported", created))
-    else:
-        record += [("Fused", created), ("Method", result.recipe.method)]
+    record.append((text.history(result).verb, created))
+    if result.has_frames:
+        record.append(("Method", result.recipe.method))
     optics = [*text.scale(result).items(), ("Field", text.field_size(result))]
     title = Paragraph(subject, Style.ASIDE), Paragraph(sample, Style.TITLE)
     return Section("", [*title, Facts([record, optics])])

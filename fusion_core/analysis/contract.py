@@ -12,7 +12,7 @@ from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.parameters import Parameter, Settings
 from fusion_core.model.progress import Progress
-from fusion_core.model.result import Result
+from fusion_core.model.result import Result, needs_heights
 from fusion_core.model.units import Units
 
 STRIKE_RADIUS_PX = 5  # new settings can move a row's place by about the height filter's window
@@ -33,6 +33,10 @@ class Field:
     @property
     def units(self) -> Units:
         return Units.of(self.calibration)
+
+    @property
+    def has_heights(self) -> bool:
+        return bool(self.result and self.result.has_heights)
 
     @property
     def is_profile(self) -> bool:
@@ -68,6 +72,14 @@ class Analysis:
     needs_scale: bool = False
     takes_imports: bool = False  # whether it holds for other instruments' heights and profiles
     limitations: str = ""  # printed in the report, under the figures
+
+    def why_not(self, field: Field) -> str:
+        """Why it cannot take this kind of field, whatever the scale; empty if it can."""
+        if self.needs_heights and not field.has_heights:
+            return needs_heights(f"'{self.title}'")
+        if field.result and field.result.imported and not self.takes_imports:
+            return f"'{self.title}' needs a fused stack; these heights were imported."
+        return ""
 
     def missing_scale(self, calibration: Calibration) -> dict[str, str]:
         """What must still be supplied: the names of the calibration's fields, and their titles."""

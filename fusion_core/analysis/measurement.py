@@ -78,10 +78,8 @@ def analyse(
     Raises `InputError` for bad settings, and for a plain picture where heights are needed.
     """
     analysis, choices = get_analysis(name), choices or Choices()
-    if analysis.needs_heights and field.result is None:
-        raise InputError(f"The analysis '{name}' needs heights; fuse a stack and give its result.")
-    if field.result and field.result.imported and not analysis.takes_imports:
-        raise InputError(f"The analysis '{name}' needs a fused stack; these heights were imported.")
+    if reason := analysis.why_not(field):
+        raise InputError(reason)
     struck = choices.struck.get(name, ())
     task = Task(field, choices.settings_of(name), struck, memo or Memo(), progress)
     return Measurement(name, field, choices, analysis.run(task))

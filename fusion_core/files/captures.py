@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import tifffile
 
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
-from fusion_core.files.images import is_picture, open_image, read_image
+from fusion_core.files.images import is_picture, open_image, read_image, read_notes
 from fusion_core.files.ordering import order_frames
 from fusion_core.files.placing import LeaveOut, place_frames, recorded
 from fusion_core.files.result_folder import ResultFolder
@@ -91,7 +90,7 @@ class CapturedFrame(NamedTuple):
 
 
 def open_frame(path: Path) -> CapturedFrame:
-    return CapturedFrame(Source(str(path), open_image(path)), _notes(path))
+    return CapturedFrame(Source(str(path), open_image(path)), read_notes(path))
 
 
 def read_capture(
@@ -128,7 +127,7 @@ def use_flat(stack: Stack, path: Path) -> None:
 
 
 def is_captured(path: Path) -> bool:
-    return path.suffix.lower() in tiff.SUFFIXES and "z_um" in _notes(path)
+    return path.suffix.lower() in tiff.SUFFIXES and "z_um" in read_notes(path)
 
 
 def place_captured(
@@ -147,8 +146,3 @@ def place_captured(
     stack = place_frames(name, sources, scale, positions, leave_out, origin=Origin.CAPTURE)
     stack.simulated = frames[0].notes.get("source") == "simulated"
     return stack
-
-
-def _notes(path: Path) -> dict[str, Any]:
-    with tiff.decoding(path), tifffile.TiffFile(path) as file:
-        return file.imagej_metadata or {}

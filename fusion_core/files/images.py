@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -74,6 +75,15 @@ def _decode_other(path: Path, colours: int) -> np.ndarray:
         if image is None:
             raise ValueError("its pixels cannot be decoded")
         return image
+
+
+def read_notes(path: Path) -> dict[str, Any]:
+    """The notes that `write_image` puts into a TIFF or a PNG, among any others."""
+    with tiff.decoding(path):
+        if path.suffix.lower() in tiff.SUFFIXES:
+            with tifffile.TiffFile(path) as file:
+                return file.imagej_metadata or {}
+        return png.read_notes(path) if path.suffix.lower() == ".png" else {}
 
 
 def write_image(

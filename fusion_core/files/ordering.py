@@ -49,6 +49,8 @@ def pick_frames(pictures: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 
 
 def order_frames(paths: Sequence[Path]) -> FrameOrder:
+    if len(paths) == 1:
+        return FrameOrder(list(paths), [], [])
     if len({_pattern(path) for path in paths}) > 1 or len({p.parent for p in paths}) > 1:
         return _natural(paths)
     fields, lengths = _fields(paths)

@@ -74,6 +74,8 @@ def place_frames(
     dropped = unwanted(name, [frame.name for frame in frames], leave_out)
     kept = [k for k in range(len(frames)) if k not in dropped]
     left_out = [LeftOut(frames[k].name, Reason.USER, k + 1) for k in sorted(dropped)]
+    if len(kept) == 1:
+        scale, counted = scale.without_z(), ()
     origins = {field: origin for field, value in vars(scale).items() if value is not None}
     notes: list[str] = []
     positions = [one for one in positions if _are_usable(np.array(one.z)[kept])]

@@ -3,6 +3,8 @@
 import struct
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 _HEADER_BYTES = 33  # the signature and the IHDR chunk, which must come first
 
@@ -19,6 +21,15 @@ def with_metadata(content: bytes, pixel_um: float | None, notes: Mapping[str, st
         notes = {"pixel_um": f"{pixel_um:.9g}", **notes}
     chunks += [_chunk(b"tEXt", f"{name}\0{text}") for name, text in notes.items()]
     return b"".join([content[:_HEADER_BYTES], *chunks, content[_HEADER_BYTES:]])
+
+
+def read_notes(path: Path) -> dict[str, Any]:
+    """The text chunks that come before the pixels."""
+    from PIL import Image
+
+    Image.MAX_IMAGE_PIXELS = None  # no pixel is read
+    with Image.open(path) as header:
+        return {str(name): value for name, value in header.info.items()}
 
 
 def _chunk(kind: bytes, text: str) -> bytes:

@@ -14,7 +14,7 @@ from fusion_core.files.captures import MANIFEST
 from fusion_core.files.images import read_image
 from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.stored import StrPath, nearest_existing, read_json, reading, write_json
-from fusion_core.files.tiff import origin_notes, write_tiff
+from fusion_core.files.tiff import origin_notes, write_tiff, write_unmeasured
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.checks import StationRecord
 from fusion_core.model.imported import Imported
@@ -108,25 +108,29 @@ def write_result(result: Result, folder: StrPath, overwrite: bool = False) -> No
 
 def put_result(change: Change, result: Result) -> None:
     """Make saving this result part of a larger change."""
-    pixel_um, unit = result.calibration.pixel_um, result.calibration.height_unit
+    pixel_um = result.calibration.pixel_um
+    unit = result.calibration.height_unit if result.has_heights else None
     notes = origin_notes(result.simulated)
-    height_notes = {"vunit": unit.replace("µ", "u"), **notes}
+    height_notes = {"vunit": unit.replace("µ", "u"), **notes} if unit else notes
     write_tiff(change.draft(FUSED), result.image, pixel_um, **notes)
-    write_tiff(change.draft(HEIGHT), result.height, pixel_um, **height_notes)
+    write_map = write_tiff if result.has_heights else write_unmeasured
+    write_map(change.draft(HEIGHT), result.height, pixel_um, **height_notes)
     for field, stored in MAPS.items():
         values = getattr(result, field)
-        if values is None:
+        # With no heights, only the maps that other programs rely on: those in which NaN says so.
+        if values is None or not (result.has_heights or stored.in_height_unit):
             change.remove(stored.file)
         else:
             map_notes = height_notes if stored.in_height_unit else notes
-            write_tiff(change.draft(stored.file), values, pixel_um, **map_notes)
+            write_map(change.draft(stored.file), values, pixel_um, **map_notes)
     record = {
         "program_version": VERSION,
         **asdict(result.recipe),
         "calibration": asdict(result.calibration),
         "station": asdict(result.station),
+        "has_heights": result.has_heights,
         "height_unit": unit,
-        "direction_assumed": result.calibration.bottom_up is None,
+        "direction_assumed": result.has_frames and result.calibration.bottom_up is None,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
         "range_margin_steps": result.range_margin_steps,
         "height_version": result.height_version,
@@ -201,8 +205,9 @@ def record_in(files: Snapshot) -> dict[str, Any]:
     with reading(folder / RECORD):
         record["calibration"] = Calibration(**record["calibration"])
         record["sources"] = [_relocated(s, record["saved_in"], folder) for s in record["sources"]]
-        record["leave_out"] = tuple(record.get("leave_out", ()))  # both are new in format 4
+        record["leave_out"] = tuple(record.get("leave_out", ()))  # these three are new in format 4
         record.setdefault("first_frame", 1)
+        record.setdefault("has_heights", True)
         record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)
         record["warnings"] = _notes(record["warnings"], record.get("warning_codes", []))
         record["corrections"] = _notes(record["corrections"], record.get("correction_codes", []))
@@ -225,16 +230,14 @@ def read_result(folder: StrPath) -> Result:
 
 def result_in(files: Snapshot) -> Result:
     record = record_in(files)
-    image, height = read_image(files.path(FUSED)), read_image(files.path(HEIGHT))
-    if height.shape != image.shape[:2]:
-        raise InputError(f"{files.folder / HEIGHT} is not the size of {FUSED}.")
-    maps = {field: _read_map(files, stored, height) for field, stored in MAPS.items()}
+    image = read_image(files.path(FUSED))
+    maps = _read_maps(files, image.shape[:2]) if record["has_heights"] else {}
+    make = Result if maps else Result.without_heights
     with reading(files.folder / RECORD):
         # A setting that is newer than the record keeps its default.
         settings = {field.name for field in fields(Recipe)} & record.keys() | {"method"}
-        return Result(
+        return make(
             image=image,
-            height=height,
             **maps,
             recipe=Recipe(**{name: record[name] for name in settings}),
             calibration=record["calibration"],
@@ -247,6 +250,14 @@ def result_in(files: Snapshot) -> Result:
             warnings=record["warnings"],
             corrections=record["corrections"],
         )
+
+
+def _read_maps(files: Snapshot, shape: tuple[int, ...]) -> dict[str, Any]:
+    height = read_image(files.path(HEIGHT))
+    if height.shape != shape:
+        raise InputError(f"{files.folder / HEIGHT} is not the size of {FUSED}.")
+    maps = {field: _read_map(files, stored, height) for field, stored in MAPS.items()}
+    return {"height": height, **maps}
 
 
 def _read_map(files: Snapshot, stored: StoredMap, height: np.ndarray) -> Any:

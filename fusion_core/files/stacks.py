@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fusion_core.errors import InputError
 from fusion_core.files import captures, containers, results, tiff
 from fusion_core.files.foreign import refuse_foreign
-from fusion_core.files.images import SUFFIXES, is_picture, open_image, read_image
+from fusion_core.files.images import SUFFIXES, is_picture, open_image, read_image, read_notes
 from fusion_core.files.ordering import FrameOrder, order_frames, pick_frames
 from fusion_core.files.placing import LeaveOut, in_names, place_frames, recorded, unwanted
 from fusion_core.files.plane_files import read_plane_files
@@ -42,6 +42,7 @@ def read_stack(
     ----------
     path
         A folder of pictures, a capture, a result, a multi-page file, or a list of picture files.
+        One picture is a stack of one frame.
     choice
         Which of several stacks in a file, counted from 1, such as `{"series": 1, "channel": 2}`.
     leave_out
@@ -146,8 +147,9 @@ def _read_one_file(path: Path, wanted: _Wanted) -> Stack:
         stack = _read_container(path, wanted)
     else:  # an empty file is named as such
         frames = [Source(str(path), open_image(path))]
-        stack = place_frames(str(path), frames, Calibration(), leave_out=wanted.leave_out)
+        stack = place_frames(str(path), frames, scale_of(path), leave_out=wanted.leave_out)
     stack.paths, stack.sample = (str(path.resolve()),), readable(path.stem)
+    stack.simulated = read_notes(path).get("source") == "simulated"
     return stack
 
 
@@ -168,13 +170,16 @@ def _read_files(given: Sequence[Path], wanted: _Wanted) -> Stack:
         raise InputError(f"{folders[0]} is a folder; give one folder, or else picture files.")
     paths = _frames_among(given)
     check_count("The list of files", len(paths))
+    if len(paths) == 1:
+        raise InputError(f"Of the files given, only {paths[0]} is a frame; give one file alone.")
     order = order_frames(paths)
     if is_picture(paths[0]):
         stack = _placed(order, wanted.leave_out)
     else:
         stack = read_plane_files(order, *wanted)
     stack.paths = tuple(str(path.resolve()) for path in order.paths)
-    stack.warnings = (*order.warnings, *stack.warnings)
+    if not stack.is_picture:
+        stack.warnings = (*order.warnings, *stack.warnings)
     stack.sample = readable(order.paths[0].resolve().parent.name)
     return stack
 

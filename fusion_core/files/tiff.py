@@ -1,8 +1,10 @@
 """TIFF pages as a viewer shows them, and TIFF files whose calibration opens in ImageJ."""
 
+import itertools
 import math
 import mmap
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -122,12 +124,28 @@ def write_tiff(
     path: StrPath, image: np.ndarray, pixel_um: float | None = None, **notes: str
 ) -> None:
     """`notes` are further lines for ImageJ, such as `vunit`, the unit of the values."""
+    _write(path, image, pixel_um, notes, photometric="rgb" if image.ndim == 3 else "minisblack")
+
+
+def write_unmeasured(
+    path: StrPath, like: np.ndarray, pixel_um: float | None = None, **notes: str
+) -> None:
+    """A map of the shape of `like` that is NaN everywhere. It takes a few kilobytes a megapixel."""
+    rows, columns = like.shape
+    row = zlib.compress(np.full(columns, np.nan, "<f4").tobytes())
+    layout = {"shape": like.shape, "dtype": "<f4", "compression": "zlib", "rowsperstrip": 1}
+    _write(path, itertools.repeat(row, rows), pixel_um, notes, photometric="minisblack", **layout)
+
+
+def _write(
+    path: StrPath, pixels: Any, pixel_um: float | None, notes: Mapping[str, str], **layout: Any
+) -> None:
     lines = {"ImageJ": "1.11a", "images": "1", **({"unit": "um"} if pixel_um else {}), **notes}
     with atomic(path) as draft:
         tifffile.imwrite(
             draft,
-            image,
-            photometric="rgb" if image.ndim == 3 else "minisblack",
+            pixels,
+            **layout,
             description="".join(f"{name}={value}\n" for name, value in lines.items()),
             resolution=(1 / (pixel_um or 1),) * 2,
             resolutionunit="none",

@@ -8,6 +8,7 @@ import tifffile
 
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
+from fusion_core.files.images import read_notes
 from fusion_core.files.lengths import in_um
 from fusion_core.files.ome_metadata import read_ome
 from fusion_core.model.calibration import Calibration
@@ -21,7 +22,7 @@ _SCALES_UM = (1e-6, 1e6)  # those that a `Calibration` takes
 def scale_of(path: Path) -> Calibration:
     """What a picture file of any kind says of its scale."""
     if path.suffix.lower() not in tiff.SUFFIXES:
-        return Calibration()
+        return Calibration(_if_possible(in_um(read_notes(path).get("pixel_um"), "um")))
     with tiff.decoding(path), tifffile.TiffFile(path) as file:
         return read_scale(file)
 

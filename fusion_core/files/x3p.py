@@ -9,7 +9,7 @@ import x3pio
 from fusion_core.errors import InputError
 from fusion_core.files.stored import StrPath, atomic, reading
 from fusion_core.model.imported import HeightFile
-from fusion_core.model.result import Result
+from fusion_core.model.result import Result, needs_heights
 from fusion_core.model.stack import check_size
 from fusion_core.version import VERSION
 
@@ -35,6 +35,8 @@ def read_x3p(path: Path) -> HeightFile:
 def write_x3p(path: StrPath, result: Result) -> None:
     """As fused, since such software applies and records its own levelling and filters."""
     calibration = result.calibration
+    if not result.has_heights:
+        raise InputError(needs_heights("X3P"))
     if result.imported:  # the file would name MetalFocus as the instrument
         raise InputError(f"These heights were imported; hand on {result.imported.file} itself.")
     if not (calibration.pixel_um and calibration.step_um):

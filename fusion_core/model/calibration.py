@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 from fusion_core.errors import InputError
@@ -40,6 +40,10 @@ class Calibration:
     @property
     def height_unit(self) -> str:
         return "µm" if self.step_um else "frames"
+
+    def without_z(self) -> Calibration:
+        """What holds where there is no stack of frames."""
+        return replace(self, step_um=None, bottom_up=None)
 
     def overridden_by(self, other: Calibration) -> Calibration:
         """This calibration, with whatever `other` knows in place of its own."""

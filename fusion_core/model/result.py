@@ -2,6 +2,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A fused stack. The maps have the picture's rows and columns."""
+    """A fused stack, imported heights, or one picture. The maps have its rows and columns."""
 
     image: np.ndarray  # the input's size, channels and type
     height: np.ndarray  # float32, in `calibration.height_unit`; up is positive; NaN if unmeasured
@@ -65,7 +66,27 @@ class Result:
     height_version: int = 2  # how the heights were found; 1 is the sharpest frame, as in format 1
     station: StationRecord = field(default_factory=StationRecord)
     imported: Imported | None = None  # for another instrument's heights, which have no frames
+    has_heights: bool = True  # if not, as for one picture, the maps say "unmeasured" everywhere
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
+
+    @classmethod
+    def without_heights(cls, image: np.ndarray, **known: Any) -> Result:
+        """Its maps are read-only, and take no memory."""
+        nothing = np.broadcast_to(np.float32("nan"), image.shape[:2])
+        return cls(
+            image,
+            height=nothing,
+            uncertainty=nothing,
+            confidence=np.broadcast_to(np.uint8(0), nothing.shape),
+            beyond=np.broadcast_to(np.int8(0), nothing.shape),
+            has_heights=False,
+            **known,
+        )
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether it was fused from a stack. Only then has it a Z step and a direction to set."""
+        return self.frame_count > 1
 
     @property
     def checks(self) -> dict[Quantity, Check]:
@@ -97,11 +118,14 @@ class Result:
 
     def recalibrated(self, change: Calibration) -> Result:
         """This result with what `change` knows applied to its heights, and put on record."""
-        if self.imported:  # its heights are no count of frames, so a step or direction says nothing
-            change = Calibration(change.pixel_um)
+        if not self.has_frames:
+            change = change.without_z()
         old, new = self.calibration, self.calibration.overridden_by(change)
         if new == old:
             return self
+        corrections = self.corrections + corrections_between(old, new)
+        if not self.has_frames:
+            return replace(self, calibration=new, corrections=corrections)
         factor = np.float32(new.rise_per_step / old.rise_per_step)
         smoothing_um = self.recipe.smoothing_um
         if smoothing_um and old.pixel_um and new.pixel_um:
@@ -114,8 +138,13 @@ class Result:
             recipe=replace(self.recipe, smoothing_um=smoothing_um),
             beyond=self.beyond if factor > 0 else -self.beyond,
             calibration=new,
-            corrections=self.corrections + corrections_between(old, new),
+            corrections=corrections,
         )
+
+
+def needs_heights(subject: str) -> str:
+    """The refusal of anything that is asked of a result with no heights."""
+    return f"{subject} needs heights, and one picture has none; capture or fuse a focus stack."
 
 
 def _now() -> str:

@@ -60,9 +60,8 @@ def check_size(name: str, rows: int, columns: int) -> None:
 
 
 def check_count(name: str, count: int) -> None:
-    if count < 2:
-        found = "only one frame" if count else "no frames"
-        raise InputError(f"{name} has {found}; a stack needs at least two.")
+    if not count:
+        raise InputError(f"{name} has no frames.")
     check_most_frames(name, count)
 
 
@@ -73,7 +72,10 @@ def check_most_frames(name: str, count: int) -> None:
 
 @dataclass(eq=False)
 class Stack:
-    """Index or iterate it for frames, which are read-only and read on demand by any thread."""
+    """Index or iterate it for frames, which are read-only and read on demand by any thread.
+
+    One picture is a stack of one frame, with no Z step and no direction.
+    """
 
     frames: Sequence[Source]
     calibration: Calibration = field(default_factory=Calibration)
@@ -96,6 +98,8 @@ class Stack:
     def __post_init__(self) -> None:
         check_count("The stack", len(self))
         self.steps = list(self.steps) or range(len(self))
+        if self.is_picture:
+            self.calibration = self.calibration.without_z()
         self._cache = FrameCache(len(self))
         first = self._cache.get(0, partial(_load, self.frames[0]))
         self.shape, self.dtype = first.shape, first.dtype
@@ -110,9 +114,10 @@ class Stack:
 
     @classmethod
     def of(cls, frames: Sequence[np.ndarray] | np.ndarray, **known: Any) -> Stack:
-        """A stack of arrays in memory: (frames, rows, columns[, 3]) or a list of frames."""
-        if isinstance(frames, np.ndarray) and frames.ndim < 3:
-            raise InputError("The array is only one frame; a stack needs at least two.")
+        """Of arrays in memory: ([frames,] rows, columns[, 3]) or a list of frames."""
+        # No frame is as narrow as three pixels, so a last axis of three is colour.
+        if isinstance(frames, np.ndarray) and (frames.ndim < 3 or frames.shape[2:] == (3,)):
+            frames = [frames]
         arrays = [np.ascontiguousarray(frame) for frame in frames]
         return cls([Source(f"Frame {k}", a.view) for k, a in enumerate(arrays)], **known)
 
@@ -130,6 +135,10 @@ class Stack:
         return frame
 
     @property
+    def is_picture(self) -> bool:
+        return len(self) == 1
+
+    @property
     def heights(self) -> list[float]:
         """Each frame's focus in `calibration.height_unit`: up is positive, the first is at 0."""
         return [step * self.calibration.rise_per_step + 0 for step in self.steps]
@@ -140,6 +149,8 @@ class Stack:
 
     def recalibrate(self, change: Calibration, origin: Origin = Origin.OPTION) -> None:
         """Take what `change` knows. A record of corrections goes on, if there is one."""
+        if self.is_picture:
+            change = change.without_z()
         if self.reversible and origin is Origin.OPTION and change.bottom_up is False:
             self.start_at(self.frames[-1].number)
         old = self.calibration

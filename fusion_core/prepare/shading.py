@@ -4,9 +4,16 @@ import cv2
 import numpy as np
 
 from fusion_core.errors import InputError
+from fusion_core.imaging.pixels import Levels
 
 _LARGEST_GAIN = 10  # where the light is dimmer, more would only bring up noise
 _MOST_DARK_SHARE = 0.25  # a round field stop darkens a fifth of a square frame
+
+
+def evenly_lit(picture: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """A corrected copy, in the picture's own type."""
+    corrected = picture * shading_gain(flat, picture.shape)
+    return Levels(0, 1).from_unit(corrected, picture.dtype)  # which only rounds and clips
 
 
 def shading_gain(flat: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -43,10 +43,12 @@ def suggest_crops(result: Result) -> list[Crop]:
     def deviation(values: np.ndarray) -> np.ndarray:
         return np.sqrt(np.maximum(mean(values**2) - mean(values) ** 2, 0))
 
-    height = result.height[::stride, ::stride]
+    grey = luminance(workable(result.image[::stride, ::stride].copy())).astype(np.float32)
+    # With no heights, brightness stands in for them.
+    height = result.height[::stride, ::stride] if result.has_heights else grey
+    lowest, flat = ("Deepest", "Flat") if result.has_heights else ("Darkest", "Even")
     measured = np.isfinite(height)
     height = inpaint(height, measured)
-    grey = luminance(workable(result.image[::stride, ::stride].copy())).astype(np.float32)
     relief, contrast = deviation(height), deviation(cv2.blur(grey - grey.mean(), (3, 3)))
     availability = np.zeros(height.shape, np.float32)
     availability[box // 2 : -(box // 2), box // 2 : -(box // 2)] = 1
@@ -54,16 +56,16 @@ def suggest_crops(result: Result) -> list[Crop]:
     scale_bar_corner = np.s_[-rows // 6 :, -columns * 2 // 5 :]
     availability[scale_bar_corner] *= SCALE_BAR_AVAILABILITY
     scores = {
-        "Deepest": _normalised(-mean(height)) + _normalised(mean(measured)),
+        lowest: _normalised(-mean(height)) + _normalised(mean(measured)),
         "Edge": _normalised(relief) + _normalised(contrast),
-        "Flat": _normalised(-relief) + _normalised(mean(measured)) + _normalised(mean(height)) / 4,
+        flat: _normalised(-relief) + _normalised(mean(measured)) + _normalised(mean(height)) / 4,
     }
     crops = {}
     for name, score in scores.items():
         row, column = divmod(int(np.argmax(score + AVAILABLE_BONUS * availability)), score.shape[1])
         crops[name] = Crop(name, crop_at(row * stride, column * stride, shape))
         availability[max(row - box, 0) : row + box, max(column - box, 0) : column + box] /= 2
-    return [crops[name] for name in ("Edge", "Deepest", "Flat")]
+    return [crops[name] for name in ("Edge", lowest, flat)]
 
 
 def _side(shape: tuple[int, ...]) -> int:

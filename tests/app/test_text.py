@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.text import figure_text, fusion_facts
+from app.text import figure_text, history
 from fusion_core.analysis.findings import Figure
 from fusion_core.model.result import Recipe
 from tests.support.surfaces import TILTED, result_of
 
 
 def facts(**changes):
-    return dict(fusion_facts(replace(result_of(TILTED), **changes)))
+    return dict(history(replace(result_of(TILTED), **changes)).facts)
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,33 @@
+import math
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QWidget
 
+from app.gui.dialogs.objective import SHORTEST_LINE_PX
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, dialog_buttons, form, label
 from app.gui.widgets.objective_picker import ObjectivePicker
 from app.gui.widgets.optional_number import OptionalNumber
+from fusion_core.analysis.geometry import Line
 from fusion_core.model.calibration import Calibration
+
+_NO_RULER = (
+    "To calibrate on a scale bar or another known length, first lay the Ruler along it. "
+    f"It must be at least {SHORTEST_LINE_PX} pixels long."
+)
 
 
 class ScaleDialog(QDialog):
     """Gives the open result its calibration, or corrects it."""
 
-    def __init__(self, parent: QWidget, session: Session) -> None:
+    def __init__(self, parent: QWidget, session: Session, ruler: Line | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Calibrate this result")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         assert session.document
         self._session, picture = session, session.document.picture
-        now = session.document.result.calibration
+        result = session.document.result
+        now = result.calibration
         self.picker = ObjectivePicker(lambda: picture, at_station=False)
         self.picker.changed.connect(self._take_objective)
         self.pixel, self.step = OptionalNumber(6, "µm"), OptionalNumber(6, "µm")
@@ -28,21 +38,31 @@ class ScaleDialog(QDialog):
         self.direction.addItems(["Top-down", "Bottom-up"])
         self.direction.setCurrentIndex(bool(now.bottom_up))
 
-        fields = {
-            "Objective": self.picker,
-            "Pixel size": self.pixel,
-            "Z step": self.step,
-            "Frames run": self.direction,
-        }
-        if session.document.result.imported:  # it has no objective or frames
+        self._ruler_px = math.dist(*ruler) if ruler else 0
+        self.known = OptionalNumber(3, "µm", "The true distance between the ruler's ends")
+        self.known.valueChanged.connect(self._take_known_length)
+
+        fields: dict[str, QWidget] = {"Objective": self.picker, "Pixel size": self.pixel}
+        if result.imported:  # no objective, and the file's points need not be square
             fields = {"Spacing (the finer one)": self.pixel}
+        hints = ["The change is recorded in the result and its report."]
+        if self._ruler_px >= SHORTEST_LINE_PX:
+            fields[f"The ruler, {self._ruler_px:.1f} px, is"] = self.known
+        else:
+            hints.insert(0, _NO_RULER)
+        if result.has_frames:
+            fields |= {"Z step": self.step, "Frames run": self.direction}
         buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Ok)
-        hint = label("The change is recorded in the result and its report.", "hint")
+        hint = label("\n".join(hints), "hint", wrap=True)
         self.setLayout(column(form(fields), hint, buttons, margin=12))
 
     def _take_objective(self) -> None:
         if (objective := self.picker.objective()) and objective.pixel_um:
             self.pixel.setValue(objective.pixel_um)
+
+    def _take_known_length(self) -> None:
+        if known_um := self.known.number():
+            self.pixel.setValue(known_um / self._ruler_px)
 
     def accept(self) -> None:
         # A field rounds what it shows, so only an edited one is a change.

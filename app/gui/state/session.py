@@ -79,7 +79,7 @@ class Session(QObject):
         self.recipe = with_defaults(document.result.recipe)
         self._update(document)
         self.recipe_changed.emit()
-        self.page_wanted.emit(PageId.MEASURE if document.result.imported else PageId.RESULT)
+        self.page_wanted.emit(PageId.RESULT if document.result.has_frames else PageId.MEASURE)
 
     def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
         self.opening.emit()
@@ -103,7 +103,7 @@ class Session(QObject):
         if self.fusing.busy and not self._applying:
             self.told.emit("Another stack is being fused; wait for it, or cancel it.")
         elif (old := self.document) and old.fusion:
-            if self.recipe.smoothing_um and old.result.calibration.pixel_um is None:
+            if old.has_frames and self.recipe.smoothing_um and not old.result.calibration.pixel_um:
                 self.failed.emit(
                     "Gaussian smoothing needs the pixel size; press Calibrate… on the Measure page."
                 )

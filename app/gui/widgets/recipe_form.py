@@ -50,7 +50,8 @@ class RecipeForm(QWidget):
         presets.setMenu(self.preset_menu)
         defaults = button("Defaults", self._reset, "Put this method's parameters back")
         self.fold = Fold("Parameters", holder(column(self.parameters, row(self.align, defaults))))
-        method = row(self.method, presets)
+        method = holder(row(self.method, presets))
+        self._of_frames = method, self._summary, self.smoothing, self.fold
         self.setLayout(column(method, self._summary, self.denoise, self.smoothing, self.fold))
         self.show_recipe(session.next_recipe)
 
@@ -63,6 +64,11 @@ class RecipeForm(QWidget):
         self.align.setChecked(recipe.align)
         self.denoise.setChecked(recipe.denoise)
         self.smoothing.show_smoothing(recipe.smoothing_um)
+
+    def offer_fusion(self, offered: bool) -> None:
+        """Without frames to fuse, only denoising is left."""
+        for part in self._of_frames:
+            part.setVisible(offered)
 
     def _choose_method(self, name: str) -> None:
         if name != self.recipe.method:

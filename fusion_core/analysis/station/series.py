@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fusion_core.errors import InputError
-from fusion_core.model.result import Result
+from fusion_core.model.result import Result, needs_heights
 
 
 class TooFew(InputError):
@@ -19,6 +19,8 @@ class Measured(NamedTuple):
 
 def check_alike(results: Sequence[Result]) -> None:
     """Refuse a series whose heights cannot be compared."""
+    if not all(result.has_heights for result in results):
+        raise InputError(needs_heights("A check"))
     if any(result.calibration.step_um is None for result in results):
         raise InputError("A result has no Z step; fuse it again with --step-um.")
     if any(result.recipe.smoothing_um is not None for result in results):

@@ -13,7 +13,7 @@ from fusion_core import InputError, fuse, read_stack
 from fusion_core.files.images import read_image
 from fusion_core.files.series import ChoiceNeeded
 from fusion_core.model.calibration import Calibration
-from fusion_core.model.stack import MAX_FRAMES, Stack
+from fusion_core.model.stack import MAX_FRAMES, MIN_SIDE, Stack
 
 GREY = np.random.default_rng(0).integers(0, 256, (5, 24, 40), np.uint8)
 RGB = np.random.default_rng(1).integers(0, 256, (5, 24, 40, 3), np.uint8)
@@ -194,10 +194,9 @@ def test_one_bad_frame_is_named_with_the_cause(suffix, spoil, cause, tmp_path):
         fuse(read_stack(tmp_path))
 
 
-@pytest.mark.parametrize(("count", "cause"), [(0, "no frames"), (1, "only one frame")])
-def test_too_few_frames(count, cause, tmp_path):
-    with pytest.raises(InputError, match=cause):
-        read_stack(folder_of(tmp_path, GREY[:count]))
+def test_a_folder_with_no_frames_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no frames"):
+        read_stack(tmp_path)
 
 
 def test_sizes_past_the_limits_are_refused_from_the_header(tmp_path):
@@ -223,8 +222,9 @@ def test_microscope_files_are_read_right_or_refused_for_a_true_reason(data):
     for row in rows:
         path = data / "tiff_files" / row["file"]
         if row["axes"] in ("YX", "YXS"):
-            with pytest.raises(InputError, match="only one frame"):
-                frames_of(path)
+            if min(map(int, row["shape"].split("x")[:2])) >= MIN_SIDE:
+                stack = read_stack(path)
+                assert stack.is_picture and stack.dtype == row["dtype"]
         elif row["axes"][-3:] != "ZYX" and row["axes"][0] != "I":
             with pytest.raises(ChoiceNeeded) as needed:
                 read_stack(path)

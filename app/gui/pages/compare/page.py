@@ -27,6 +27,7 @@ from app.jobs.comparing import Column, Comparison
 from app.report.comparison_figure import write_figure
 from app.settings.folders import safe_name
 from app.settings.presets import load_presets
+from fusion_core.fusion import ONE_PICTURE
 from fusion_core.methods import METHODS
 from fusion_core.model.result import Recipe
 
@@ -89,7 +90,8 @@ class ComparePage(Page):
         document, state, comparison = self.session.document, self.state, self.state.comparison
         if not (document and self.isVisible()):
             return
-        self.problem.setText(f"Comparing needs the frames. {document.no_frames}")
+        reason = document.no_frames if document.result.has_heights else ONE_PICTURE
+        self.problem.setText(f"Comparing needs the frames. {reason}")
         self._states.setCurrentIndex(2 if comparison else 1)
         if not comparison:
             return

@@ -36,7 +36,7 @@ class CompareState(QObject):
     @property
     def comparison(self) -> Comparison | None:
         document = self._session.document
-        if not (document and document.fusion):
+        if not (document and document.fusion and document.has_frames):
             return None
         columns, crops = tuple(self.columns), tuple(self._session.crops)
         return Comparison(document.fusion, document.levels, columns, crops, self.whole)

@@ -2,8 +2,10 @@
 
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -24,7 +26,9 @@ from app.gui.shell.status import open_outside
 from app.gui.widgets.layout import button, column, form, label, row, side_panel
 from app.jobs.exporting import FOLDER, Export, exports
 from fusion_core.analysis import ANALYSES, get_analysis
+from fusion_core.analysis.contract import Field
 from fusion_core.errors import InputError
+from fusion_core.model.result import Result
 from fusion_core.model.units import Units
 
 WIDTH_PX = 300  # as on the other pages
@@ -56,8 +60,10 @@ class MeasurePanel(QWidget):
         self.report = button("Report", self._report, tip, "primary")
         self.export = QPushButton("Export")
         self.export.setMenu(QMenu(self.export))
-        for export in exports().values():
-            self.export.menu().addAction(f"{export.title}…", partial(self._export, export))
+        self._exports = {
+            self.export.menu().addAction(f"{each.title}…", partial(self._export, each)): each
+            for each in exports().values()
+        }
 
         controls = side_panel(
             *(label("Analysis", "heading"), self.picker, self._form_holder, self.cautions),
@@ -100,9 +106,19 @@ class MeasurePanel(QWidget):
             last_operator = str(state.session.settings.value("operator", ""))
             self.operator.setText(state.choices.operator or last_operator)
             self._show_scale()
+            self._offer_what_fits(document.result)
         else:
             self.stale.hide()  # it spoke of another result
         self._show()
+
+    def _offer_what_fits(self, result: Result) -> None:
+        for index, name in enumerate(ANALYSES):
+            reason = get_analysis(name).why_not(Field.of(result))
+            item = cast(QStandardItemModel, self.picker.model()).item(index)
+            item.setEnabled(not reason)
+            item.setToolTip(reason)
+        for action, export in self._exports.items():
+            action.setVisible(export.takes(result))
 
     def _show_scale(self) -> None:
         assert self._state.document
@@ -145,7 +161,7 @@ class MeasurePanel(QWidget):
         self._state.mark(sample="" if is_own else sample, operator=operator)
 
     def _calibrate(self) -> None:
-        ScaleDialog(self, self._state.session).open()
+        ScaleDialog(self, self._state.session, self._state.choices.ruler).open()
 
     def _report(self) -> None:
         self._take_names()

@@ -16,7 +16,7 @@ from app.jobs.documents import Document
 from app.jobs.exporting import Export, Subject
 from app.jobs.measuring import report_into
 from app.settings.folders import captures_folder
-from fusion_core.analysis import DEFAULT_ANALYSIS, IMPORTS_ANALYSIS, get_analysis
+from fusion_core.analysis import DEFAULT_ANALYSIS, fitting_analysis, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Analysis, Field
 from fusion_core.analysis.findings import Row
@@ -60,7 +60,7 @@ class MeasureState(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.session = session
-        self.name = DEFAULT_ANALYSIS
+        self.name = self._chosen = DEFAULT_ANALYSIS  # on show, and as the user last chose
         self.document: Document | None = None  # None while its choices are being read
         self.choices = Choices()
         self.shown: Shown | None = None
@@ -113,13 +113,13 @@ class MeasureState(QObject):
         """The wrong direction turns heights upside down, so none is measured on a guess."""
         if self.document is None or not self.analysis.needs_heights:
             return False
-        return self.document.result.calibration.bottom_up is None
+        result = self.document.result
+        return result.has_frames and result.calibration.bottom_up is None
 
     def open(self, document: Document) -> None:
         """Measure a result with the choices that were saved with it."""
         self.document = None
-        if document.result.imported and not self.analysis.takes_imports:
-            self.name = IMPORTS_ANALYSIS
+        self.name = fitting_analysis(Field.of(document.result), self._chosen)
         self.start()
 
         def load(_: Progress) -> Choices:
@@ -137,7 +137,7 @@ class MeasureState(QObject):
         self._keeping.submit(load, begin, begin_afresh, supersede=False)  # after pending saves
 
     def choose(self, name: str) -> None:
-        self.name = name
+        self.name = self._chosen = name
         self.start()
 
     def start(self) -> None:

@@ -43,7 +43,7 @@ class Workspace(QWidget):
         answers.addWidget(self.findings)
         answers.addWidget(self.profile)
         answers.setSizes([5500, 4500])
-        sides = QSplitter(childrenCollapsible=False, handleWidth=10)
+        self._sides = sides = QSplitter(childrenCollapsible=False, handleWidth=10)
         sides.addWidget(holder(column(tools, self._views, self.readout)))
         sides.addWidget(answers)
         sides.setSizes([5000, 5000])
@@ -65,6 +65,8 @@ class Workspace(QWidget):
         self.area.setVisible(area is not None)
         if not has_heights:
             self._flat()
+        only_figures = bool(measurement.findings.figures) and not self.findings.tabs.count()
+        self._arrange(stacked=only_figures and not has_heights)
         for parameter in measurement.analysis.parameters:
             if parameter.name != measurement.findings.wanted:
                 continue
@@ -76,6 +78,13 @@ class Workspace(QWidget):
                 not drawing or (drawing is not parameter and measurement.settings[drawing.name])
             ):
                 self._state.draw(parameter)
+
+    def _arrange(self, stacked: bool) -> None:
+        """A few figures go under the picture, which then has the whole width."""
+        orientation = Qt.Orientation.Vertical if stacked else Qt.Orientation.Horizontal
+        if orientation != self._sides.orientation():
+            self._sides.setOrientation(orientation)
+            self._sides.setSizes([9000, 1000] if stacked else [5000, 5000])
 
     def _choose_view(self) -> None:
         self._views.setCurrentWidget(self.solid if self.in_3d.isChecked() else self.map)

@@ -47,6 +47,8 @@ class Drawn(NamedTuple):
 
 def has_layer(result: Result, layer: Layer) -> bool:
     """A result of version 0.1.0 lacks two."""
+    if not result.has_heights:
+        return layer is Layer.PICTURE
     optional = {Layer.RAW_HEIGHT: result.raw_height, Layer.UNCERTAINTY: result.uncertainty}
     return layer not in optional or optional[layer] is not None
 
@@ -91,6 +93,8 @@ def describe_pixel(result: Result, layer: Layer, row: int, column: int) -> str:
     place = f"x {column}, y {row} px"
     if pixel_um := result.calibration.pixel_um:
         place = f"x {column * pixel_um:.1f}, y {row * pixel_um:.1f} µm"
+    if not result.has_heights:
+        return place
     if layer is Layer.RAW_HEIGHT and result.raw_height is not None:
         raw, unit = result.raw_height[row, column], result.calibration.height_unit
         reading = f"{raw:.2f} {unit}" if np.isfinite(raw) else _GAPS[Gap.UNKNOWN]

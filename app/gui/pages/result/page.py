@@ -66,7 +66,7 @@ class ResultPage(Page):
     def _welcome(self) -> QWidget:
         invitation = empty_state(
             "No result yet",
-            "Capture a stack, or drop a folder of frames or a multi-page TIFF on this window.",
+            "Capture a stack, or drop a stack or a picture on this window.",
             button(
                 "Capture", lambda: self.session.page_wanted.emit(PageId.CAPTURE), role="primary"
             ),
@@ -87,7 +87,9 @@ class ResultPage(Page):
         result = self.session.document.result
         for layer, choice in self.layer_buttons.items():
             choice.setEnabled(has_layer(result, layer))
-        layer = self._layer if has_layer(result, self._layer) else Layer.HEIGHT
+            choice.setVisible(result.has_heights)
+        wanted = self._layer, Layer.HEIGHT, Layer.PICTURE
+        layer = next(layer for layer in wanted if has_layer(result, layer))
         self.layer_buttons[layer].setChecked(True)
         self._choose_layer(layer)
 

@@ -34,15 +34,17 @@ class ResultPanel(QWidget):
         save.setToolTip("The result is already saved in its folder; this takes it elsewhere")
         save.setMenu(QMenu(save))
         save.menu().addActions(saving.actions)
-        measure = button("Measure pits", lambda: session.page_wanted.emit(PageId.MEASURE))
+        self.measure = button("", lambda: session.page_wanted.emit(PageId.MEASURE))
         direction = row(self.direction, self.flip)
         direction.setStretch(0, 1)
         about = self.sample, self.facts, direction, self.warnings
         tip = "The dictionary's atoms by class, and the frame that wins each patch"
         self.learned = button("What it learned…", self._show_learned, tip)
-        fusion = label("Fusion", "heading"), self.form, self.learned
+        self._heading = label("Fusion", "heading")
+        fusion = self._heading, self.form, self.learned
         layout = column(
-            side_panel(*about, *fusion, None), column(self.apply, row(save, measure), margin=10)
+            side_panel(*about, *fusion, None),
+            column(self.apply, row(save, self.measure), margin=10),
         )
         self.setLayout(layout)
         self.setFixedWidth(300)
@@ -60,8 +62,10 @@ class ResultPanel(QWidget):
         bottom_up = result.calibration.bottom_up
         order = "bottom-up" if bottom_up else "top-down"
         self.direction.setText(f"Frames {'assumed' if bottom_up is None else 'run'} {order}")
-        for each in (self.direction, self.flip):
-            each.setVisible(not result.imported)
+        for each in (self.direction, self.flip, self._heading):
+            each.setVisible(result.has_frames)
+        self.form.offer_fusion(result.has_frames)
+        self.measure.setText("Measure pits" if result.has_frames else "Measure")
         notes = [*result.warnings, document.no_frames]
         self.warnings.setText("\n".join(filter(None, notes)))
         self.warnings.setVisible(any(notes))
@@ -75,7 +79,7 @@ class ResultPanel(QWidget):
             changed = result.recipe != session.recipe or result.uncertainty is None
             # The denoiser's basis is not part of the recipe, and may have changed.
             self.apply.setEnabled(bool(document.fusion) and (changed or session.recipe.denoise))
-            self.learned.setVisible(bool(document.fusion) and has_dictionary(session.recipe))
+            self.learned.setVisible(document.has_frames and has_dictionary(session.recipe))
             self.flip.setEnabled(not session.fusing.busy)
 
     def _show_learned(self) -> None:
@@ -88,9 +92,13 @@ class ResultPanel(QWidget):
 
 
 def _facts(result: Result) -> str:
-    if result.imported:
-        return "\n".join(map(": ".join, text.scale(result).items()))
     scale, (rows, columns) = result.calibration, result.height.shape
+    if not result.has_frames:
+        lines = list(map(": ".join, text.scale(result).items()))
+        if not result.has_heights:
+            lines.insert(0, f"One picture of {columns} × {rows}, with no heights")
+            lines.append(f"Pixels: {text.picture_processing(result)}")
+        return "\n".join(lines)
     pixel = f"{scale.pixel_um:g} µm a pixel" if scale.pixel_um else "Pixel size unknown"
     step = f"{scale.step_um:g} µm steps" if scale.step_um else "Z step unknown"
     frames = "simulated frames" if result.simulated else "frames"

@@ -39,7 +39,8 @@ class SourceBar(QWidget):
     def _reset(self) -> None:
         document = self._session.document
         assert document
-        self.setEnabled(document.fusion is not None)
+        self.setVisible(document.result.has_frames)
+        self.setEnabled(document.has_frames)
         self.slider.setRange(0, document.result.frame_count - 1)
         self.slider.setValue(document.result.frame_count // 2)
         self._name_frame()
@@ -62,7 +63,7 @@ class SourceBar(QWidget):
 
     def _load(self) -> None:
         document = self._session.document
-        if not (self.switch.isChecked() and document and document.fusion):
+        if not (self.switch.isChecked() and document and document.has_frames):
             self._asked = None
             self._worker.cancel()
             self.changed.emit(None)
