@@ -9,6 +9,7 @@ so score.py scores the result. `coupon` also writes OUT/pits.json, the true pits
 
 import argparse
 import json
+import math
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -115,15 +116,14 @@ SCENES = {"coupon": coupon, "gauge": gauge, "waves": waves, "ball": ball}
 
 
 def shifted(image, by_px):
-    """The image read at every pixel's position plus (x, y)."""
-    matrix = np.float32([[1, 0, by_px[0]], [0, 1, by_px[1]]])
-    return cv2.warpAffine(
-        image,
-        matrix,
-        image.shape[::-1],
-        borderMode=cv2.BORDER_REFLECT,
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-    )
+    """The image read at every pixel's position plus (x, y); faster than warping."""
+    (x, dx), (y, dy) = ((math.floor(each), each % 1) for each in map(float, by_px))
+    top, left, (rows, columns) = max(-y, 0), max(-x, 0), image.shape
+    borders = top, max(y + 1, 0), left, max(x + 1, 0)
+    padded = cv2.copyMakeBorder(image, *borders, cv2.BORDER_REFLECT)
+    window = padded[y + top :, x + left :][: rows + 1, : columns + 1]
+    between_rows = cv2.addWeighted(window[:-1], 1 - dy, window[1:], dy, 0)
+    return cv2.addWeighted(between_rows[:, :-1], 1 - dx, between_rows[:, 1:], dx, 0)
 
 
 def first_hit(depth, lean):

@@ -8,6 +8,8 @@ and the files written are make_stack.py's, so score.py scores the result.
 """
 
 import argparse
+import copy
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -57,10 +59,17 @@ def pictures(relief_um, reflectance, aperture):
     return total
 
 
+@lru_cache(3)
+def flat_pictures(finish, aperture, size, seed):
+    """Stacks with other steps share these. The generator comes back too, to go on with."""
+    rng = np.random.default_rng(seed)
+    return pictures(*surface(finish, rng, size), aperture), rng
+
+
 def render(finish="ground", aperture=0.7, size=480, seed=0, steps_um=range(FRAMES)):
     """`steps_um` is each frame's focus, as a depth. The surface lies from 9 to 16 um deep."""
-    rng = np.random.default_rng(seed)
-    by_defocus = pictures(*surface(finish, rng, size), aperture)
+    by_defocus, rng = flat_pictures(finish, aperture, size, seed)
+    rng = copy.deepcopy(rng)
     y, x = np.mgrid[:size, :size] / size - 0.5
     depth = FRAMES / 2 + rng.uniform(0, 1) + 3 * x + 1.5 * np.sin(5 * y)
     gain = 0.6 / by_defocus.mean()
