@@ -136,7 +136,7 @@ class Fusion:
             range_margin_steps=survey.range_margin_steps,
             warnings=stack.warnings + survey.warnings(stack),
             extras=fused.extras,
-            **self._record(recipe),
+            **self._record(recipe) | {"span_steps": float(survey.frames.stack.steps[-1])},
         )
 
     def _record(self, recipe: Recipe) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,8 +22,10 @@ from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import read_stack
 from fusion_core.files.stl import write_stl
 from fusion_core.files.tables import origin_columns
+from fusion_core.model.notes import Note
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result, needs_heights
+from fusion_core.model.stack import Stack
 from fusion_core.render.colours import coloured
 from fusion_core.render.crops import Crop
 from fusion_core.render.mesh import closed_solid
@@ -126,7 +129,21 @@ def _stack(path: Path, subject: Subject, progress: Progress) -> None:
     stack = read_stack(result.sources, result.choice, result.leave_out)
     stack.start_at(result.first_frame)
     stack.calibration, stack.sample = result.calibration, result.sample
-    write_ome_tiff(path, stack, progress)
+    write_ome_tiff(path, _without_retakes(stack, result), progress)
+
+
+def _without_retakes(stack: Stack, result: Result) -> Stack:
+    """Those that fusion found from the pictures have no true Z to be written with."""
+    notes = (n for n in result.warnings if isinstance(n, Note) and n.code == "retakes_left_out")
+    retakes = {name for note in notes for name in note.values["files"]}
+    kept = [k for k, frame in enumerate(stack.frames) if Path(frame.name).name not in retakes]
+    if len(kept) == len(stack):
+        return stack
+    stack = stack.only(kept)
+    gaps = np.diff(stack.steps)
+    detour = gaps.sum() - result.span_steps  # where the focus went back and then on
+    gaps[gaps.argmax()] -= max(detour, 0)
+    return replace(stack, steps=np.cumsum([0, *gaps]).tolist())
 
 
 def _x3p(path: Path, subject: Subject, progress: Progress) -> None:

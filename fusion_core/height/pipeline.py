@@ -1,6 +1,7 @@
 """From a scan to a survey: the order of the stages. docs/heights.md explains each."""
 
 from bisect import bisect_left
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from fusion_core.height.energies import measure_brightness
 from fusion_core.height.focus_curves import make_curves
 from fusion_core.height.maps import make_maps
 from fusion_core.height.registration import register
+from fusion_core.height.retakes import find_retakes
 from fusion_core.height.scan import Scan
 from fusion_core.height.slices import Slices
 from fusion_core.height.survey import Survey
 from fusion_core.height.visibility import find_visible, foreign_cells
 from fusion_core.imaging.pixels import Levels
+from fusion_core.model.calibration import Origin
 from fusion_core.model.progress import Progress, part
 from fusion_core.model.stack import Stack
 from fusion_core.prepare.banding import band_gains
@@ -30,6 +33,16 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         stack = stack.only([index for index in range(len(stack)) if index not in rejected])
         scan.leave_out(rejected)
         middle = min(middle, len(stack) - 1)
+    retakes: list[int] = []
+    if stack.origin("z") in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z has shown any retakes
+        again, steps = find_retakes(scan.contrast, scan.halves, stack.steps)
+        if again:
+            retakes = np.delete(np.arange(len(stack) + len(rejected)), rejected)[again].tolist()
+            stack = replace(
+                stack.only(np.delete(np.arange(len(stack)), again).tolist()), steps=steps
+            )
+            scan.leave_out(again)
+            middle = min(middle - bisect_left(again, middle), len(stack) - 1)
     row_gains = band_gains(scan.halves, stack.shape[0])
     if row_gains is not None:
         scan = Scan.of(stack, part(progress, 0, 0.1), row_gains)
@@ -55,7 +68,8 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         PreparedFrames(
             stack, levels, scan.hot_pixels, scan.shading, gains, row_gains, motion.matrices
         ),
-        rejected,
+        sorted(rejected + retakes),
+        retakes,
         motion.unmatched,
         slices,
         curves.tolerance,

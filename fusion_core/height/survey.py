@@ -45,6 +45,7 @@ class PixelMaps(NamedTuple):
 class Survey:
     frames: PreparedFrames
     rejected_frames: list[int]  # those of the original stack that `frames` leaves out
+    retakes: list[int]  # those among them that show a focus again
     unmatched_frames: list[int]  # those of `frames` that show nothing like the frame before
     slices: Slices
     tolerance: float  # positions further apart than this, in slices, are not the same focus
@@ -111,7 +112,8 @@ class Survey:
         """`stack` is the original one."""
         found, cells = [], self.cells
         for code, frames, indices in (
-            ("frames_rejected", stack.frames, self.rejected_frames),
+            ("frames_rejected", stack.frames, sorted({*self.rejected_frames} - {*self.retakes})),
+            ("retakes_left_out", stack.frames, self.retakes),
             ("frames_unaligned", self.frames.stack.frames, self.unmatched_frames),
         ):
             if indices:

@@ -1,0 +1,87 @@
+"""Where no Z is recorded, the pictures show that the focus came back."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import tifffile
+
+from app.cli import main
+from fusion_core import fuse, read_stack
+from fusion_core.height.retakes import find_retakes
+from fusion_core.height.scan import Scan
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.progress import silent
+from fusion_core.model.stack import Stack
+from tests.support import optics
+
+SWEEP = list(range(24))
+
+
+@cache
+def middle_of_pit():
+    return optics.pit().frames[:, 32:-32, 32:-32]
+
+
+def shot(focus, frames=None):
+    """Each frame has noise of its own."""
+    frames = (middle_of_pit() if frames is None else frames)[focus]
+    noise = np.random.default_rng(0).normal(0, 1.5, frames.shape)
+    return (frames + noise).clip(0, 255).astype(np.uint8)
+
+
+def retakes(frames):
+    scan = Scan.of(Stack.of(frames), silent)
+    return find_retakes(scan.contrast, scan.halves, range(len(frames)))
+
+
+@pytest.mark.parametrize(
+    "focus",
+    [
+        [*SWEEP, 4, 5, 6],
+        [*SWEEP, *SWEEP[-2::-1]],
+        [*SWEEP, *SWEEP[-3::-3]],
+        [*SWEEP[:14], *SWEEP[4:]],
+        [*SWEEP[:14], *SWEEP[12:3:-1], *SWEEP[3:]],
+        [*SWEEP[7:0:-1], *SWEEP],
+        [15, *SWEEP[1:]],
+    ],
+    ids=["retakes", "back", "quickly back", "jump back", "turn back", "approach", "stray"],
+)
+def test_one_sweep_through_the_surface_is_kept_at_its_true_steps(focus):
+    indices, steps = retakes(shot(focus))
+    kept = np.delete(focus, indices)
+    through = (kept >= 3) & (kept <= 20)
+    assert kept[through].tolist() == list(range(3, 21))
+    assert np.ptp((kept - steps)[through]) == 0
+
+
+def test_a_sweep_that_turns_back_above_the_floor_ends_at_the_turn():
+    assert retakes(shot([*SWEEP[:14], *SWEEP[12::-1]])).indices == list(range(14, 27))
+
+
+def test_a_single_sweep_has_none_though_both_sides_of_focus_look_alike():
+    flat = middle_of_pit()[:, :48, :48]
+    for frames in (shot(SWEEP), shot(SWEEP[:12], flat)):
+        assert not retakes(frames).indices
+
+
+def test_another_pattern_that_comes_into_focus_at_the_same_place_is_no_retake():
+    below = shot(SWEEP[:12])
+    assert not retakes(np.concatenate([below, below[:, ::-1, ::-1]])).indices
+
+
+def test_heights_and_range_are_those_of_the_one_sweep_and_the_rest_is_named():
+    scale = Calibration(step_um=1, bottom_up=False)
+    result = fuse(Stack.of(shot([*SWEEP, 4, 5, 6]), calibration=scale))
+    assert np.nanmax(np.abs(result.height - optics.pit().height[32:-32, 32:-32])) < 2
+    assert result.height_range == (-23, 0)
+    assert result.warnings[0].values == {"files": ["Frame 24", "Frame 25", "Frame 26"]}
+
+
+def test_the_exported_stack_has_the_one_sweep_at_its_z(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", shot([*SWEEP[:14], *SWEEP[4:]]))
+    out = str(tmp_path / "out")
+    assert main(["fuse", str(tmp_path / "a.tif"), "-o", out, "--step-um", "1", "--top-down"]) == 0
+    assert main(["export", out, "stack"]) == 0
+    assert read_stack(tmp_path / "out/exports/stack.ome.tif").heights == [-z for z in SWEEP]
