@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from app import text
 from app.commands import options
 from app.jobs.measuring import Unmeasurable, analyse_inputs
+from app.text.measurements import analysis_facts, cautions
 from fusion_core.analysis import ANALYSES, get_analysis
 from fusion_core.analysis.exports import findings_record, summary_record, warning_record
 from fusion_core.analysis.measurement import Measurement
@@ -70,8 +70,8 @@ def _warn_of_unlike_cutoffs(name: str, used: list[Mapping[str, str]]) -> None:
 
 def _record(outcome: Measurement | InputError) -> dict[str, Any]:
     if isinstance(outcome, Measurement):
-        warnings = [warning_record(caution) for caution in text.cautions(outcome)]
-        settings = dict(text.analysis_facts(outcome))
+        warnings = [warning_record(caution) for caution in cautions(outcome)]
+        settings = dict(analysis_facts(outcome))
         return {**findings_record(outcome.findings), "settings": settings, "warnings": warnings}
     if isinstance(outcome, Unmeasurable) and outcome.wanted:
         return {"error": f"{outcome} See the setting {outcome.wanted} in --help."}

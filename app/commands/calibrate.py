@@ -3,10 +3,10 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from app.check_text import TITLES, check_text
 from app.commands import options
 from app.jobs.calibrating import evaluate, keep
 from app.settings.checks import load_history
+from app.text.checks import TITLES, check_text
 from fusion_core.errors import InputError
 from fusion_core.model.checks import Quantity, Standard
 

@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from app import text
 from app.commands import options, profile_options
 from app.jobs.measuring import Unmeasurable, measure_folder
 from app.settings.objectives import calibration_of, load_objectives
+from app.text.figures import figure_or_reason
+from app.text.measurements import cautions, profile_place
 from fusion_core.analysis import DEFAULT_ANALYSIS, PICTURE_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.measurement import Measurement
@@ -58,11 +59,11 @@ def run(args: argparse.Namespace) -> None:
         if not error.wanted:
             raise
         raise InputError(f"{error} See {_flag(error.wanted)} in --help.") from error
-    options.warn(*text.cautions(measurement))
+    options.warn(*cautions(measurement))
     if name == PICTURE_ANALYSIS:
         options.warn(NO_PITS)
     for figure in measurement.findings.figures:
-        options.say(f"{figure.title}: {text.figure_or_reason(figure)}")
+        options.say(f"{figure.title}: {figure_or_reason(figure)}")
     if profile_options.are_given(args):
         _say_readings(measurement)
     options.say(f"Wrote {args.folder / REPORT}.")
@@ -70,9 +71,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _say_readings(measurement: Measurement) -> None:
     for number, profile in enumerate(measurement.profiles, 1):
-        options.say(f"Profile {number}: {text.profile_place(profile, measurement.field.units)}")
+        options.say(f"Profile {number}: {profile_place(profile, measurement.field.units)}")
         for figure in measurement.readings(profile).figures:
-            options.say(f"  {figure.title}: {text.figure_or_reason(figure)}")
+            options.say(f"  {figure.title}: {figure_or_reason(figure)}")
 
 
 def _edited(args: argparse.Namespace, saved: Choices, calibration: Calibration) -> Choices:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from app import text
 from app.report.pictures import details, maps, solids
 from app.report.profiles import profile_sections
 from app.report.sections import (
@@ -18,6 +17,9 @@ from app.report.sections import (
     Section,
     Style,
 )
+from app.text.figures import column_title, figure_groups, figure_text, is_number, reasons, row_texts
+from app.text.measurements import analysis_facts, cautions
+from app.text.results import field_size, history_of, scale_facts
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.findings import Chart, Figure, Gallery, Picture, Table
 from fusion_core.analysis.measurement import Measurement
@@ -46,10 +48,10 @@ def field_report(
         sections.append(Section("3D view", [Pictures(solids(first), per_row=2)]))
     if crops:
         sections.append(Section("Details", [Pictures(details(result, crops), per_row=3)]))
-    history = text.history(result)
+    history = history_of(result)
     sections.append(Section(f"{history.noun} and calibration", [Facts([history.facts])]))
     for measurement in measurements:
-        if facts := text.analysis_facts(measurement):
+        if facts := analysis_facts(measurement):
             sections.append(Section(f"Settings: {measurement.analysis.title}", [Facts([facts])]))
     footer = [f"MetalFocus {VERSION}", f"result of {result.created}"]
     if result.simulated:
@@ -63,10 +65,10 @@ def _head(result: Result, choices: Choices, subject: str, sample: str) -> Sectio
         ("Report date", f"{datetime.now():%Y-%m-%d %H:%M}"),
     ]
     created = f"{datetime.fromisoformat(result.created):%Y-%m-%d %H:%M}"
-    record.append((text.history(result).verb, created))
+    record.append((history_of(result).verb, created))
     if result.has_frames:
         record.append(("Method", result.recipe.method))
-    optics = [*text.scale(result).items(), ("Field", text.field_size(result))]
+    optics = [*scale_facts(result).items(), ("Field", field_size(result))]
     title = Paragraph(subject, Style.ASIDE), Paragraph(sample, Style.TITLE)
     return Section("", [*title, Facts([record, optics])])
 
@@ -79,16 +81,16 @@ def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Itera
         return
     large = [figure for figure in findings.figures if not figure.group]
     blocks: list[Block] = [
-        Headline([(figure.title, text.figure_text(figure)) for figure in large]),
-        *map(Paragraph, text.reasons(large)),
-        *(Paragraph(caution, Style.CAUTION) for caution in text.cautions(measurement)),
+        Headline([(figure.title, figure_text(figure)) for figure in large]),
+        *map(Paragraph, reasons(large)),
+        *(Paragraph(caution, Style.CAUTION) for caution in cautions(measurement)),
         Paragraph(f"{analysis.limitations} {NO_STANDARD}".strip(), Style.ASIDE),
     ]
     if not measurement.field.is_profile:
         pictures = maps(measurement, crops)
         blocks.append(Pictures(pictures, per_row=len(pictures)))
     yield Section(analysis.title, blocks)
-    for title, figures in text.figure_groups(findings.figures).items():
+    for title, figures in figure_groups(findings.figures).items():
         yield _group_section(title, figures)
     if findings.charts:
         yield Section(f"{analysis.title}: charts", [_chart_pictures(findings.charts)])
@@ -99,10 +101,10 @@ def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Itera
 
 
 def _group_section(title: str, figures: Sequence[Figure]) -> Section:
-    facts = [(figure.title, text.figure_text(figure)) for figure in figures]
+    facts = [(figure.title, figure_text(figure)) for figure in figures]
     half = math.ceil(len(facts) / 2)
-    reasons = (Paragraph(reason, Style.ASIDE) for reason in text.reasons(figures))
-    return Section(title, [Facts([facts[:half], facts[half:]], long_names=True), *reasons])
+    notes = (Paragraph(reason, Style.ASIDE) for reason in reasons(figures))
+    return Section(title, [Facts([facts[:half], facts[half:]], long_names=True), *notes])
 
 
 def _chart_pictures(charts: Sequence[Chart]) -> Pictures:
@@ -123,9 +125,9 @@ def _gallery_section(gallery: Gallery) -> Section:
 def _table_section(table: Table) -> Section:
     blocks = _note(table.note)
     if rows := table.counted:
-        header = [text.column_title(column) for column in table.columns]
-        numeric = [text.is_number(value) for value in rows[0].values]
-        blocks.append(Grid(header, [text.row_texts(table, row) for row in rows], numeric))
+        header = [column_title(column) for column in table.columns]
+        numeric = [is_number(value) for value in rows[0].values]
+        blocks.append(Grid(header, [row_texts(table, row) for row in rows], numeric))
     return Section(table.title, blocks)
 
 

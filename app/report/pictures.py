@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from app.text import ruler_reading
+from app.text.measurements import ruler_reading
 from fusion_core.analysis.findings import Picture, Shape
 from fusion_core.analysis.geometry import band_corners
 from fusion_core.analysis.measurement import Measurement

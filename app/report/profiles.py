@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from app import text
 from app.report.sections import Block, Facts, Paragraph, Pictures, Section, Style
+from app.text.figures import figure_text, reasons
+from app.text.measurements import profile_place
 from fusion_core.analysis.findings import Picture
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.topography.profile_readings import NO_UNCERTAINTY
@@ -19,12 +20,12 @@ def profile_sections(measurement: Measurement) -> Iterator[Section]:
     field = measurement.field
     for number, profile in enumerate(measurement.profiles, 1):
         readings = measurement.readings(profile)
-        facts = [(figure.title, text.figure_text(figure)) for figure in readings.figures]
-        notes = [*text.reasons(readings.figures), *([METHOD] if number == 1 else [])]
+        facts = [(figure.title, figure_text(figure)) for figure in readings.figures]
+        notes = [*reasons(readings.figures), *([METHOD] if number == 1 else [])]
         if profile.pixel_uncertainty is None:
             notes.append(NO_UNCERTAINTY)
         blocks: list[Block] = [
-            Paragraph(text.profile_place(profile, field.units)),
+            Paragraph(profile_place(profile, field.units)),
             Facts([facts[:2], facts[2:]], long_names=True),
             *(Paragraph(note, Style.ASIDE) for note in notes),
             Pictures([Picture(profile_plot(profile, readings, field.units))], per_row=1),

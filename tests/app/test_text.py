@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.text import figure_text, history
+from app.text.figures import figure_text
+from app.text.results import history_of
 from fusion_core.analysis.findings import Figure
 from fusion_core.model.result import Recipe
 from tests.support.surfaces import TILTED, result_of
 
 
 def facts(**changes):
-    return dict(history(replace(result_of(TILTED), **changes)).facts)
+    return dict(history_of(replace(result_of(TILTED), **changes)).facts)
 
 
 @pytest.mark.parametrize(

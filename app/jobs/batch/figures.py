@@ -4,11 +4,12 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from app import text
 from app.jobs.batch.changes import stamp_of
 from app.jobs.batch.entries import Analysed, Cells
 from app.jobs.batch.summary import LOWER_BOUND, UNCERTAINTY
 from app.jobs.measuring import analyse_inputs
+from app.text.figures import figure_text, reasons
+from app.text.measurements import analysis_facts, cautions
 from fusion_core.analysis import get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.exports import findings_record
@@ -37,17 +38,17 @@ def analyse_result(
     if isinstance(outcome, InputError):
         return Analysed(stamp, settings, {"refused": str(outcome)}, str(outcome), refused=True)
     main = (figure for figure in outcome.findings.figures if not figure.group)
-    words = "; ".join(f"{figure.title}: {text.figure_text(figure)}" for figure in main)
+    words = "; ".join(f"{figure.title}: {figure_text(figure)}" for figure in main)
     return Analysed(stamp, settings, _cells(outcome), words, refused=False)
 
 
 def _cells(measurement: Measurement) -> Cells:
     figures, record = measurement.findings.figures, findings_record(measurement.findings)
-    cells: Cells = {"refused": " ".join(text.reasons(figures))}
+    cells: Cells = {"refused": " ".join(reasons(figures))}
     for figure in figures:
         value = record[figure.name]
         cells[figure.name] = " ".join(value) if isinstance(value, tuple) else value
         cells[figure.name + UNCERTAINTY] = record["uncertainties"].get(figure.name)
         cells[figure.name + LOWER_BOUND] = bool(figure.lower_bound) or None
-    facts = (f"{title}: {fact}" for title, fact in text.analysis_facts(measurement))
-    return cells | {"warnings": " ".join(text.cautions(measurement)), "settings": "; ".join(facts)}
+    facts = (f"{title}: {fact}" for title, fact in analysis_facts(measurement))
+    return cells | {"warnings": " ".join(cautions(measurement)), "settings": "; ".join(facts)}

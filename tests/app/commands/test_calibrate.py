@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from app.check_text import check_facts
 from app.cli import main
 from app.settings.checks import latest_checks, load_history
+from app.text.checks import check_facts
 from fusion_core import read_result, read_stack, write_result
 from fusion_core.model.checks import Quantity, StationRecord
 from hardware.objective import Objective

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
-from app.check_text import TITLES, value_text
 from app.failures import explain
 from app.gui.dialogs.station_check.guides import GUIDES, SIMULATED
 from app.gui.dialogs.station_check.history import History
@@ -21,6 +20,7 @@ from app.jobs import calibrating
 from app.jobs.capturing import Captured, default_range
 from app.jobs.fusing import Existing, fuse_and_save
 from app.settings.checks import Entry
+from app.text.checks import TITLES, value_text
 from fusion_core.analysis.station.series import TooFew
 from fusion_core.errors import InputError
 from fusion_core.model.checks import Quantity, Standard

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from app.check_text import TITLES, standard_text, value_text
 from app.settings.checks import history_of, latest_checks
+from app.text.checks import TITLES, standard_text, value_text
 from hardware.objective import Objective
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QScrollArea, QWidget
 
 from app.gui.widgets.layout import form, holder, label
-from app.text import figure_text
+from app.text.figures import figure_text
 from fusion_core.analysis.findings import Figure
 
 

@@ -8,7 +8,7 @@ from app.gui.pages.measure.state import MeasureState
 from app.gui.pages.measure.table_view import TableView
 from app.gui.widgets.layout import column, holder, label
 from app.gui.widgets.thumbnail import Thumbnail
-from app.text import figure_groups, figure_text, reasons
+from app.text.figures import figure_groups, figure_text, reasons
 from fusion_core.analysis.findings import Figure, Findings, Gallery
 
 FIGURES_PER_ROW = 3  # as many as fit at 1366 x 768

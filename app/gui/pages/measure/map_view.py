@@ -16,7 +16,7 @@ from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.line_tool import LineTool
 from app.gui.widgets.picture_view import PictureView
 from app.gui.widgets.stroke_tool import StrokeTool
-from app.text import ruler_reading
+from app.text.measurements import ruler_reading
 from fusion_core.analysis.findings import Row, Shape
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.parameters import Box, Pixels, Strokes

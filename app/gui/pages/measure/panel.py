@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app import text
 from app.gui.dialogs.scale import ScaleDialog
 from app.gui.pages.measure.settings_form import SettingsForm
 from app.gui.pages.measure.state import MeasureState
@@ -25,6 +24,8 @@ from app.gui.shell.saving import with_suffix
 from app.gui.shell.status import open_outside
 from app.gui.widgets.layout import button, column, form, label, row, side_panel
 from app.jobs.exporting import FOLDER, Export, exports
+from app.text.measurements import cautions
+from app.text.results import scale_facts
 from fusion_core.analysis import ANALYSES, get_analysis
 from fusion_core.analysis.contract import Field
 from fusion_core.errors import InputError
@@ -123,7 +124,7 @@ class MeasurePanel(QWidget):
     def _show_scale(self) -> None:
         assert self._state.document
         result, analysis = self._state.document.result, self._state.analysis
-        self.scale.setText("\n".join(map(": ".join, text.scale(result).items())))
+        self.scale.setText("\n".join(map(": ".join, scale_facts(result).items())))
         units = Units.of(result.calibration)
         used = [units.length, units.height] if analysis.needs_heights else [units.length]
         warning = f"Uncalibrated: sizes are in {' and '.join(used)}."
@@ -138,7 +139,7 @@ class MeasurePanel(QWidget):
             control.setEnabled(state.shown is not None)
         self.in_report.setChecked(state.name in state.choices.in_report)
         self.report.setEnabled(self._can_report())
-        _say(self.cautions, "\n".join(text.cautions(state.measurement)) if state.shown else "")
+        _say(self.cautions, "\n".join(cautions(state.measurement)) if state.shown else "")
         if not state.measuring.busy:  # else a control shows the value that is being tried
             self.form.show_settings()
 

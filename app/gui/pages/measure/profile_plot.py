@@ -10,7 +10,7 @@ from app.gui.pages.measure.profile_bar import ProfileBar
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
 from app.gui.widgets.layout import column, label
-from app.text import figure_or_reason
+from app.text.figures import figure_or_reason
 from fusion_core.analysis.topography.profile import Profile
 from fusion_core.analysis.topography.profile_readings import NO_UNCERTAINTY
 from fusion_core.render.overlay import MARK

@@ -6,10 +6,10 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from PySide6.QtGui import QColor, QFont, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
-from app import text
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
 from app.gui.widgets.layout import button, column, label, row
+from app.text.figures import cell_text, column_title, is_number
 from fusion_core.analysis.findings import Row, Table
 
 Index = QModelIndex | QPersistentModelIndex
@@ -43,17 +43,17 @@ class _Rows(QAbstractTableModel):
 
     def headerData(self, section: int, way: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if role == Role.DisplayRole and way == Qt.Orientation.Horizontal:
-            return text.column_title(self.table.columns[section])
+            return column_title(self.table.columns[section])
         return None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         entry = self.table.rows[index.row()]
         value = entry.values[index.column()]
         if role == Role.DisplayRole:
-            return text.cell_text(self.table.columns[index.column()], entry, value)
+            return cell_text(self.table.columns[index.column()], entry, value)
         if role == Role.ToolTipRole and entry.lower_bounds:
             return "\n".join(["≥ marks a lower bound", *_flag_titles(self.table, entry)])
-        if role == Role.TextAlignmentRole and text.is_number(value):
+        if role == Role.TextAlignmentRole and is_number(value):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == Role.ForegroundRole and (entry.struck or entry.lower_bounds):
             return QColor(theme.DIM if entry.struck else theme.WARNING)
@@ -93,7 +93,7 @@ class TableView(QWidget):
         for number, entry in enumerate(table.rows):
             lines = max(len(_flag_titles(table, entry)), 1)
             self.view.setRowHeight(number, lines * line_px + ROW_PADDING_PX)
-        ends_in_text = any(not text.is_number(entry.values[-1]) for entry in table.rows)
+        ends_in_text = any(not is_number(entry.values[-1]) for entry in table.rows)
         self.view.horizontalHeader().setStretchLastSection(ends_in_text)
         has_shapes = any(entry.shape for entry in table.rows)
         self.note.setText(table.note or ("Click an outline or its row." if has_shapes else ""))
@@ -134,5 +134,5 @@ def _content(table: Table) -> object:
 
 def _flag_titles(table: Table, entry: Row) -> list[str]:
     cells = zip(table.columns, entry.values, strict=True)
-    flags = (text.cell_text(head, entry, value) for head, value in cells if head.flag_titles)
+    flags = (cell_text(head, entry, value) for head, value in cells if head.flag_titles)
     return "\n".join(flags).splitlines()

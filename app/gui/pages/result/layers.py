@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.jobs.documents import Document
-from app.text import uncertainty_decimals
+from app.text.results import uncertainty_decimals
 from fusion_core.model.raster import Raster
 from fusion_core.model.result import Gap, Result
 from fusion_core.render.colours import colour_limits, coloured, sample_of

@@ -3,7 +3,6 @@
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from app import text
 from app.gui.dialogs.dictionary import show_learned
 from app.gui.shell.saving import Saving
 from app.gui.state.pages import PageId
@@ -11,6 +10,7 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row, side_panel
 from app.gui.widgets.recipe_form import linked_form
 from app.jobs.dictionary_view import has_dictionary
+from app.text.results import picture_processing, scale_facts
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 
@@ -94,10 +94,10 @@ class ResultPanel(QWidget):
 def _facts(result: Result) -> str:
     scale, (rows, columns) = result.calibration, result.height.shape
     if not result.has_frames:
-        lines = list(map(": ".join, text.scale(result).items()))
+        lines = list(map(": ".join, scale_facts(result).items()))
         if not result.has_heights:
             lines.insert(0, f"One picture of {columns} × {rows}, with no heights")
-            lines.append(f"Pixels: {text.picture_processing(result)}")
+            lines.append(f"Pixels: {picture_processing(result)}")
         return "\n".join(lines)
     pixel = f"{scale.pixel_um:g} µm a pixel" if scale.pixel_um else "Pixel size unknown"
     step = f"{scale.step_um:g} µm steps" if scale.step_um else "Z step unknown"

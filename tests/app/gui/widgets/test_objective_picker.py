@@ -3,11 +3,11 @@ from datetime import date
 import numpy as np
 import pytest
 
-from app.check_text import value_text
 from app.gui.dialogs.objective import ObjectiveDialog
 from app.gui.widgets.objective_picker import ObjectivePicker
 from app.settings.checks import latest_checks, load_history
 from app.settings.objectives import Objectives, load_objectives, save_objectives
+from app.text.checks import value_text
 from fusion_core.model.checks import Standard
 from hardware.objective import Objective
 

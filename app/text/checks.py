@@ -1,4 +1,4 @@
-"""A station's checks in words, for the report, the window and the command line."""
+"""A station's checks in words."""
 
 from fusion_core.model.checks import Check, Quantity, Standard
 from fusion_core.model.result import Result

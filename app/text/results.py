@@ -1,0 +1,126 @@
+"""What a result is, and how it came about, in words."""
+
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+import numpy as np
+
+from app.text.checks import check_facts
+from fusion_core.model.imported import Imported
+from fusion_core.model.result import Result
+from fusion_core.model.units import Units, figure
+from fusion_core.render.colours import sample_of
+
+
+def scale_facts(result: Result) -> dict[str, str]:
+    calibration = result.calibration
+    if result.imported:
+        name = PureWindowsPath(result.imported.file).name  # which takes either slash
+        return {"Imported from": name, "Spacing": _spacing(result.imported, calibration.pixel_um)}
+    optics = {
+        "Objective": calibration.objective or "not recorded",
+        "Pixel size": f"{calibration.pixel_um:g} µm" if calibration.pixel_um else "unknown",
+    }
+    if not result.has_frames:
+        return optics
+    order = {True: "bottom-up", False: "top-down", None: "top-down (assumed)"}
+    return optics | {
+        "Z step": f"{calibration.step_um:g} µm" if calibration.step_um else "unknown",
+        "Frames": f"{result.frame_count}, {order[calibration.bottom_up]}",
+    }
+
+
+def _spacing(imported: Imported, pixel_um: float | None) -> str:
+    if not pixel_um:
+        return "unknown"
+    down, across = (f"{pixel_um * each:g}" for each in imported.spacing_px)
+    return f"{across} µm" if across == down else f"{across} × {down} µm"
+
+
+def field_size(result: Result) -> str:
+    rows, columns = result.image.shape[:2]
+    if result.imported and result.imported.is_profile:
+        units = Units.of(result.calibration)
+        return f"A profile of {figure(columns * units.pixel)} {units.length}"
+    if pixel_um := result.calibration.pixel_um:
+        return f"{figure(columns * pixel_um)} × {figure(rows * pixel_um)} µm"
+    return f"{columns} × {rows} px"
+
+
+class History(NamedTuple):
+    """How a result came about."""
+
+    noun: str
+    verb: str
+    facts: list[tuple[str, str]]  # all that was done to the data on the way
+
+
+def history_of(result: Result) -> History:
+    corrections = [("Calibration changed", change) for change in result.corrections]
+    if result.has_frames:
+        return History("Fusion", "Fused", [*_fusion_facts(result), *corrections])
+    if result.imported:
+        picture = "A shaded relief of the heights, on square pixels"
+        facts = [("File", result.imported.file), ("Picture", picture)]
+        return History("Import", "Imported", [*facts, *corrections])
+    return History("Picture", "Opened", [*_picture_facts(result), *corrections])
+
+
+def picture_processing(result: Result) -> str:
+    """What was done to the pixels of one picture."""
+    steps = {"flat field": result.flat is not None, "denoised": result.recipe.denoise}
+    return ", ".join(step for step, done in steps.items() if done) or "unchanged"
+
+
+def _picture_facts(result: Result) -> list[tuple[str, str]]:
+    source = result.sources[0] if result.sources else "not recorded"
+    if len(result.sources) > 1:
+        source = result.sources[result.first_frame - 1]
+    elif result.leave_out:
+        source += f", frame {result.first_frame}"
+    chosen = [f"{axis} {number}" for axis, number in result.choice.items()]
+    return [
+        ("Source", ", ".join([source, *chosen])),
+        ("Pixels", picture_processing(result)),
+        ("Heights", "none"),
+    ]
+
+
+def _fusion_facts(result: Result) -> list[tuple[str, str]]:
+    recipe = result.recipe
+    settings = {"align": recipe.align, "denoise": recipe.denoise, **recipe.parameters}
+    listed = ", ".join(f"{name}={value}" for name, value in settings.items())
+    return [
+        ("Fusion", f"{recipe.method}: {listed}"),
+        ("Height fit", _height_fit(result)),
+        *_typical_uncertainty(result),
+        *check_facts(result),
+    ]
+
+
+def _height_fit(result: Result) -> str:
+    cutoff_um = result.recipe.smoothing_um
+    if result.height_version == 1:
+        return "Thin plate through the focus peaks; narrow, even gaps bridged"
+    if cutoff_um is None:
+        smoothing = (
+            "smoothed by a window that adapts to each place (thin plate plus local Wiener filter)"
+        )
+    elif cutoff_um:
+        smoothing = f"smoothed by a Gaussian filter with a cut-off of {cutoff_um:g} µm"
+    else:
+        smoothing = "not smoothed"
+    return f"Focus peaks, {smoothing}; narrow, even gaps bridged"
+
+
+def _typical_uncertainty(result: Result) -> list[tuple[str, str]]:
+    if result.uncertainty is None or not (sample := sample_of(result.uncertainty)).size:
+        return []
+    median = float(np.median(sample))
+    length = f"{median:.{uncertainty_decimals(median)}f} {result.calibration.height_unit}"
+    return [("Height uncertainty", f"Typically {length} (the median standard uncertainty)")]
+
+
+def uncertainty_decimals(uncertainty: float) -> int:
+    """Two significant digits for the usual uncertainties, from 0.01 to 1."""
+    return 3 if uncertainty < 0.1 else 2
