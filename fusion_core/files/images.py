@@ -61,6 +61,9 @@ def _open_other(path: Path) -> Callable[[], np.ndarray]:
     Image.MAX_IMAGE_PIXELS = None  # check_size is the limit
     with Image.open(path) as header:
         check_size(str(path), header.height, header.width)
+        # A camera's JPEG has previews after its picture, which are no frames.
+        if header.format != "MPO" and getattr(header, "is_animated", False):
+            raise InputError(f"{path} is an animation; save its frames as a multi-page TIFF.")
         if header.mode == "P" and header.palette:
             colours = np.reshape(header.getpalette() or [], (-1, 3))
             grey = not np.ptp(colours, axis=1).any()

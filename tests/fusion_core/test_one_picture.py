@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from fusion_core import Calibration, InputError, fuse, read_result, read_stack, write_result
 from fusion_core.files.captures import use_flat
@@ -91,6 +92,15 @@ def test_a_capture_of_one_frame_is_a_picture(tmp_path):
     shutil.copytree(capture, tmp_path / "c", ignore=shutil.ignore_patterns("z000[1-9].tif"))
     result = fuse(read_stack(tmp_path / "c"))
     assert not result.has_heights and result.calibration.step_um is None
+
+
+def test_an_animation_is_not_quietly_taken_for_its_first_frame(tmp_path):
+    first, *others = map(Image.fromarray, GREY)
+    for name, kind in (("a.png", "PNG"), ("camera.jpg", "MPO")):
+        first.save(tmp_path / name, kind, save_all=True, append_images=others)
+    assert read_stack(tmp_path / "camera.jpg").is_picture
+    with pytest.raises(InputError, match="animation"):
+        read_stack(tmp_path / "a.png")
 
 
 def test_several_files_are_not_quietly_taken_for_one_picture(tmp_path):
