@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
         return run_without_window(args.paths)
     from app.gui.shell.launch import run_window
 
-    return run_window(lambda window: window.session.open(args.paths) if args.paths else None)
+    return run_window(lambda window: window.session.open_wanted.emit(args.paths))
 
 
 def has_display() -> bool:

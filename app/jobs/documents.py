@@ -25,6 +25,7 @@ from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
 from fusion_core.model.raster import Raster
 from fusion_core.model.result import Recipe, Result
+from fusion_core.model.stack import Stack
 from fusion_core.render.crops import Crop, suggest_crops
 
 IMPORTED = "These heights were imported, so there are no frames."
@@ -83,20 +84,44 @@ def open_document(
 ) -> Document:
     """Reopen a result. Or else import heights, or fuse a stack, into a new folder under `root`."""
     progress(0, "Opening")
-    one = paths[0] if len(paths) == 1 else None
-    if one and one.name in (*results.FILES, captures.MANIFEST):
-        one = one.parent
-    if one and results.holds_result(one):
-        return _reopen(one)
-    if one and holds_heights(paths[0]):
-        result = import_heights(paths[0])
-        folder = new_folder(root, result.sample)
-        results.write_result(result, folder)
-        return Document.of(result, folder, None)
-    fusion = Fusion(open_stack(paths, options))
-    is_capture = one and (one / captures.MANIFEST).exists()
-    folder = one if one and is_capture else new_folder(root, fusion.stack.sample)
-    return fuse_new_stack(fusion, recipe, folder, progress)
+    if not needs_no_fusing(paths):
+        return open_as_read(paths, open_stack(paths, options), recipe, root, progress)
+    if folder := _result_folder(paths):
+        return _reopen(folder)
+    result = import_heights(paths[0])
+    folder = new_folder(root, result.sample)
+    results.write_result(result, folder)
+    return Document.of(result, folder, None)
+
+
+def open_as_read(
+    paths: Sequence[Path], stack: Stack, recipe: Recipe, root: Path, progress: Progress
+) -> Document:
+    """Fuse the stack that was read from `paths`. A capture's result goes beside its frames."""
+    folder = capture_folder(paths) or new_folder(root, stack.sample)
+    return fuse_new_stack(Fusion(stack), recipe, folder, progress)
+
+
+def needs_no_fusing(paths: Sequence[Path]) -> bool:
+    """Whether it is a result, or another instrument's heights."""
+    return bool(_result_folder(paths)) or (len(paths) == 1 and holds_heights(paths[0]))
+
+
+def capture_folder(paths: Sequence[Path]) -> Path | None:
+    folder = _folder_meant(paths)
+    return folder if folder and (folder / captures.MANIFEST).exists() else None
+
+
+def _result_folder(paths: Sequence[Path]) -> Path | None:
+    folder = _folder_meant(paths)
+    return folder if folder and results.holds_result(folder) else None
+
+
+def _folder_meant(paths: Sequence[Path]) -> Path | None:
+    """One of a result's or a capture's own files stands for its folder."""
+    if len(paths) != 1:
+        return None
+    return paths[0].parent if paths[0].name in (*results.FILES, captures.MANIFEST) else paths[0]
 
 
 def _reopen(folder: Path) -> Document:

@@ -1,6 +1,5 @@
 """The dialogs that choose a stack or a result to open."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -8,7 +7,6 @@ from PySide6.QtGui import QDropEvent, QIcon, QShowEvent
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
-    QInputDialog,
     QListWidget,
     QListWidgetItem,
     QWidget,
@@ -18,7 +16,6 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import column
 from app.settings.recent import load_recent
 from fusion_core.files import containers, height_maps, images
-from fusion_core.files.series import ChoiceNeeded
 
 
 def _filter(title: str, suffixes: set[str]) -> str:
@@ -47,8 +44,9 @@ def open_folder(parent: QWidget, session: Session) -> None:
 
 
 def open_files(parent: QWidget, session: Session) -> None:
-    title = "Open a multi-page TIFF, the frames of a stack, or a height map or profile"
-    _open(session, QFileDialog.getOpenFileNames(parent, title, _start(session), OPENABLE)[0])
+    title = "Open a stack in one file, the frames of a stack, a picture, or heights"
+    names = QFileDialog.getOpenFileNames(parent, title, _start(session), OPENABLE)[0]
+    _open(session, names)
 
 
 def _start(session: Session) -> str:
@@ -58,18 +56,11 @@ def _start(session: Session) -> str:
 def _open(session: Session, names: list[str]) -> None:
     if names:
         session.settings.setValue("open_from", str(Path(names[0]).parent))
-        session.open([Path(name) for name in names])
+        session.open_wanted.emit([Path(name) for name in names])
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:
     return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-
-
-def ask_choice(parent: QWidget, needed: ChoiceNeeded, answer: Callable[[int], None]) -> None:
-    question = f"Which {needed.axis} of the {needed.count} in this file should be fused?"
-    number, agreed = QInputDialog.getInt(parent, "Open", question, 1, 1, needed.count)
-    if agreed:
-        answer(number)
 
 
 class RecentList(QListWidget):

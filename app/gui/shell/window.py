@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QTabWidget
 
+from app.gui.dialogs.opening.dialog import open_paths
 from app.gui.pages.capture.page import CapturePage
 from app.gui.pages.compare.page import ComparePage
 from app.gui.pages.measure.page import MeasurePage
@@ -39,7 +40,7 @@ class MainWindow(QMainWindow):
         session.station_changed.connect(self.station.setText)
         session.page_wanted.connect(self._turn_to)
         session.document_changed.connect(self._name_document)
-        session.choice_needed.connect(lambda *asked: opening.ask_choice(self, *asked))
+        session.open_wanted.connect(lambda paths: open_paths(self, session, paths))
 
         self.tabs = QTabWidget()
         self.pages: list[Page] = [kind(session) for kind in PAGES]
@@ -72,7 +73,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(bool(opening.dropped_paths(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.session.open(opening.dropped_paths(event))
+        self.session.open_wanted.emit(opening.dropped_paths(event))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         for page in self.pages:

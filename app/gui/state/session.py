@@ -3,13 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from app.failures import explain
 from app.gui.state.pages import PageId
 from app.gui.state.worker import Worker
 from app.jobs import documents
@@ -18,14 +17,16 @@ from app.jobs.fusing import StackOptions
 from app.settings.cameras import last_settings, remember_settings
 from app.settings.folders import captures_folder, settings_folder
 from app.settings.presets import check_smoothing
-from fusion_core.files.series import ChoiceNeeded
 from fusion_core.fusion import with_defaults
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.progress import Progress
 from fusion_core.model.result import Recipe
+from fusion_core.model.stack import Stack
 from fusion_core.render.crops import Crop
 
 
 class Session(QObject):
+    open_wanted = Signal(object)  # the paths that the user points at, for the Open dialog
     opening = Signal()
     document_changed = Signal()
     crops_changed = Signal()
@@ -36,7 +37,6 @@ class Session(QObject):
     failed = Signal(str)  # one sentence, which stays until it is dismissed
     station_changed = Signal(str)  # the devices and objective in use, for the status bar
     worker_added = Signal(object)  # one whose progress belongs in the status bar
-    choice_needed = Signal(object, object)  # a ChoiceNeeded, and a function that takes the answer
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -82,21 +82,16 @@ class Session(QObject):
         self.page_wanted.emit(PageId.RESULT if document.result.has_frames else PageId.MEASURE)
 
     def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
+        """With no question asked. What a user points at goes to `open_wanted` instead."""
+        self._open_by(partial(documents.open_document, paths, options or StackOptions()))
+
+    def open_as_read(self, paths: Sequence[Path], stack: Stack) -> None:
+        self._open_by(partial(documents.open_as_read, paths, stack))
+
+    def _open_by(self, job: Callable[[Recipe, Path, Progress], Document]) -> None:
         self.opening.emit()
-        given = options or StackOptions()
-
-        def failed(error: Exception) -> None:
-            if isinstance(error, ChoiceNeeded):
-                self.choice_needed.emit(error, partial(retry, error.axis))
-            else:
-                self.failed.emit(explain(error))
-
-        def retry(axis: str, number: int) -> None:
-            self.open(paths, replace(given, choice=given.choice | {axis: number}))
-
-        job = partial(documents.open_document, paths, given, self.next_recipe, self.save_root)
         self._applying = False
-        self.fusing.submit(job, self.show, failed)
+        self.fusing.submit(partial(job, self.next_recipe, self.save_root), self.show)
 
     def apply(self) -> None:
         """Fuse the whole picture with the current recipe."""

@@ -11,7 +11,7 @@ from app.jobs.batch.entries import Entry
 from app.jobs.batch.history import load_entries
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results, tiff
-from fusion_core.files.containers import is_container
+from fusion_core.files.containers import holds_stack, is_container
 from fusion_core.files.images import is_picture
 
 
@@ -57,13 +57,11 @@ def _in_folders(folders: Sequence[Path]) -> list[Path]:
     """A folder is one stack, unless it holds several videos or microscopes' own files."""
     stacks = []
     for folder in folders:
-        files = [one for one in sorted(folder.glob("*")) if _is_vendors_file(one)]
+        files = [
+            one for one in sorted(folder.glob("*")) if not is_picture(one) and holds_stack(one)
+        ]
         stacks += files if len(files) > 1 and not _is_result_or_capture(folder) else [folder]
     return stacks
-
-
-def _is_vendors_file(path: Path) -> bool:
-    return is_container(path) and not is_picture(path)
 
 
 def _is_result_or_capture(folder: Path) -> bool:
@@ -77,7 +75,7 @@ def _has_frames(folder: Path) -> bool:
 def _picture_count(path: Path) -> int:
     """Counted up to 2; 0 for a broken TIFF, whose row in the summary will say what is wrong."""
     if path.suffix.lower() not in tiff.SUFFIXES:
-        return 2 if is_container(path) else 1
+        return 2 if holds_stack(path) else 1
     with suppress(InputError), tiff.decoding(path), tifffile.TiffFile(path) as file:
         pictures = (page for page in file.pages if not page.keyframe.is_reduced)
         count = len(list(itertools.islice(pictures, 2)))

@@ -18,7 +18,6 @@ from fusion_core import analysis, read_result
 from fusion_core.analysis.contract import Analysis
 from fusion_core.analysis.findings import Figure, Findings
 from fusion_core.analysis.parameters import Library
-from fusion_core.files import containers
 from fusion_core.files.results import write_result
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.parameters import Parameter
@@ -232,10 +231,9 @@ def test_a_stored_history_opens():
     assert rows()["pit"]["pits_count"] == "1"
 
 
-def test_container_files_are_found_beside_pictures_and_in_subfolders(monkeypatch):
-    monkeypatch.setattr(containers, "SUFFIXES", containers.SUFFIXES | {".czi", ".avi"})
+def test_container_files_are_found_beside_pictures_and_in_subfolders():
     Path("day/two").mkdir()
-    for name in ("c.czi", "two/d.avi", "two/e.czi", "label.png", "overview.png"):
+    for name in ("c.czi", "two/d.lif", "two/e.czi", "label.png", "overview.png"):
         Path("day", name).touch()
     found = [path.name for path in find_stacks([Path("day")], Path("out"))]
-    assert found == ["day", "a", "d.avi", "e.czi", "b.tif", "c.czi"]
+    assert found == ["day", "a", "d.lif", "e.czi", "b.tif", "c.czi"]

@@ -7,7 +7,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Signal, Slot
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QPushButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from app.failures import explain
 from app.gui.dialogs.batch.analysis_form import AnalysisForm
@@ -57,6 +64,9 @@ class BatchDialog(QDialog):
         for index, width in ((_STACK, 150), (_OUTCOME, 80), (_FIGURES, 380)):
             self.table.setColumnWidth(index, width)
         self.table.itemActivated.connect(self._open)
+        self.table.setStyleSheet("QTreeView::item { padding: 3px; }")
+        self.table.currentItemChanged.connect(self._show_state)
+        self.details = label(wrap=True)  # of the current stack, in full
         self.tally, self.error = label(role="hint", wrap=True), label(role="warning", wrap=True)
         self._clear = button("Clear", self._empty, "Empty the list; results are kept")
         tip = "Choose an earlier batch's folder, and only what has changed is redone"
@@ -90,11 +100,13 @@ class BatchDialog(QDialog):
             width=330,
         )
         self.start = button("Start", self._start, "Do what is new or has changed", "primary")
-        queue = column(adding, self.table, self.error, results)
+        queue = column(adding, self.table, self.details, self.error, results)
         layout = row(queue, column(self._settings, self.start), margin=8)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.resize(1240, 620)
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(False)  # Return ends a number, or opens the current result
         self.error.hide()
         self._draw()
 
@@ -185,6 +197,9 @@ class BatchDialog(QDialog):
         self._settings.setEnabled(not self.worker.busy)
         for showing in (self._show, self._summary):
             showing.setEnabled(bool(self.entries) and (self.root / SUMMARY).exists())
+        item = self.table.currentItem()
+        texts = [item.text(index) for index in (_FIGURES, _NOTE)] if item else []
+        self.details.setText("\n".join(filter(None, texts)))
         self.tally.setText(
             f"{tally(self.entries)}. Double-click a stack to open its result.\n"
             f"Results go to {readable(str(self.root))}"

@@ -11,9 +11,9 @@ import pytest
 import tifffile
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFileDialog, QInputDialog
+from PySide6.QtWidgets import QFileDialog
 
-from app.gui.dialogs.batch.dialog import show_batch_dialog
+from app.gui.dialogs.opening.dialog import OpenDialog
 from app.gui.pages.result.layers import Layer, describe_pixel, draw_layer
 from app.gui.pages.result.page import ResultPage
 from app.gui.shell.opening import RecentList
@@ -52,6 +52,8 @@ def test_a_dropped_16_bit_colour_stack_is_fused_shown_and_saved(window, qtbot, t
     tifffile.imwrite(tmp_path / "a.tif", np.stack([FRAMES.astype("u2") + 30000] * 3, -1))
     with new_document(qtbot, window):
         drop(window, tmp_path / "a.tif")
+        qtbot.waitUntil((fuse_button := window.findChild(OpenDialog).go).isEnabled)
+        fuse_button.click()
     page = window.tabs.currentWidget()
     assert np.ptp(page.view.item.picture.read()) > 200
     assert rms(read_result(window.session.document.folder).image[..., 1] - TRUTH - 30000) < 1.09
@@ -222,19 +224,10 @@ def test_bad_input_is_one_sentence_and_leaves_the_result(opened, qtbot, tmp_path
     before = opened.session.document
     (tmp_path / "<b>.tif").touch()
     drop(opened, tmp_path / "<b>.tif")
-    qtbot.waitUntil(opened.banner.isVisible)
-    assert opened.banner.text.text().endswith("<b>.tif is empty.")
+    dialog = opened.findChild(OpenDialog)
+    qtbot.waitUntil(lambda: dialog.error.text().endswith("<b>.tif is empty."))
     assert opened.session.document is before
     assert "Traceback" in caplog.text
-
-
-def test_a_file_with_channels_asks_which(window, qtbot, tmp_path, monkeypatch):
-    volume = np.stack([FRAMES // 2, FRAMES], 1)
-    tifffile.imwrite(tmp_path / "a.tif", volume, imagej=True, metadata={"axes": "ZCYX"})
-    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (2, True))
-    with new_document(qtbot, window):
-        drop(window, tmp_path / "a.tif")
-    assert rms(window.session.document.picture - TRUTH) < 1.09
 
 
 @pytest.mark.parametrize("end", ["cancel", "close"])
@@ -251,16 +244,6 @@ def test_a_running_job_ends_without_an_answer(end, window, qtbot):
     window.progress.cancel_button.click() if end == "cancel" else window.close()
     qtbot.waitUntil(lambda: not window.session.fusing.busy)
     assert not answers and not window.banner.isVisible()
-
-
-def test_the_queue_fuses_every_stack_that_it_can(window, qtbot, stack_file):
-    (stack_file.parent / "broken.tif").write_text("notes")
-    dialog = show_batch_dialog(window, window.session)
-    drop(dialog, stack_file.parent)
-    qtbot.waitUntil(dialog.start.isEnabled)
-    dialog.start.click()
-    qtbot.waitUntil(lambda: "1 refused, 1 fused" in dialog.tally.text(), timeout=60_000)
-    assert rms(read_result(dialog.root / "pit").image - TRUTH) < 1.09
 
 
 def test_a_decimal_comma_is_the_same_as_a_point(qtbot):
