@@ -33,9 +33,9 @@ def run(work, count):
         add_stack(number)
     timed("At first")
     timed("Again")
-    timed("Adding an analysis", "--analyse", "pits")
+    timed("Adding an analysis", "--analyse", "roughness")
     add_stack(count)
-    timed("With one new stack", "--analyse", "pits")
+    timed("With one new stack", "--analyse", "roughness")
 
 
 if __name__ == "__main__":
