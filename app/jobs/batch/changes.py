@@ -132,6 +132,8 @@ def changes_from_record(
     record: Mapping[str, Any], stack: Stack, recipe: Recipe, files: Sequence[Path]
 ) -> list[str]:
     """Likewise for a result that no batch has noted: by its own record, and the files' times."""
+    if record.get("height_version") != Result.height_version:
+        return [INPUT_WORDS["program"]]
     created = datetime.fromisoformat(record["created"]).timestamp()
     frames = len(stack), stack.checksum()
     wanted = asdict(with_defaults(recipe))
@@ -146,6 +148,5 @@ def changes_from_record(
         "leave_out": record["leave_out"] == stack.leave_out,
         "flat": record["flat"] == stack.flat_path,
         "recipe": all(record.get(name) == value for name, value in wanted.items()),
-        "program": record.get("height_version") == Result.height_version,
     }
     return [INPUT_WORDS[name] for name, same in is_same.items() if not same]

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -97,42 +96,41 @@ def _with_fusion(entry: Entry, request: Request, progress: Progress) -> Entry:
     else:
         frames = changes.content_of(files, progress)
     inputs = changes.inputs_of(request, progress) | {"frames": frames}
-    opened = cache(partial(open_stack, [entry.source], request.options))
 
     def made(result: Result) -> Fused:
         names = [name for name in results.FILES if (folder / name).exists()]
         words = " ".join([f"{summary(result)}.", *result.warnings])
         return Fused(inputs, stamp, result.created, names, words)
 
-    existing, why = Existing.of(request.overwrite), ""
-    if not request.overwrite and results.holds_result(folder):
-        record = results.read_record(folder)
-        if not _is_of(record, entry.source) and tuple(record["sources"]) != opened().paths:
-            raise InputError(
-                f"{folder} holds the result of another stack; choose another folder, "
-                "or add --overwrite."
-            )
-        if known and known.created == record["created"]:
-            changed = changes.changes_since(known, inputs, folder)
-            if not changed:
-                return _skipped(entry, replace(known, stamp=stamp), record)
-            _keep_calibration(opened(), record)
-        else:
-            _keep_calibration(opened(), record)
-            files += changes.shared_files(request).values()
-            changed = changes.changes_from_record(record, opened(), request.recipe, files)
-            if not changed:
-                return _skipped(entry, made(results.read_result(folder)), record)
-        existing, why = Existing.KEEP, f"Changed: {', '.join(changed)}. "
-    fused = made(fuse_and_save(Fusion(opened()), request.recipe, folder, existing, progress))
+    has_earlier = not request.overwrite and results.holds_result(folder)
+    record = results.read_record(folder) if has_earlier else None
+    changed: list[str] = []
+    if record and known and known.created == record["created"]:
+        changed = changes.changes_since(known, inputs, folder)
+        if not changed:
+            return _skipped(entry, replace(known, stamp=stamp), record)
+    stack = open_stack([entry.source], request.options)
+    if record:
+        _check_same_stack(stack, record, folder)
+        _keep_calibration(stack, record)
+        files += changes.shared_files(request).values()
+        changed = changed or changes.changes_from_record(record, stack, request.recipe, files)
+        if not changed:
+            return _skipped(entry, made(results.read_result(folder)), record)
+    existing = Existing.KEEP if record else Existing.of(request.overwrite)
+    fused = made(fuse_and_save(Fusion(stack), request.recipe, folder, existing, progress))
+    why = f"Changed: {', '.join(changed)}. " if changed else ""
     stale = f" {results.REPORT} and its tables are stale."
     note = why + fused.summary + (stale if (folder / results.REPORT).exists() else "")
     return replace(entry, outcome=State.FUSED, note=note, fused=fused)
 
 
-def _is_of(record: Mapping[str, Any], source: Path) -> bool:
-    """Whether the result was surely made from this input, told without opening it."""
-    return record["sources"] == [str(source)]
+def _check_same_stack(stack: Stack, record: Mapping[str, Any], folder: Path) -> None:
+    if tuple(record["sources"]) != stack.paths:
+        raise InputError(
+            f"{folder} holds the result of another stack; choose another folder, "
+            "or add --overwrite."
+        )
 
 
 def _keep_calibration(stack: Stack, record: Mapping[str, Any]) -> None:

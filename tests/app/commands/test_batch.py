@@ -12,7 +12,8 @@ import tifffile
 
 from app.cli import main
 from app.jobs.batch import running
-from app.jobs.batch.entries import Request
+from app.jobs.batch.changes import files_of
+from app.jobs.batch.entries import Entry, Request
 from app.jobs.batch.finding import find_stacks, plan_batch
 from fusion_core import analysis, read_result
 from fusion_core.analysis.contract import Analysis
@@ -70,11 +71,12 @@ def batch(*options, inputs="day", status=0):
 
 
 def test_an_unchanged_stack_is_not_opened_and_keeps_its_row(monkeypatch):
+    Path("day/b").mkdir()
+    shutil.move("day/b.tif", "day/b")
     batch(*PROBE)
     before = rows()["a"]
     Path("day/a/notes.txt").write_text("etched")
-    os.utime("day/b.tif")
-    monkeypatch.delattr(running.Fusion, "result")
+    os.utime("day/b/b.tif")
     monkeypatch.setattr(running, "open_stack", lambda *_: pytest.fail("opened"))
     assert batch(*PROBE) == ["skipped", "skipped"]
     assert rows()["a"] | {"outcome": "fused", "seconds": before["seconds"]} == before
@@ -119,6 +121,20 @@ def test_new_removed_and_rewritten_frames_redo_only_their_stack():
     assert batch() == ["fused", "skipped"]
     Path("out/b/height.tif").unlink()
     assert batch() == ["skipped", "fused"]
+
+
+def test_an_ome_tiff_depends_on_its_other_parts():
+    part = '<OME><TiffData><UUID FileName="b.tif">1</UUID></TiffData></OME>'
+    tifffile.imwrite("day/c.ome.tif", FRAMES[0], description=part, metadata=None)
+    assert Path("day/b.tif") in files_of(Entry(Path("day/c.ome.tif"), Path("out/c")))
+
+
+def test_a_summary_that_a_spreadsheet_holds_does_not_stop_the_work(capsys):
+    Path("out/summary.csv").mkdir(parents=True)  # it cannot be replaced either
+    assert main(["batch", "day", "-o", "out"]) != 0
+    assert "Cannot save in out" in capsys.readouterr().err
+    Path("out/summary.csv").rmdir()
+    assert batch() == ["skipped", "skipped"]
 
 
 def test_inputs_and_results_that_moved_together_are_skipped(tmp_path, monkeypatch):
