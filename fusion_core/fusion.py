@@ -150,6 +150,7 @@ class Fusion:
             "sources": stack.paths,
             "choice": stack.choice,
             "leave_out": stack.leave_out,
+            "speed_um_s": stack.speed_um_s,
             "first_frame": stack.frames[0].number,
             "flat": stack.flat_path,
             "checksum": stack.checksum(),

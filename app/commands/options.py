@@ -52,10 +52,13 @@ def scale_from(args: argparse.Namespace) -> Calibration:
 
 def add_stack(
     parser: argparse.ArgumentParser,
-    help: str = "a folder, a multi-page TIFF, or one or more pictures",
+    help: str = "a folder, a multi-page file or video, or one or more pictures",
 ) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=help)
     add_scale(parser)
+    parser.add_argument(
+        "--speed-um-s", type=number, metavar="V", help="speed of the focus in a video, in µm/s"
+    )
     parser.add_argument("--flat", type=Path, metavar="FILE", help="a flat-field picture")
     for axis in CHOICES:
         parser.add_argument(
@@ -84,7 +87,7 @@ def frame_list(text: str) -> list[int | str]:
 
 def stack_options_from(args: argparse.Namespace) -> StackOptions:
     choice = {axis: getattr(args, axis) for axis in CHOICES if getattr(args, axis) is not None}
-    return StackOptions(scale_from(args), choice, args.flat, tuple(args.leave_out))
+    return StackOptions(scale_from(args), choice, args.flat, tuple(args.leave_out), args.speed_um_s)
 
 
 def add_set(parser: argparse.ArgumentParser) -> None:

@@ -128,6 +128,7 @@ def _stack(path: Path, subject: Subject, progress: Progress) -> None:
         raise InputError(f"{path} holds this result's raw frames; choose another name.")
     stack = read_stack(result.sources, result.choice, result.leave_out)
     stack.start_at(result.first_frame)
+    stack.set_speed(result.speed_um_s)
     stack.calibration, stack.sample = result.calibration, result.sample
     write_ome_tiff(path, _without_retakes(stack, result), progress)
 

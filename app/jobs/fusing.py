@@ -42,10 +42,14 @@ class StackOptions:
     choice: dict[str, int] = field(default_factory=dict)
     flat: Path | None = None
     leave_out: tuple[int | str, ...] = ()  # frames, by number from 1 or by file name
+    speed_um_s: float | None = None  # of the focus in a video, in place of a step
 
 
 def open_stack(paths: Sequence[Path], options: StackOptions) -> Stack:
+    if options.speed_um_s is not None and options.scale.step_um:
+        raise InputError("Give the Z step or the speed of the focus, not both.")
     stack = read_stack(paths, options.choice, options.leave_out)
+    stack.set_speed(options.speed_um_s)
     stack.recalibrate(options.scale)
     if options.flat:
         use_flat(stack, options.flat)

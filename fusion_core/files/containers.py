@@ -16,12 +16,14 @@ class Container(NamedTuple):
     reader: str  # a module with `describe(path: Path) -> list[Series]`
 
 
-_VIDEO_SUFFIXES: set[str] = set()
+_VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv", ".asf", ".3gp", ".flv"}
+_VIDEO_SUFFIXES |= {".mpg", ".mpeg", ".mts", ".m2ts", ".ogv"}
 CONTAINERS = (
     Container("TIFF", tiff.SUFFIXES, "fusion_core.files.multipage"),
     Container("CZI", {".czi"}, "fusion_core.files.zeiss"),
     Container("LIF", {".lif"}, "fusion_core.files.leica"),
     Container("ND2", {".nd2"}, "fusion_core.files.nikon"),
+    Container("video", _VIDEO_SUFFIXES, "fusion_core.files.video"),
 )
 SUFFIXES = {suffix for container in CONTAINERS for suffix in container.suffixes}
 

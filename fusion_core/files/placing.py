@@ -14,6 +14,7 @@ from fusion_core.files.name_lengths import Lengths
 from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.notes import disagreement, warning
 from fusion_core.model.stack import LeftOut, Reason, Source, Stack, check_count, is_a_step
+from fusion_core.model.video import Video
 
 _SAME_Z = 0.4  # of the mean spacing of all frames; a retake lands closer than this to the first
 _AGREEING = 0.5  # of a step; names are rounded, and a stage reads back a little off
@@ -65,6 +66,7 @@ def place_frames(
     leave_out: LeaveOut = (),
     counted: Sequence[float] = (),
     origin: Origin = Origin.METADATA,
+    video: Video | None = None,
 ) -> Stack:
     """The first of `positions` places the frames; with none, the steps `counted` in their names.
 
@@ -74,6 +76,10 @@ def place_frames(
     dropped = unwanted(name, [frame.name for frame in frames], leave_out)
     kept = [k for k in range(len(frames)) if k not in dropped]
     left_out = [LeftOut(frames[k].name, Reason.USER, k + 1) for k in sorted(dropped)]
+    if video:
+        repeats = [k for k in kept if k + 1 in video.repeats]
+        left_out += [LeftOut(frames[k].name, Reason.REPEAT, k + 1) for k in repeats]
+        kept, counted = sorted(set(kept) - set(repeats)), video.steps()
     if len(kept) == 1:
         scale, counted = scale.without_z(), ()
     origins = {field: origin for field, value in vars(scale).items() if value is not None}
@@ -99,7 +105,7 @@ def place_frames(
         steps = [counted[k] - counted[kept[0]] if counted else k - kept[0] for k in kept]
         origins |= {"z": Origin.NUMBERS} if counted else {}
     check_count(name, len(kept))
-    stack = Stack([frames[k] for k in kept], scale, steps, warnings=tuple(notes))
+    stack = Stack([frames[k] for k in kept], scale, steps, warnings=tuple(notes), video=video)
     stack.origins, stack.left_out, stack.leave_out = origins, tuple(left_out), tuple(leave_out)
     return stack
 

@@ -50,6 +50,7 @@ _PLAIN_FIELDS = (
     "choice",
     "leave_out",
     "first_frame",
+    "speed_um_s",
     "flat",
     "checksum",
     "sample",
@@ -205,8 +206,9 @@ def record_in(files: Snapshot) -> dict[str, Any]:
     with reading(folder / RECORD):
         record["calibration"] = Calibration(**record["calibration"])
         record["sources"] = [_relocated(s, record["saved_in"], folder) for s in record["sources"]]
-        record["leave_out"] = tuple(record.get("leave_out", ()))  # these three are new in format 4
+        record["leave_out"] = tuple(record.get("leave_out", ()))  # these are new in format 4
         record.setdefault("first_frame", 1)
+        record.setdefault("speed_um_s", None)
         record.setdefault("has_heights", True)
         record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)
         record["warnings"] = _notes(record["warnings"], record.get("warning_codes", []))

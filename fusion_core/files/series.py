@@ -10,6 +10,7 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.model.stack import Source, check_most_frames, check_size
+from fusion_core.model.video import Video
 
 Z, SERIES, CHANNEL, TIME, POSITION = "z", "series", "channel", "time", "position"
 CHOICES = (SERIES, CHANNEL, TIME, POSITION)
@@ -39,6 +40,7 @@ class Series:
     z_in_um: bool = True  # False if the planes' Z is in a unit that the file does not name
     z_is_height: bool = True  # False if a larger Z may as well be a lower focus
     warnings: tuple[str, ...] = ()
+    video: Video | None = None
     channels_may_be_z: bool = True  # False where the format has no other use for the word
 
 

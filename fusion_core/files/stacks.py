@@ -91,6 +91,7 @@ def _read_sources(folder: Path, leave_out: LeaveOut) -> Stack:
     wanted = _Wanted(record["choice"], leave_out or record["leave_out"])
     stack = _read_raw(sources[0], wanted) if sources[0].is_dir() else read_stack(sources, *wanted)
     stack.start_at(record["first_frame"])
+    stack.set_speed(record["speed_um_s"], Origin.RESULT)
     stack.recalibrate(record["calibration"], Origin.RESULT)
     stack.corrections = record["corrections"]
     if record["flat"]:
@@ -159,7 +160,9 @@ def _read_container(path: Path, wanted: _Wanted) -> Stack:
     series, z = chosen.series, [plane.z_um for plane in chosen.planes]
     positions = recorded(z, Origin.METADATA, in_um=series.z_in_um, is_height=series.z_is_height)
     scale = Calibration(series.pixel_um, series.step_um)
-    stack = place_frames(str(path), chosen.planes, scale, positions, wanted.leave_out)
+    stack = place_frames(
+        str(path), chosen.planes, scale, positions, wanted.leave_out, video=series.video
+    )
     stack.choice, stack.choices = chosen.choice, chosen.choices
     stack.warnings += series.warnings
     return stack

@@ -36,10 +36,10 @@ class FrameCache:
                 return np.asarray(np.load(self._on_disk[index], mmap_mode="r"))
             frame = load()
             if frame.flags.owndata:  # else it is mapped or borrowed, and nothing was decoded
-                self._keep(index, frame)
+                self.put(index, frame)
             return frame
 
-    def _keep(self, index: int, frame: np.ndarray) -> None:
+    def put(self, index: int, frame: np.ndarray) -> None:
         if self._count * frame.nbytes <= MEMORY_BYTES:
             self._in_memory[index] = frame
             return

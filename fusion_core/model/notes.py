@@ -17,6 +17,15 @@ WARNINGS = {
     "files_left_out": "Left out, as not named like the frames: {files}.",
     "retakes_left_out": "Left out, as a second shot of a focus out of sequence: {files}.",
     "frames_reordered": "Taken out of sequence, and put in the order of focus: {files}.",
+    "repeats_dropped": "Dropped from the video, as showing nothing new: frames {frames}.",
+    "repeats_unclear": (
+        "The video repeats frames, and its compression hides which, so heights in frames may be "
+        "miscounted. Give the speed of the focus."
+    ),
+    "frame_rate_varies": (
+        "The video's frames are unevenly spaced in time, and each was taken as one step. "
+        "If the focus moved steadily, give its speed."
+    ),
     "sources_disagree": (
         "The {what} is {used} by {used_from}, but {other} by {other_from}. The first was taken."
     ),

@@ -13,6 +13,7 @@ from fusion_core.model.imported import Imported
 from fusion_core.model.notes import corrections_between
 from fusion_core.model.parameters import Settings
 from fusion_core.model.raster import Pyramid, Raster
+from fusion_core.model.video import check_countable
 
 
 class Gap(IntEnum):
@@ -50,6 +51,7 @@ class Result:
     sources: tuple[str, ...] = ()
     choice: dict[str, int] = field(default_factory=dict)  # the channel or time that was taken
     leave_out: tuple[int | str, ...] = ()  # the frames that the user left out
+    speed_um_s: float | None = None  # of the focus, if a video's frames were placed by it
     first_frame: int = 1  # the number of the frame at height 0
     flat: str | None = None  # the file of the flat-field picture
     checksum: int = 0  # of the middle frame, to notice other frames under the same names
@@ -120,6 +122,8 @@ class Result:
         """This result with what `change` knows applied to its heights, and put on record."""
         if not self.has_frames:
             change = change.without_z()
+        if change.step_um:
+            check_countable(self.warnings)
         old, new = self.calibration, self.calibration.overridden_by(change)
         if new == old:
             return self

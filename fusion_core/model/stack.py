@@ -15,6 +15,7 @@ from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.checks import StationRecord
 from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.notes import corrections_between, disagreement
+from fusion_core.model.video import Video, check_countable, without_counting_notes
 
 MAX_FRAMES = 5_000  # 50 times the usual stack; more is a wrong file, such as a long video
 MAX_PIXELS = 64_000_000  # about the largest microscope cameras; memory follows the frame size
@@ -38,6 +39,7 @@ class Reason(StrEnum):
 
     USER = auto()
     RETAKE = auto()  # another frame has its Z
+    REPEAT = auto()  # a video shows the same in another frame
     UNRELATED = auto()  # it is not named like the frames
 
 
@@ -87,6 +89,8 @@ class Stack:
     left_out: tuple[LeftOut, ...] = ()
     origins: dict[str, Origin] = field(default_factory=dict)  # read it through `origin`
     reversible: bool = False  # whether the files leave open which end of the stack is its first
+    video: Video | None = None
+    speed_um_s: float | None = None  # of the focus, if a video's frames were placed by it
     flat: np.ndarray | None = None  # a picture of an even field, for flat-field correction
     flat_path: str | None = None
     warnings: tuple[str, ...] = ()
@@ -153,6 +157,8 @@ class Stack:
             change = change.without_z()
         if self.reversible and origin is Origin.OPTION and change.bottom_up is False:
             self.start_at(self.frames[-1].number)
+        if change.step_um:
+            check_countable(self.warnings)
         old = self.calibration
         if origin is Origin.OPTION and self._is_another_step(change.step_um):
             change = replace(change, step_um=None)
@@ -163,6 +169,21 @@ class Stack:
                 self.origins = self.origins | {name: origin}
         if self.corrections:
             self.corrections += corrections_between(old, self.calibration)
+
+    def set_speed(self, speed_um_s: float | None, origin: Origin = Origin.OPTION) -> None:
+        """Place a video's frames by their times. The step becomes their usual distance."""
+        if speed_um_s is None or self.is_picture:
+            return
+        if self.video is None:
+            raise InputError(
+                f"{self.sample or 'The stack'} is no video, so give its Z step, not a speed."
+            )
+        travel = self.video.travel_um([frame.number for frame in self.frames], speed_um_s)
+        step_um = float(f"{np.quantile(np.diff(travel), 0.5, method='lower'):.6g}")
+        self.speed_um_s, self.warnings = speed_um_s, without_counting_notes(self.warnings)
+        self.recalibrate(Calibration(step_um=step_um), origin)
+        self.steps = np.round(travel / step_um, 4).tolist()
+        self.origins = self.origins | {"z": Origin.METADATA}
 
     def start_at(self, number: int) -> None:
         """Turn the stack round if its last frame has this number. Each frame keeps its height."""

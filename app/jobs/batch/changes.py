@@ -28,6 +28,7 @@ INPUT_WORDS = {
     "step_um": "Z step",
     "bottom_up": "direction",
     "objective": "objective",
+    "speed_um_s": "speed",
     "choice": "choice of series or channel",
     "leave_out": "frames to leave out",
     "flat": "flat field",
@@ -113,6 +114,7 @@ def inputs_of(request: Request, progress: Progress) -> dict[str, str]:
     values = {
         **asdict(options.scale),
         "choice": options.choice,
+        "speed_um_s": options.speed_um_s,
         "leave_out": sorted(set(map(str, options.leave_out))),
         "recipe": asdict(with_defaults(request.recipe)),
         "program": (VERSION, Result.height_version),
@@ -144,6 +146,7 @@ def changes_from_record(
             name: getattr(record["calibration"], name) == value
             for name, value in vars(stack.calibration).items()
         },
+        "speed_um_s": record["speed_um_s"] == stack.speed_um_s,
         "choice": record["choice"] == stack.choice,
         "leave_out": record["leave_out"] == stack.leave_out,
         "flat": record["flat"] == stack.flat_path,
