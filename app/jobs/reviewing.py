@@ -96,6 +96,7 @@ class Reader:
         others = [
             Tile(name, number, self._loaders.get(name) or _file_loader(name), reason=reason)
             for name, reason, number in stack.left_out
+            if reason is not Reason.REPEAT  # a video may have hundreds; its warning names them
         ]
         return sorted([*kept, *others], key=place)
 
@@ -121,9 +122,10 @@ def _file_loader(name: str) -> Loader | None:
     return partial(read_image, name) if is_picture(Path(name)) else None
 
 
-def with_scale(stack: Stack, scale: Calibration) -> Stack:
-    """A copy that has what `scale` knows, and shares the frames."""
+def with_scale(stack: Stack, scale: Calibration, speed_um_s: float | None = None) -> Stack:
+    """A copy that has what the user knows, and shares the frames."""
     scaled = copy(stack)
+    scaled.set_speed(speed_um_s)
     scaled.recalibrate(scale)
     return scaled
 

@@ -60,7 +60,7 @@ class Analysed:
     result_stamp: str  # of the result's record, and of the choices saved with it
     settings: str
     cells: Cells
-    text: str  # its main figures, or its refusal
+    text: str  # its main figures with their cautions, or its refusal
     refused: bool
 
 

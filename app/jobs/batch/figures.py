@@ -39,7 +39,9 @@ def analyse_result(
         return Analysed(stamp, settings, {"refused": str(outcome)}, str(outcome), refused=True)
     main = (figure for figure in outcome.findings.figures if not figure.group)
     words = "; ".join(f"{figure.title}: {figure_text(figure)}" for figure in main)
-    return Analysed(stamp, settings, _cells(outcome), words, refused=False)
+    cells = _cells(outcome)
+    words = " ".join([f"{words}.", str(cells["refused"]), *outcome.findings.cautions])
+    return Analysed(stamp, settings, cells, words.strip(), refused=False)
 
 
 def _cells(measurement: Measurement) -> Cells:

@@ -32,6 +32,7 @@ from app.jobs.batch.running import run_batch
 from app.jobs.batch.summary import SUMMARY
 from app.jobs.fusing import StackOptions
 from app.settings.folders import new_folder
+from fusion_core.files.containers import is_video
 from fusion_core.files.stored import readable
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
@@ -88,12 +89,15 @@ class BatchDialog(QDialog):
         self.pixel, self.step = OptionalNumber(6, "µm"), OptionalNumber(6, "µm")
         for field in (self.pixel, self.step):
             field.setSpecialValueText(_FROM_FILES)
+        self.speed = OptionalNumber(3, "µm/s", "For videos, in place of the Z step")
         self.direction = DirectionBox(_FROM_FILES)
         self.form, self.analysis = RecipeForm(session), AnalysisForm()
         self.analysis.edited.connect(self.error.hide)
         scale = {"Pixel size": self.pixel, "Z step": self.step, "Frames run": self.direction}
+        self._scale_form = form(scale)
+        self._scale_form.insertRow(2, "Focus speed", self.speed)
         self._settings = side_panel(
-            *(label("Scale", "heading"), form(scale)),
+            *(label("Scale", "heading"), self._scale_form),
             *(label("Fusion", "heading"), self.form),
             *(label("Analysis", "heading"), self.analysis),
             None,
@@ -156,7 +160,8 @@ class BatchDialog(QDialog):
             self._run(request)
 
         scale = Calibration(self.pixel.number(), self.step.number(), self.direction.bottom_up())
-        request = Request(StackOptions(scale), self.form.recipe, self.analysis.analyses())
+        options = StackOptions(scale, speed_um_s=self.speed.number())
+        request = Request(options, self.form.recipe, self.analysis.analyses())
         self.error.hide()
         job = partial(_plan, list(self._inputs), self.root)
         self._listing.submit(job, begin, self._failed, supersede=False)
@@ -182,6 +187,8 @@ class BatchDialog(QDialog):
 
     def _draw(self) -> None:
         self._rows = {entry.source: index for index, entry in enumerate(self.entries)}
+        has_video = any(is_video(entry.source) for entry in self.entries)
+        self._scale_form.setRowVisible(self.speed, has_video or bool(self.speed.number()))
         self.table.clear()
         for entry in self.entries:
             _fill(QTreeWidgetItem(self.table), entry)

@@ -1,6 +1,7 @@
 """Show what was understood of a stack, ask for what is missing, and hand it on to be fused."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from app.gui.widgets.layout import button, column, label, row, side_panel
 from app.jobs import documents
 from app.jobs.fusing import StackOptions
 from app.jobs.reviewing import Reader, Tile, missing_scale, with_scale
+from fusion_core.errors import InputError
 from fusion_core.files.series import SERIES
 from fusion_core.files.stored import readable
 from fusion_core.imaging.pixels import Levels
@@ -44,7 +46,8 @@ class OpenDialog(QDialog):
         self._reader = Reader([])
         self._choice: dict[str, int] = {}
         self._as_read: Stack | None = None  # without the user's scale
-        self._read_error = ""
+        self._scaled: Stack | None = None
+        self._read_error = self._scale_error = ""
         self._is_first_read = False
         self._is_current = False  # whether the last reading has the latest ticks and choices
         self._is_accepted = False  # and waiting for it
@@ -94,8 +97,8 @@ class OpenDialog(QDialog):
         """While the stack is being read again, it goes on once that is done."""
         self.scale.finish_typing()
         self._is_accepted = not self._is_current
-        if self._is_current and self._as_read and not self._trouble():
-            self._session.open_as_read(self._reader.paths, self._scaled(self._as_read))
+        if self._is_current and self._scaled and not self._trouble():
+            self._session.open_as_read(self._reader.paths, self._scaled)
             super().accept()
 
     def done(self, outcome: int) -> None:
@@ -103,12 +106,13 @@ class OpenDialog(QDialog):
         super().done(outcome)
 
     def _forget(self) -> None:
-        held = [self._reader, self._as_read, self.frames.tiles]
+        held = [self._reader, self._as_read, self._scaled, self.frames.tiles]
         self._showing.stop()
         self._rereading.stop()
         self._reading.cancel()
         self._reader, self._choice, self._as_read = Reader([]), {}, None
-        self._read_error, self._is_accepted = "", False
+        self._scaled, self._is_accepted = None, False
+        self._read_error = self._scale_error = ""
         self.choices.reset()
         self.scale.reset()
         self.frames.ticked = {}
@@ -167,18 +171,22 @@ class OpenDialog(QDialog):
             self.accept()
 
     def _first_question(self) -> QWidget:
-        boxes = [box for box in self.choices.boxes.values() if box.isVisible()]
+        boxes: list[QWidget] = [box for box in self.choices.boxes.values() if box.isVisible()]
         if not self._as_read:
             return [*boxes, self.frames][0]
         fields = [self.scale.facts[name].field for name in missing_scale(self._as_read)]
-        return [*boxes, *fields, self.go][0]
-
-    def _scaled(self, stack: Stack) -> Stack:
-        return with_scale(stack, self.scale.given)
+        offered = [*boxes, *fields, self.scale.speed, self.go]
+        return next(widget for widget in offered if widget.isVisible())
 
     def _show_stack(self) -> None:
-        if self._as_read:
-            stack = self._scaled(self._as_read)
+        self._scaled, self._scale_error = None, ""
+        if stack := self._as_read:
+            try:
+                stack = with_scale(stack, self.scale.given, self.scale.speed.number())
+            except InputError as error:  # such as a speed for a video that pauses
+                stack = with_scale(stack, replace(self.scale.given, step_um=None))
+                self._scale_error = str(error)
+            self._scaled = stack
             rows, columns = stack.shape[:2]
             unit = stack.calibration.height_unit
             self.frames.show_tiles(self._reader.tiles(stack), unit, rows / columns)
@@ -191,12 +199,13 @@ class OpenDialog(QDialog):
         errors, ticked = self.frames.thumbnails.errors, self.frames.ticked
         used = (tile.name for tile in self.frames.tiles if tile.reason in (None, Reason.USER))
         broken = next((errors[name] for name in used if name in errors and name not in ticked), "")
-        return self._read_error or broken
+        return self._read_error or self._scale_error or broken
 
     def _show_state(self) -> None:
         stack, trouble = self._as_read, readable(self._trouble())
         has_tiles, can_tick = bool(self.frames.tiles), len(self.frames.tiles) > 1
-        advice = " Tick a bad frame to leave it out." if can_tick and not self.frames.ticked else ""
+        may_help = can_tick and not (self.frames.ticked or self._scale_error)
+        advice = " Tick a bad frame to leave it out." if may_help else ""
         self.error.setText(trouble + advice if trouble else "")
         self.error.setVisible(has_tiles and bool(trouble))
         self._nothing.setText(trouble or "Reading…")

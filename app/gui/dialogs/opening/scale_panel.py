@@ -72,6 +72,8 @@ class ScalePanel(QWidget):
         super().__init__()
         self.given = Calibration()  # only what the user has changed
         self.pixel, self.step = OptionalNumber(6, "µm"), OptionalNumber(6, "µm")
+        self.speed = OptionalNumber(3, "µm/s")
+        self._speed_fact = Fact("Focus speed", self.speed)
         self.direction = DirectionBox("unknown")
         self.objectives = QComboBox(placeholderText="Or choose the objective")
         self.objectives.setSizeAdjustPolicy(
@@ -83,19 +85,21 @@ class ScalePanel(QWidget):
             "bottom_up": Fact("Frames run", self.direction),
         }
         self.pixel.valueChanged.connect(self._take_pixel)
-        self.step.valueChanged.connect(lambda: self._take(step_um=self.step.number()))
+        self.step.valueChanged.connect(self._take_step)
+        self.speed.valueChanged.connect(lambda: self._take(step_um=None))
         self.direction.currentIndexChanged.connect(
             lambda: self._take(bottom_up=self.direction.bottom_up())
         )
         self.objectives.activated.connect(self._take_objective)
         self.spacing = label(role="hint", wrap=True)
         pixel, step, direction = self.facts.values()
-        layout = column(pixel, self.objectives, step, direction, self.spacing)
+        layout = column(pixel, self.objectives, step, self._speed_fact, direction, self.spacing)
         layout.setSpacing(12)
         self.setLayout(layout)
 
     def reset(self) -> None:
         self.given = Calibration()
+        self._clear_speed()
         self.objectives.clear()
         with suppress(InputError):  # the Capture page says what is wrong with that file
             for objective in load_objectives().known:
@@ -105,7 +109,7 @@ class ScalePanel(QWidget):
             fact.is_edited = False
 
     def finish_typing(self) -> None:
-        for field in (self.pixel, self.step):
+        for field in (self.pixel, self.step, self.speed):
             field.interpretText()
 
     def show_stack(self, stack: Stack) -> None:
@@ -126,9 +130,32 @@ class ScalePanel(QWidget):
             else:
                 fact.show_known(f"{value:g} µm", hint)
             fact.setVisible(is_stack or name == "pixel_um")
+        self._show_speed(stack)
         is_asked = stack.origin("pixel_um") in (Origin.UNKNOWN, Origin.OPTION)
         self.objectives.setVisible(is_asked and bool(self.objectives.count()))
         self.spacing.setText(_spacing(stack) if is_stack else "")
+
+    def _show_speed(self, stack: Stack) -> None:
+        """A video takes a speed in place of a step; it needs one if its steps cannot be counted."""
+        video = None if stack.is_picture else stack.video
+        self._speed_fact.setVisible(video is not None)
+        self._speed_fact.is_edited = True
+        self._speed_fact.show_known("", "In place of the Z step, if the focus moved steadily.")
+        step = self.facts["step_um"]
+        if stack.speed_um_s:
+            step.show_known(f"{stack.calibration.step_um:g} µm", "From the speed.")
+        if video and not video.is_count_sure:
+            step.hide()
+            if not stack.speed_um_s:
+                self._speed_fact.show_missing(_IF_UNKNOWN["step_um"])
+
+    def _clear_speed(self) -> None:
+        with QSignalBlocker(self.speed):
+            self.speed.setValue(0)
+
+    def _take_step(self) -> None:
+        self._clear_speed()
+        self._take(step_um=self.step.number())
 
     def _take(self, **changes: float | str | None) -> None:
         self.given = replace(self.given, **changes)  # type: ignore[arg-type]
@@ -148,6 +175,8 @@ def _spacing(stack: Stack) -> str:
     unit, origin = stack.calibration.height_unit, stack.origin("z")
     gaps = np.abs(np.diff(stack.heights))
     source = "the frames' order" if origin is Origin.UNKNOWN else ORIGIN_WORDS[origin]
+    if stack.speed_um_s:
+        source = "the frame's time"
     words = f"Each Z is from {source}. The stack spans {gaps.sum():.4g} {unit}"
     if np.ptp(gaps) > 2 * _EVEN * np.median(gaps):
         words += f" in uneven steps of {gaps.min():.3g} to {gaps.max():.3g}"

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -166,6 +167,24 @@ def test_a_series_that_cannot_be_read_leaves_the_others_on_offer(dialog, look, t
     assert not dialog.go.isEnabled() and not asked(dialog)
     qtbot.keyClick(dialog.focusWidget(), Key.Key_Down)
     qtbot.waitUntil(dialog.go.isEnabled)
+
+
+def test_a_video_takes_a_speed_in_place_of_a_step(dialog, session, look, tmp_path, qtbot):
+    video = cv2.VideoWriter(
+        tmp_path / "a.avi", cv2.VideoWriter.fourcc(*"FFV1"), 10, (32, 32), False
+    )
+    for frame in FRAMES[[0, 0, 0, 1, 2, 3, 4]]:
+        video.write(np.ascontiguousarray(frame))
+    video.release()
+    look(tmp_path / "a.avi")
+    assert len(captions(dialog)) == 5
+    dialog.scale.step.setValue(7)
+    dialog.scale.speed.selectAll()
+    qtbot.keyClicks(dialog.scale.speed, "20")
+    with qtbot.waitSignal(session.document_changed, timeout=60_000):
+        dialog.go.click()  # with the speed still being typed
+    result = session.document.result
+    assert (result.speed_um_s, result.calibration.step_um) == (20, 2)
 
 
 def test_only_the_frames_in_view_are_decoded(dialog, look, folder, decoded, qtbot, monkeypatch):
