@@ -50,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # sweeping the libraries at exit takes a tenth of a small job
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Windows' default for a pipe cannot hold every name.
-        sys.stdout.reconfigure(encoding="utf-8")
+        # A path's bytes that are not UTF-8 become escapes, as on standard error and in JSON.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         command = import_module(f"app.commands.{name}")
         command.add_arguments(parser)

@@ -8,7 +8,7 @@ import numpy as np
 import tifffile
 
 from fusion_core.files.ome_metadata import ASSUMED
-from fusion_core.files.stored import StrPath, atomic
+from fusion_core.files.stored import StrPath, atomic, readable
 from fusion_core.model.progress import Progress, silent
 from fusion_core.model.stack import Stack
 
@@ -52,7 +52,7 @@ def _metadata(stack: Stack, frames: list[int]) -> dict[str, Any]:
     ]
     metadata: dict[str, Any] = {
         "axes": "ZYXS"[: len(stack.shape) + 1],
-        "Name": stack.sample,
+        "Name": readable(stack.sample),
         "Description": " ".join(filter(None, remarks)),
     }
     if calibration.pixel_um:  # OME's default unit is the µm

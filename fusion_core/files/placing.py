@@ -93,7 +93,10 @@ def place_frames(
         left_out += [LeftOut(frames[k].name, Reason.RETAKE, k + 1) for k in retakes]
         notes += _order_notes(frames, kept, retakes)
         z = np.array(best.z)[kept]
-        steps, found = _steps(z, best, scale.step_um)
+        try:
+            steps, found = _steps(z, best, scale.step_um)
+        except InputError as error:
+            raise InputError(f"{name} has impossible Z positions. {error}") from error
         if found.step_um and scale.step_um and found.step_um != scale.step_um:
             notes.append(disagreement("step_um", best.origin, found.step_um, origin, scale.step_um))
         for other in positions[1:]:

@@ -24,6 +24,9 @@ _SAMPLES_A_SIDE = 40  # the cells that stand for all
 _STRONG_SHARE = 0.1  # of those; noise would make the others' curves look narrow
 _CUT_SHORT_POWER = 0.2  # a curve of 10,000 times the noise then ranks with one of 6 times
 _UNRELATED = 0.1  # a correlation at which the curve has ended; its lobes never fall so low
+# How far a peak moves, for each unit of variance that interpolation adds, in spreads. It covers
+# rendered metal whose step doubles at the surface.
+_SHIFT_PER_BLUR = 0.4
 _NEGLIGIBLE = 0.02  # a weight that only rounding of the Z positions has caused
 
 
@@ -38,14 +41,15 @@ class Slices:
     def of(cls, frame_steps: np.ndarray, contrast: Planes) -> Slices:
         gaps = np.diff(frame_steps)
         spacing = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
-        spread, group = curve_spread(sample_curves(contrast)), 1
+        curves = sample_curves(contrast)
+        if not _are_even(frame_steps):  # the spread is counted in slices
+            curves = _resampled(curves, frame_steps, spacing)
+        spread, group = curve_spread(curves), 1
         if spread > _WIDEST_SPREAD:
-            group = max(min(round(spread / _AVERAGED_SPREAD), len(contrast) // _FEWEST_SLICES), 1)
-        count = max(round((frame_steps[-1] - frame_steps[0]) / spacing) + 1, 2)
-        count = min(count, _MOST_SLICES_PER_FRAME * len(frame_steps))
-        even = np.linspace(frame_steps[0], frame_steps[-1], count)
-        spare = count % group
-        groups = even[spare // 2 :][: count - spare].reshape(-1, group)
+            group = max(min(round(spread / _AVERAGED_SPREAD), len(curves) // _FEWEST_SLICES), 1)
+        even = _even_steps(frame_steps, spacing)
+        spare = len(even) % group
+        groups = even[spare // 2 :][: len(even) - spare].reshape(-1, group)
         indices = np.interp(groups, frame_steps, np.arange(len(frame_steps)))
         shares = [_shares(row) for row in indices]
         return cls(frame_steps, groups.mean(axis=1), shares, spread / group)
@@ -75,12 +79,42 @@ class Slices:
             return position
         return np.interp(self.to_steps(position), self.frame_steps, indices).astype(np.float32)
 
+    def with_interpolation_error(self, uncertainty: np.ndarray, position: np.ndarray) -> np.ndarray:
+        """In slices, as both are. A slice between distant frames flattens one side of a curve."""
+        if _are_even(self.frame_steps):
+            return uncertainty
+        after = np.searchsorted(self.frame_steps, self.steps).clip(1, len(self.frame_steps) - 1)
+        below, above = (abs(self.frame_steps[k] - self.steps) for k in (after - 1, after))
+        spread = max(self.spread, 1)
+        reach = round(2 * spread)
+        added = np.pad(below * above / self.spacing**2, reach)  # a variance, in slices
+        blur = np.lib.stride_tricks.sliding_window_view(added, 2 * reach + 1).max(axis=1)
+        error = np.interp(position, np.arange(len(self)), _SHIFT_PER_BLUR * blur / spread)
+        return np.hypot(uncertainty, error, dtype=np.float32)
+
     def mean(self, index: int, of_frame: Callable[[int], np.ndarray]) -> np.ndarray:
         """A slice's map, from those of its frames. A lone frame's is passed on as it is."""
         shares = self.weights[index]
         if len(shares) == 1:
             return of_frame(next(iter(shares)))
         return np.sum([of_frame(k) * np.float32(share) for k, share in shares.items()], axis=0)
+
+
+def _are_even(frame_steps: np.ndarray) -> bool:
+    return bool(np.ptp(np.diff(frame_steps)) < _NEGLIGIBLE)
+
+
+def _even_steps(frame_steps: np.ndarray, spacing: float) -> np.ndarray:
+    count = max(round((frame_steps[-1] - frame_steps[0]) / spacing) + 1, 2)
+    count = min(count, _MOST_SLICES_PER_FRAME * len(frame_steps))
+    return np.linspace(frame_steps[0], frame_steps[-1], count)
+
+
+def _resampled(curves: np.ndarray, frame_steps: np.ndarray, spacing: float) -> np.ndarray:
+    indices = np.interp(_even_steps(frame_steps, spacing), frame_steps, np.arange(len(curves)))
+    before = np.minimum(indices.astype(int), len(curves) - 2)
+    share = (indices - before).astype(np.float32)[:, None]
+    return curves[before] * (1 - share) + curves[before + 1] * share
 
 
 def _shares(frame_indices: np.ndarray) -> dict[int, float]:

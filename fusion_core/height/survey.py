@@ -74,7 +74,7 @@ class Survey:
         cells, whole = self.cells, Region.whole(self.frames.shape)
         measured, has_raw = cells.confidence > 0, np.isfinite(cells.raw_position)
         raw = np.where(has_raw, cells.raw_position, cells.position)
-        uncertainty = cells.uncertainty
+        uncertainty = self.slices.with_interpolation_error(cells.uncertainty, cells.position)
         if cutoff_px is None:
             unblur = sharpening(cells.position, _INTERPOLATION_VARIANCE, MOST_SHARPENING / 2)
             position = cells.position + np.where(erode(measured, 1), unblur, 0)

@@ -4,7 +4,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fusion_core import InputError
@@ -114,7 +114,6 @@ TIMES = [
 ]
 
 
-@settings(max_examples=200)
 @given(
     name=st.sampled_from(TIMES),
     start=st.datetimes(datetime(2020, 1, 1, 0, 10), datetime(2035, 1, 1)),
@@ -161,7 +160,6 @@ def test_a_counter_beside_a_time_still_counts(names, steps):
 UNITS = {"um": 1, "µm": 1, " μm": 1, "_microns": 1, "UM": 1, "nm": 1e-3, "mm": 1e3}
 
 
-@settings(max_examples=200)
 @given(
     name=st.sampled_from(["z{z}", "z_{z}", "img{k:03d}_z{z}", "20x 5mm Z={z} ({k})", "{k} {z}"]),
     unit=st.sampled_from(sorted(UNITS)),

@@ -140,6 +140,11 @@ def test_sources_that_disagree_are_both_named(tmp_path):
     assert "bottom-up by your setting, but top-down by the files' metadata" in stack.warnings[2]
 
 
+def test_impossible_positions_name_the_file(tmp_path):
+    with pytest.raises(InputError, match=r"a\.ome\.tif has impossible Z"):
+        read_stack(ome(tmp_path, unit="m", z=[0, 5, 10]))
+
+
 def test_positions_overrule_a_stated_step_and_say_so(tmp_path):
     stack = read_stack(ome(tmp_path, PhysicalSizeZ=5))
     assert (stack.heights, codes(stack)) == (HEIGHTS, ["sources_disagree"])
