@@ -14,6 +14,8 @@ from fusion_core.files.name_times import HALF_OF_DAY, find_times
 from fusion_core.model.notes import warning
 
 _NUMBER = re.compile(r"([-+−]?\d+(?:[.,]\d+)?)")
+# The usual names, which spare the 10 ms that the patterns of lengths and times take to compile.
+_PLAINLY_COUNTED = re.compile(r"(?:[a-z]|img|dsc|image|frame|slice)?_?(\d{1,5})", re.IGNORECASE)
 _FIRST_MARK = 0xE000  # characters for private use, which stand in for what was read from a name
 # Cameras and screenshot tools number only the later pictures of one second.
 _SAME_SECOND = r"(?:(?<=\d{8}[-_t ]\d{6})[-_~]|(?<=\d\d[-_.]\d\d|\d{5}) ?\()(\d+)\)?$"
@@ -80,6 +82,9 @@ def order_frames(paths: Sequence[Path]) -> FrameOrder:
 
 def _fields(paths: Sequence[Path]) -> tuple[list[_Field], Lengths | None]:
     """The values in the names from left to right, and the Z among them."""
+    plain = [found[1] for path in paths if (found := _PLAINLY_COUNTED.fullmatch(path.stem))]
+    if len(plain) == len(paths):
+        return [_Field([Fraction(int(text)) for text in plain], plain)], None
     names = with_decimal_points([path.stem.casefold() for path in paths])
     later = [re.search(_SAME_SECOND, name) for name in names]
     last = []
@@ -122,8 +127,10 @@ def _check_one_series(ordered: list[Path], rest: list[_Field], after: _Field | N
 
 
 def _pattern(path: Path) -> str:
-    name = re.sub(HALF_OF_DAY, "", re.sub(_SAME_SECOND, "", path.stem.casefold()))
-    return _NUMBER.sub("#", without_lengths(name))
+    name = path.stem.casefold()
+    if not _PLAINLY_COUNTED.fullmatch(name):
+        name = without_lengths(re.sub(HALF_OF_DAY, "", re.sub(_SAME_SECOND, "", name)))
+    return _NUMBER.sub("#", name)
 
 
 def _natural(paths: Sequence[Path]) -> FrameOrder:
