@@ -1,5 +1,6 @@
 """The formats that hold many planes in one file. Each reader loads when it is needed."""
 
+import re
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -26,6 +27,14 @@ CONTAINERS = (
     Container("video", _VIDEO_SUFFIXES, "fusion_core.files.video"),
 )
 SUFFIXES = {suffix for container in CONTAINERS for suffix in container.suffixes}
+_MARKS = {  # how files start
+    rb"II[*+]\0|MM\0[*+]": ".tif",
+    rb"ZISRAWFILE": ".czi",
+    rb"p\0\0\0....\*": ".lif",
+    rb"\xda\xce\xbe\n": ".nd2",
+    rb"....ftyp": ".mp4",
+    rb"RIFF....AVI": ".avi",
+}
 
 
 def is_container(path: Path) -> bool:
@@ -41,9 +50,18 @@ def describe(path: Path) -> list[Series]:
     """From the headers; only a video has to be decoded."""
     container = next(one for one in CONTAINERS if path.suffix.lower() in one.suffixes)
     with tiff.decoding(path):
-        if not path.stat().st_size:
-            raise InputError(f"{path} is empty.")
+        _check_start(path, container)
         return import_module(container.reader).describe(path)
+
+
+def _check_start(path: Path, named: Container) -> None:
+    with path.open("rb") as file:
+        start = file.read(16)
+    if not start:
+        raise InputError(f"{path} is empty.")
+    for mark, suffix in _MARKS.items():
+        if re.match(mark, start, re.DOTALL) and suffix not in named.suffixes:
+            raise InputError(f"{path} has the wrong suffix; by its content, it should be {suffix}.")
 
 
 def has_stack(described: Sequence[Series]) -> bool:

@@ -64,6 +64,11 @@ def test_a_broken_file_is_named_with_the_cause(path, spoil, cause):
         read_stack(path)
 
 
+def test_a_wrong_suffix_is_named(path):
+    with pytest.raises(InputError, match=f"wrong suffix.*should be {path.suffix}"):
+        read_stack(path.rename(path.with_suffix(".tif")))
+
+
 def test_limits_are_kept_from_the_header(tmp_path):
     huge = {"uiWidth": 90_000, "uiHeight": 90_000}
     wide = [(1, 90_000, 1, 1), (2, 90_000, 90_000, 1), LIF_XYZ[2]]
