@@ -19,7 +19,7 @@ _BLOCKS = (8, 6)  # the change is that of the block that changed most: often onl
 _MOST_CODING = 2.5  # at a key frame; up to 1.9 was seen with usual settings of H.264 and MPEG-4
 _LEAST_MOVE = 1.0  # in a video with key frames, which make smaller changes all the time
 _CLEAR = 2  # times the change within a held picture
-_VERY_CLEAR = 4
+_VERY_CLEAR = 4  # for one that is not among many
 _FEWEST_HELD, _COMMON = 3, 0.25  # pictures, and their share of the frames; fewer may be chance
 _DWELL_FRAMES = 4  # where pictures are held this long, a lone frame shows the stage on its way
 _STILL_FRAMES = 4  # the fewest that make a still end
@@ -42,6 +42,8 @@ def thumbnail(frame: np.ndarray) -> np.ndarray:
 
 
 class _Changes:
+    """How much frames differ. `into[k]` is the change from the frame before frame k."""
+
     def __init__(self, thumbnails: Sequence[np.ndarray], white: float, least_move: float) -> None:
         self.least_move = least_move
         self._thumbnails, self._gain = thumbnails, np.float32(2 * 255 / white)
@@ -81,14 +83,26 @@ def find_pictures(thumbnails: Sequence[np.ndarray], white: float, has_key_frames
     last = _still_end(changes, range(len(thumbnails) - 1, first - 1, -1))
     inner = range(first + 1, last)
     held = _held(changes, inner)
-    if len(held) >= _FEWEST_HELD and sum(map(len, held)) >= _COMMON * len(inner):
+    is_common = len(held) >= _FEWEST_HELD and sum(map(len, held)) >= _COMMON * len(inner)
+    # As when the focus is turned by hand. The frames between the rests are then the sweep.
+    goes_in_bursts = is_common and _dwells(held) and _usual_gap(held) >= _DWELL_FRAMES
+    if is_common and not goes_in_bursts:
         return _at_usual_pace(changes, inner, held)
     certain = [frames for frames in held if changes.stands_out(frames)]
     repeats = {frame for frames in certain for frame in frames[1:]}
     firsts = [k for k in range(first, last + 1) if k not in repeats]
-    if _may_hide_more(changes, held, firsts):
+    if goes_in_bursts or _may_hide_more(changes, held, firsts):
         return Pictures(firsts, [], is_count_sure=False)  # a long hold may then be the usual one
     return Pictures(firsts, _pauses(changes, certain, 1), is_count_sure=True)
+
+
+def _dwells(held: Sequence[range]) -> bool:
+    return bool(np.median(list(map(len, held))) >= _DWELL_FRAMES)
+
+
+def _usual_gap(pictures: Sequence[range]) -> float:
+    """The frames in which the stage is on its way. Longer gaps hide pictures as well."""
+    return float(np.quantile([b.start - a.stop for a, b in pairwise(pictures)], 0.25))
 
 
 def _may_hide_more(changes: _Changes, held: list[range], firsts: list[int]) -> bool:
@@ -96,11 +110,10 @@ def _may_hide_more(changes: _Changes, held: list[range], firsts: list[int]) -> b
     brief = [frames for frames in held if len(frames) <= _PAUSE]
     if not any(map(changes.stands_out, brief)) and len(held) < _FEWEST_HELD:
         return False
-    moves = changes.into[firsts[1:]]
-    clear = np.flatnonzero(
-        moves > (_MOST_CODING if changes.least_move else changes.clear_move(held))
-    )
-    return bool(len(clear) == 0 or np.ptp(clear) > len(clear))
+    most_for_a_repeat = _MOST_CODING if changes.least_move else changes.clear_move(held)
+    is_clear = changes.into[firsts[1:]] > most_for_a_repeat
+    # One small move is the passage through focus, and a few at the ends only shift the zero.
+    return bool(is_clear.mean() < 0.5 or np.count_nonzero(~np.trim_zeros(is_clear)) > 1)
 
 
 def _at_usual_pace(changes: _Changes, inner: range, held: list[range]) -> Pictures:
@@ -108,12 +121,10 @@ def _at_usual_pace(changes: _Changes, inner: range, held: list[range]) -> Pictur
     clear_move = changes.clear_move(held)
     unheld = set(inner).difference(*held)
     lone = [range(k, k + 1) for k in unheld if changes.around(range(k, k + 1)) > clear_move]
-    dwells = np.median(list(map(len, held))) >= _DWELL_FRAMES
-    clear = held if dwells else sorted(held + lone, key=min)
+    clear = held if _dwells(held) else sorted(held + lone, key=min)
     usual = float(np.median(list(map(len, clear))))
     lengths = [len(frames) for frames in clear if len(frames) <= _PAUSE * usual]
-    # The frames in which the stage is on its way. Longer gaps hide pictures as well.
-    moving = float(np.quantile([b.start - a.stop for a, b in pairwise(clear)], 0.25))
+    moving = _usual_gap(clear)
     pace = float(np.mean(lengths)) + moving
     seen = [frames.start for frames in clear]
     guessed = _spread(inner, set(inner).difference(*clear), pace, moving)

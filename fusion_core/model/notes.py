@@ -19,8 +19,8 @@ WARNINGS = {
     "frames_reordered": "Taken out of sequence, and put in the order of focus: {files}.",
     "repeats_dropped": "Dropped from the video, as showing nothing new: frames {frames}.",
     "repeats_unclear": (
-        "The video repeats frames, and its compression hides which, so heights in frames may be "
-        "miscounted. Give the speed of the focus."
+        "The video repeats frames, but not so clearly that its steps can be counted, so heights "
+        "in frames may be off. If the focus moved steadily, give its speed."
     ),
     "frame_rate_varies": (
         "The video's frames are unevenly spaced in time, and each was taken as one step. "

@@ -39,9 +39,9 @@ def check_countable(warnings: Sequence[str]) -> None:
     """A Z step is of no use where the steps cannot be counted."""
     if any(getattr(note, "code", "") == "repeats_unclear" for note in warnings):
         raise InputError(
-            "The video repeats frames, and its compression hides which, so steps cannot be "
-            "counted. Fuse it with the speed of the focus (--speed-um-s) in place of the Z step, "
-            "or save it with less compression."
+            "The video repeats frames, but its steps cannot be counted: compression hides them, "
+            "or the focus moved in bursts. If it moved steadily, fuse with its speed "
+            "(--speed-um-s) in place of the Z step; else record with less compression."
         )
 
 

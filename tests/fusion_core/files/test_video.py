@@ -96,6 +96,32 @@ def test_moves_too_small_to_see_are_counted_at_the_usual_pace():
     assert found.is_count_sure
 
 
+@pytest.mark.parametrize(
+    ("focus", "lengths"),
+    [
+        (CREEPING, [1] * 3 + [2] + [1] * 19),
+        (np.r_[0:7, np.linspace(6.05, 7, 30)], [3] * 37),
+        (np.r_[0:7, np.linspace(6.05, 7, 12)], [3] * 19),
+    ],
+)
+def test_a_count_is_unsure_where_repeats_may_hide(focus, lengths):
+    assert not pictures(np.repeat(focus, lengths), noise=0.3, levels=(3.0, 10.0)).is_count_sure
+
+
+def test_a_focus_turned_in_bursts_keeps_every_picture():
+    sweep = np.arange(0, 12.5, 0.5)
+    focus = np.repeat(sweep, [12 if k % 6 == 3 else 1 for k in range(len(sweep))])
+    found = pictures(focus, has_key_frames=False)
+    assert focus[found.firsts].tolist() == sweep.tolist()
+    assert not found.is_count_sure
+
+
+def test_flicker_is_no_new_picture():
+    frames = shots(np.repeat(STEPS, 2))
+    frames[1::2] = [cv2.convertScaleAbs(frame, alpha=0.9) for frame in frames[1::2]]
+    assert len(find_pictures(list(map(thumbnail, frames)), 255, True).firsts) == len(STEPS)
+
+
 def test_a_step_is_refused_where_steps_cannot_be_counted(tmp_path):
     focus = np.repeat(CREEPING, np.resize([2, 4, 3, 1], len(CREEPING)))
     path = write_video(tmp_path / "a.mp4", shots(focus, levels=(3.0, 10.0)))
