@@ -146,13 +146,16 @@ def _still_end(changes: _Changes, frames: range) -> int:
         return frames[0]
     noise = min(max(_CLEAR * float(np.median(opening)), changes.least_move), _MOST_CODING)
     still = list(takewhile(lambda frame: changes.between(frames[0], frame) <= noise, frames))
-    if len(still) >= _STILL_FRAMES:
-        return still[-1]
-    for length in range(len(opening), 1, -1):  # a shorter one must end in a clear move
-        within = max(*opening[: length - 1], changes.between(frames[0], frames[length - 1]))
-        if within <= _MOST_CODING and changes.is_clear(opening[length - 1], within):
-            return frames[length - 1]
-    return frames[0]
+    length = len(still) if len(still) >= _STILL_FRAMES else 1
+    # If a clear move ends it, it may be shorter, or change as the coding settles.
+    within = 0.0
+    for place, (frame, after) in enumerate(pairwise(frames), 1):
+        within = max(within, changes.between(frames[0], frame))
+        if within > _MOST_CODING:
+            break
+        if changes.is_clear(changes.between(frame, after), within):
+            length = max(length, place)
+    return frames[length - 1]
 
 
 def _held(changes: _Changes, frames: range) -> list[range]:

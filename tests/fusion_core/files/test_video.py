@@ -116,6 +116,11 @@ def test_a_focus_turned_in_bursts_keeps_every_picture():
     assert not found.is_count_sure
 
 
+def test_a_still_start_is_dropped_though_its_coding_settles():
+    frames = [*shots([0], noise=2), *shots([0] * 5 + STEPS)]
+    assert find_pictures(list(map(thumbnail, frames)), 255, False).firsts == list(range(6, 18))
+
+
 def test_flicker_is_no_new_picture():
     frames = shots(np.repeat(STEPS, 2))
     frames[1::2] = [cv2.convertScaleAbs(frame, alpha=0.9) for frame in frames[1::2]]
