@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fusion_core.analysis.topography.filtering import RIM_BLUR_PX
-from fusion_core.analysis.topography.form import CURVED, PLANE, WARPED, Form, terms_at
+from fusion_core.analysis.topography.form import CURVED, NEXT_ORDER, PLANE, WARPED, Form, terms_at
 from fusion_core.analysis.topography.level_uncertainty import level_uncertainty
 from fusion_core.analysis.topography.samples import Samples
 from fusion_core.imaging.morphology import dilate
@@ -93,9 +93,11 @@ class Fit:
         least, greatest = self.curvatures
         return bool(-least > max(self.pit_depth, greatest / MIN_ROUNDNESS))
 
-    def form(self) -> Form:
+    def form(self, shape_is_given: bool) -> Form:
+        """Unless the user has given the shape, the specimen may have that of the next order."""
         samples, residuals, count = self.samples, self.residuals, len(self.coefficients)
-        terms = _terms(samples, WARPED, self.parabola)
+        unsure = count if shape_is_given else NEXT_ORDER[count]
+        terms = _terms(samples, max(unsure, WARPED), self.parabola)
         noise = max(self.sigma, samples.noise)
         return Form(
             coefficients=self.coefficients,
@@ -106,7 +108,7 @@ class Fit:
             raised=float(self.raised.mean()),
             reference=samples.in_pixels(self.reference),
             uncertainty=level_uncertainty(
-                terms, count, residuals, self.reference, noise, samples.stride_px
+                terms, unsure, residuals, self.reference, noise, samples.stride_px
             ),
             parabola=self.parabola,
         )
@@ -177,6 +179,7 @@ def _clear_of_rims(residuals: np.ndarray, band: float, samples: Samples) -> np.n
 
 
 def _terms(samples: Samples, count: int, parabola: np.ndarray | None) -> np.ndarray:
-    if parabola is None:
-        return np.ascontiguousarray(samples.terms[..., :count])
-    return terms_at(samples.terms[..., 1], samples.terms[..., 2], parabola)
+    terms = samples.terms
+    if parabola is not None:
+        terms = terms_at(terms[..., 1], terms[..., 2], parabola)
+    return np.ascontiguousarray(terms[..., :count])

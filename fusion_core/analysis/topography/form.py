@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-# The powers of x and y in each term. A form has the first 3, 6 or all 10.
-POWERS = ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2), (0, 3))
+# The powers of x and y in each term, up to the fourth order. A form has the first 3, 6 or 10.
+POWERS = tuple((order - of_y, of_y) for order in range(5) for of_y in range(order + 1))
 PLANE, CURVED, WARPED = 3, 6, 10
 ROUNDED = CURVED + 2  # see `terms_at`
+# How many terms each form would have with one order more.
+NEXT_ORDER = {PLANE: CURVED, CURVED: WARPED, ROUNDED: WARPED + 2, WARPED: len(POWERS)}
 
 
 class LevelUncertainty(NamedTuple):
@@ -68,13 +70,13 @@ class Form:
 def terms_at(x: np.ndarray, y: np.ndarray, parabola: np.ndarray | None = None) -> np.ndarray:
     """A row of terms for each point, whose coordinates are `scaled`.
 
-    With the coefficients of a second-order `parabola`, the terms of third order give way to two
-    that round it into a circle.
+    With the coefficients of a second-order `parabola`, two terms that round it into a circle come
+    before those of third order.
     """
-    of_x, of_y = ([np.ones_like(each), each, each * each, each * each * each] for each in (x, y))
+    of_x, of_y = ([np.ones_like(a), a, a * a, a * a * a, np.square(a * a)] for a in (x, y))
     terms = [of_x[x_power] * of_y[y_power] for x_power, y_power in POWERS]
     if parabola is not None:
-        terms[CURVED:] = _rounding_terms(parabola, x, y)
+        terms[CURVED:CURVED] = _rounding_terms(parabola, x, y)
     return np.stack(terms, axis=-1)
 
 

@@ -19,8 +19,9 @@ def level_uncertainty(
 ) -> LevelUncertainty:
     """Least squares' own covariance, and the bend that the form has left in the residuals.
 
-    `terms`, `residuals` and the mask `reference` are maps of points `stride_px` apart. The form has
-    the first `count` of the terms. `noise` is the standard uncertainty of one height.
+    `terms`, `residuals` and the mask `reference` are maps of points `stride_px` apart. The first
+    `count` terms are those that the points had to fix.
+    `noise` is the standard uncertainty of one height.
     """
     design = terms[reference]
     moments = design.T @ design / len(design)

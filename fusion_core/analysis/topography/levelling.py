@@ -52,7 +52,7 @@ def find_form(
         fit = painted_surface(painted, samples)
     else:
         fit = _undamaged_surface(samples, level, progress)
-    form = fit.form()
+    form = fit.form(shape_is_given=level != "auto")
     _check_within_scan(form, result, heights)
     return form
 

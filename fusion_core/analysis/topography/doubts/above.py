@@ -5,6 +5,7 @@ import numpy as np
 
 from fusion_core.analysis.topography.doubts.layout import (
     Layout,
+    convex_hull,
     edge_share,
     is_convex,
 )
@@ -46,7 +47,8 @@ def has_remnants(layout: Layout) -> bool:
         tops.append(rise.max())
         if np.mean(np.abs(rise - top) < fit.band) > MIN_FLAT_TOP:
             flat_tops.append(top)
-            if not is_convex(area.mask):
+            # A gap in its top does not make its outline hollow.
+            if not is_convex(area.mask | convex_hull(area.mask) & fit.samples.blank):
                 return True
     return _count_highest(flat_tops, fit.band) >= 2 or _count_highest(tops, 2 * fit.band) >= 3
 

@@ -32,10 +32,7 @@ def falls_away(layout: Layout) -> bool:
     inside = (fit.depth > fit.pit_depth) & layout.hull
     if outside.mean() > max(WIDE_OVERHANG, inside.mean()) and not _is_step(fit, outside):
         return True
-    return any(
-        (outside & area.mask).mean() > MAX_FLANK and not _has_edge(fit, area)
-        for area in layout.sunken
-    )
+    return any((outside & area.mask).any() and not _has_edge(fit, area) for area in layout.sunken)
 
 
 def stands_on_lower_ground(layout: Layout) -> bool:

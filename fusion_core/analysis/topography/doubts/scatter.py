@@ -13,6 +13,8 @@ WAVINESS_LAGS_PER_SIDE = 16  # hills and valleys are wider than this fraction of
 # Unrelated heights differ by 1.41 sigma; by this much, they have a correlation of 0.68.
 MAX_RELATED_DIFFERENCE_SIGMAS = 0.8
 MIN_RIDGE_SKEWNESS = 0.5  # of the curvature: 0 for random roughness
+# Of the heights within the band, where normal scatter has 0 and 2.83.
+MAX_SKEWNESS, MIN_KURTOSIS = 0.2, 2.55
 
 
 def is_uneven(layout: Layout, shape_is_given: bool) -> bool:
@@ -26,8 +28,15 @@ def is_uneven(layout: Layout, shape_is_given: bool) -> bool:
     lag = samples.points_in(RIM_BLUR_PX / 2)
     if _ridge_skewness(residuals, lag) > MIN_RIDGE_SKEWNESS:
         return True
-    # Small pits, blurred, look like any roughness. Only the user can then say that there are none.
-    return fit.sigma > DEEP_RELIEF_STEPS * samples.step and not (layout.has_pits or shape_is_given)
+    if fit.sigma <= DEEP_RELIEF_STEPS * samples.step or layout.has_pits or shape_is_given:
+        return False
+    return not _is_normal(fit.residuals[fit.reference])
+
+
+def _is_normal(residuals: np.ndarray) -> bool:
+    """As random roughness is. Small pits all over leave a tail of ridges, or two levels."""
+    scores = (residuals - residuals.mean()) / residuals.std()
+    return bool(abs(np.mean(scores**3)) < MAX_SKEWNESS and np.mean(scores**4) > MIN_KURTOSIS)
 
 
 def _are_related(residuals: np.ndarray, lag: int, sigma: float) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -16,6 +17,7 @@ from fusion_core.analysis.topography.levelling import NoFlatSurface
 from fusion_core.analysis.topography.samples import Samples
 from fusion_core.files.stacks import read_stack
 from fusion_core.model.calibration import Calibration
+from tests.support.random_surfaces import random_specimen
 from tests.support.surfaces import TILTED, X, Y, bowl, result_of, roughness
 
 FLAT = TILTED - 16
@@ -38,6 +40,16 @@ def run_together(radius_px, depth_um):
     count = round(3.5 * 300 * 420 / (np.pi * radius_px**2))
     places = rng.uniform((-30, -30), (270, 390), (count, 2))
     return np.max([bowl(*place, radius_px, depth_um) for place in places], axis=0)
+
+
+def small_pits(share):
+    """On so much of the field, and blurred as the heights of a stack are."""
+    rng, depth = np.random.default_rng(1), np.zeros((260, 380))
+    pit = bowl(10, 10, 10, 1)[:21, :21]
+    for row, column in rng.integers((240, 360), size=(round(-275 * np.log(1 - share)), 2)):
+        place = depth[row : row + 21, column : column + 21]
+        np.maximum(place, rng.uniform(1.2, 2.4) * pit, out=place)
+    return cv2.GaussianBlur(depth[10:-10, 10:-10], (0, 0), 3.4)
 
 
 def depths(height, **settings):
@@ -69,7 +81,8 @@ def test_the_level_is_the_flat_beside_a_raised_part(part):
 
 @pytest.mark.parametrize("width_px", [200, 290])
 def test_a_wide_groove_is_no_tube(width_px):
-    assert depths(FLAT - groove(width_px)) == pytest.approx([10], abs=0.2)
+    (at_least,) = depths(FLAT - groove(width_px))  # the border cuts it
+    assert 9.5 < at_least < 10
 
 
 def test_a_ball_on_its_base_is_the_specimen():
@@ -150,7 +163,8 @@ def test_a_fracture_is_no_plane_even_if_the_user_says_so():
             Doubt.UNEVEN,
             id="97 % pitted, and one deep pit",
         ),
-        pytest.param(FLAT + roughness(0.8, grain_px=3), Doubt.UNEVEN, id="hollows all over"),
+        pytest.param(FLAT - small_pits(0.97), Doubt.UNEVEN, id="small pits all over"),
+        pytest.param(FLAT - small_pits(0.78), Doubt.UNEVEN, id="small pits, and flats between"),
         pytest.param(
             FLAT - np.minimum(run_together(45, 30), 5),
             Doubt.REMNANTS,
@@ -209,11 +223,25 @@ def test_the_dark_beyond_a_specimens_edge_is_no_mirror():
 
 
 def test_the_user_can_say_that_a_surface_is_only_rough():
-    assert depths(FLAT + roughness(0.8, grain_px=3), level="plane") == []
+    assert depths(FLAT - small_pits(0.97), level="plane") == []
+
+
+def test_random_roughness_is_no_pitting():
+    assert depths(FLAT + roughness(0.8, grain_px=3)) == []
+
+
+def test_gaps_in_a_raised_part_do_not_make_it_a_remnant():
+    gaps = disc(120, 230, 18) | disc(120, 270, 18)
+    height = np.where(gaps, np.nan, FLAT + 4 * disc(120, 250, 50) - PIT)
+    assert depths(height) == pytest.approx([6], abs=0.2)
+
+
+def test_a_small_corner_that_the_form_cannot_follow_is_no_pit():
+    assert doubt(random_specimen(2100).result) == Doubt.FALLS_AWAY
 
 
 def test_the_heights_own_noise_is_no_pitting():
-    result = result_of(FLAT + roughness(0.8, grain_px=3))
+    result = result_of(FLAT - small_pits(0.97))
     assert measure(replace(result, uncertainty=np.full(X.shape, 0.8, np.float32))).pits == ()
 
 

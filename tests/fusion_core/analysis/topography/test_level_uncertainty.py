@@ -3,6 +3,7 @@ import pytest
 
 from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.levelling import find_form
+from tests.support.random_surfaces import random_specimen
 from tests.support.surfaces import TILTED, X, bowl, result_of, roughness
 
 
@@ -21,6 +22,14 @@ def test_the_level_is_within_two_uncertainties_far_from_its_support(grain_px):
         assert form.uncertainty_at(120, 350) > 2 * form.uncertainty_at(120, 75)
     assert np.sum(np.array(errors) > 2) <= 1
     assert np.mean(errors) > 0.15  # nor is it needlessly wide
+
+
+def test_a_bend_that_two_corners_cannot_show_is_within_the_uncertainty():
+    specimen = random_specimen(679)  # a tube, taken for a plane, with a groove across most of it
+    heights = FilteredHeights.of(specimen.result)
+    form = find_form(specimen.result, heights, {"level": "auto"})
+    error = form.level[0, 0] - specimen.undamaged[0, 0]
+    assert 2 < error < 2 * form.uncertainty_at(0, 0)
 
 
 def test_the_reference_is_the_surface_without_its_pits_and_deposits():
