@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core.analysis.topography.filtering import connected_regions
+from fusion_core.analysis.topography.filtering import RIM_BLUR_PX, connected_regions
 from fusion_core.analysis.topography.fitting import Fit
 from fusion_core.imaging.morphology import opening
 
@@ -34,8 +34,12 @@ class Layout:
     @cached_property
     def hull(self) -> np.ndarray:
         """Of the surface, without the thin lines along which its form cuts through slopes."""
-        inliers = self.fit.inliers
-        wide = inliers & opening(inliers | self.fit.samples.blank, 1)
+        inliers, samples = self.fit.inliers, self.fit.samples
+        wide = inliers & opening(inliers | samples.blank, 1)
+        if self.fit.curvatures[1] > self.fit.pit_depth:
+            # A groove's own curve meets the flats beside it at a shallow angle, so in wider lines.
+            framed = np.pad(inliers | samples.blank, 1)
+            wide &= opening(framed, samples.points_in(RIM_BLUR_PX))[1:-1, 1:-1]
         return convex_hull(wide if 2 * wide.sum() > inliers.sum() else inliers)
 
     @cached_property

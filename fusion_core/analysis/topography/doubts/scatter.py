@@ -5,6 +5,7 @@ import numpy as np
 from fusion_core.analysis.topography.doubts.layout import Layout
 from fusion_core.analysis.topography.filtering import RIM_BLUR_PX
 from fusion_core.analysis.topography.fitting import differences, robust_sigma
+from fusion_core.imaging.morphology import erode
 
 MIN_RELIEF_STEPS = 1 / 3  # with more scatter, the band would hide pits that are a step deep
 DEEP_RELIEF_STEPS = 0.6  # with more, one point in twenty lies a step below the form
@@ -30,7 +31,9 @@ def is_uneven(layout: Layout, shape_is_given: bool) -> bool:
         return True
     if fit.sigma <= DEEP_RELIEF_STEPS * samples.step or layout.has_pits or shape_is_given:
         return False
-    return not _is_normal(fit.residuals[fit.reference])
+    # Where the range cuts the surface short, so wide a band would hide a pit that leaves it.
+    below_range = samples.beyond & np.isnan(samples.at_least)
+    return bool(erode(below_range, lag).any()) or not _is_normal(fit.residuals[fit.reference])
 
 
 def _is_normal(residuals: np.ndarray) -> bool:

@@ -230,10 +230,19 @@ def test_random_roughness_is_no_pitting():
     assert depths(FLAT + roughness(0.8, grain_px=3)) == []
 
 
+def test_roughness_may_hide_a_pit_that_leaves_the_range():
+    height = -5 + roughness(0.8, grain_px=3) - bowl(120, 180, 40, 20)
+    assert doubt(result_of(height, range_um=9)) == Doubt.UNEVEN
+
+
 def test_gaps_in_a_raised_part_do_not_make_it_a_remnant():
     gaps = disc(120, 230, 18) | disc(120, 270, 18)
     height = np.where(gaps, np.nan, FLAT + 4 * disc(120, 250, 50) - PIT)
     assert depths(height) == pytest.approx([6], abs=0.2)
+
+
+def test_the_flat_beside_a_groove_that_fills_the_field_is_no_pit():
+    assert doubt(random_specimen(5000).result) == Doubt.FALLS_AWAY
 
 
 def test_a_small_corner_that_the_form_cannot_follow_is_no_pit():
