@@ -17,7 +17,7 @@ from fusion_core.render.relief import shaded_relief
 
 def import_heights(path: Path) -> Result:
     """Its lowest point is at 0, its picture is a shaded relief, and nothing is written."""
-    height, um_per_unit, spacing_um, simulated = read_heights(path)
+    height, um_per_unit, spacing_um, simulated, is_own = read_heights(path)
     rows, columns = height.shape
     if has_too_few_points(rows, columns):
         raise InputError(f"{path} has {columns} x {rows} heights; a side needs {FEWEST_POINTS}.")
@@ -30,6 +30,7 @@ def import_heights(path: Path) -> Result:
     # The offset goes first: beside a large one, 32 bits would lose the texture.
     height = ((height - np.nanmin(height)) * (um_per_unit or 1)).astype(np.float32)
     pixels = imported.on_square_pixels(height)
+    applies = {"height_unit_assumed": not um_per_unit, "own_heights_imported": is_own}
     return Result(
         image=imported.on_square_pixels(shaded_relief(height, imported.spacing_px)),
         height=pixels,
@@ -40,7 +41,7 @@ def import_heights(path: Path) -> Result:
         calibration=Calibration(pixel_um, step_um=1.0, bottom_up=True),
         span_steps=math.ceil(np.nanmax(height)),
         frame_count=0,
-        warnings=() if um_per_unit else (warning("height_unit_assumed"),),
+        warnings=tuple(warning(code) for code in applies if applies[code]),
         sample=path.stem,
         simulated=simulated,
         imported=imported,

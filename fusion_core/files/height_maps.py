@@ -8,6 +8,7 @@ import tifffile
 from fusion_core.errors import InputError
 from fusion_core.files import images, tiff
 from fusion_core.files.profile_text import read_profile_text
+from fusion_core.files.results import FILES, RECORD
 from fusion_core.files.stored import reading
 from fusion_core.files.tiff_scale import read_map_scale
 from fusion_core.model.imported import HeightFile
@@ -68,4 +69,5 @@ def _read_tiff(path: Path) -> HeightFile:
         simulated = (file.imagej_metadata or {}).get("source") == "simulated"
         if (no_data := file.pages.first.tags.valueof("GDAL_NODATA")) is not None:
             height[height == float(no_data)] = np.nan
-    return HeightFile(height, um_per_unit, spacing_um, simulated)
+    is_own = path.name in FILES and path.with_name(RECORD).is_file()
+    return HeightFile(height, um_per_unit, spacing_um, simulated, is_own)

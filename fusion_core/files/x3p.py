@@ -14,6 +14,7 @@ from fusion_core.model.stack import check_size
 from fusion_core.version import VERSION
 
 _SIMULATED = "Simulated data."
+_INSTRUMENT = "MetalFocus"
 
 
 def read_x3p(path: Path) -> HeightFile:
@@ -29,7 +30,8 @@ def read_x3p(path: Path) -> HeightFile:
         height = np.flipud(np.atleast_2d(x3pio.read(path).layers[0].z))
     spacing_um = abs(info.header.y.increment) * 1e6, abs(info.header.x.increment) * 1e6
     simulated = _SIMULATED in ((info.metadata and info.metadata.comment) or "")
-    return HeightFile(height, 1e6, spacing_um, simulated)
+    is_own = bool(info.metadata and info.metadata.instrument.model == _INSTRUMENT)
+    return HeightFile(height, 1e6, spacing_um, simulated, is_own)
 
 
 def write_x3p(path: StrPath, result: Result) -> None:
@@ -49,7 +51,7 @@ def write_x3p(path: StrPath, result: Result) -> None:
     ]
     metadata = x3pio.Metadata(
         date=datetime.fromisoformat(result.created),
-        instrument=x3pio.Instrument("MetalFocus", "MetalFocus", "", VERSION),
+        instrument=x3pio.Instrument(_INSTRUMENT, _INSTRUMENT, "", VERSION),
         probing_system=x3pio.ProbingSystem(
             x3pio.ProbingType.NON_CONTACTING, calibration.objective or "unnamed objective"
         ),

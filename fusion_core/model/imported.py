@@ -22,6 +22,7 @@ class HeightFile(NamedTuple):
     um_per_unit: float | None = None  # of the heights
     spacing_um: tuple[float, float] | None = None  # from row to row, and from column to column
     simulated: bool = False
+    is_own: bool = False  # whether MetalFocus wrote them, from a fused stack
 
 
 @dataclass(frozen=True)

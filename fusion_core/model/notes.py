@@ -47,6 +47,10 @@ WARNINGS = {
         "Shorten the exposure."
     ),
     "height_unit_assumed": "The file does not state the unit of its heights; they are taken as µm.",
+    "own_heights_imported": (
+        "MetalFocus wrote these heights, and the file lacks their detail and their uncertainty. "
+        "Measure roughness on the result folder that they came from."
+    ),
     "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
 }
 DIRECTION_ASSUMED = (  # said, not stored: `result.json` has `direction_assumed`

@@ -17,12 +17,15 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from scipy.spatial import KDTree
 
 import fusion_core
 from app.jobs.importing import import_heights
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
+from fusion_core.analysis.findings import Figure
 from fusion_core.analysis.measurement import analyse
+from fusion_core.analysis.roughness.amplitude import MaterialRatio
 from fusion_core.model.calibration import Calibration
 from tests.benchmarks import bare_metal, make_stack
 from tests.benchmarks.surface import header, row
@@ -33,9 +36,13 @@ LINES = ("20,120 460,120", "300,20 300,460", "30,400 450,60")
 CONDITIONS = ("s_filter_um", "l_filter_um", "unmeasured_percent")
 
 
-def figures_of(result, **settings):
+def findings_of(result, **settings):
     choices = Choices().with_settings("roughness", settings)
-    figures = analyse("roughness", Field.of(result), choices).findings.figures
+    return analyse("roughness", Field.of(result), choices).findings
+
+
+def figures_of(result, **settings):
+    figures = findings_of(result, **settings).figures
     return {figure.name: figure for figure in figures if figure.name not in CONDITIONS}
 
 
@@ -67,9 +74,34 @@ def nist_differences(data):
 def areal_differences(data):
     for values in listed(data / "topo_areal" / "surfalize_values.csv"):
         result = import_heights(data / "topo_areal" / f"{values['name']}.tif")
-        cutoff_um = values["operators"].partition("+L")[2].removesuffix("um") or 0
-        figures = figures_of(result, s_filter_um=0, l_filter_um=cutoff_um)
+        figures = figures_of(result, s_filter_um=0, l_filter_um=listed_cutoff_um(values))
         yield f"{values['name']}, {values['operators']}", differences(figures, values)
+
+
+def as_sampled_by_peer(data):
+    """`turned_sur`, with the peer's choice among nearest points, and its material-ratio curve."""
+    result = import_heights(data / "topo_areal" / "turned_sur.tif")
+    height, gaps = result.height.copy(), np.isnan(result.height)
+    measured, missing = (np.argwhere(each)[:, ::-1] for each in (~gaps, gaps))
+    height[gaps] = height[~gaps][KDTree(measured, leafsize=16).query(missing)[1]]
+    for values in listed(data / "topo_areal" / "surfalize_values.csv"):
+        if values["name"] == "turned_sur":
+            settings = {"s_filter_um": 0, "l_filter_um": listed_cutoff_um(values)}
+            findings = findings_of(replace(result, height=height), **settings)
+            figures = {figure.name: figure for figure in findings.figures}
+            # Straight lines join its 10,000 quantiles, so the last one reaches the very peak.
+            ratios = np.linspace(0, 1, 10_000)
+            quantiles = np.quantile(findings.height, ratios)
+            curve = MaterialRatio(
+                np.float32(np.interp(np.linspace(0, 1, 10**6), ratios, quantiles))
+            )
+            sampled = {f"S{key}": each for key, each in curve.core().items()} | curve.volumes()
+            figures |= {key: Figure(key, key, each) for key, each in sampled.items()}
+            yield f"turned_sur as sampled, {values['operators']}", differences(figures, values)
+
+
+def listed_cutoff_um(values):
+    return values["operators"].partition("+L")[2].removesuffix("um") or 0
 
 
 def print_differences(cases, allowed):
@@ -174,6 +206,7 @@ def main():
     args, data = parser.parse_args(), Path(os.environ["METALFOCUS_DATA"])
     print_differences(nist_differences(data), 0.1)
     print_differences(areal_differences(data), 1)
+    print_differences(as_sampled_by_peer(data), 1)
     scenes = list(fused_scenes(args.work, data, args.seed))
     print_scenes(scenes)
     milled = next(result for name, result, _ in scenes if name == "milled")

@@ -44,7 +44,8 @@ def run(task: Task) -> Findings:
         task.progress(0.5, "Estimating the uncertainty")
         return values_of(_evaluate(_levelled(source, heights, filters), source.remaining(filters)))
 
-    evidence = Evidence(source, filters, values, doubts_of(source, values, evaluate_trial))
+    doubts = doubts_of(source, filters, values, evaluate_trial)
+    evidence = Evidence(source, filters, values, doubts)
     names = (*ROUGHNESS, *PRIMARY) if levelled.is_profile else AREAL
     return Findings(
         figures=[*map(evidence.figure, names), *conditions(source, filters)],

@@ -16,7 +16,8 @@ EXTREME_PEAK_RATIO = 0.025  # likewise, of Sxp
 
 def moments(heights: np.ndarray) -> dict[str, float]:
     """About the height 0. `heights` has no NaN."""
-    squares = np.square(heights, dtype=float)
+    precise = heights.astype(float)
+    squares = np.square(precise)
     rms = math.sqrt(squares.mean())
     peak, valley = float(heights.max()), -float(heights.min())
     return {
@@ -25,7 +26,7 @@ def moments(heights: np.ndarray) -> dict[str, float]:
         "p": peak,
         "v": valley,
         "z": peak + valley,
-        "sk": float(np.mean(squares * heights)) / rms**3 if rms else math.nan,
+        "sk": float(squares @ precise) / len(heights) / rms**3 if rms else math.nan,
         "ku": float(squares @ squares) / len(heights) / rms**4 if rms else math.nan,
     }
 

@@ -38,10 +38,18 @@ def _slopes(texture: Surface) -> dict[str, float]:
     down, across = (
         np.square(np.diff(texture.height, axis=axis) / texture.spacing[axis]) for axis in (0, 1)
     )
-    # Each corner of a cell spans a triangle. This is √(1 + g) - 1, without its loss of digits.
+    # Each corner of a cell spans a triangle.
     corners = (a + d for a in (across[:-1], across[1:]) for d in (down[:, :-1], down[:, 1:]))
-    gains = [_mean(squared / (np.sqrt(1 + squared) + 1)) for squared in corners]
+    gains = [_mean(_added_area(squared)) for squared in corners]
     return {"Sdq": math.sqrt(_mean(down) + _mean(across)), "Sdr": 100 * sum(gains) / len(gains)}
+
+
+def _added_area(slope_squared: np.ndarray) -> np.ndarray:
+    """√(1 + slope²) - 1, without its loss of digits. In place, since new maps take the time."""
+    divisor = slope_squared + 1
+    np.sqrt(divisor, out=divisor)
+    divisor += 1
+    return np.divide(slope_squared, divisor, out=divisor)
 
 
 def _mean(values: np.ndarray) -> float:

@@ -11,6 +11,7 @@ from fusion_core.analysis.roughness.catalogue import HEADLINE, Kind, entry_of, s
 from fusion_core.analysis.roughness.filters import Filters
 from fusion_core.analysis.roughness.source import Source
 from fusion_core.analysis.roughness.uncertainty import Doubts
+from fusion_core.model.notes import Note
 
 LEAST_SIGNAL_TO_NOISE = 1.8  # in RMS; below it, a third of the measured variance may be error
 MOST_UNCERTAIN_SHARE = 0.5  # of the value; a wider interval tells a reader nothing
@@ -46,6 +47,10 @@ class Evidence:
         )
 
     def _reason(self, name: str) -> str:
+        # Without their detail, they read up to a fifth too smooth, and noise passes for roughness.
+        for note in self.source.result.warnings:
+            if isinstance(note, Note) and note.code == "own_heights_imported":
+                return str(note)
         if name not in self.values:
             return "The profile is too short for this L filter; set a shorter one."
         source, kind = self.source, entry_of(name).kind

@@ -1,7 +1,9 @@
 """From measured heights to the surface whose texture is evaluated: form, S filter, L filter."""
 
+import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
@@ -10,6 +12,8 @@ from fusion_core.imaging.smoothing import SIGMA_PER_CUTOFF
 
 SHORTEST_WAVE_POINTS = 2  # a grid holds no shorter wave, so a finer S filter has nothing to remove
 _ALIASES = (-1, 0, 1)  # further ones are under a billionth at the shortest cut-off
+_LEAST_PASSED = 1e-9  # of a wave; less is lost in 32 bits
+_LONGEST_FOR_KERNEL = 40  # points; with a longer cut-off, the transform is quicker
 
 
 class Filters(NamedTuple):
@@ -32,29 +36,21 @@ def without_form(surface: Surface, degree: int) -> Surface:
     moments = down.T @ np.where(measured, surface.height, 0) @ across
     terms = np.zeros_like(moments)
     terms[i, j] = np.linalg.lstsq(sums[i[:, None], i, j[:, None], j], moments[i, j])[0]
-    return surface.with_height((surface.height - down @ terms @ across.T).astype(np.float32))
+    form = down @ terms @ across.T
+    return surface.with_height(np.subtract(surface.height, form, out=form).astype(np.float32))
 
 
 def low_passed(surface: Surface, cutoff: float) -> Surface:
     """By the Gaussian that halves a wave of this length. Borders are mirrored, and gaps stay."""
     if cutoff < SHORTEST_WAVE_POINTS * min(surface.spacing):
         return surface
-    from scipy import fft  # slow to load
-
-    down, across = (
-        _transmission(count, cutoff / spacing)
-        for count, spacing in zip(surface.height.shape, surface.spacing, strict=True)
-    )
-
-    def blurred(values: np.ndarray) -> np.ndarray:
-        # The cosine transform mirrors the borders, and its time does not grow with the cut-off.
-        return fft.idctn(fft.dctn(values) * down[:, None] * across, overwrite_x=True)
-
+    down, across = (cutoff / spacing for spacing in surface.spacing)
+    blurred = _by_kernel if max(down, across) <= _LONGEST_FOR_KERNEL else _by_transform
     gaps = np.isnan(surface.height)
     if not gaps.any():
-        return surface.with_height(blurred(surface.height))
-    weight = np.where(gaps, np.nan, blurred((~gaps).astype(np.float32)))
-    return surface.with_height(blurred(np.where(gaps, 0, surface.height)) / weight)
+        return surface.with_height(blurred(surface.height, down, across))
+    weight = np.where(gaps, np.nan, blurred((~gaps).astype(np.float32), down, across))
+    return surface.with_height(blurred(np.where(gaps, 0, surface.height), down, across) / weight)
 
 
 def high_passed(surface: Surface, cutoff: float) -> Surface:
@@ -63,11 +59,35 @@ def high_passed(surface: Surface, cutoff: float) -> Surface:
     return surface.with_height(surface.height - low_passed(surface, cutoff).height)
 
 
+def _by_kernel(values: np.ndarray, down: float, across: float) -> np.ndarray:
+    """The cut-offs are in points."""
+    return cv2.sepFilter2D(
+        values, -1, _kernel(across), _kernel(down), borderType=cv2.BORDER_REFLECT
+    )
+
+
+def _kernel(cutoff_points: float) -> np.ndarray:
+    """It reaches over five sigmas each way."""
+    reach = math.ceil(cutoff_points) if cutoff_points >= SHORTEST_WAVE_POINTS else 0
+    return cv2.getGaussianKernel(2 * reach + 1, SIGMA_PER_CUTOFF * cutoff_points)
+
+
+def _by_transform(values: np.ndarray, down: float, across: float) -> np.ndarray:
+    """The same by the cosine transform, which mirrors the borders too."""
+    from scipy import fft  # slow to load
+
+    rows, columns = values.shape
+    passed_down, passed_across = _transmission(rows, down), _transmission(columns, across)
+    # Axis by axis, so that the terms which the filter stops are transformed no further.
+    terms = fft.dct(values)[:, : len(passed_across)] * passed_across
+    terms = fft.dct(terms, axis=0)[: len(passed_down)] * passed_down[:, None]
+    return fft.idct(fft.idct(terms, n=rows, axis=0), n=columns, overwrite_x=True)
+
+
 def _transmission(count: int, cutoff_points: float) -> np.ndarray:
-    """Of a Gaussian that is sampled at the points, for each term of their cosine transform."""
+    """Of a Gaussian that is sampled at the points, for each cosine term that it passes."""
     if cutoff_points < SHORTEST_WAVE_POINTS:
         return np.ones(count, np.float32)
     frequency = np.add.outer(_ALIASES, np.arange(count) / (2 * count))
     passed = np.exp(-2 * (np.pi * SIGMA_PER_CUTOFF * cutoff_points * frequency) ** 2).sum(axis=0)
-    # Numbers too small for full precision would slow the transform down many times.
-    return np.where(passed > 1e-9, passed / passed[0], 0).astype(np.float32)
+    return (passed[passed > _LEAST_PASSED] / passed[0]).astype(np.float32)

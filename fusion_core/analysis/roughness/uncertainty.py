@@ -10,8 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.analysis.roughness.catalogue import Kind, entry_of, size_of
+from fusion_core.analysis.roughness.filters import Filters, low_passed
 from fusion_core.analysis.roughness.fused import likely_errors
 from fusion_core.analysis.roughness.source import Source
+from fusion_core.analysis.roughness.surface import Surface
+from fusion_core.imaging.grid import CELL_PX
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.model.checks import Quantity
 
@@ -35,7 +38,10 @@ class Doubts(NamedTuple):
 
 
 def doubts_of(
-    source: Source, values: dict[str, float], evaluate: Callable[[np.ndarray], dict[str, float]]
+    source: Source,
+    filters: Filters,
+    values: dict[str, float],
+    evaluate: Callable[[np.ndarray], dict[str, float]],
 ) -> Doubts | None:
     """`evaluate(source.heights)` gave the `values`. None where the errors are not known."""
     result, heights = source.result, source.heights
@@ -52,6 +58,12 @@ def doubts_of(
     errors = likely_errors(uncertainty, _LINE_DRAWS if source.line else _AREA_DRAWS)
     variance = _NOISE**2 * np.mean([changes(heights + error) ** 2 for error in errors], axis=0)
     variance += (_SMOOTHING * changes(source.on_grid(result.height))) ** 2
+    if filters.s_cutoff < source.resolution:
+        # What the resolution took beyond the S filter is about what it takes a second time.
+        lost_cutoff = math.sqrt(source.resolution**2 - filters.s_cutoff**2)
+        spacing = CELL_PX * source.units.pixel
+        blurred = low_passed(Surface(heights, (spacing, spacing)), lost_cutoff)
+        variance += changes(blurred.height) ** 2
     if source.gap_share:
         variance += (_GAPS * changes(inpaint(heights, np.isfinite(heights)))) ** 2
     variance += [(_LEAST_SHARE[entry_of(n).kind] * size_of(n, v)) ** 2 for n, v in values.items()]

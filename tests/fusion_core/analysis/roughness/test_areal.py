@@ -8,7 +8,7 @@ from pytest import approx
 
 from app.jobs.importing import import_heights
 from fusion_core.errors import InputError
-from tests.benchmarks.roughness import areal_differences
+from tests.benchmarks.roughness import areal_differences, as_sampled_by_peer
 from tests.support.height_files import UNFILTERED, figures_of, roughness_of, values_of, write_map
 
 DOWN_UM, ACROSS_UM = 0.8, 0.5
@@ -142,3 +142,9 @@ def test_the_listed_values_of_real_surfaces(data):
         if not name.startswith("turned_sur"):  # docs/roughness.md says why it differs
             assert len(differences) == 21
             assert max(map(abs, differences.values())) < 1, name
+
+
+def test_a_mirror_with_pits_has_the_listed_values_once_it_is_sampled_alike(data):
+    for name, differences in as_sampled_by_peer(data):
+        assert {each for each in differences if abs(differences[each]) > 1} <= {"Sal", "Str"}, name
+        assert len(differences) == 21

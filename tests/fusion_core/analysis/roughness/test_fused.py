@@ -8,7 +8,10 @@ import pytest
 from pytest import approx
 
 import fusion_core
+from app.jobs.importing import import_heights
 from fusion_core.analysis.roughness.fused import CELLS, with_detail
+from fusion_core.files.x3p import write_x3p
+from fusion_core.imaging.smoothing import blur
 from fusion_core.model.checks import Check, Quantity, Standard, StationRecord
 from tests.benchmarks.roughness import SCALE, as_exact, painted
 from tests.support.height_files import figures_of, roughness_of, values_of
@@ -49,7 +52,7 @@ def test_the_noise_of_a_flat_is_not_reported_as_roughness():
 
 
 def test_slopes_need_an_s_filter_that_the_heights_resolve():
-    figures = figures_of(fused(0.5)[0], s_filter_um=0)
+    figures = figures_of(fused(0.5)[0], s_filter_um=0, l_filter_um=25)
     assert figures["Sa"].value
     assert {"not resolved" in figures[name].reason for name in ("Sdq", "Sdr")} == {True}
     assert roughness_of(fused(0.5)[0]).findings.used["s_filter_um"] == "8 µm"
@@ -57,9 +60,30 @@ def test_slopes_need_an_s_filter_that_the_heights_resolve():
 
 @pytest.mark.parametrize(("uncertainty_um", "share"), [(0.2, 1), (0.01, 0)])
 def test_what_smoothing_took_is_given_back_unless_it_is_noise(uncertainty_um, share):
-    result, detail = with_errors(TILTED, uncertainty_um), np.float32(roughness(0.2, seed=5))
+    result, detail = with_errors(TILTED, uncertainty_um), np.float32(roughness(0.2, 5, 8))
     given_back = with_detail(replace(result, raw_height=result.height + detail))
-    assert given_back == approx((result.height + share * detail)[CELLS], abs=0.02)
+    assert (given_back - (result.height + share * detail)[CELLS]).std() < 0.02
+
+
+def test_the_raw_heights_noise_counts_for_less():
+    smooth, texture = with_errors(TILTED, 0.3), roughness(0.1, seed=3, grain_px=10)
+    noise = roughness(0.25, seed=4, grain_px=2.2)  # as the focus window leaves it
+    raw = np.float32(smooth.height + texture + noise)
+    found = with_detail(replace(smooth, raw_height=raw)) - smooth.height[CELLS]
+    true, noisy, ours = (
+        blur(np.float32(each), 1).std()
+        for each in (texture[CELLS], (texture + noise)[CELLS], found)
+    )
+    assert 0 < ours**2 - true**2 < 0.65 * (noisy**2 - true**2)
+
+
+def test_our_own_heights_give_no_figures_once_imported(tmp_path):
+    result = with_errors(TEXTURE)
+    write_x3p(tmp_path / "a.x3p", result)
+    fusion_core.write_result(result, tmp_path / "result")
+    for file in ("a.x3p", "result/height.tif"):
+        figure = figures_of(import_heights(tmp_path / file))["Sa"]
+        assert (figure.value, "result folder" in figure.reason) == (None, True)
 
 
 def test_the_uncertainty_grows_with_the_noise_and_with_the_detail_given_back():
@@ -108,3 +132,9 @@ def test_a_texture_under_the_station_s_checked_noise_is_refused():
     noisy = with_errors(TEXTURE, station=StationRecord("rig", "20x", checks=(check,)))
     assert figures_of(with_errors(TEXTURE), **BAND)["Sq"].value
     assert "own error" in figures_of(noisy, **BAND)["Sq"].reason
+
+
+def test_waves_that_are_asked_for_and_not_resolved_widen_the_uncertainty():
+    ours, true = (figures_of(each, s_filter_um=0, l_filter_um=12)["Sq"] for each in fused(0.5))
+    assert 0.05 * true.value < true.value - ours.value < ours.uncertainty
+    assert ours.uncertainty > 0.15 * ours.value
