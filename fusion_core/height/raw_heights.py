@@ -7,15 +7,13 @@ import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
-from fusion_core.imaging.morphology import dilate, erode
+from fusion_core.imaging.morphology import dilate, erode, square
 from fusion_core.imaging.smoothing import blur, extended, laplacian, weighted_mean
 
 # The constants without a derivation gave the least error over twelve rendered scenes.
 WINDOW_VARIANCE = 0.5  # in cells²: of the band-pass, and of the window that pools its energy
-# The sigma of the starting surface. On relief the step goes only part of the way, so a wider one
-# would lose a fifth of the waves that it lacks.
-_START_CELLS = 1
-_EDGE_CELLS = 8  # so near to a cliff, the start is not smoothed
+_START_CELLS = 4  # the sigma that takes the noise out of the starting surface
+_RELIEF_START_CELLS = 1  # there the step goes only part of the way, so the start keeps short waves
 _FAR_WIDTHS = 1.5  # from further off than this, a curve's slope no longer points at its peak
 _CURVATURE_CELLS = 0.75  # a cell's own curvature is too noisy to divide by
 _LEAST_CURVATURE, _MOST_CURVATURE = 0.5, 1.2  # as shares of a typical peak's
@@ -43,9 +41,15 @@ def find_raw_heights(
     curves. The other cells, and those on `edges`, keep their pooled position.
     """
     usable = usable & (pooled >= 0.5) & (pooled <= len(curves) - 1.5)
-    start = _smooth_copy(pooled)
+    start = _smooth_copy(pooled, _START_CELLS)
+    if curves.relief.share.any():
+        # A steep place on bare metal may pass for paint, so relief nearby is enough.
+        relief = cv2.dilate(curves.relief.share, square(2 * _START_CELLS))
+        start += relief * (_smooth_copy(pooled, _RELIEF_START_CELLS) - start)
     is_far = np.abs(start - pooled) > _FAR_WIDTHS * curves.tolerance
-    start = np.where(dilate(edges, _EDGE_CELLS) | is_far, pooled, start).clip(0, len(curves) - 1)
+    start = np.where(dilate(edges, 2 * _START_CELLS) | is_far, pooled, start).clip(
+        0, len(curves) - 1
+    )
 
     index = np.rint(start).clip(1, max(len(curves) - 2, 1))
     before, middle, after = _smoothed_triples(curves, index)
@@ -67,11 +71,11 @@ def find_raw_heights(
     return RawHeights(position, weight / (variance + weight * least + np.float32(1e-12)))
 
 
-def _smooth_copy(position: np.ndarray) -> np.ndarray:
-    margin = 8 * _START_CELLS
+def _smooth_copy(position: np.ndarray, sigma: float) -> np.ndarray:
+    margin = 2 * _START_CELLS
     padded = extended(position, margin)
-    smooth = blur(padded, _START_CELLS)
-    smooth += blur(padded - smooth, _START_CELLS)  # which restores the curvature of a bowl
+    smooth = blur(padded, sigma)
+    smooth += blur(padded - smooth, sigma)  # which restores the curvature of a bowl
     return smooth[margin:-margin, margin:-margin]
 
 
