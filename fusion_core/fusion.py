@@ -120,7 +120,8 @@ class Fusion:
         stack, whole = self.stack, Region.whole(self.stack.shape)
         if stack.is_picture:
             image = self.crop(recipe, whole, progress, basis).image
-            return Result.without_heights(image, warnings=stack.warnings, **self._record(recipe))
+            record = self._record(recipe)
+            return Result.without_heights(image, warnings=stack.warnings, span_steps=0.0, **record)
         cutoff_px = smoothing_px(recipe, stack.calibration)
         fused = self.crop(recipe, whole, progress, basis)
         survey, rise = self.survey(recipe.align), stack.calibration.rise_per_step
@@ -136,7 +137,8 @@ class Fusion:
             range_margin_steps=survey.range_margin_steps,
             warnings=stack.warnings + survey.warnings(stack),
             extras=fused.extras,
-            **self._record(recipe) | {"span_steps": float(survey.frames.stack.steps[-1])},
+            span_steps=float(survey.frames.stack.steps[-1]),
+            **self._record(recipe),
         )
 
     def _record(self, recipe: Recipe) -> dict[str, Any]:
@@ -145,7 +147,6 @@ class Fusion:
         return {
             "recipe": with_defaults(recipe),
             "calibration": stack.calibration,
-            "span_steps": float(stack.steps[-1]),
             "frame_count": len(stack),
             "sources": stack.paths,
             "choice": stack.choice,

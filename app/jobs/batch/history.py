@@ -54,7 +54,7 @@ def _record_of(entry: Entry) -> dict[str, Any]:
 
 
 def _entry_of(record: dict[str, Any], root: Path) -> Entry:
-    converted = {
+    converted: dict[str, Any] = {
         "source": Path(record["source"]),
         "output": root / Path(record["output"]).name,
         "outcome": State(record["outcome"]),

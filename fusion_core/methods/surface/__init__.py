@@ -29,7 +29,8 @@ def fuse(task: Task) -> Fused:
             return None, []
         return _veil(task, beside), find_wall_details(survey, region, beside)
 
-    image, (veil, walls) = both(partial(picture.make, leading), meanwhile)
+    image, veil_and_walls = both(partial(picture.make, leading), meanwhile)
+    veil, walls = veil_and_walls
     channels = np.moveaxis(np.atleast_3d(image), -1, 0)
     if veil:
         remove_veil(channels, veil, survey.cells, focus[region.slices], region)

@@ -50,7 +50,7 @@ class SharpPicture:
         phase = phase_of(self._task.survey.sharpest(box), len(self._frames))
         pictures = self._blender.blend(box, phase, self._check)
         if not (filters := self.filters()):
-            return np.dstack(pictures[:, 0])
+            return np.moveaxis(pictures[:, 0], 0, -1)
 
         def filtered(tile: Region, _: Progress) -> np.ndarray:
             self._check()
