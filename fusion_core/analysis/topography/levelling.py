@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from fusion_core.analysis.strokes import Tool, covered
-from fusion_core.analysis.topography.doubts import NoFlatSurface, doubt_about, main_doubt
+from fusion_core.analysis.topography.doubts import Doubt, NoFlatSurface, doubt_about, main_doubt
+from fusion_core.analysis.topography.doubts.layout import Layout
 from fusion_core.analysis.topography.evidence import (
     best_for_each_surface,
     follows_slopes,
@@ -30,6 +31,7 @@ from fusion_core.model.result import Result
 # Multiples of the finest band. A rough surface shows only in a wide one; each fit then widens or
 # narrows its own band, so few are needed.
 BAND_WIDTHS = (1, 6)
+SURE_UNCERTAINTIES = 3  # as many as a lower bound takes off, so it would be zero
 
 
 def find_form(
@@ -53,6 +55,8 @@ def find_form(
     else:
         fit = _undamaged_surface(samples, level, progress)
     form = fit.form(shape_is_given=level != "auto")
+    if level == "auto":
+        _check_hollows_are_sure(fit, form)
     _check_within_scan(form, result, heights)
     return form
 
@@ -80,6 +84,16 @@ def _candidates(samples: Samples, level: str, band: float) -> Iterator[Fit]:
         for curved in surfaces(samples, CURVED, band):
             yield curved
             yield from refinements(curved)
+
+
+def _check_hollows_are_sure(fit: Fit, form: Form) -> None:
+    """A hollow that lies within the level's own uncertainty may be a pit, or none."""
+    rows, columns = np.mgrid[fit.samples.grid]
+    for mask, _ in Layout(fit).sunken:
+        deepest = np.where(mask, fit.depth, -np.inf).argmax()
+        uncertainty = form.uncertainty_at(rows.flat[deepest], columns.flat[deepest])
+        if fit.depth.flat[deepest] < SURE_UNCERTAINTIES * uncertainty:
+            raise NoFlatSurface(Doubt.LITTLE_SURFACE.value)
 
 
 def _check_within_scan(form: Form, result: Result, heights: FilteredHeights) -> None:

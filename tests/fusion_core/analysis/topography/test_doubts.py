@@ -245,6 +245,10 @@ def test_the_flat_beside_a_groove_that_fills_the_field_is_no_pit():
     assert doubt(random_specimen(5000).result) == Doubt.FALLS_AWAY
 
 
+def test_a_hollow_within_the_uncertainty_of_a_curve_over_a_mound_is_no_pit():
+    assert doubt(random_specimen(6144).result) == Doubt.LITTLE_SURFACE
+
+
 def test_a_small_corner_that_the_form_cannot_follow_is_no_pit():
     assert doubt(random_specimen(2100).result) == Doubt.FALLS_AWAY
 
