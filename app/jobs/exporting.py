@@ -13,7 +13,7 @@ from app.jobs.pictures import annotated, with_simulated_mark, write_picture, wri
 from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, fitting_analysis, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
-from fusion_core.analysis.exports import figure_table, write_profiles, write_readings, write_rows
+from fusion_core.analysis.exports import export_table, write_profiles, write_readings
 from fusion_core.analysis.measurement import Measurement, analyse
 from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
@@ -167,7 +167,7 @@ def _readings(path: Path, subject: Subject, progress: Progress) -> None:
     write_readings(path, _with_heights(subject, progress), subject.origin)
 
 
-def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
+def _table(name: str, path: Path, subject: Subject, progress: Progress) -> str:
     analysis = get_analysis(name)
     if missing := analysis.missing_scale(subject.result.calibration):
         titles = " and the ".join(missing.values())
@@ -178,8 +178,8 @@ def _table(name: str, path: Path, subject: Subject, progress: Progress) -> None:
     reasons = [figure.reason for figure in findings.figures]
     if reasons and all(reasons) and not findings.tables:
         raise InputError(reasons[0])
-    table = findings.tables[0] if findings.tables else figure_table(findings)
-    write_rows(path, table, subject.origin)
+    export_table(path, findings, subject.origin)
+    return " ".join(findings.cautions)  # a table without rows cannot carry them
 
 
 def _with_heights(subject: Subject, progress: Progress) -> Measurement:

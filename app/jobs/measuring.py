@@ -9,7 +9,7 @@ from app.jobs.importing import import_heights
 from fusion_core.analysis import IMPORTS_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
-from fusion_core.analysis.exports import write_rows
+from fusion_core.analysis.exports import save_table
 from fusion_core.analysis.findings import Findings
 from fusion_core.analysis.measurement import Measurement, analyse, analyse_or_refuse
 from fusion_core.analysis.stored import (
@@ -177,7 +177,7 @@ def _put_report(
         change.remove(table_file(name))
     for measurement in measurements:
         if tables := measurement.findings.tables:
-            write_rows(change.draft(table_file(measurement.name)), tables[0])
+            save_table(change.draft(table_file(measurement.name)), tables[0])
     put_choices(change, result, choices, reported=True)
 
 

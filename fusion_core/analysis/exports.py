@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import repeat
+from itertools import compress, repeat
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,23 @@ from fusion_core.model.notes import Note
 from fusion_core.model.units import Units
 
 
-def write_rows(path: Path, table: Table, constants: Mapping[str, object] | None = None) -> None:
+def save_table(path: Path, table: Table) -> None:
+    """In the result folder."""
+    saved = [column.is_saved for column in table.columns]
+    header, *rows = (list(compress(row, saved)) for row in _csv_rows(table))
+    write_table(path, header, rows)
+
+
+def export_table(path: Path, findings: Findings, constants: Mapping[str, object]) -> None:
+    """The first table, or else the figures. No report goes with it, so it carries the cautions."""
+    header, *rows = _csv_rows(findings.tables[0] if findings.tables else _figure_table(findings))
+    write_table(path, header, rows, {"warnings": " ".join(findings.cautions), **constants})
+
+
+def _csv_rows(table: Table) -> list[list[Any]]:
+    """The header first."""
     rows = [list(map(_csv_cell, table.columns, row.values, strict=False)) for row in table.counted]
-    write_table(path, [column.name for column in table.columns], rows, constants)
+    return [[column.name for column in table.columns], *rows]
 
 
 def write_profiles(
@@ -70,13 +84,13 @@ def _ascii(unit: str) -> str:
     return unit.replace("µ", "u").replace("°", "deg")
 
 
-def figure_table(findings: Findings) -> Table:
-    """For an analysis that has no table of its own."""
-    columns = [Column(name, name) for name in ("name", "value", "unit", "uncertainty", "refused")]
-    rows = [
-        Row((each.name, each.value, each.unit, each.uncertainty, each.reason))
-        for each in findings.figures
-    ]
+def _figure_table(findings: Findings) -> Table:
+    names = "name", "value", "unit", "uncertainty", "refused", "flags"
+    columns = [Column(name, name) for name in names]
+    rows = []
+    for each in findings.figures:
+        flags = ("lower_bound",) if each.lower_bound else ()
+        rows.append(Row((each.name, each.value, each.unit, each.uncertainty, each.reason, flags)))
     return Table("figures", "Figures", columns, rows)
 
 

@@ -56,6 +56,7 @@ class Column:
     title: str
     unit: str = ""
     decimals: int | None = None  # in a CSV file; by default, seven digits
+    is_saved: bool = True  # or else the result folder's CSV, whose columns are fixed, lacks it
     # For cells that hold identifiers. One that has no title is for programs only.
     flag_titles: Mapping[str, str] = field(default_factory=dict)
 

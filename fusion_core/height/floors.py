@@ -41,6 +41,8 @@ _GLINT_WEIGHT = 0.5  # a peak counts for less than an asymmetry, since noise alo
 _WALL_QUANTILE = 0.25  # of a spot's light, whose middle is the brighter floor
 _FINE_SLICES = 0.1  # the spacing at which the curve of detail is resampled
 _FAINTEST_GLINT = 0.04  # of the rim's light; the place of a fainter one is chance
+# In spreads for each cell of the radius. A shallower floor is too flat to focus the lamp near it.
+_SHALLOW = 0.5
 _WALL_NOISE = 0.1  # added to the wall's light, since even a black wall has noise
 _TOP_NATS, _TOP_SHARE = 0.4, 0.5  # the part of a blunt peak whose centre is taken
 # How far above the floor the two peaks lie, in spreads for each cell of the pit's radius.
@@ -173,11 +175,13 @@ def _floor(
     glint[near > by_detail + _LAMP_BELOW_DETAIL * spread] = 0
     evidence = (_GLINT_WEIGHT * glint.max() + brighter) / (wall + _WALL_NOISE)
     rise = min(radius, _MOST_RISE_CELLS) * spread
-    if glint.max() < _FAINTEST_GLINT:
+    least, spreads_down = by_detail + _DETAIL_RISE * rise, (by_detail - rim) / spread
+    if radius >= _NARROW_CELLS and spreads_down < _SHALLOW * radius:
+        floor = least
+    elif glint.max() < _FAINTEST_GLINT:
         floor = by_detail + _LONE_DETAIL_RISE * rise
     else:
         by_lamp = np.average(near, weights=np.maximum(glint - _TOP_SHARE * glint.max(), 0))
-        least = by_detail + _DETAIL_RISE * rise
         floor = np.clip(by_lamp + _LAMP_RISE * rise, least, least + _MOST_APART_SPREADS * spread)
     return _Floor(start + sense * min(float(floor), last), float(evidence))
 

@@ -17,6 +17,8 @@ POPULATIONS = {
     "Normal": stats.norm(12, 3),
     "Log-normal, σ 0.5": stats.lognorm(0.5, scale=6),
     "Even, with a greatest depth": stats.uniform(2, 20),
+    "Triangular, with a greatest depth": stats.triang(0.5, 2, 20),
+    "Normal, cut off at 1 σ": stats.truncnorm(-3, 1, 12, 3),
 }
 # Pits in a field, fields in the area, and the share of depths that are lower bounds.
 CASES = ((20, 10, 0), (20, 1000, 0), (100, 100, 0), (100, 10_000, 0), (40, 100, 0.15))

@@ -17,12 +17,18 @@ class Match(NamedTuple):
     half_width: float
     diameter_error: float
     volume_error: float  # as a share
+    volume_half_width: float  # likewise
     flags: tuple
 
     @property
     def is_covered(self):
         """The truth lies within the stated interval, or beyond a lower bound."""
         return self.depth_error <= 0 if self.flags else abs(self.depth_error) <= self.half_width
+
+    @property
+    def is_volume_covered(self):
+        error = self.volume_error
+        return error <= 0 if self.flags else abs(error) <= self.volume_half_width
 
 
 class Score(NamedTuple):
@@ -43,13 +49,15 @@ def score(pitting, depth):
             continue
         truth = depth[labels == label]
         diameter = 2 * np.sqrt(truth.size / np.pi) * PIXEL_UM
+        volume = float(truth.sum()) * PIXEL_UM**2
         matches[label] = Match(
             float(truth.max()),
             diameter,
             pit.depth - float(truth.max()),
             pit.depth_half_width,
             pit.diameter - diameter,
-            pit.volume / (float(truth.sum()) * PIXEL_UM**2) - 1,
+            pit.volume / volume - 1,
+            pit.volume_half_width / volume,
             pit.flags,
         )
     doubted = (spot.outline for spot in pitting.dark_spots if not spot.is_flat)

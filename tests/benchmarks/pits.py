@@ -64,7 +64,7 @@ def print_scene(name, found):
         found.false,
         worst([each.depth_error for each in sure], "+.2f"),
         worst([each.diameter_error for each in found.matches], "+.1f"),
-        worst([100 * each.volume_error for each in sure if np.isfinite(each.volume_error)], "+.0f"),
+        worst([100 * each.volume_error for each in sure], "+.0f"),
     )
 
 
@@ -88,6 +88,8 @@ def targets(runs):
         yield "Within the half-width, or deeper if flagged: 90 %", f"{share:.1%}", share >= 0.9
         share = np.mean([each.half_width < 1.5 for each in every])
         yield "Half-width under 1.5 µm: 90 %", f"{share:.1%}", share >= 0.9
+        share = np.mean([each.is_volume_covered for each in every])
+        yield "Volumes within theirs, or larger if flagged: 90 %", f"{share:.1%}", share >= 0.9
     above = sum(bool(each.flags) and not each.is_covered for each in every)
     yield "No lower bound above the truth", above, above == 0
     too_deep = sum(run.too_deep for run in runs.values())

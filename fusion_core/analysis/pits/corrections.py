@@ -7,9 +7,10 @@ import numpy as np
 
 from fusion_core.analysis.parameters import Strokes
 from fusion_core.analysis.pits.depth_map import DepthMap
-from fusion_core.analysis.pits.floor import FLAGS, find_floor
+from fusion_core.analysis.pits.floor import FLAGS, Floor, find_floor
 from fusion_core.analysis.pits.hollows import Hollow, Pit
 from fusion_core.analysis.pits.outlines import Outline, joined
+from fusion_core.analysis.pits.volume import Volume
 from fusion_core.analysis.strokes import Stroke, Tool, covered
 from fusion_core.analysis.topography.filtering import connected_regions
 from fusion_core.imaging.morphology import nearest_known
@@ -56,7 +57,9 @@ class Corrector:
                 found.append(hollow)
                 continue
             parted.append(hollow.outline)
-            found += [self._measured(piece, (*hollow.marks, "split")) for piece in pieces]
+            found += [
+                self._measured(piece, (*hollow.marks, "split"), hollow.floor) for piece in pieces
+            ]
         for stroke in strokes:
             line = covered([stroke], SPLIT.tool, shape)
             if not any(outline.overlaps(line) for outline in parted):
@@ -74,8 +77,10 @@ class Corrector:
             found = [pit for pit in found if pit not in parts] + [_merged(parts)]
         return found
 
-    def _measured(self, outline: Outline, marks: tuple[str, ...]) -> Hollow:
-        return Hollow(outline, find_floor(self._depths, outline), marks)
+    def _measured(
+        self, outline: Outline, marks: tuple[str, ...], whole: Floor | None = None
+    ) -> Hollow:
+        return Hollow(outline, find_floor(self._depths, outline, whole), marks)
 
 
 def _pieces(outline: Outline, cuts: np.ndarray) -> list[Outline]:
@@ -103,12 +108,17 @@ def _merged(parts: Sequence[Pit]) -> Pit:
     def depth(part: Pit) -> float:
         return part.least_depth if flags else part.depth
 
+    def volume(part: Pit) -> float:
+        found = Volume(part.volume, part.volume_half_width)
+        return found.least().value if flags and not part.flags else found.value
+
     deepest = max(parts, key=depth)
     earlier = {mark for part in parts for mark in part.marks}
     return replace(
         deepest,
         depth=depth(deepest),
-        volume=sum(part.volume for part in parts),
+        volume=sum(map(volume, parts)),
+        volume_half_width=sum(part.volume_half_width for part in parts),
         flags=flags,
         outline=joined([part.outline for part in parts]),
         marks=tuple(mark for mark in MARKS if mark in earlier or mark == "merged"),

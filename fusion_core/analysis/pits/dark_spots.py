@@ -17,6 +17,7 @@ INNER_SHARE = 0.5  # of a spot's radius. Nearer its edge, a height may be that e
 LEAST_MEASURED = 0.75  # of that inner part, for a spot to count as flat
 NARROW_PX = 24  # a diameter; a narrower hole gets its rim's height, and so looks flat
 ROUND_SHARE = 0.7  # of a spot's radius, that its middle lies inside it; a scratch has less
+MOTTLED_SPOTS = 3  # on a surface with so many that are surely flat, narrow ones count as flat too
 EDGE_MARGINS_PER_SIDE = 50  # a drifting stack leaves its very edge unmeasured; 2 % allows for it
 
 
@@ -31,20 +32,33 @@ def find_dark_spots(depths: DepthMap, taken: np.ndarray, diameter_px: float) -> 
 
     Spots at the border are left out: they may be the corners that a lens darkens.
     """
-    dark = opening(depths.dark & ~taken, SCRATCH_PX)
-    dark |= fill_holes(depths.dark & depths.unseen & ~taken) & ~taken & depths.unseen
-    spots = []
+    free = depths.dark & ~taken
+    dark = opening(free, SCRATCH_PX)
+    if (unseen := free & depths.unseen).any():
+        dark |= fill_holes(unseen) & ~taken & depths.unseen
+    if not dark.any():
+        return []
+    spots, pale = [], []
     for region, mask in connected_regions(dark, diameter_px):
         outline = Outline(region, mask, depths.pixel)
         box, inside = region.slices, outline.inside
         if touches_border(region, dark.shape) or inside.max() < diameter_px / 3:
             continue
         is_flat = depths.measured[box][inside > INNER_SHARE * inside.max()].mean() > LEAST_MEASURED
-        width_px = outline.diameter / depths.pixel
-        is_flat &= width_px > NARROW_PX or 2 * inside.max() < ROUND_SHARE * width_px
         if not is_flat or depths.light[box][mask].mean() < DARKEST_MEAN:
             spots.append(DarkSpot(outline, bool(is_flat)))
+        elif _may_hide_hole(outline):
+            pale.append(outline)
+    doubted = [spot.outline for spot in spots if spot.is_flat and _may_hide_hole(spot.outline)]
+    if sum(spot.is_flat for spot in spots) - len(doubted) < MOTTLED_SPOTS:
+        spots = [spot for spot in spots if spot.outline not in doubted]
+        spots += [DarkSpot(outline, is_flat=False) for outline in doubted + pale]
     return sorted(spots, key=lambda spot: (spot.is_flat, -spot.outline.area))
+
+
+def _may_hide_hole(outline: Outline) -> bool:
+    width_px = outline.diameter / outline.pixel
+    return width_px <= NARROW_PX and 2 * outline.inside.max() >= ROUND_SHARE * width_px
 
 
 def count_blind_spots(blind: np.ndarray, diameter_px: float) -> int:
@@ -53,4 +67,4 @@ def count_blind_spots(blind: np.ndarray, diameter_px: float) -> int:
     blind = blind[margin:-margin, margin:-margin]
     side = min(math.ceil(diameter_px / math.sqrt(2)), *blind.shape)  # a square inside that circle
     wide = cv2.erode(blind.view(np.uint8), np.ones((side, side), np.uint8), borderValue=0)
-    return cv2.connectedComponents(wide)[0] - 1
+    return cv2.connectedComponents(wide)[0] - 1 if wide.any() else 0

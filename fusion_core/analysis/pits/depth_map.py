@@ -21,6 +21,7 @@ DARK_SHARE = 0.65
 # On a surface that is itself streaked, dark is this many deviations below its light.
 DARK_SIGMAS, DARKEST_SHARE = 3, 0.3
 EDGE_PX = 3  # over which a sharp edge fades
+SURFACE_LEVEL = 240  # the surface's light in 8 bits, which are several times quicker than floats
 SAMPLE_HALVINGS = 3  # the surface's light needs only every eighth pixel
 SHADING_SAMPLES = 12  # a sigma: lamp and lens shade the picture over longer distances
 
@@ -74,8 +75,10 @@ class DepthMap:
 
 def _dark(light: np.ndarray, dark_below: float) -> np.ndarray:
     """A dark area's edge lies where the light is halfway between its own and the surface's."""
-    darkest = cv2.erode(light, square(EDGE_PX))
-    return closing((darkest < dark_below) & (2 * light < 1 + darkest), 1)
+    levels = cv2.convertScaleAbs(light, alpha=SURFACE_LEVEL)
+    darkest = cv2.erode(levels, square(EDGE_PX))
+    halfway = (darkest >> 1) + np.uint8(SURFACE_LEVEL // 2)
+    return closing((darkest < round(dark_below * SURFACE_LEVEL)) & (levels < halfway), 1)
 
 
 def _relative_light(image: np.ndarray, surface: np.ndarray) -> tuple[np.ndarray, float]:

@@ -20,6 +20,9 @@ SHAPES = np.linspace(-0.975, 0.475, 30)  # none is 0, where the formula has only
 # The shapes' prior is Student's t with 3 degrees of freedom. It spans normal to log-normal depths,
 # and lets many pits prove a tail that ends, as where corrosion stops at a layer.
 SHAPE_MIDDLE, SHAPE_WIDTH = -0.07, 0.11
+# Under this shape, depths end abruptly. One field seldom proves that, and the prior would outweigh
+# it. So it counts as possible until it fits so many times worse than the best shape.
+ABRUPT_SHAPE, RULED_OUT = -0.45, 20
 NEGLIGIBLE_WEIGHT = 1e-4  # of the greatest
 SCALES = np.geomspace(0.2, 5, 40)  # times the mean excess
 QUANTILES = (0.025, 0.5, 0.975)
@@ -44,6 +47,7 @@ class Tail:
     shapes: np.ndarray
     scales: np.ndarray
     weights: np.ndarray
+    may_end: bool  # at the deepest pit seen, for all that the field shows
 
     @classmethod
     def of(cls, depths: Sequence[float], is_bound: Sequence[bool], unknown: int = 0) -> Tail:
@@ -68,11 +72,19 @@ class Tail:
         # The density is the survival to the power 1 + shape, over the scale. A bound has none.
         log_density = (1 + shapes[..., None]) * log_survival - np.log(scales[..., None])
         fit = np.where(bounded[:count], log_survival, log_density).sum(axis=-1)
+        may_end = fit[SHAPES < ABRUPT_SHAPE].max() > fit.max() - np.log(RULED_OUT)
         fit -= 2 * np.log1p(((SHAPES[:, None] - SHAPE_MIDDLE) / SHAPE_WIDTH) ** 2 / 3)
         weights = np.exp(fit - fit.max())
         kept = weights > NEGLIGIBLE_WEIGHT
         shares = weights[kept] / weights[kept].sum()
-        return cls(ordered[:count], float(ordered[count]), shapes[kept], scales[kept], shares)
+        return cls(
+            ordered[:count],
+            float(ordered[count]),
+            shapes[kept],
+            scales[kept],
+            shares,
+            bool(may_end),
+        )
 
     def deepest_on(self, fields: float) -> Forecast:
         """On an area of so many fields, of which the measured one is part."""
@@ -89,8 +101,8 @@ class Tail:
         # The chance of no deeper pit in the other fields, allowing for the doubt in their density.
         none_deeper = (1 + (fields - 1) * survival) ** -(len(self.depths) + 1)
         chance = np.average(none_deeper, axis=0, weights=self.weights)
-        found = np.interp(QUANTILES, chance, excess) + self.threshold
-        return Forecast(*found.tolist())
+        low, median, high = (np.interp(QUANTILES, chance, excess) + self.threshold).tolist()
+        return Forecast(float(self.depths[0]) if self.may_end else low, median, high)
 
 
 def _log_survival(excess: np.ndarray, shapes: np.ndarray, scales: np.ndarray) -> np.ndarray:

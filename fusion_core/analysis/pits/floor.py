@@ -8,7 +8,7 @@ import numpy as np
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.pits.depth_map import DepthMap
 from fusion_core.analysis.pits.outlines import Outline
-from fusion_core.analysis.pits.tip import hidden_tip
+from fusion_core.analysis.pits.tip import NARROW_TIP_PX, NEAR_PX, Tip, find_tip
 from fusion_core.analysis.topography.filtering import (
     RIM_BLUR_PX,
     connected_regions,
@@ -37,7 +37,7 @@ GLINT_RATIO = 1.15  # a level floor on bare metal is brighter than its wall by m
 # These confirm a floor that fusion doubts. A small, flat spot is darkest in its middle, while a
 # wider one may be mottled.
 FAINT_GLINT_RATIO, CLEAR_GLINT_RATIO = 1.07, 1.5
-SURE_GLINT_RATIO = 2  # which no mottled floor reaches by chance
+SURE_GLINT_RATIO = 2.3  # which no mottled floor reaches by chance
 BLACK_SHARE = 0.1  # of the surface's light; among darker greys, noise makes any ratio
 ROOM_PX = 10  # a floor with less room than this between its gaps may be a ledge on a wall
 WIDEST_WALL_SHARE = 0.55  # of a pit's radius; a gap of more covers its middle
@@ -65,15 +65,22 @@ class _Estimate(NamedTuple):
     place: tuple[int, int]  # in the pit's region
 
 
-def find_floor(depths: DepthMap, outline: Outline) -> Floor:
+def find_floor(depths: DepthMap, outline: Outline, whole: Floor | None = None) -> Floor:
+    """`whole` is the floor of the pit from which this one was cut."""
     pit, region = _PitMaps(depths, outline), outline.region
     by_heights, by_lamp = pit.by_heights(), pit.by_lamp()
     best = by_lamp if by_lamp and pit.radius < NARROW_PX else _combined(by_heights, by_lamp)
     is_seen = best is not by_heights or pit.shows_floor(by_heights)
     if pit.below_range.any():
         best = max(best, pit.by_range(), key=lambda each: each.bound)
-    tip = pit.tip() if best is by_heights and is_seen and not pit.at_border else 0
+    has_tip = best is by_heights and is_seen and not pit.at_border
     deepest = region.top + best.place[0], region.left + best.place[1]
+    if whole and not whole.flags:
+        # A cut hides nothing, though it makes a floor look narrow and a wall look pointed.
+        shares_floor = math.dist(deepest, whole.deepest) <= ROOM_PX
+        is_seen |= shares_floor and best.depth > whole.seen - whole.half_width
+        has_tip &= not shares_floor and pit.inside[best.place] > TUNNEL_PX
+    tip = pit.tip() if has_tip else Tip()
     of_level = float(depths.form.uncertainty_at(*deepest))
     scanned = float(np.ptp(depths.result.height_range))
     is_dark_point = pit.gaps.any() and depths.dark[deepest]
@@ -82,11 +89,13 @@ def find_floor(depths: DepthMap, outline: Outline) -> Floor:
         "border": pit.at_border,
         "beyond_range": pit.below_range.any() or best.depth > scanned,
         "unmeasured_floor": not pit.below_range.any() and not is_seen,
-        "pointed": tip > largest_tip,
+        "pointed": tip.hidden > largest_tip,
     }
     flags = tuple(flag for flag in FLAGS if applies[flag])
     shared = math.hypot(of_level, station_uncertainty(depths.result.checks, best.depth))
-    half_width = COVERAGE * math.hypot(best.uncertainty, shared, 0 if flags else TIP_DOUBT * tip)
+    half_width = COVERAGE * math.hypot(
+        best.uncertainty, shared, 0 if flags else TIP_DOUBT * max(tip)
+    )
     depth = best.bound - BOUND_UNCERTAINTIES * shared if flags else best.depth
     depth = float(np.clip(depth, 0, scanned))
     surely = pit.surely() - of_level
@@ -118,7 +127,7 @@ class _PitMaps:
         self.at_border = touches_border(outline.region, depths.depth.shape)
         self.radius = float(self.inside.max())
         raw = np.nan if result.raw_height is None else result.raw_height[box]
-        self.raw = np.where(mask, depths.level[box] - raw, np.nan)
+        self.raw = depths.level[box] - raw
         self.lamp = mask & depths.lamps[box]
         if result.uncertainty is None:
             least = FIRST_VERSION_UNCERTAINTY_STEPS * depths.step * (result.height_version == 1)
@@ -126,8 +135,8 @@ class _PitMaps:
             self.uncertainty = np.full_like(self.depth, unstated)
         else:
             least = LEAST_UNCERTAINTY_STEPS * depths.step
-            stated = np.nan_to_num(result.uncertainty[box])
-            self.uncertainty = np.hypot(stated, least)
+            stated = np.fmax(result.uncertainty[box], 0)  # NaN in gaps
+            self.uncertainty = np.sqrt(stated**2 + least**2)
         # A peak that the last frame cuts short makes a poor raw height.
         has_raw = self.measured & (raw > result.beyond_bounds[0])
         raw_or_filtered = np.where(has_raw, self.raw, self.depth)
@@ -149,10 +158,12 @@ class _PitMaps:
 
     def surely(self) -> float:
         """Heights err beside a strong edge and at the picture's border, so those do not count."""
-        both = np.minimum(self.evened, self.depth) - COVERAGE * self.uncertainty
+        both = np.minimum(self.evened, self.depth)
+        both -= COVERAGE * self.uncertainty
         margin = min(RIM_BLUR_PX, self.radius / 2)
         both[self.inside < (RIM_BLUR_PX if self.at_border else margin)] = 0
-        return float(np.where(self.below_range, self.depth, both).max())
+        np.copyto(both, self.depth, where=self.below_range)
+        return float(both.max())
 
     def by_lamp(self) -> _Estimate | None:
         if not self.lamp.any():
@@ -206,23 +217,26 @@ class _PitMaps:
 
     def _glint(self, values: np.ndarray) -> float:
         """How many times brighter than its dark wall the pit is, where `values` are highest."""
-        near = self._distance_from(_highest(values)) <= min(ROOM_PX, self.radius / 3)
+        near = self._within(min(ROOM_PX, self.radius / 3), _highest(values))
         wall = self.mask & ~near & (self.inside > 2) & self.depths.dark[self.box]
         if not wall.any():
             return 1
         floor = np.quantile(self.light[near & self.mask], 0.8)
         return float(floor / max(np.median(self.light[wall]), BLACK_SHARE))
 
-    def tip(self) -> float:
-        if self._glint(self.evened) > SURE_GLINT_RATIO:  # only a level floor mirrors the lamp
-            return 0
-        depth = np.where(self.measured, self.evened, self.depth)
-        distance = self._distance_from(_highest(self.evened))
-        return hidden_tip(depth[self.mask], self.measured[self.mask], distance[self.mask])
+    def tip(self) -> Tip:
+        radius = math.sqrt(np.count_nonzero(self.mask) / math.pi)
+        part = self.mask
+        if radius >= NARROW_TIP_PX:
+            part = part & self._within(NEAR_PX, _highest(self.evened))
+        measured = self.measured[part]
+        tip = find_tip(np.where(measured, self.evened[part], self.depth[part]), measured, radius)
+        # Only a level floor mirrors the lamp.
+        return Tip() if any(tip) and self._glint(self.evened) > SURE_GLINT_RATIO else tip
 
-    def _distance_from(self, place: tuple[int, int]) -> np.ndarray:
+    def _within(self, radius: float, place: tuple[int, int]) -> np.ndarray:
         rows, columns = (np.arange(n, dtype=np.float32) for n in self.mask.shape)
-        return np.hypot(rows[:, None] - place[0], columns - place[1])
+        return (columns - place[1]) ** 2 <= radius**2 - (rows[:, None] - place[0]) ** 2
 
 
 def _highest(values: np.ndarray) -> tuple[int, int]:

@@ -50,7 +50,8 @@ class Pit:
     id: int  # 1 is the deepest
     depth: float  # with `flags`, a lower bound
     depth_half_width: float  # of its 95 % interval
-    volume: float
+    volume: float  # likewise
+    volume_half_width: float
     flags: tuple[str, ...]
     deepest: Point
     outline: Outline
@@ -113,18 +114,20 @@ def is_pit(hollow: Hollow, threshold: float) -> bool:
 def as_pits(depths: DepthMap, hollows: Sequence[Hollow]) -> list[Pit]:
     """Not yet `numbered`."""
     taken = painted((hollow.outline for hollow in hollows), depths.depth.shape)
+    volumes = [volume(depths, outline, floor, taken) for outline, floor, _ in hollows]
     return [
         Pit(
             id=0,
             depth=floor.depth,
             depth_half_width=floor.half_width,
-            volume=volume(depths, outline, floor, taken),
+            volume=metal.value,
+            volume_half_width=metal.half_width,
             flags=floor.flags,
             deepest=floor.deepest,
             outline=outline,
             marks=marks,
         )
-        for outline, floor, marks in hollows
+        for (outline, floor, marks), metal in zip(hollows, volumes, strict=True)
     ]
 
 

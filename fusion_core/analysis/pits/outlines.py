@@ -45,8 +45,9 @@ class Outline:
     @cached_property
     def centre(self) -> tuple[float, float]:
         """X and Y, from the picture's upper left corner."""
-        rows, columns = np.nonzero(self.mask)
-        x, y = self.region.left + columns.mean(), self.region.top + rows.mean()
+        sums = cv2.moments(self.mask.view(np.uint8))
+        x = self.region.left + sums["m10"] / sums["m00"]
+        y = self.region.top + sums["m01"] / sums["m00"]
         return float(x + 0.5) * self.pixel, float(y + 0.5) * self.pixel
 
     @cached_property
@@ -94,24 +95,10 @@ def hollow_mask(depths: DepthMap, outline_depth: float, follow_picture: bool) ->
     """
     sunken = (depths.depth > outline_depth) & (depths.beyond <= 0)
     # Across a wide gap, the bridged heights are a mere guess.
-    sunken &= dilate(sunken & (depths.measured | (depths.beyond < 0)), 2 * RIM_BLUR_PX)
+    if (bridged := sunken & ~depths.measured & (depths.beyond == 0)).any():
+        sunken &= dilate(sunken & ~bridged, 2 * RIM_BLUR_PX)
     hollow = sunken | depths.holes | depths.dark & depths.unseen
-    near = dilate(hollow | dilate(depths.lamps, 2 * RIM_BLUR_PX), RIM_BLUR_PX)
-    wide_dark = opening(depths.dark, SCRATCH_PX)
-    # Darkness that goes on far beyond the heights' blur is a stain, and its edge is no rim.
-    stained = dilate(opening(wide_dark & ~near, 1), 2 * RIM_BLUR_PX)
-    wall = wide_dark & near & ~stained
-
-    further_in = cv2.dilate(depths.depth, square(RIM_BLUR_PX))
-    share = np.where(depths.measured, np.float32(SLOPE_RIM_SHARE), np.float32(CLIFF_RIM_SHARE))
-    shallow = depths.depth <= np.maximum(share * further_in, outline_depth)
-    outside_wall = shallow & ~depths.dark & dilate(depths.dark & hollow, RIM_BLUR_PX)
-    # Across an unseen wall, smoothing draws the surface down towards the floor.
-    steep_wall = opening(depths.dark & depths.unseen, 1)
-    drawn_down = dilate(steep_wall, 2 * RIM_BLUR_PX) & (depths.depth < DRAWN_STEPS * depths.step)
-    outside_wall |= drawn_down & ~depths.dark
-    # A pale hole is veiled by its rim's glow, and looks smaller than it is.
-    outside_wall &= ~depths.holes | dilate(depths.light < PALE_SHARE, RIM_BLUR_PX)
+    wall, outside_wall = _dark_walls(depths, hollow), _outside_walls(depths, hollow, outline_depth)
     if not follow_picture:
         wall &= ~depths.measured
         outside_wall &= ~depths.measured
@@ -119,3 +106,33 @@ def hollow_mask(depths: DepthMap, outline_depth: float, follow_picture: bool) ->
     outlined |= hollow & closing(outlined, SCRATCH_PX)
     islands = depths.measured & ~sunken
     return outlined | fill_holes(outlined) & ~islands
+
+
+def _dark_walls(depths: DepthMap, hollow: np.ndarray) -> np.ndarray:
+    near = dilate(hollow | _grown(depths.lamps, 2 * RIM_BLUR_PX), RIM_BLUR_PX)
+    wide_dark = opening(depths.dark, SCRATCH_PX)
+    # Darkness that goes on far beyond the heights' blur is a stain, and its edge is no rim.
+    stained = _grown(opening(wide_dark & ~near, 1), 2 * RIM_BLUR_PX)
+    return wide_dark & near & ~stained
+
+
+def _outside_walls(depths: DepthMap, hollow: np.ndarray, outline_depth: float) -> np.ndarray:
+    """The bright surface beside a dark wall, which only the heights' blur has lowered."""
+    outside = hollow & ~depths.dark & _grown(depths.dark & hollow, RIM_BLUR_PX)
+    if (points := np.flatnonzero(outside)).size:
+        further_in = cv2.dilate(depths.depth, square(RIM_BLUR_PX)).take(points)
+        share = np.where(depths.measured.take(points), SLOPE_RIM_SHARE, CLIFF_RIM_SHARE)
+        rim_depth = np.maximum(share * further_in, outline_depth)
+        outside.put(points, depths.depth.take(points) <= rim_depth)
+    # Across an unseen wall, smoothing draws the surface down towards the floor.
+    steep_wall = opening(depths.dark & depths.unseen, 1)
+    drawn_down = _grown(steep_wall, 2 * RIM_BLUR_PX) & (depths.depth < DRAWN_STEPS * depths.step)
+    outside |= drawn_down & ~depths.dark
+    if depths.holes.any():  # a pale hole is veiled by its rim's glow, and looks smaller than it is
+        outside &= ~depths.holes | dilate(depths.light < PALE_SHARE, RIM_BLUR_PX)
+    return outside
+
+
+def _grown(mask: np.ndarray, radius: int) -> np.ndarray:
+    """`dilate`, which takes as long for an empty mask; and most of these are empty."""
+    return dilate(mask, radius) if mask.any() else mask

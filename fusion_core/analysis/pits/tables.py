@@ -1,6 +1,5 @@
 """The tables of pits and of dark spots."""
 
-import math
 from collections.abc import Sequence
 
 from fusion_core.analysis.contract import Task
@@ -25,11 +24,10 @@ def pit_table(pits: Sequence[Pit], task: Task) -> Table:
         *_place_columns(units),
         Column("flags", "Flags", flag_titles=FLAGS | MARKS),
         Column("depth_u_um", "Depth ±", units.height, CSV_DECIMALS),
+        Column("volume_u_um3", "Volume ±", units.volume, CSV_DECIMALS, is_saved=False),
     ]
     rows = [_pit_row(pit, task.is_struck(pit.deepest)) for pit in pits]
-    note = "Depth ± is the half-width of the 95 % interval."
-    if any(math.isnan(pit.volume) for pit in pits):
-        note += " A pit with no heights on its floor has no volume; use a stronger objective."
+    note = "Each ± is the half-width of the 95 % interval."
     if all(row.struck for row in rows):
         note = "No pit reaches the depth threshold and the smallest diameter."
     return Table("pits", "Pits, deepest first", columns, rows, note)
@@ -73,8 +71,9 @@ def _pit_row(pit: Pit, struck: bool) -> Row:
     if "border" in pit.flags:
         lower_bounds += ("diameter_um", "area_um2")
     sizes = pit.depth, pit.diameter, pit.area, pit.volume
+    half_widths = pit.depth_half_width, pit.volume_half_width
     return Row(
-        (pit.id, *sizes, pit.x, pit.y, flags + pit.marks, pit.depth_half_width),
+        (pit.id, *sizes, pit.x, pit.y, flags + pit.marks, *half_widths),
         lower_bounds,
         Shape(pit.outline.loops, label=str(pit.id), label_at=pit.deepest),
         place=pit.deepest,  # so that a deeper pit which merges with it is not taken for it

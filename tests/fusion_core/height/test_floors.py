@@ -36,6 +36,13 @@ def test_small_pits_get_their_depths_and_a_flat_inclusion_none(bottom_up):
     assert all(each.is_covered and abs(each.diameter_error) < 1 for each in matches)
 
 
+def test_a_shallow_flat_floor_is_not_put_at_a_chance_maximum_of_the_light():
+    rng = np.random.default_rng(0)
+    frames, depth, _ = bare(rng, dig(rng, SIZE, [(42, 2.7)] * 4, "pan"), views=120)
+    matches, *_ = score(measured(frames), depth)
+    assert len(matches) == 4 and all(abs(each.depth_error) < 0.7 for each in matches)
+
+
 def test_a_floor_beyond_the_last_frame_gets_no_depth():
     frames, depth, _ = scene()
     matches, _, _, missed = score(measured(frames[:16]), depth)

@@ -4,6 +4,7 @@ import pytest
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
+from fusion_core.analysis.pits.pitting import measure
 from fusion_core.methods.contract import Memo
 from tests.support.pits import darkened, disc, with_maps
 from tests.support.surfaces import TILTED, bowl
@@ -37,6 +38,14 @@ def test_a_line_parts_pits_that_touch_and_loses_nothing():
     assert "No. 1, 2 split" in said(found)
 
 
+@pytest.mark.parametrize(("column", "has_gaps"), [(180, True), (181, False), (200, False)])
+def test_a_cut_flags_no_piece_of_a_pit_whose_floor_was_seen(column, has_gaps):
+    wall = disc(46) & ~disc(9) & has_gaps
+    result = darkened(with_maps(np.where(wall, np.nan, TILTED - bowl(120, 180, 46, 12))), wall)
+    pieces = measure(result, {"split": f"{column},60 {column},180"}).pits
+    assert [piece.flags for piece in pieces] == [(), ()]
+
+
 def test_merged_pits_have_the_greater_depth_and_the_sum_of_their_sizes():
     first, second, _ = corrected()[0]
     (both, _), _ = corrected(merge="145,70 260,70")
@@ -48,8 +57,9 @@ def test_merged_pits_have_the_greater_depth_and_the_sum_of_their_sizes():
 def test_merging_with_a_flagged_pit_gives_a_lower_bound():
     alone = corrected()[0][1]
     (_, both), _ = corrected(merge="260,70 350,150")
+    assert both["volume_um3"] < alone["volume_um3"] + corrected()[0][2]["volume_um3"] - 1
     assert both["flags"] == ("lower_bound", "border", "merged")
-    assert 5.5 < both["depth_um"] < alone["depth_um"] - alone["depth_u_um"]
+    assert 4.8 < both["depth_um"] < alone["depth_um"] - alone["depth_u_um"]
 
 
 def test_a_drawn_pit_counts_however_shallow_and_replaces_a_dark_spot():

@@ -122,6 +122,21 @@ def test_a_dark_spot_is_listed_and_is_no_pit(is_flat):
     assert spot.outline.diameter == pytest.approx(60 * PIXEL_UM, rel=0.03)
 
 
+@pytest.mark.parametrize(
+    ("dark", "light", "kinds"),
+    [
+        (disc(9), 0.2, [False]),
+        (disc(9), 0.58, [False]),
+        (disc(20), 0.6, []),  # a stain
+        ((abs(X - 180) < 22) & (abs(Y - 120) < 5), 0.2, [True]),  # a scratch
+        (disc(9) | disc(20, 40) | disc(20, 200) | disc(20, column=60), 0.2, [True] * 4),
+    ],
+)
+def test_a_narrow_round_spot_may_be_a_hole_unless_the_surface_is_mottled(dark, light, kinds):
+    found = measure(darkened(with_maps(TILTED), dark, light))
+    assert [spot.is_flat for spot in found.dark_spots] == kinds
+
+
 def test_shading_makes_no_dark_spot_and_hides_none():
     result = darkened(with_maps(TILTED), disc(15, column=60), 0.45)
     result.image[:] = result.image * (1 - 0.6 * X / X.max()) * (1 - 0.5 * bowl(120, 200, 110, 1))

@@ -87,6 +87,12 @@ def test_lower_bounds_in_the_tail_deepen_the_forecast():
     assert bounded.deepest_on(100).median > exact.deepest_on(100).median + 0.1
 
 
-def test_the_interval_holds_the_deepest_pit():
-    held, _ = coverage(POPULATIONS["Exponential"], 30, 100, 0, 80, np.random.default_rng(1))
+@pytest.mark.parametrize("population", ["Exponential", "Even, with a greatest depth"])
+def test_the_interval_holds_the_deepest_pit(population):
+    held, _ = coverage(POPULATIONS[population], 30, 100, 0, 50, np.random.default_rng(1))
     assert held >= 0.9
+
+
+def test_many_pits_can_rule_out_that_the_depths_end():
+    depths = -np.log(np.arange(1, 301) / 301)
+    assert Tail.of(depths, np.zeros(300, bool)).deepest_on(1000).low > depths[0] + 0.5

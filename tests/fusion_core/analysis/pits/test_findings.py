@@ -1,8 +1,12 @@
+import csv
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
+from fusion_core.analysis.exports import export_table, save_table
 from fusion_core.analysis.measurement import analyse
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
@@ -68,10 +72,11 @@ def test_the_profile_starts_through_the_deepest_pit():
     assert rise == pytest.approx(-figures(THREE)["deepest_um"].value, abs=0.02)
 
 
-def test_each_depth_has_its_half_width_in_the_last_column():
+def test_each_depth_and_volume_has_its_half_width():
     (table,) = analyse("pits", THREE).findings.tables
-    assert table.columns[-1].name == "depth_u_um"
-    assert all(0.05 < row.values[-1] < 0.5 for row in table.rows)
+    assert [column.name for column in table.columns[-2:]] == ["depth_u_um", "volume_u_um3"]
+    assert all(0.05 < row.values[-2] < 0.5 for row in table.rows)
+    assert all(0.003 < row.values[-1] / row.values[4] < 0.2 for row in table.rows)
 
 
 def test_a_dark_spot_without_heights_makes_the_count_a_bound_until_it_is_struck_out():
@@ -84,6 +89,22 @@ def test_a_dark_spot_without_heights_makes_the_count_a_bound_until_it_is_struck_
     assert not figures(field, Choices().toggling("pits", row.place))["count"].lower_bound
 
 
+def test_an_exported_table_has_the_cautions_and_the_saved_one_its_fixed_columns(tmp_path):
+    found = analyse("pits", Field.of(result_of(HEIGHTS - bowl(120, 355, 20, 4)))).findings
+    path = tmp_path / "pits.csv"
+
+    def rows():
+        return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+    save_table(path, found.tables[0])
+    assert list(rows()[0])[-2:] == ["flags", "depth_u_um"]
+    export_table(path, found, {"pixel_um": 1})
+    assert list(rows()[0])[-4:] == ["depth_u_um", "volume_u_um3", "warnings", "pixel_um"]
+    assert {row["warnings"] for row in rows()} == set(found.cautions)
+    export_table(path, replace(found, tables=()), {})
+    assert (rows()[0]["name"], rows()[0]["flags"]) == ("deepest_um", "lower_bound")
+
+
 def test_the_station_s_checks_widen_a_depth_s_uncertainty_and_lower_a_bound():
     scale = Check(Quantity.Z_SCALE, 1.0, 0.04, "2027-01-05", "A", Standard("S"))
     heights = TILTED - bowl(150, 100, 60, 20) - bowl(120, 355, 40, 10)
@@ -91,5 +112,5 @@ def test_the_station_s_checks_widen_a_depth_s_uncertainty_and_lower_a_bound():
         analyse("pits", Field.of(result_of(heights, station=station))).findings.tables[0].rows
         for station in (StationRecord(), StationRecord("rig", "20x", "", 0.5, (scale,)))
     )
-    assert checked_whole.values[-1] == pytest.approx(np.hypot(whole.values[-1], 0.8), abs=0.02)
+    assert checked_whole.values[-2] == pytest.approx(np.hypot(whole.values[-2], 0.8), abs=0.02)
     assert checked_cut.values[1] < cut.values[1] - 0.4

@@ -13,6 +13,7 @@ from tests.support.surfaces import PIXEL_UM, TILTED, X, Y, bowl, result_of, roug
 
 BOWL = bowl(120, 180, 80, 20)
 RADIUS = np.hypot(Y - 120, X - 180)
+FULL_BOWL = 4 * np.clip(1 - (RADIUS / 23) ** 3, 0, 1)
 
 
 def the_pit(result):
@@ -69,6 +70,30 @@ def test_a_cone_is_flagged_as_pointed(radius_px, depth_um):
     assert pit.flags == ("pointed",) and pit.depth < depth_um
 
 
+def test_a_flagged_pit_s_volume_is_a_lower_bound():
+    cone = 12 * np.clip(1 - RADIUS / 35, 0, 1)
+    pit = the_pit(with_maps(TILTED - 1.03 * cv2.GaussianBlur(cone, (0, 0), 4), 0.4))
+    assert 0.85 < pit.volume / (cone.sum() * PIXEL_UM**2) < 1
+
+
+@pytest.mark.parametrize(
+    ("depth", "gaps", "flags"),
+    [
+        (FULL_BOWL, False, ()),
+        (np.minimum(bowl(120, 180, 18, 30), 4), False, ()),  # a flat floor
+        (4 * np.clip(1 - (RADIUS / 18) ** 3, 0, 1), False, ("pointed",)),
+        (FULL_BOWL, disc(22) & ~disc(17), ("pointed",)),
+    ],
+)
+def test_a_narrow_pit_is_pointed_unless_its_shape_shows(depth, gaps, flags):
+    result = with_maps(np.where(gaps, np.nan, TILTED - depth))
+    assert the_pit(darkened(result, depth > 0)).flags == flags
+
+
+def test_a_narrow_bowl_s_half_width_allows_for_what_blur_takes_from_it():
+    assert the_pit(with_maps(TILTED - bowl(120, 180, 28, 8))).depth_half_width > 0.7
+
+
 def test_the_tip_of_a_gentle_cone_lies_within_the_half_width():
     pit = the_pit(with_maps(TILTED - cv2.GaussianBlur(np.clip(7 - RADIUS / 13, 0, 7), (0, 0), 4)))
     assert pit.flags == () and 0.25 < 7 - pit.depth < pit.depth_half_width
@@ -86,6 +111,7 @@ def test_gaps_on_the_wall_flag_nothing_and_leave_the_volume(gaps):
     pit = the_pit(unseen(BOWL, gaps))
     assert (pit.flags, pit.depth) == ((), pytest.approx(20, abs=0.3))
     assert pit.volume == pytest.approx(BOWL.sum() * PIXEL_UM**2, rel=0.1)
+    assert abs(pit.volume - BOWL.sum() * PIXEL_UM**2) < pit.volume_half_width
 
 
 @pytest.mark.parametrize(
@@ -112,11 +138,12 @@ def small_pit(floor_um, is_hole):
     return result
 
 
-def test_a_floor_found_by_the_lamp_gives_the_depth_but_no_volume():
+def test_a_floor_found_by_the_lamp_gives_the_depth_and_a_rough_volume():
     pit = the_pit(small_pit(3, is_hole=True))
     assert (pit.flags, pit.depth) == ((), pytest.approx(3, abs=0.05))
     assert pit.depth_half_width == pytest.approx(0.5, abs=0.05)
-    assert np.isnan(pit.volume)
+    for share in (0.5, 0.75):  # a bowl and a pan
+        assert abs(pit.volume - share * 3 * pit.area) < pit.volume_half_width < pit.volume / 2
 
 
 def test_a_doubtful_floor_counts_only_if_the_picture_shows_its_glint():
