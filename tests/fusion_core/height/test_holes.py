@@ -39,6 +39,11 @@ def test_a_tunnel_that_is_no_darker_than_the_floor_flags_its_pit():
     assert pit.flags == ("unmeasured_floor",) and 5 < pit.depth < 16
 
 
+def test_a_pale_hole_is_found_though_a_scratch_runs_into_it():
+    scratched = np.where((abs(Y - 128) < 4) & (abs(X - 128) < 40), 0.74 * BRIGHT, BRIGHT)
+    assert (fused(sunken(RADIUS < 12, 20, 30, scratched)).gap[MIDDLE] == Gap.HOLE).all()
+
+
 def test_flat_inclusions_of_any_width_are_dark_spots_and_no_pits():
     reflectance = BRIGHT
     spots = [(14, 0.03), (18, 0.3), (24, 0.1), (36, 0.3), (44, 0.03), (28, 0.25 * ROUGH)]

@@ -153,5 +153,24 @@ def test_a_doubtful_floor_counts_only_if_the_picture_shows_its_glint():
     assert the_pit(result).depth == pytest.approx(3, abs=0.05)
 
 
+@pytest.mark.parametrize(("radius_px", "light", "brighter"), [(20, 0.2, 1.3), (10, 0.02, 2)])
+def test_mottle_in_a_wide_spot_and_noise_in_a_black_one_are_no_glint(radius_px, light, brighter):
+    result = darkened(with_maps(np.where(disc(radius_px), np.nan, TILTED)), disc(radius_px), light)
+    result.raw_height[118:122, 178:182] = TILTED[120, 180] - 3
+    assert measure(darkened(result, disc(5), brighter)).pits == ()
+
+
+def test_a_floor_that_clearly_mirrors_the_lamp_is_no_point():
+    cone = cv2.GaussianBlur(12 * np.clip(1 - RADIUS / 35, 0, 1), (0, 0), 4)
+    assert the_pit(darkened(with_maps(TILTED - cone), disc(35) & ~disc(10))).flags == ()
+
+
+def test_in_a_wide_pit_the_heights_outrank_a_shallower_lamp():
+    result = unseen(BOWL, disc(3, column=230))
+    result.raw_height[119:121, 229:231] = TILTED[120, 230] - 12
+    result.gap[disc(3, column=230)] = Gap.HOLE
+    assert the_pit(result).depth == pytest.approx(20, abs=0.4)
+
+
 def test_a_floor_above_the_level_is_a_bump_and_no_pit():
     assert measure(small_pit(-3, is_hole=True)).pits == ()
