@@ -102,12 +102,12 @@ def _fields(paths: Sequence[Path]) -> tuple[list[_Field], Lengths | None]:
         names = take(lengths.um, lengths.spans)
     while times := find_times(names):
         names = take(*times)
-    found = [re.findall("|".join([_NUMBER.pattern[1:-1], *marked]), name) for name in names]
-    if len(set(map(len, found))) > 1:
+    numbers = [re.findall("|".join([_NUMBER.pattern[1:-1], *marked]), name) for name in names]
+    if len(set(map(len, numbers))) > 1:
         raise _mixed(paths[0], paths[-1])
     fields = [
         marked.get(texts[0]) or _Field(_values(paths, texts), texts)
-        for texts in zip(*found, strict=True)
+        for texts in zip(*numbers, strict=True)
         if len(set(texts)) > 1 or texts[0] in marked
     ]
     return fields + last, lengths

@@ -91,13 +91,14 @@ def make_maps(
         edges = dilate(find_cliffs(coarse, tolerance) & own_peak, 1)
         raw = find_raw_heights(curves, coarse, own_peak, edges)
         raw.weight[glints.middles] = (_GLINT_WIDTHS * tolerance) ** -2
-        smooth = smooth_adaptively(curves, raw, found, edges)
-        uncertainty = standard_uncertainty(curves, raw, smooth, found, window_cells, edges, shaken)
-        uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
-        return raw, smooth, uncertainty
+        return raw, smooth_adaptively(curves, raw, found, edges), edges
 
     progress(0.6, "Smoothing heights")
-    (raw, smooth, uncertainty), (grey, light, holes) = both(heights, light_and_holes)
+    (raw, smooth, edges), (grey, light, holes) = both(heights, light_and_holes)
+    uncertainty = standard_uncertainty(
+        curves, raw, smooth, found, window_cells, edges, light, shaken
+    )
+    uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
     position = np.where(outside, coarse, smooth.position.clip(0, last))
 
     progress(0.9, "Smoothing heights")

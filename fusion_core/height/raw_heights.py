@@ -7,7 +7,7 @@ import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
-from fusion_core.imaging.morphology import dilate, erode, square
+from fusion_core.imaging.morphology import dilate, erode
 from fusion_core.imaging.smoothing import blur, extended, laplacian, weighted_mean
 
 # The constants without a derivation gave the least error over twelve rendered scenes.
@@ -43,9 +43,7 @@ def find_raw_heights(
     usable = usable & (pooled >= 0.5) & (pooled <= len(curves) - 1.5)
     start = _smooth_copy(pooled, _START_CELLS)
     if curves.relief.share.any():
-        # A steep place on bare metal may pass for paint, so relief nearby is enough.
-        relief = cv2.dilate(curves.relief.share, square(2 * _START_CELLS))
-        start += relief * (_smooth_copy(pooled, _RELIEF_START_CELLS) - start)
+        start += curves.relief.nearby * (_smooth_copy(pooled, _RELIEF_START_CELLS) - start)
     is_far = np.abs(start - pooled) > _FAR_WIDTHS * curves.tolerance
     start = np.where(dilate(edges, 2 * _START_CELLS) | is_far, pooled, start).clip(
         0, len(curves) - 1

@@ -5,10 +5,12 @@ At the middle of a focus curve, a painted texture stands still while relief chan
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from fusion_core.height.energies import Energies
 from fusion_core.height.focus_measure import from_log
+from fusion_core.imaging.morphology import square
 from fusion_core.imaging.smoothing import blur
 
 _FLANK_SPREADS = 1.2  # where a painted texture changes fastest
@@ -25,6 +27,7 @@ _NOISE_MARGIN = 0.5  # of the noise: a weaker change is no evidence of relief
 # The evidence is pooled nearby, more weakly further off, and faintly over the whole field. A place
 # with none of its own, as at an end of the stack, so follows its surroundings.
 _NEAR_CELLS, _FAR_CELLS, _FAR_WEIGHT, _FIELD_WEIGHT = 2.5, 12, 0.15, 0.01
+_STEEP_CELLS = 8  # three sigmas of the near pooling, over which a dark line can outvote relief
 
 
 class Relief(NamedTuple):
@@ -32,6 +35,11 @@ class Relief(NamedTuple):
 
     share: np.ndarray  # from 0 for paint to 1 for relief
     roughness: np.ndarray  # from 0 for a mirror, which is blank in focus, to 1
+
+    @property
+    def nearby(self) -> np.ndarray:
+        """The largest share around each cell, since a steep place on metal may pass for paint."""
+        return cv2.dilate(self.share, square(_STEEP_CELLS))
 
 
 def find_relief(energies: Energies, middle: np.ndarray, spread: float) -> Relief:

@@ -14,12 +14,12 @@ from fusion_core.imaging.smoothing import blur, laplacian, weighted_mean
 
 _PAINT_NOISE = 0.06  # of a raw height's variance, which is what smoothing leaves
 # Of the squared ripple that smoothing took away. Long grooves leave more of theirs behind.
-_MIRROR_NOISE, _ROUGH_NOISE = 0.025, 0.07
+_MIRROR_NOISE, _ROUGH_NOISE = 0.025, 0.055
 _COARSE_STEP = 0.045  # slices at a spread of 1: frames so far apart undersample the reversal
 _RELIEF_DETAIL = 4  # times what the Wiener filter expects, since it is cautious on relief
 _UNRESOLVED_FORM = 0.75  # of the squared curvature: where the surface bends, it has finer shape too
 _UNRESOLVED_RELIEF = 0.0016  # relief that shows in focus is itself height, too fine to resolve
-_SPECULAR_SLOPE = 0.2  # of the squared slope; a tilted mirror is seen through part of the lens
+_SPECULAR_SLOPE = 0.15  # of the squared slope; a tilted mirror is seen through part of the lens
 _SPARSE_DETAIL = 0.2  # of the squared slope: a cell without a peak has its height from nearby
 _WIDE_WINDOW = 0.001  # of the squared focus width, for such a cell too
 # Far from any cell with a peak: this share of a curve's span, times the window's width in cells.
@@ -29,6 +29,10 @@ _NEAR_END = 0.3  # of a raw height's variance: peaks that noise moves past an en
 _BESIDE_CLIFF = 0.006  # of the squared focus width: the other level's blur tilts the curves there
 _VIBRATION = 0.022  # of the same: what alignment leaves of it passes for a change along Z
 _NOISE_CELLS, _FORM_CELLS = 2, 6  # sigmas over which those are averaged
+# Facets that tilt past the aperture are dark even in focus. Grinding marks mottle the picture by
+# less than the first; each further share of mottle hides the second, in spreads, of unseen shape.
+_GENTLE_MOTTLE, _STEEP_FACETS = 0.19, 3.5
+_FACET_CELLS, _MOTTLE_CELLS = 2, 4  # sigmas: the coarsest shape that is lost, and its averaging
 
 
 def standard_uncertainty(
@@ -38,9 +42,10 @@ def standard_uncertainty(
     found: np.ndarray,
     window_cells: np.ndarray,
     edges: np.ndarray,
+    light: np.ndarray,
     shaken: bool,
 ) -> np.ndarray:
-    """In slices."""
+    """In slices. `light` is the brightness at best focus."""
     position = smooth.position
     has_peak, relief = raw.weight > 0, curves.relief.share
     counted = (has_peak & ~edges).astype(np.float32)
@@ -66,10 +71,22 @@ def standard_uncertainty(
         roughness = curves.relief.roughness
         on_relief = weighted_mean(np.square(ripple), counted, _NOISE_CELLS)
         on_relief *= _MIRROR_NOISE + (_ROUGH_NOISE - _MIRROR_NOISE) * roughness
-        on_relief += _UNRESOLVED_RELIEF * roughness + (_COARSE_STEP / curves.spread**3) ** 2
+        on_relief += (
+            _UNRESOLVED_RELIEF * np.sqrt(roughness) + (_COARSE_STEP / curves.spread**3) ** 2
+        )
         on_relief += _SPECULAR_SLOPE * roughness * slope_squared
         on_relief += _RELIEF_DETAIL * smooth.detail_variance
         if shaken:
             on_relief += _VIBRATION * width_squared
         variance += relief * on_relief
+        variance += np.square(_steep_facets(curves, light, counted))
     return np.sqrt(variance)
+
+
+def _steep_facets(curves: FocusCurves, light: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """The height of shape too fine to be measured, on rough, shiny metal."""
+    around = np.maximum(weighted_mean(light, counted, _FACET_CELLS), np.float32(1e-20))
+    contrast = np.clip(light - around, -around, around) / around
+    mottle = np.sqrt(weighted_mean(np.square(contrast), counted, _MOTTLE_CELLS))
+    excess = np.maximum(mottle - _GENTLE_MOTTLE, 0)
+    return excess * curves.relief.nearby * np.float32(_STEEP_FACETS * curves.spread)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from fusion_core import fuse
+from tests.benchmarks.make_metal import cast_rays
+from tests.benchmarks.make_stack import Rendered, exposed_8_bits, field
 from tests.support.optics import BRIGHT, X, Y, continuous, share_within, sunken
 from tests.support.stacks import rendered
 
@@ -30,3 +32,11 @@ def test_it_grows_beside_a_cliff():
     beside = np.abs(X + Y / 5 - 150)[32:-32, 32:-32] < 16
     ratio = (np.abs(result.height - stack.height) / result.uncertainty)[beside]
     assert np.mean(ratio[np.isfinite(ratio)] < 2) > 0.85
+
+
+def test_it_holds_the_shape_that_steep_facets_hide():
+    rng = np.random.default_rng(7)
+    depth = np.float32(9 + 0.45 * field(rng, 160, 6) + 0.04 * field(rng, 160, 1.4))
+    light, _ = cast_rays(depth, 1.0, 0.2, 18, 120)
+    stack = Rendered(np.array([exposed_8_bits(0.85 * each, rng) for each in light]), None, -depth)
+    assert share_within(fuse(stack.frames), stack) > 0.88
