@@ -71,9 +71,8 @@ def standard_uncertainty(
         roughness = curves.relief.roughness
         on_relief = weighted_mean(np.square(ripple), counted, _NOISE_CELLS)
         on_relief *= _MIRROR_NOISE + (_ROUGH_NOISE - _MIRROR_NOISE) * roughness
-        on_relief += (
-            _UNRESOLVED_RELIEF * np.sqrt(roughness) + (_COARSE_STEP / curves.spread**3) ** 2
-        )
+        on_relief += _UNRESOLVED_RELIEF * np.sqrt(roughness)
+        on_relief += (_COARSE_STEP / curves.spread**3) ** 2
         on_relief += _SPECULAR_SLOPE * roughness * slope_squared
         on_relief += _RELIEF_DETAIL * smooth.detail_variance
         if shaken:
