@@ -21,6 +21,7 @@ from fusion_core.model.progress import Progress, holding, part, silent
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
+from fusion_core.model.video import check_countable
 from fusion_core.prepare.shading import evenly_lit
 
 ONE_PICTURE = "This is one picture; open a stack of frames at different focus."
@@ -125,6 +126,9 @@ class Fusion:
         cutoff_px = smoothing_px(recipe, stack.calibration)
         fused = self.crop(recipe, whole, progress, basis)
         survey, rise = self.survey(recipe.align), stack.calibration.rise_per_step
+        warnings = stack.warnings + survey.warnings(stack)
+        if stack.calibration.step_um:
+            check_countable(warnings)
         maps = survey.pixel_maps(cutoff_px)
         return Result(
             image=fused.image,
@@ -135,7 +139,7 @@ class Fusion:
             beyond=maps.outside if rise > 0 else -maps.outside,
             gap=maps.gap,
             range_margin_steps=survey.range_margin_steps,
-            warnings=stack.warnings + survey.warnings(stack),
+            warnings=warnings,
             extras=fused.extras,
             span_steps=float(survey.frames.stack.steps[-1]),
             **self._record(recipe),

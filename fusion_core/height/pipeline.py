@@ -34,8 +34,9 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         scan.leave_out(rejected)
         middle = min(middle, len(stack) - 1)
     retakes: list[int] = []
+    is_one_sweep = True
     if stack.origin("z") in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z has shown any retakes
-        again, steps = find_retakes(scan.contrast, scan.halves, stack.steps)
+        again, steps, is_one_sweep = find_retakes(scan.contrast, scan.halves, stack.steps)
         if again:
             retakes = np.delete(np.arange(len(stack) + len(rejected)), rejected)[again].tolist()
             stack = replace(
@@ -70,6 +71,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         ),
         sorted(rejected + retakes),
         retakes,
+        is_one_sweep,
         motion.unmatched,
         slices,
         curves.tolerance,

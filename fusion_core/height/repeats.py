@@ -20,6 +20,8 @@ BLURRED = np.log(3.5)  # bare metal's contrast dips as far at focus, so the patt
 BLURRED_FRAMES = 3  # in a row; one or two may be shaken
 BLOCK_CELLS = 4  # a side
 FEWEST_BLOCKS = 3  # that make a part of the surface, and not a speck
+_COMEBACK = np.log(1.6)  # of a whole level's blocks together, whose noise cancels; flicker is less
+_LEVELS = 4  # the largest; a surface with more has relief enough to show its turns as repeats
 _FLOOR_QUANTILE = 0.2
 _MOST_FRAMES_TRIED = 200
 _PATCH_PX, _DRIFT_PX = 24, 16  # at half size: what is compared, and how far it is looked for
@@ -67,6 +69,31 @@ class Sharpness:
     def first_repeat(self, frames: np.ndarray) -> Repeat | None:
         return next(self.repeats(frames), None)
 
+    def comes_back(self, frames: np.ndarray) -> bool:
+        """Whether a level of the surface blurs and then sharpens again, however slightly.
+
+        This shows the turns that give no repeat: on a flat specimen, or just past a pit's floor.
+        """
+        if len(frames) <= BLURRED_FRAMES:
+            return False
+        frames = frames[1:-1]  # one stray frame at an end moves no depth
+        blur = self.blur[frames]
+        is_sharp = blur < AS_SHARP
+        for rank in range(_LEVELS):
+            blocks = np.flatnonzero(is_sharp[is_sharp.sum(axis=1).argmax()])
+            if len(blocks) < FEWEST_BLOCKS:
+                break
+            is_sharp[:, blocks] = False
+            level = np.median(blur[:, blocks], axis=1)
+            if not (pair := _around_valley(level)):
+                continue
+            if level[list(pair)].max() < BLURRED:  # as on both sides of focus on bare metal
+                if self._are_alike(frames[pair.first], frames[pair.again], blocks):
+                    return True
+            elif rank == 0:  # a small level also catches the detail of its neighbours
+                return True
+        return False
+
     def _are_alike(self, first: int, again: int, blocks: np.ndarray) -> bool:
         """Whether most of a few of the crispest blocks show the same pattern in both frames."""
         crisp = blocks[self._peak[blocks] >= np.median(self._peak[blocks])]
@@ -81,6 +108,18 @@ class Sharpness:
             if 2 * misses > _PATCHES:
                 return False
         return True
+
+
+def _around_valley(blur: np.ndarray) -> Repeat | None:
+    """The sharpest frames before and after those that are more blurred than both."""
+    before, after = np.minimum.accumulate(blur), np.minimum.accumulate(blur[::-1])[::-1]
+    depth = blur - np.maximum(before, after)
+    with_neighbours = np.convolve(depth, [1, 0, 1])[1:-1]
+    is_valley = (depth > _COMEBACK) & (with_neighbours > _COMEBACK / 2)  # not one shaken frame
+    if not is_valley.any():
+        return None
+    valley = int(np.where(is_valley, depth, 0).argmax())
+    return Repeat(int(blur[:valley].argmin()), valley + int(blur[valley:].argmin()))
 
 
 def _detail(half: np.ndarray, centre: np.ndarray, reach: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Which frames to leave out where the focus came back, in a stack whose files record no Z."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -35,6 +36,7 @@ _JOINS_TRIED, _BLOCKS_JOINED = 8, 1000
 class Retakes(NamedTuple):
     indices: list[int]
     steps: list[float]  # of the other frames, whose first takes the place of the stack's first
+    is_sure: bool = True  # False if the other frames may hold a turn, or lack part of the surface
 
 
 def find_retakes(contrast: Planes, halves: Planes, steps: Sequence[float]) -> Retakes:
@@ -43,36 +45,71 @@ def find_retakes(contrast: Planes, halves: Planes, steps: Sequence[float]) -> Re
     apart = max(BLOCK_CELLS, max(contrast.shape) // _GLANCE_BLOCKS)
     if not Sharpness(contrast, halves, apart).first_repeat(frames):
         return Retakes([], list(steps))
-    kept, places = _one_sweep(Sharpness(contrast, halves), np.array(steps, float))
-    return Retakes(np.setdiff1d(frames, kept).tolist(), (places - places[0] + steps[0]).tolist())
+    kept, places, is_sure = _one_sweep(Sharpness(contrast, halves), np.array(steps, float))
+    indices = np.setdiff1d(frames, kept).tolist()
+    return Retakes(indices, (places - places[0] + steps[0]).tolist(), is_sure)
 
 
-def _one_sweep(sharpness: Sharpness, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frames to keep, and their steps."""
+def _one_sweep(sharpness: Sharpness, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """The frames to keep, their steps, and whether they are surely one sweep."""
     frames = np.arange(len(steps))
     sweeps = list(_sweeps(sharpness, frames))
     main = _main_sweep(sharpness, sweeps)
     never_shown = _lost(sharpness, frames)
     lost = _lost(sharpness, main) - never_shown
+    has_no_turn = _has_no_turn(sharpness, main)
+    if has_no_turn and lost <= 0:
+        return main, steps[main], True
 
-    def shows_the_rest(kept: np.ndarray) -> bool:
+    def will_do(kept: np.ndarray) -> bool:
         still_lost = _lost(sharpness, kept) - never_shown
-        return still_lost < _STILL_LOST * lost and not sharpness.first_repeat(kept)
+        return still_lost <= _STILL_LOST * max(lost, 0) and _has_no_turn(sharpness, kept)
 
-    if lost >= FEWEST_BLOCKS:
-        for kept in islice(_joined(sharpness, len(sweeps[0])), _JOINS_TRIED):
-            if shows_the_rest(kept):  # the frames of the detour took up no height
-                return kept, np.cumsum([0, *np.diff(steps)[kept[1:] - 1]])
-        if shows_the_rest(kept := _without_strays(sharpness, frames)):
-            return kept, steps[kept]
-    return main, steps[main]
+    for kept in islice(_joined(sharpness, len(sweeps[0])), _JOINS_TRIED):
+        if will_do(kept) and not len(_jumps(sharpness.blur[kept])):
+            places = np.cumsum([0, *np.diff(steps)[kept[1:] - 1]])  # the detour took up no height
+            return kept, places, True
+    if will_do(kept := _without_strays(sharpness, frames)):
+        return kept, steps[kept], True
+    last = _up_to_turn(sharpness, next(_sweeps(sharpness, frames[::-1])))[::-1]
+    if _runs_onward(sharpness, last) and will_do(last) and not len(_jumps(sharpness.blur[last])):
+        return last, steps[last], True
+    if main[0] == 0:
+        main = _up_to_turn(sharpness, main)
+    is_sure = _has_no_turn(sharpness, main) and not _misses_a_level(sharpness, main)
+    return main, steps[main], is_sure
+
+
+def _has_no_turn(sharpness: Sharpness, frames: np.ndarray) -> bool:
+    return not (sharpness.comes_back(frames) or sharpness.first_repeat(frames))
+
+
+def _up_to_turn(sharpness: Sharpness, frames: np.ndarray) -> np.ndarray:
+    """Without the last frames, as far as they sharpen again."""
+    lengths = range(2, len(frames) + 1)
+    fitting = bisect_left(lengths, True, key=lambda n: sharpness.comes_back(frames[:n]))
+    return frames[: fitting + 1]
+
+
+def _runs_onward(sharpness: Sharpness, later: np.ndarray) -> bool:
+    """Whether the parts of the surface come into focus in the same order as at first."""
+    first_time = (sharpness.blur < AS_SHARP).argmax(axis=0)
+    this_time = sharpness.blur[later].argmin(axis=0)
+    return bool(np.cov(first_time, this_time)[0, 1] > 1)
+
+
+def _misses_a_level(sharpness: Sharpness, kept: np.ndarray) -> bool:
+    """Whether some frame that is left out is sharp where all those kept are blurred."""
+    is_missed = sharpness.blur[kept].min(axis=0) > BLURRED
+    return bool((sharpness.blur[:, is_missed] < AS_SHARP).sum(axis=1).max() >= FEWEST_BLOCKS)
 
 
 def _lost(sharpness: Sharpness, frames: np.ndarray) -> int:
     """How many blocks do not pass through focus in these frames."""
     blur = sharpness.blur[frames]
-    least = blur.min(axis=0)
-    return int(np.count_nonzero((least > BLURRED) | (least == blur[[0, -1]].min(axis=0))))
+    peak = blur.argmin(axis=0)
+    at_an_end = (peak == 0) | (peak >= len(frames) - 2)  # the last frame may be past a turn
+    return int(np.count_nonzero((blur.min(axis=0) > BLURRED) | at_an_end))
 
 
 def _sweeps(sharpness: Sharpness, frames: np.ndarray) -> Iterator[np.ndarray]:
@@ -103,8 +140,7 @@ def _sweep_length(sharpness: Sharpness, frames: np.ndarray) -> int:
     start = max(int(last_new), repeat.first) if is_seen.any() else repeat.first
     parts = (is_seen & (first_sharp >= last_new), is_sharp[repeat.again])
     end = start + min(_valley_end(blur[start:, part]) for part in parts if part.any())
-    change = _change(blur[: end + 2])
-    jumps = np.flatnonzero(change[1:-1] > _JUMP * np.maximum(change[:-2], change[2:])) + 1
+    jumps = _jumps(blur[: end + 2])
     return min(int(jumps[jumps >= start].min(initial=end)), _turn(repeats)) + 1
 
 
@@ -128,6 +164,12 @@ def _valley_end(blur: np.ndarray) -> int:
 def _change(blur: np.ndarray) -> np.ndarray:
     """From each frame to the next."""
     return np.abs(np.diff(blur, axis=0)).mean(axis=1)
+
+
+def _jumps(blur: np.ndarray) -> np.ndarray:
+    """The frames after which the focus leaps."""
+    change = _change(blur)
+    return np.flatnonzero(change[1:-1] > _JUMP * np.maximum(change[:-2], change[2:])) + 1
 
 
 def _joined(sharpness: Sharpness, sweep_length: int) -> Iterator[np.ndarray]:

@@ -46,6 +46,7 @@ class Survey:
     frames: PreparedFrames
     rejected_frames: list[int]  # those of the original stack that `frames` leaves out
     retakes: list[int]  # those among them that show a focus again
+    is_one_sweep: bool  # False if it is unclear where the focus turned
     unmatched_frames: list[int]  # those of `frames` that show nothing like the frame before
     slices: Slices
     tolerance: float  # positions further apart than this, in slices, are not the same focus
@@ -118,6 +119,8 @@ class Survey:
         ):
             if indices:
                 found.append(warning(code, files=[Path(frames[k].name).name for k in indices]))
+        if not self.is_one_sweep:
+            found.append(warning("sweep_unclear"))
         for code, side in (("beyond_first_frame", -1), ("beyond_last_frame", 1)):
             if (share := np.mean(cells.outside == side)) >= _BEYOND_SHARE:
                 found.append(warning(code, share=float(share)))

@@ -16,6 +16,9 @@ WARNINGS = {
     ),
     "files_left_out": "Left out, as not named like the frames: {files}.",
     "retakes_left_out": "Left out, as a second shot of a focus out of sequence: {files}.",
+    "sweep_unclear": (
+        "The focus turned back, and the pictures do not show where, so heights may be far off."
+    ),
     "frames_reordered": "Taken out of sequence, and put in the order of focus: {files}.",
     "repeats_dropped": "Dropped from the video, as showing nothing new: frames {frames}.",
     "repeats_unclear": (

@@ -37,7 +37,14 @@ class Video(NamedTuple):
 
 def check_countable(warnings: Sequence[str]) -> None:
     """A Z step is of no use where the steps cannot be counted."""
-    if any(getattr(note, "code", "") == "repeats_unclear" for note in warnings):
+    codes = {getattr(note, "code", "") for note in warnings}
+    if "sweep_unclear" in codes:
+        raise InputError(
+            "The focus turned back, and the pictures do not show where, so they give no depths. "
+            "Fuse with --leave-out for all frames but one sweep through the whole surface, "
+            "or put each frame's Z in its name."
+        )
+    if "repeats_unclear" in codes:
         raise InputError(
             "The video repeats frames, but its steps cannot be counted: compression hides them, "
             "or the focus moved in bursts. If it moved steadily, fuse with its speed "

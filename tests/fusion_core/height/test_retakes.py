@@ -2,12 +2,14 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
 
 from app.cli import main
 from fusion_core import fuse, read_stack
+from fusion_core.errors import InputError
 from fusion_core.height.retakes import find_retakes
 from fusion_core.height.scan import Scan
 from fusion_core.model.calibration import Calibration
@@ -49,7 +51,8 @@ def retakes(frames):
     ids=["retakes", "back", "quickly back", "jump back", "turn back", "approach", "stray"],
 )
 def test_one_sweep_through_the_surface_is_kept_at_its_true_steps(focus):
-    indices, steps = retakes(shot(focus))
+    indices, steps, is_sure = retakes(shot(focus))
+    assert is_sure
     kept = np.delete(focus, indices)
     through = (kept >= 3) & (kept <= 20)
     assert kept[through].tolist() == list(range(3, 21))
@@ -58,6 +61,37 @@ def test_one_sweep_through_the_surface_is_kept_at_its_true_steps(focus):
 
 def test_a_sweep_that_turns_back_above_the_floor_ends_at_the_turn():
     assert retakes(shot([*SWEEP[:14], *SWEEP[12::-1]])).indices == list(range(14, 27))
+
+
+@cache
+def flat_with_a_hole():
+    """The surface is sharp in frame 5, and the hole's floor in frame 17."""
+    grain = np.random.default_rng(0).normal(0, 80, (128, 128))
+    frames = np.array(
+        [128 + cv2.GaussianBlur(grain, (0, 0), np.hypot(1.4, 0.7 * k)) for k in range(-17, 19)]
+    )
+    hole = np.zeros((128, 128), bool)
+    hole[40:88, 40:88] = True
+    return np.where(hole, frames[:24], frames[12:])
+
+
+@pytest.mark.parametrize(("turn", "back_to"), [(12, 3), (14, 5), (20, 8), (16, 9)])
+def test_a_turn_back_and_on_over_a_flat_specimen_keeps_the_depth(turn, back_to):
+    focus = [*range(turn), *range(turn, back_to, -1), *SWEEP[back_to:]]
+    indices, steps, is_sure = retakes(shot(focus, flat_with_a_hole()))
+    kept = np.delete(focus, indices)
+    offsets = (kept - steps)[np.isin(kept, (5, 17))]
+    assert is_sure
+    assert len(offsets) == 2
+    assert np.ptp(offsets) <= 1
+
+
+def test_a_focus_that_wanders_gives_a_picture_but_takes_no_step():
+    frames = shot([*range(10), *range(4, 12), *range(20, 13, -1), 4, 5, 6], flat_with_a_hole())
+    with pytest.raises(InputError, match="--leave-out"):
+        fuse(Stack.of(frames, calibration=Calibration(step_um=1)))
+    with pytest.raises(InputError, match="--leave-out"):
+        fuse(frames).recalibrated(Calibration(step_um=1))
 
 
 def test_a_single_sweep_has_none_though_both_sides_of_focus_look_alike():
