@@ -10,7 +10,7 @@ from typing import NamedTuple
 _UM_PER = {"n": "0.001", "mm": "1000", "milli": "1000", "cm": "10000"}
 # Names are case-folded, which makes the micro sign a Greek mu. Old archives garble it.
 _UNIT = (
-    r"(?P<unit>[nmcu]m|(?:â?μ|\udcb5|\ufffd)m?|mu"
+    r"(?P<unit>[nmcu]m|(?:â?μ|\udcb5|\ufffd)m?|mu|㎛|мкм|微米"
     r"|mi[ck]rons?|(?:nano|mi[ck]ro|milli)met(?:er|re)s?)"
 )
 _NUMBER = (
@@ -23,9 +23,12 @@ _FORMS = (
 )
 _MINUS = ("--", "-", "−", "–", "minus", "neg", "m")
 _LABEL_END = r"[-_ =:(\[]*$"
-_DEPTH_LABEL = r"(depth|tiefe)" + _LABEL_END
-_Z_LABEL = r"(z|z_?pos[a-z]*|focus|fokus|height|depth|tiefe)" + _LABEL_END
-_SIDEWAYS_LABEL = r"(?<![a-z])[xy]" + _LABEL_END
+_DEPTH = r"(depth|deep|below|down|tiefe?|profondeur|profundidad|profondità|глубина|深度|深さ)"
+_DEPTH_LABEL = _DEPTH + _LABEL_END
+_UNCLEAR_LABEL = r"(?<![a-z])d" + _LABEL_END  # a depth, or a distance
+_Z_LABEL = rf"(z|z_?pos[a-z]*|focus|fokus|height|{_DEPTH})" + _LABEL_END
+_SIDEWAYS_LABEL = r"(?<![a-z])((?<!\d)x|y)" + _LABEL_END  # `20x` is an objective
+_BARE_Z = r"(?<![a-z])z(?:_?pos[a-z]*)?[_ =]*([-+]?\d+(?:[.,]\d+)?)"
 
 
 class Lengths(NamedTuple):
@@ -34,6 +37,7 @@ class Lengths(NamedTuple):
     um: list[Fraction]  # as written
     upward: int  # 1 if they are heights, -1 if depths, 0 if a dash may or may not be a sign
     spans: list[tuple[int, int]]  # where each stands in its name
+    in_um: bool = True  # False if they have no unit
 
     @property
     def z_um(self) -> list[float]:
@@ -65,6 +69,15 @@ def find_z(names: Sequence[str]) -> Lengths | None:
     return None
 
 
+def find_bare_z(names: Sequence[str]) -> Lengths | None:
+    """A Z with no unit, as in `img007_z8.5`, if it runs one way through these names."""
+    matches = [found for name in names if (found := re.search(_BARE_Z, name))]
+    z = [Fraction(match[1].replace(",", ".")) for match in matches]
+    if len(set(z)) < len(names) or sorted(z) not in (z, z[::-1]):
+        return None
+    return Lengths(z, 0, [match.span() for match in matches], in_um=False)
+
+
 def with_decimal_points(names: Sequence[str]) -> list[str]:
     """`z1_5um` as `z1.5um`, unless the 1 counts the frames and the 5 is their Z."""
     found = [re.search(rf"z[-_ =]*(\d+)(_)(\d+)(?!nm){_UNIT}(?![a-z])", name) for name in names]
@@ -84,7 +97,9 @@ def with_decimal_points(names: Sequence[str]) -> list[str]:
 def _lengths(matches: Sequence[re.Match[str]], label: str) -> Lengths:
     signs = [match["sign"] for match in matches]
     minus: tuple[str, ...] = _MINUS
-    upward = -1 if re.search(_DEPTH_LABEL, label) else 1
+    rest = matches[0].string[matches[0].end() :]
+    is_depth = re.search(_DEPTH_LABEL, label) or re.match(rf"[-_ ]*{_DEPTH}(?![a-z])", rest)
+    upward = -1 if is_depth else 0 if re.search(_UNCLEAR_LABEL, label) else 1
     if "--" in signs:  # `scan--1um, scan-1um`
         minus = ("--",)
     elif set(signs) == {"-"} and label[-1:].isalnum():  # `scan-1um` and `z-1um` alike

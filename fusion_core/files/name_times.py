@@ -25,11 +25,13 @@ _CLOCKS = (
     rf"(?<!\d)(?:(?P<h>\d+)h[-_ ]?)?(?P<m>\d+)(?:min|m|:)[-_ ]?(?P<s>\d\d?{_FRACTION})(?:s|(?!\w))",
     rf"(?<![\d.,])(?P<h>\d\d?)h(?P<m>{_SIXTY})(?:m(?P<s>{_SIXTY}))?{_END}",
     rf"(?<![\d.,]){_NOT_COUNTED}(?P<h>{_HOUR})(?P<m>{_SIXTY})(?P<s>{_SIXTY}{_FRACTION}){_END}",
+    rf"(?<!\d)(?P<h>{_HOUR})(?:[-_.,;]|[h时時시] ?| ?uhr ?)(?P<m>{_SIXTY})(?:[-_.,; ]|[分분] ?)"
+    rf"(?P<s>{_SIXTY})(?![-_.]\d\d(?!\d)){_END}",
     rf"(?<={_TAKEN}[-_ t])(?P<h>{_HOUR})(?P<m>{_SIXTY}){_END}",
 )
 _ELAPSED = (
     rf"(?<![\d.,])(?P<s>\d+{_FRACTION})[-_ ]?(?:ms|msec|s|secs?|seconds?|min)(?![a-z\d])",
-    rf"(?:(?<=time)|(?<=time[-_=]))(?P<s>\d+{_FRACTION})",
+    rf"(?:time(?:stamp)?|elapsed|zeit)[-_= ]?(?P<s>\d+{_FRACTION})",
     rf"(?<![\d.,])(?P<s>\d{{8,}}{_FRACTION})",  # nobody counts so far: Unix time, or all in one
 )
 
@@ -70,6 +72,8 @@ def _seconds(matches: Sequence[re.Match[str]]) -> list[Fraction]:
         if half := parts.get("half"):
             h = h % 12 + (12 if "p" in half else 0)
         seconds.append(3600 * h + 60 * m + s)
-    if parts.get("h") and max(seconds) - min(seconds) > _HALF_DAY_S:  # through midnight
-        return [each + 2 * _HALF_DAY_S if each < _HALF_DAY_S else each for each in seconds]
+    # Through midnight, or through one o'clock where the hours run to 12.
+    turn_s = _HALF_DAY_S if _HALF_DAY_S <= max(seconds) < _HALF_DAY_S + 3600 else 2 * _HALF_DAY_S
+    if parts.get("h") and max(seconds) - min(seconds) > turn_s / 2:
+        return [each + turn_s if each < turn_s / 2 else each for each in seconds]
     return seconds

@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fusion_core.errors import InputError
-from fusion_core.files.name_lengths import Lengths, find_z, with_decimal_points, without_lengths
+from fusion_core.files.name_lengths import (
+    Lengths,
+    find_bare_z,
+    find_z,
+    with_decimal_points,
+    without_lengths,
+)
 from fusion_core.files.name_times import HALF_OF_DAY, find_times
 from fusion_core.model.notes import warning
 
@@ -19,6 +25,7 @@ _PLAINLY_COUNTED = re.compile(r"(?:[a-z]|img|dsc|image|frame|slice)?_?(\d{1,5})"
 _FIRST_MARK = 0xE000  # characters for private use, which stand in for what was read from a name
 # Cameras and screenshot tools number only the later pictures of one second.
 _SAME_SECOND = r"(?:(?<=\d{8}[-_t ]\d{6})[-_~]|(?<=\d\d[-_.]\d\d|\d{5}) ?\()(\d+)\)?$"
+_FEWEST_PAUSES, _PAUSE_SHARE = 3, 0.1  # frames go missing here and there; a clock skips all along
 
 
 class FrameOrder(NamedTuple):
@@ -74,7 +81,13 @@ def order_frames(paths: Sequence[Path]) -> FrameOrder:
     counters = [field for field in varying if field.texts]
     numbers = [counters[0].values[k] for k in ranks] if counters else []
     if counters and len(set(numbers)) == len(paths) and numbers == sorted(numbers):
-        return _spaced(ordered, numbers, min(len(text.lstrip("+-")) for text in counters[0].texts))
+        texts = [counters[0].texts[k] for k in ranks]
+        order = _spaced(ordered, numbers, min(len(text.lstrip("+-")) for text in texts))
+        if order.steps and _are_pauses(ordered[0], texts[0], numbers):
+            return _one_step_apart(ordered, numbers)
+        z = find_bare_z([path.stem.casefold() for path in order.paths])
+        has_own_z = z and _spacing(z.um) != _spacing(numbers)
+        return FrameOrder(order.paths, [], [], z) if has_own_z else order
     if varying[0].texts and len(set(varying[0].values)) < len(paths):
         _check_one_series(ordered, varying[1:], after=varying[0])
     return FrameOrder(ordered, [], [])
@@ -182,6 +195,30 @@ def _stride(numbers: Sequence[Fraction]) -> Fraction | None:
     return stride if regular and 2 * gaps[stride] >= len(numbers) - 1 else None
 
 
+def _spacing(numbers: Sequence[Fraction]) -> list[Fraction]:
+    return [(number - numbers[0]) / (numbers[-1] - numbers[0]) for number in numbers]
+
+
+def _are_pauses(first: Path, text: str, numbers: list[Fraction]) -> bool:
+    """Whether the numbers may be a clock's, and skip too often for frames that went missing."""
+    stride = min(after - before for before, after in pairwise(numbers))
+    skips = sum(after - before > stride for before, after in pairwise(numbers))
+    if skips < max(_FEWEST_PAUSES, _PAUSE_SHARE * len(numbers)):
+        return False
+    name, digits = first.stem.casefold(), re.escape(text.lstrip("+-"))
+    if re.search(rf"(?<![a-z])ts?[-_ =]?{digits}(?!\d)", name):
+        return True
+    # Two digits are minutes or seconds only after two others, and counters start at 0 or 1.
+    on_a_clock = numbers[0] % 100 > 1 and all(number % 100 < 60 for number in numbers)
+    return on_a_clock and bool(re.search(rf"(?=(?!00)\d{{4}}){digits}|\d\d\D{digits}", name))
+
+
+def _one_step_apart(paths: list[Path], numbers: list[Fraction]) -> FrameOrder:
+    before, after = max(pairwise(range(len(paths))), key=lambda k: numbers[k[1]] - numbers[k[0]])
+    jump = warning("numbers_jump", before=paths[before].name, after=paths[after].name)
+    return FrameOrder(paths, [], [jump])
+
+
 def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> FrameOrder:
     if digits >= 3 and numbers[0] <= 1 and numbers[-1] == 10**digits - 1 > 2 * len(numbers):
         start = sum(number < 10**digits / 2 for number in numbers)  # a camera's counter ran over
@@ -191,11 +228,7 @@ def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> FrameOrd
         return FrameOrder(paths, [], [])  # the time of day, which skips from 59 to 100
     stride = _stride(numbers)
     if stride is None or numbers[-1] - numbers[0] > 2 * len(numbers) * stride:
-        before, after = max(
-            pairwise(range(len(paths))), key=lambda k: numbers[k[1]] - numbers[k[0]]
-        )
-        jump = warning("numbers_jump", before=paths[before].name, after=paths[after].name)
-        return FrameOrder(paths, [], [jump])
+        return _one_step_apart(paths, numbers)
     missing = [
         f"{float(a + stride):.12g}"
         + (f" to {float(b - stride):.12g}" if b - a > 2 * stride else "")

@@ -18,6 +18,8 @@ from fusion_core.model.video import Video
 
 _SAME_Z = 0.4  # of the mean spacing of all frames; a retake lands closer than this to the first
 _AGREEING = 0.5  # of a step; names are rounded, and a stage reads back a little off
+_JITTER_UM = 0.5  # of a drive at rest; no sweep is shorter than the least depth of field
+_LONGER = 1.5  # times the first sweep, which was then only the approach
 _LAST_DIGITS = (1, 0.1, 0.01, 0.001)
 _ROUNDING = 1.05  # of the last digit: how far rounded values spread around a line fitted to them
 
@@ -38,12 +40,17 @@ def recorded(z: Sequence[float | None], origin: Origin, **kind: bool) -> list[Po
 
 
 def in_names(lengths: Lengths | None, origin: Origin = Origin.NAMES) -> list[Positions]:
-    return recorded(lengths.z_um, origin, is_height=bool(lengths.upward)) if lengths else []
+    if not lengths:
+        return []
+    return recorded(lengths.z_um, origin, in_um=lengths.in_um, is_height=bool(lengths.upward))
 
 
-def _are_usable(z: np.ndarray) -> bool:
-    """Not if some frame lacks its Z, or all have the same, as when another drive moved."""
-    return bool(len(z) and np.isfinite(z).all() and np.ptp(z) > 0)
+def _are_usable(source: Positions, kept: list[int], stated_um: float | None) -> bool:
+    """Not if some frame lacks its Z, or if it only jitters, as when another drive moved."""
+    z = np.array(source.z)[kept]
+    may_jitter = source.origin is Origin.METADATA and source.in_um
+    jitter = (stated_um / 2 if stated_um else _JITTER_UM) if may_jitter else 0
+    return bool(len(z) and np.isfinite(z).all() and np.ptp(z) > jitter)
 
 
 def unwanted(name: str, frame_names: Sequence[str], leave_out: LeaveOut) -> set[int]:
@@ -84,7 +91,7 @@ def place_frames(
         scale, counted = scale.without_z(), ()
     origins = {field: origin for field, value in vars(scale).items() if value is not None}
     notes: list[str] = []
-    positions = [one for one in positions if _are_usable(np.array(one.z)[kept])]
+    positions = [one for one in positions if _are_usable(one, kept, scale.step_um)]
     if positions:
         frames = [one._replace(z_um=z) for one, z in zip(frames, positions[0].z, strict=True)]
         best, saved = _unrounded(positions[0], kept, scale.step_um), kept
@@ -136,9 +143,12 @@ def _unrounded(source: Positions, kept: list[int], stated_um: float | None) -> P
 
 
 def _in_focus_order(z: Sequence[float], saved: Sequence[int]) -> list[int]:
-    """The longest sweep in one direction, and those other frames that show a Z of their own."""
+    """One sweep, and those other frames that show a Z of their own."""
     moves = groupby(pairwise(saved), key=lambda pair: np.sign(z[pair[1]] - z[pair[0]]))
-    sign, sweep = max(((sign, list(run)) for sign, run in moves if sign), key=lambda m: len(m[1]))
+    sweeps = [(sign, list(run)) for sign, run in moves if sign]
+    longest = max(sweeps, key=lambda each: len(each[1]))
+    # A direction that the user gives is that of the first sweep, not of the way back.
+    sign, sweep = longest if len(longest[1]) >= _LONGER * len(sweeps[0][1]) else sweeps[0]
     kept = [sweep[0][0], *(after for _, after in sweep)]
     same = _SAME_Z * np.ptp([z[k] for k in saved]) / (len(saved) - 1)
     for index in sorted(set(saved) - set(kept)):

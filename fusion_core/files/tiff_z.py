@@ -1,7 +1,9 @@
 """The Z that a TIFF records for a page, or for a file that is one frame of a stack."""
 
+import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,8 @@ from fusion_core.files.placing import Positions, recorded
 from fusion_core.model.calibration import Origin
 
 _MICRO_MANAGER_TAG = 51123
-_MICRO_MANAGER_KEYS = ("ZPositionUm", "Z-um")
+_MICRO_MANAGER_KEYS = ("ZPositionUm", "Z-um", "ZPosition_um_Intended")
+_MOST_NOTE_BYTES = 100_000  # a microscope with many devices writes a fifth of that
 # The same in ImageJ's Info and labels, and MetaMorph's `<prop id="z-position" ... value="8">`.
 _Z_IN_TEXT = r'(?:ZPositionUm"?\s*[:=]\s*"?|id="z-position"[^>]*value=")([-+.\deE]+)'
 
@@ -28,11 +31,25 @@ def page_z(page: Any) -> float | None:
     """In µm, from the page's own tags. Its file must be open."""
     key = page.keyframe
     if page.is_virtual:  # known only from an index, without its tags
-        return None
+        return _micro_manager_z(_ndtiff_notes(page)) if page.parent.is_ndtiff else None
     if _MICRO_MANAGER_TAG in key.tags:
-        notes = page.aspage().tags.valueof(_MICRO_MANAGER_TAG) or {}
-        return next((number_in(notes[name]) for name in _MICRO_MANAGER_KEYS if name in notes), None)
+        return _micro_manager_z(page.aspage().tags.valueof(_MICRO_MANAGER_TAG) or {})
     return z_in_text(page.aspage().description) if key.is_metaseries else None
+
+
+def _micro_manager_z(notes: Mapping[str, object]) -> float | None:
+    return next((number_in(notes[name]) for name in _MICRO_MANAGER_KEYS if name in notes), None)
+
+
+def _ndtiff_notes(page: Any) -> dict[str, object]:
+    """NDTiff puts a plane's JSON right after its pixels."""
+    file = page.parent.filehandle
+    file.seek(page.dataoffsets[0] + page.databytecounts[0])
+    text = file.read(_MOST_NOTE_BYTES).decode(errors="replace")
+    with suppress(ValueError):
+        if isinstance(notes := json.JSONDecoder().raw_decode(text)[0], dict):
+            return notes
+    return {}
 
 
 def files_z(paths: Sequence[Path], skipped: Collection[int]) -> list[Positions]:

@@ -1,6 +1,7 @@
 """Each frame's Z, from wherever it was saved."""
 
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -177,3 +178,39 @@ def test_frames_that_are_left_out_stay_out_and_the_others_keep_their_z(tmp_path)
     assert [(one.number, one.reason) for one in stack.left_out] == [(n, "user") for n in (1, 3, 4)]
     with pytest.raises(InputError, match="no frame 7 to leave out"):
         read_stack(tmp_path, leave_out=[7])
+
+
+@pytest.mark.parametrize("stated", [{}, {"PhysicalSizeZ": 1}])
+def test_the_jitter_of_a_drive_at_rest_is_no_z(tmp_path, stated):
+    stack = read_stack(ome(tmp_path, [100.01, 100.0, 100.03, 100.02, 100.01], **stated))
+    assert (numbers(stack), stack.calibration.bottom_up) == ([1, 2, 3, 4, 5], None)
+
+
+def test_a_way_back_that_is_a_little_longer_does_not_turn_the_stack_round(tmp_path):
+    stack = read_stack(ome(tmp_path, [3.0, 2.0, 1.0, 0.0, 1.0, 2.0, 3.0, 4.0]))
+    assert stack.calibration.bottom_up is False
+
+
+def test_a_z_with_no_unit_beside_a_counter_gives_the_spacing(tmp_path):
+    stack = read_stack(named(tmp_path, name="img{k}_z{z}.tif"))
+    assert (stack.heights, stack.calibration) == (HEIGHTS, Calibration())
+
+
+def test_ndtiff_has_each_plane_s_z_after_its_pixels(tmp_path):
+    path, index = tmp_path / "a.tif", b""
+    header = struct.pack("<5I", 483729, 3, 0, 2355492, 2) + b"{}"
+    with path.open("wb") as file:
+        file.write(b"II*\0" + struct.pack("<I", 30) + header)
+        for k, (frame, z) in enumerate(zip(frames(len(Z)), Z, strict=True)):
+            notes = json.dumps({"ZPosition_um_Intended": z}).encode().ljust(40)
+            pixels_at = file.tell() + 90
+            notes_at, end = pixels_at + 256, pixels_at + 296
+            tags = {256: 16, 257: 16, 258: 8, 262: 1, 273: pixels_at, 279: 256}
+            entries = b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in tags)
+            entries += struct.pack("<HHIII", 51123, 2, 40, notes_at, end * (k < len(Z) - 1))
+            file.write(struct.pack("<H", 7) + entries + frame.tobytes() + notes)
+            for text in (json.dumps({"z": k}).encode(), b"a.tif"):
+                index += struct.pack("<I", len(text)) + text
+            index += struct.pack("<8I", pixels_at, 16, 16, 0, 0, notes_at, 40, 0)
+    (tmp_path / "NDTiff.index").write_bytes(index)
+    assert read_stack(path).heights == HEIGHTS
