@@ -10,7 +10,7 @@ import tifffile
 from app.jobs.batch.entries import Entry
 from app.jobs.batch.history import load_entries
 from fusion_core.errors import InputError
-from fusion_core.files import captures, results, tiff
+from fusion_core.files import captures, foreign, results, tiff
 from fusion_core.files.containers import holds_stack, is_container
 from fusion_core.files.images import is_picture
 
@@ -45,12 +45,24 @@ def _stacks_in(path: Path, root: Path) -> list[Path]:
     inside = [one for one in sorted(path.iterdir()) if not one.name.startswith(".")]
     folders = [one for one in inside if one.is_dir() and one.resolve() != root.resolve()]
     counts = {one: _picture_count(one) for one in inside if may_hold_frames(one)}
+    # These get a row that says what to export, unless they are a picture's raw file or archive.
+    readable = {one.stem for one in (*counts, *folders)}
+    others = [one for one in inside if _is_foreign(one) and one.stem not in readable]
+    if not (folders or counts):
+        return [path]
     if list(counts.values()).count(1) < 2:
         files = [one for one, count in counts.items() if count != 1]
-        return [*_in_folders(folders), *files] or [path]
+        stacks = [*_in_folders(folders), *files]
+        lone = [one for one, count in counts.items() if count == 1]
+        return [*stacks, *(lone if stacks else [path]), *others]
     # Loose pictures may be a stack, or only lie beside the stacks; leave out neither.
     folders = [one for one in folders if not results.holds_result(one) and _has_frames(one)]
-    return [path, *_in_folders(folders), *(one for one, count in counts.items() if count > 1)]
+    files = [one for one, count in counts.items() if count > 1]
+    return [path, *_in_folders(folders), *files, *others]
+
+
+def _is_foreign(path: Path) -> bool:
+    return path.suffix.lower() in foreign.SUFFIXES and not path.is_dir()
 
 
 def _in_folders(folders: Sequence[Path]) -> list[Path]:
@@ -69,7 +81,8 @@ def _is_result_or_capture(folder: Path) -> bool:
 
 
 def _has_frames(folder: Path) -> bool:
-    return (folder / captures.FRAMES).is_dir() or any(map(may_hold_frames, folder.glob("*")))
+    has_files = any(may_hold_frames(one) or _is_foreign(one) for one in folder.glob("*"))
+    return has_files or (folder / captures.FRAMES).is_dir()
 
 
 def _picture_count(path: Path) -> int:

@@ -253,3 +253,13 @@ def test_container_files_are_found_beside_pictures_and_in_subfolders():
         Path("day", name).touch()
     found = [path.name for path in find_stacks([Path("day")], Path("out"))]
     assert found == ["day", "a", "d.lif", "e.czi", "b.tif", "c.czi"]
+
+
+def test_a_lone_picture_and_another_maker_s_file_get_a_row():
+    tifffile.imwrite("day/overview.tif", FRAMES[0])
+    for name in ("c.vk4", "a.zip"):
+        Path("day", name).touch()
+    assert main(["batch", "day", "-o", "out"]) == 2
+    with Path("out/summary.csv").open(encoding="utf-8-sig") as file:
+        outcomes = {Path(row[0]).name: row[2] for row in list(csv.reader(file))[1:]}
+    assert outcomes == {"a": "fused", "b.tif": "fused", "overview.tif": "fused", "c.vk4": "refused"}

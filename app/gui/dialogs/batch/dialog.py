@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QPushButton,
+    QSpinBox,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -33,6 +34,7 @@ from app.jobs.batch.summary import SUMMARY
 from app.jobs.fusing import StackOptions
 from app.settings.folders import new_folder
 from fusion_core.files.containers import is_video
+from fusion_core.files.series import CHANNEL, SERIES
 from fusion_core.files.stored import readable
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
@@ -96,8 +98,14 @@ class BatchDialog(QDialog):
         scale = {"Pixel size": self.pixel, "Z step": self.step, "Frames run": self.direction}
         self._scale_form = form(scale)
         self._scale_form.insertRow(2, "Focus speed", self.speed)
+        self.choice = {axis: QSpinBox() for axis in (SERIES, CHANNEL)}
+        for axis, box in self.choice.items():
+            box.setToolTip(f"Which {axis} to take from each file, counted from 1")
+            box.setSpecialValueText("The only one")
+        choice = form({axis.capitalize(): box for axis, box in self.choice.items()})
         self._settings = side_panel(
             *(label("Scale", "heading"), self._scale_form),
+            *(label("In files with several stacks", "heading"), choice),
             *(label("Fusion", "heading"), self.form),
             *(label("Analysis", "heading"), self.analysis),
             None,
@@ -160,7 +168,8 @@ class BatchDialog(QDialog):
             self._run(request)
 
         scale = Calibration(self.pixel.number(), self.step.number(), self.direction.bottom_up())
-        options = StackOptions(scale, speed_um_s=self.speed.number())
+        choice = {axis: box.value() for axis, box in self.choice.items() if box.value()}
+        options = StackOptions(scale, choice, speed_um_s=self.speed.number())
         request = Request(options, self.form.recipe, self.analysis.analyses())
         self.error.hide()
         job = partial(_plan, list(self._inputs), self.root)

@@ -238,3 +238,15 @@ def test_the_queue_takes_a_scale_and_an_analysis_and_runs_again(session, folder,
     queue.analysis.fields["l_filter_um"].setText("0")
     assert run() == "1 analysed, 1 refused"
     assert "roughness_refused" in (queue.root / "summary.csv").read_text("utf-8-sig")
+
+
+def test_the_queue_takes_a_channel(session, tmp_path, qtbot):
+    planes = np.stack([FRAMES, 255 - FRAMES], axis=1)
+    tifffile.imwrite(tmp_path / "a.tif", planes, imagej=True, metadata={"axes": "ZCYX"})
+    queue = show_batch_dialog(session.parent(), session)
+    queue.add([tmp_path / "a.tif"])
+    queue.choice["channel"].setValue(2)
+    qtbot.waitUntil(queue.start.isEnabled)
+    queue.start.click()
+    qtbot.waitUntil(queue.start.isEnabled, timeout=60_000)
+    assert read_result(queue.root / "a").choice == {"channel": 2}
