@@ -131,21 +131,28 @@ def _reopen(folder: Path) -> Document:
         return document
     try:
         stack = read_stack(folder)
-        if (len(stack), stack.checksum()) != (result.frame_count, result.checksum):
-            raise InputError(f"The frames of {folder} have changed since they were fused.")
+        stack.check_fused_as(result.frame_count, result.checksum)
     except InputError as error:
         return replace(document, no_frames=str(error))
     return replace(document, fusion=Fusion(stack))
 
 
-def recalibrate(folder: Path, fusion: Fusion | None, change: Calibration) -> Document:
+def recalibrate(
+    folder: Path, fusion: Fusion | None, change: Calibration, no_frames: str = ""
+) -> Document:
     """Of the result on disk, since a job before this one may just have replaced it."""
     with ResultFolder(folder).change() as saving:
-        result = results.result_in(saving.before).recalibrated(change)
+        before = results.result_in(saving.before)
+        result = before.recalibrated(change)
         results.put_result(saving, result)
     if fusion:
-        fusion.stack.calibration, fusion.stack.corrections = result.calibration, result.corrections
-    return Document.of(result, folder, fusion)
+        # Only what has changed: the frames may know more than an earlier version's result.
+        old, new = vars(before.calibration), vars(result.calibration)
+        changed = {name: new[name] for name in new if new[name] != old[name]}
+        fusion.stack.calibration = replace(fusion.stack.calibration, **changed)
+        fusion.stack.corrections = result.corrections
+    document = Document.of(result, folder, fusion)
+    return replace(document, no_frames=no_frames or document.no_frames)
 
 
 def save_picture(document: Document, path: Path) -> Path:

@@ -19,7 +19,7 @@ from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
 from fusion_core.files.images import write_image
 from fusion_core.files.ome import write_ome_tiff
-from fusion_core.files.stacks import read_stack
+from fusion_core.files.stacks import place_as_recorded, read_stack
 from fusion_core.files.stl import write_stl
 from fusion_core.files.tables import origin_columns
 from fusion_core.model.notes import Note
@@ -127,9 +127,9 @@ def _stack(path: Path, subject: Subject, progress: Progress) -> None:
     if any(path.resolve() == Path(source) for source in result.sources):
         raise InputError(f"{path} holds this result's raw frames; choose another name.")
     stack = read_stack(result.sources, result.choice, result.leave_out)
-    stack.start_at(result.first_frame)
-    stack.set_speed(result.speed_um_s)
-    stack.calibration, stack.sample = result.calibration, result.sample
+    place_as_recorded(stack, vars(result))
+    stack.check_fused_as(result.frame_count, result.checksum)
+    stack.sample = result.sample
     write_ome_tiff(path, _without_retakes(stack, result), progress)
 
 

@@ -1,10 +1,12 @@
 """Find the stack in whatever the user points at."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fusion_core.errors import InputError
 from fusion_core.files import captures, containers, results, tiff
@@ -90,13 +92,24 @@ def _read_sources(folder: Path, leave_out: LeaveOut) -> Stack:
         raise InputError(f"{folder} was made from {gone[0]}, which is no longer there.")
     wanted = _Wanted(record["choice"], leave_out or record["leave_out"])
     stack = _read_raw(sources[0], wanted) if sources[0].is_dir() else read_stack(sources, *wanted)
-    stack.start_at(record["first_frame"])
-    stack.set_speed(record["speed_um_s"], Origin.RESULT)
-    stack.recalibrate(record["calibration"], Origin.RESULT)
+    place_as_recorded(stack, record)
     stack.corrections = record["corrections"]
     if record["flat"]:
         captures.use_flat(stack, Path(record["flat"]))
     return stack
+
+
+def place_as_recorded(stack: Stack, record: Mapping[str, Any]) -> None:
+    """Give a result's frames its order and calibration. `record` has the fields of a `Result`."""
+    stack.start_at(record["first_frame"])
+    stack.set_speed(record["speed_um_s"], Origin.RESULT)
+    calibration = record["calibration"]
+    has_own_z = stack.origin("z") in (Origin.METADATA, Origin.NAMES) and stack.calibration.step_um
+    rejected_none = all(getattr(n, "code", "") != "frames_rejected" for n in record["warnings"])
+    if has_own_z and rejected_none and not math.isclose(record["span_steps"], stack.steps[-1]):
+        # An earlier version took the frames as evenly spaced, so its step does not fit their Z.
+        calibration = replace(calibration, step_um=None)
+    stack.recalibrate(calibration, Origin.RESULT)
 
 
 def _read_raw(folder: Path, wanted: _Wanted) -> Stack:

@@ -211,6 +211,18 @@ class Stack:
     def checksum(self) -> int:
         return zlib.crc32(self[len(self) // 2].data)
 
+    def check_fused_as(self, frame_count: int, checksum: int) -> None:
+        """Refuse frames that are not those of a result with this record. A checksum of 0 is none."""
+        if not checksum or (len(self), self.checksum()) == (frame_count, checksum):
+            return
+        # Earlier versions kept the retakes, and some frames in another order.
+        retakes = [each.number for each in self.left_out if each.reason is Reason.RETAKE]
+        if len(self) + len(retakes) != frame_count or not (
+            frame_count // 2 + 1 in retakes  # the frame of the checksum
+            or any(zlib.crc32(self[k].data) == checksum for k in range(len(self)))
+        ):
+            raise InputError(f"The frames of {self.sample} have changed since they were fused.")
+
     def only(self, indices: Sequence[int]) -> Stack:
         """Some of the frames, each at its own height."""
         # Views, so that only this stack caches them.

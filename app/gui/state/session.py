@@ -110,7 +110,7 @@ class Session(QObject):
     def recalibrate(self, change: Calibration) -> None:
         """Correct the document's scale or direction, on record and on disk."""
         if old := self.document:
-            job = partial(documents.recalibrate, old.folder, old.fusion, change)
+            job = partial(documents.recalibrate, old.folder, old.fusion, change, old.no_frames)
             self.fusing.submit(lambda _: job(), self._replacing(old), supersede=False)
 
     def close(self) -> None:

@@ -41,8 +41,9 @@ class SourceBar(QWidget):
         assert document
         self.setVisible(document.result.has_frames)
         self.setEnabled(document.has_frames)
-        self.slider.setRange(0, document.result.frame_count - 1)
-        self.slider.setValue(document.result.frame_count // 2)
+        count = len(document.fusion.stack) if document.fusion else document.result.frame_count
+        self.slider.setRange(0, count - 1)
+        self.slider.setValue(count // 2)
         self._name_frame()
         self.switch.setChecked(False)
 
@@ -57,8 +58,8 @@ class SourceBar(QWidget):
     def _name_frame(self) -> None:
         document, index = self._session.document, self.slider.value()
         text = f"{index + 1} of {self.slider.maximum() + 1}"
-        if document and document.fusion and (scale := document.result.calibration).step_um:
-            text += f", {document.fusion.stack.steps[index] * scale.rise_per_step + 0:.1f} µm"
+        if document and document.fusion and document.fusion.stack.calibration.step_um:
+            text += f", {document.fusion.stack.heights[index]:.1f} µm"
         self._place.setText(text)
 
     def _load(self) -> None:
