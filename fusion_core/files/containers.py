@@ -51,7 +51,12 @@ def describe(path: Path) -> list[Series]:
     container = next(one for one in CONTAINERS if path.suffix.lower() in one.suffixes)
     with tiff.decoding(path):
         _check_start(path, container)
-        return import_module(container.reader).describe(path)
+        try:
+            return import_module(container.reader).describe(path)
+        except MemoryError:
+            if is_video(path):
+                raise
+            raise ValueError("a header states an impossible size") from None
 
 
 def _check_start(path: Path, named: Container) -> None:

@@ -41,7 +41,10 @@ def describe(path: Path) -> list[Series]:
 
 
 def _has_pictures(scene: Any) -> bool:
-    block = scene.directory_entries[0]
+    return _is_picture(scene.directory_entries[0])
+
+
+def _is_picture(block: Block) -> bool:
     long = {name for name, size in zip(block.dims, block.shape, strict=True) if size > 1}
     return long - {"S"} == {"X", "Y"}  # S is the colour
 
@@ -152,6 +155,8 @@ def _colour(text: str | None) -> tuple[int, int, int] | None:
 
 def _load(path: Path, tiles: tuple[Block, ...], box: tuple[int, ...] | None) -> np.ndarray:
     with tiff.decoding(path), czifile.CziFile(path) as file:
+        if not all(map(_is_picture, tiles)):
+            raise ValueError("a plane has an impossible size")
         pixels = czifile.CziImage(file, tiles, roi=box).asarray(maxworkers=1)
     has_alpha = pixels.shape[2:] == (4,)
     return pixels[..., :3].copy() if has_alpha else pixels

@@ -212,7 +212,7 @@ class Stack:
         return zlib.crc32(self[len(self) // 2].data)
 
     def check_fused_as(self, frame_count: int, checksum: int) -> None:
-        """Refuse frames that are not those of a result with this record. A checksum of 0 is none."""
+        """Refuse frames that are not those of a result. A checksum of 0 is unknown."""
         if not checksum or (len(self), self.checksum()) == (frame_count, checksum):
             return
         # Earlier versions kept the retakes, and some frames in another order.

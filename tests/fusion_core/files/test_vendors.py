@@ -1,3 +1,4 @@
+import struct
 import subprocess
 import sys
 
@@ -86,6 +87,25 @@ def test_limits_are_kept_from_the_header(tmp_path):
     ):
         with pytest.raises(InputError, match="the limit is 5000"):
             read_stack(too_long)
+
+
+def test_a_header_that_asks_for_all_memory_is_damage(tmp_path, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    path = write_czi(tmp_path / "a.czi", planes())
+    monkeypatch.setattr(czifile, "CziFile", exhaust)
+    with pytest.raises(InputError, match="impossible size"):
+        read_stack(path)
+
+
+def test_a_plane_with_a_depth_of_its_own_is_damage(tmp_path):
+    path = write_czi(tmp_path / "a.czi", planes())
+    third = b"Z\0\0\0" + struct.pack("<i", 2)
+    deep = third + struct.pack("<i", 3_000_000)
+    path.write_bytes(path.read_bytes().replace(third + struct.pack("<i", 1), deep))
+    with pytest.raises(InputError, match="impossible size"):
+        list(read_stack(path))
 
 
 def test_planes_that_were_never_taken_are_not_black_frames(tmp_path):
