@@ -5,6 +5,7 @@ before, with the same pattern, and blurred in between, the focus has come back.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -20,7 +21,7 @@ BLURRED = np.log(3.5)  # bare metal's contrast dips as far at focus, so the patt
 BLURRED_FRAMES = 3  # in a row; one or two may be shaken
 BLOCK_CELLS = 4  # a side
 FEWEST_BLOCKS = 3  # that make a part of the surface, and not a speck
-_COMEBACK = np.log(1.6)  # of a whole level's blocks together, whose noise cancels; flicker is less
+_COMEBACK = np.log(1.6)  # of a whole level's blocks together, whose noise cancels
 _LEVELS = 4  # the largest; a surface with more has relief enough to show its turns as repeats
 _FLOOR_QUANTILE = 0.2
 _MOST_FRAMES_TRIED = 200
@@ -85,7 +86,9 @@ class Sharpness:
                 break
             is_sharp[:, blocks] = False
             level = np.median(blur[:, blocks], axis=1)
-            if not (pair := _around_valley(level)):
+            # Where only noise is left, it is the correction for flicker that makes valleys.
+            pair = _around_valley(level) and _around_valley(level + self._flicker[frames])
+            if not pair:
                 continue
             if level[list(pair)].max() < BLURRED:  # as on both sides of focus on bare metal
                 if self._are_alike(frames[pair.first], frames[pair.again], blocks):
@@ -93,6 +96,12 @@ class Sharpness:
             elif rank == 0:  # a small level also catches the detail of its neighbours
                 return True
         return False
+
+    @cached_property
+    def _flicker(self) -> np.ndarray:
+        """The energy that each frame owes to the lamp, which would pass for a change of focus."""
+        brightness = np.array([half.mean() for half in self._halves]).clip(1e-6)
+        return 2 * np.log(brightness / np.median(brightness))
 
     def _are_alike(self, first: int, again: int, blocks: np.ndarray) -> bool:
         """Whether most of a few of the crispest blocks show the same pattern in both frames."""

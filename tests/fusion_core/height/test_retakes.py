@@ -86,6 +86,12 @@ def test_a_turn_back_and_on_over_a_flat_specimen_keeps_the_depth(turn, back_to):
     assert np.ptp(offsets) <= 1
 
 
+def test_a_lamp_that_dips_is_no_turn():
+    frames = shot([*SWEEP, *SWEEP[-2::-1]])
+    frames[14:16] //= 2
+    assert retakes(frames).indices[0] in (24, 25)
+
+
 def test_a_focus_that_wanders_gives_a_picture_but_takes_no_step():
     frames = shot([*range(10), *range(4, 12), *range(20, 13, -1), 4, 5, 6], flat_with_a_hole())
     with pytest.raises(InputError, match="--leave-out"):
