@@ -83,8 +83,7 @@ def find_floors(
             continue
         grey, energy = levels.astype(np.float32), to_nats(log_energy)
         rim = float(np.median(position[box][ring]))
-        on_rim: np.ndarray = grey[round(rim), ring]
-        grey /= max(float(np.median(on_rim)), 1e-30)
+        grey /= max(float(np.median(grey[round(rim)][ring])), 1e-30)
         distance = _distance_from_axis(grey, spot, rim, curves.shoulder)
         floor = _floor(curves, grey, energy, spot, distance, rim)
         if floor is None:

@@ -43,8 +43,7 @@ def picture_focus(
 def _to_end_frames(position: np.ndarray, slices: Slices) -> np.ndarray:
     """An end slice may be the mean of several frames. Beyond it, the outermost is the sharpest."""
     first, last = ((slices.frame_steps[[0, -1]] - slices.steps[0]) / slices.spacing).tolist()
-    position = np.where(position >= len(slices) - 1, last, position)
-    return np.where(position <= 0, first, position)
+    return np.where(position <= 0, first, np.where(position >= len(slices) - 1, last, position))
 
 
 def _ramps(position: np.ndarray, log_energy: np.ndarray, near: np.ndarray) -> np.ndarray:
@@ -73,7 +72,5 @@ def _with_jumps(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.n
     # Deciding on a slightly smoothed map rounds off the cells' staircase.
     side = to_pixels(cv2.GaussianBlur(position, (3, 3), 0.6), region)[rows, columns]
     snapped = np.where(side > (low + high) / 2, high, low)
-    on_cliff: np.ndarray = cliff[cell]  # untyped, these take mypy half a minute
-    nearest: np.ndarray = position[cell]
-    pixels[rows, columns] = np.where(on_cliff, snapped, nearest)
+    pixels[rows, columns] = np.where(cliff[cell], snapped, position[cell])
     return pixels

@@ -49,8 +49,7 @@ def volume(depths: DepthMap, outline: Outline, floor: Floor, others: np.ndarray)
             mouth = fill_holes(inside & (depths.dark[box] | depths.unseen[box]))
             return _of_usual_shape(np.count_nonzero(mouth) * depths.pixel**2, floor)
         bowl = _bowl(depth, inside, seen_floor)
-        unseen: np.ndarray = depths.unseen[box]
-        depth = np.where(inside & unseen, np.maximum(depth, bowl), depth)
+        depth = np.where(inside & depths.unseen[box], np.maximum(depth, bowl), depth)
     margin = cv2.dilate(inside.view(np.uint8), _RIM_DISC).view(bool) & ~others[box]
     counted = inside | margin & depths.measured[box]
     seen = max(float(depth[counted].sum(dtype=np.float64)), 0) * depths.pixel**2

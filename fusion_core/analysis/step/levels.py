@@ -23,7 +23,7 @@ def typical_tilt(grid: Grid) -> tuple[np.ndarray, float]:
     """
     tilt, scatter = [], FINEST_STEPS * grid.step
     for height in (grid.height, grid.height.T):
-        rises = np.subtract(height[LAG_POINTS:], height[:-LAG_POINTS])
+        rises = height[LAG_POINTS:] - height[:-LAG_POINTS]
         rises = rises[~np.isnan(rises)]
         if not rises.size:
             rises = np.zeros(1)
@@ -36,8 +36,7 @@ def typical_tilt(grid: Grid) -> tuple[np.ndarray, float]:
 def _shortest_half(values: np.ndarray) -> np.ndarray:
     """Unlike the median, its mean is not drawn aside by a staircase's edges, which all rise."""
     ordered, half = np.sort(values), len(values) // 2
-    spans: np.ndarray = np.subtract(ordered[half:], ordered[: len(ordered) - half])
-    first = int(spans.argmin())
+    first = int(np.argmin(ordered[half:] - ordered[: len(ordered) - half]))
     return ordered[first : first + half + 1]
 
 
