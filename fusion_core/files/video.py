@@ -12,9 +12,10 @@ import numpy as np
 
 from fusion_core.files import tiff
 from fusion_core.files.series import TIME, Series
+from fusion_core.files.video_changes import Changes, thumbnail
 from fusion_core.files.video_frames import Decoded, count_frames, decode
 from fusion_core.files.video_length import check_whole
-from fusion_core.files.video_repeats import find_pictures, thumbnail
+from fusion_core.files.video_repeats import find_pictures
 from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.notes import warning
 from fusion_core.model.stack import Source
@@ -47,17 +48,17 @@ class _Frames:
         self._lock = threading.Lock()
         self._decoder: Generator[Decoded] | None = None
         self._next = 0  # the index that `_decoder` gives next
-        self._has_colour = has_key_frames = False
-        thumbnails, times_s, white = [], [], 255
+        self._has_colour = False
+        thumbnails, times_s, kinds, white = [], [], "", 255
         for frame, small in in_parallel(self._keep, enumerate(decode(path))):
             thumbnails.append(small)
             times_s.append(frame.time_s)
             self.shape: tuple[int, int] = frame.pixels.shape[:2]
             self._has_colour |= frame.pixels.ndim == 3
-            has_key_frames |= not frame.stands_alone
+            kinds += frame.kind
             if frame.pixels.dtype == np.uint16:  # it may use only 10 or 12 bits
                 white = max(white, 2 ** int(frame.pixels.max()).bit_length() - 1)
-        pictures = find_pictures(thumbnails, white, has_key_frames)
+        pictures = find_pictures(Changes(thumbnails, white, kinds))
         repeats = set(range(len(times_s))).difference(pictures.firsts)
         self.video = Video(
             str(path),

@@ -15,6 +15,7 @@ from fusion_core.model.stack import MAX_FRAMES, check_size
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet: we report failures ourselves
 
 _GREY_FORMATS = (b"Y800", b"Y1\0\x10")  # of 8 and 16 bits, which OpenCV can give as they are
+_KINDS = {ord("I"): "I", ord("B"): "B"}  # the rarer kinds are much like P
 _TINT = 3  # grey levels between the colours of a pixel; coding leaves that much on grey
 _TINT_EVERY = 4  # pixels, along each side; colour is stored at half size anyway
 _FURTHER_TRIES = 100  # after a frame fails, to tell damage from the end
@@ -23,7 +24,7 @@ _FURTHER_TRIES = 100  # after a frame fails, to tell damage from the end
 class Decoded(NamedTuple):
     pixels: np.ndarray  # upright, with square pixels; grey if it has no colour
     time_s: float
-    stands_alone: bool  # coded without the help of other frames
+    kind: str  # I if it is coded by itself, P if from earlier frames, B if from later ones too
 
 
 @contextmanager
@@ -66,8 +67,8 @@ def decode(path: Path) -> Generator[Decoded]:
             pixels = _grey_or_rgb(frame)
             if pixels.shape[1::-1] != size:
                 pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
-            stands_alone = capture.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I")
-            yield Decoded(pixels, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, stands_alone)
+            kind = _KINDS.get(int(capture.get(cv2.CAP_PROP_FRAME_TYPE)), "P")
+            yield Decoded(pixels, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, kind)
             count += 1
         if not count or any(capture.grab() for _ in range(_FURTHER_TRIES)):
             raise InputError(f"{path} is damaged: frame {count + 1} cannot be decoded.")

@@ -1,30 +1,34 @@
 """Which frames of a video show a new picture, and which only repeat the one before.
 
 After lossy coding a repeat differs from its original, and a slow sweep changes by as little from
-frame to frame. So a small change alone proves nothing: a picture counts as held only if clear
-moves come before and after it.
+frame to frame. So a small change alone proves nothing. `find_pictures` drops the still ends, and
+then looks for holds: runs of like frames, with a clear move before and after. The count is sure
+only if the holds keep an exact period, or if all the changes split cleanly into holds and moves.
 """
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise, takewhile
+from itertools import pairwise
+from statistics import median_low, mode
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-_FEWEST_HALVINGS = 3  # at an eighth of the size, a change of focus stands out best from coding
-_MOST_PIXELS = 33_000  # an eighth of 1920 x 1080; every frame's thumbnail is kept
-_BLOCKS = (8, 6)  # the change is that of the block that changed most: often only a part is sharp
+from fusion_core.files.video_changes import MOST_CODING, Changes
+
 # Changes are RMS, in grey levels of 255.
-_MOST_CODING = 2.5  # at a key frame; up to 1.9 was seen with usual settings of H.264 and MPEG-4
-_LEAST_MOVE = 1.0  # in a video with key frames, which make smaller changes all the time
-_CLEAR = 2  # times the change within a held picture
-_VERY_CLEAR = 4  # for one that is not among many
-_FEWEST_HELD, _COMMON = 3, 0.25  # pictures, and their share of the frames; fewer may be chance
-_DWELL_FRAMES = 4  # where pictures are held this long, a lone frame shows the stage on its way
-_STILL_FRAMES = 4  # the fewest that make a still end
+_MOST_NOISE = 1.0  # between repeats that are each coded by themselves; usual cameras give 0.4
+_MOST_DRIFT = 0.6  # over a still end
+_LEAST_MOVE = 0.3  # in a video with key frames, whose coder makes smaller changes all the time
+_CLEAR = 2  # times the change within a hold: the moves before and after it
+_VERY_CLEAR = 4  # the same, to take a change after exact copies for coding
+_APART = 1.75  # times the change within any hold: every move
+_DIP = 0.6  # of the moves nearby; a smaller one may be a repeat. MPEG-4 dips after a key frame
+_DIP_IF_BLENDED = 0.8  # a B frame is blended from both sides, so a repeat looks like a short move
+_OFF_PERIOD = 0.8  # of the moves at a period's ends; a larger change inside it may be a move too
+_FEWEST_HOLDS = 3  # that make a pattern; fewer may be chance
+_DWELL_FRAMES = 4  # where every hold is this long, the frames between show the stage on its way
+_STILL_FRAMES = 4  # the fewest that make a still end, unless a clear move ends it
 _PAUSE = 3  # times the usual length of a picture
-_MOST_MISCOUNT = 0.5  # pictures, as a standard deviation
 
 
 class Pictures(NamedTuple):
@@ -33,165 +37,125 @@ class Pictures(NamedTuple):
     is_count_sure: bool
 
 
-def thumbnail(frame: np.ndarray) -> np.ndarray:
-    small = cv2.pyrDown(frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY))
-    small, halvings = small.astype(np.float32), 1
-    while halvings < _FEWEST_HALVINGS or small.size > _MOST_PIXELS:
-        small, halvings = cv2.pyrDown(small), halvings + 1
-    return (small / 2).astype(np.float16)  # halved, as 16 bits would overflow
-
-
-class _Changes:
-    """How much frames differ. `into[k]` is the change from the frame before frame k."""
-
-    def __init__(self, thumbnails: Sequence[np.ndarray], white: float, least_move: float) -> None:
-        self.least_move = least_move
-        self._thumbnails, self._gain = thumbnails, np.float32(2 * 255 / white)
-        self.into = np.array([0, *(self.between(k - 1, k) for k in range(1, len(thumbnails)))])
-
-    def between(self, first: int, second: int) -> float:
-        one, other = (self._thumbnails[k].astype(np.float32) for k in (first, second))
-        flicker = (one.mean() + 1) / (other.mean() + 1)
-        squares = np.square((one - other * flicker) * self._gain)
-        return float(np.sqrt(cv2.resize(squares, _BLOCKS, interpolation=cv2.INTER_AREA).max()))
-
-    def within(self, frames: range) -> float:
-        """From frame to frame or from end to end, which is what gives a slow sweep away."""
-        return max(self.into[frames[1:]].max(initial=0), self.between(frames[0], frames[-1]))
-
-    def is_clear(self, move: float, within: float) -> bool:
-        return move > max(self.least_move, _CLEAR * within)
-
-    def clear_move(self, held: Sequence[range]) -> float:
-        return max(self.least_move, _CLEAR * float(np.quantile(list(map(self.within, held)), 0.75)))
-
-    def stands_out(self, frames: range) -> bool:
-        """Whether they are held beyond chance, with no other held picture to go by."""
-        within, around = self.within(frames), self.around(frames)
-        # A flat specimen looks the same just before its focus and just after.
-        is_mirrored = self.between(frames.start - 1, frames.stop) < around
-        return within == 0 or (around > _VERY_CLEAR * within and not is_mirrored)
-
-    def around(self, frames: range) -> float:
-        return float(min(self.into[frames.start], self.into[frames.stop]))
-
-
-def find_pictures(thumbnails: Sequence[np.ndarray], white: float, has_key_frames: bool) -> Pictures:
-    """`has_key_frames` is False if each frame is coded by itself."""
-    changes = _Changes(thumbnails, white, _LEAST_MOVE if has_key_frames else 0)
-    first = _still_end(changes, range(len(thumbnails)))
-    last = _still_end(changes, range(len(thumbnails) - 1, first - 1, -1))
+def find_pictures(changes: Changes) -> Pictures:
+    frames = range(len(changes.into))
+    first = _still_end(changes, frames)
+    last = _still_end(changes, frames[first:][::-1])
+    if first == last:
+        return Pictures([first], [], is_count_sure=True)
     inner = range(first + 1, last)
-    held = _held(changes, inner)
-    is_common = len(held) >= _FEWEST_HELD and sum(map(len, held)) >= _COMMON * len(inner)
-    # As when the focus is turned by hand. The frames between the rests are then the sweep.
-    goes_in_bursts = is_common and _dwells(held) and _usual_gap(held) >= _DWELL_FRAMES
-    if is_common and not goes_in_bursts:
-        return _at_usual_pace(changes, inner, held)
-    certain = [frames for frames in held if changes.stands_out(frames)]
-    repeats = {frame for frames in certain for frame in frames[1:]}
-    firsts = [k for k in range(first, last + 1) if k not in repeats]
-    if goes_in_bursts or _may_hide_more(changes, held, firsts):
-        return Pictures(firsts, [], is_count_sure=False)  # a long hold may then be the usual one
-    return Pictures(firsts, _pauses(changes, certain, 1), is_count_sure=True)
+    holds = _holds(changes, inner)
+    if starts := _periodic_starts(changes, inner, holds):
+        return Pictures([max(starts[0] - starts.step, 0), *starts], [], is_count_sure=True)
+
+    gaps = [after.start - before.stop for before, after in pairwise(holds)]
+    dwells = len(holds) >= _FEWEST_HOLDS and min(map(len, holds)) >= _DWELL_FRAMES
+    shows_travel = dwells and median_low(gaps) > 0 and max(gaps) < _DWELL_FRAMES
+    lone = [] if shows_travel else [range(k, k + 1) for k in set(inner).difference(*holds)]
+    pictures = [range(first, first + 1), *sorted(holds + lone, key=min), range(last, last + 1)]
+    # Between dwells, lone frames may be steps or travel; a focus turned by hand leaves many.
+    is_sure = not (dwells and lone) and _splits_cleanly(changes, pictures)
+
+    # Where the count is unsure, many lone frames are parts of holds that were not found.
+    typical = holds if not is_sure and len(holds) >= _FEWEST_HOLDS else pictures
+    usual = median_low(map(len, typical))
+    start = max(inner.start - usual, 0)  # so that the first picture lasts as long as the others
+    firsts = [start, *(picture.start for picture in pictures[1:])]
+    return Pictures(firsts, _pauses(changes, holds, usual), is_sure)
 
 
-def _dwells(held: Sequence[range]) -> bool:
-    return bool(np.median(list(map(len, held))) >= _DWELL_FRAMES)
+def _is_clear(changes: Changes, move: float, within: float) -> bool:
+    return move > max(_CLEAR * within, _LEAST_MOVE if changes.has_key_frames else 0)
 
 
-def _usual_gap(pictures: Sequence[range]) -> float:
-    """The frames in which the stage is on its way. Longer gaps hide pictures as well."""
-    return float(np.quantile([b.start - a.stop for a, b in pairwise(pictures)], 0.25))
+def _still_end(changes: Changes, frames: range) -> int:
+    """The last of `frames` that still shows what the first of them does.
 
-
-def _may_hide_more(changes: _Changes, held: list[range], firsts: list[int]) -> bool:
-    """A video that repeats now and then will also do so where its moves are too small to see."""
-    brief = [frames for frames in held if len(frames) <= _PAUSE]
-    if not any(map(changes.stands_out, brief)) and len(held) < _FEWEST_HELD:
-        return False
-    most_for_a_repeat = _MOST_CODING if changes.least_move else changes.clear_move(held)
-    is_clear = changes.into[firsts[1:]] > most_for_a_repeat
-    # One small move is the passage through focus, and a few at the ends only shift the zero.
-    return bool(is_clear.mean() < 0.5 or np.count_nonzero(~np.trim_zeros(is_clear)) > 1)
-
-
-def _at_usual_pace(changes: _Changes, inner: range, held: list[range]) -> Pictures:
-    """For a video that repeats all the time. It does so too where no move can be seen."""
-    clear_move = changes.clear_move(held)
-    unheld = set(inner).difference(*held)
-    lone = [range(k, k + 1) for k in unheld if changes.around(range(k, k + 1)) > clear_move]
-    clear = held if _dwells(held) else sorted(held + lone, key=min)
-    usual = float(np.median(list(map(len, clear))))
-    lengths = [len(frames) for frames in clear if len(frames) <= _PAUSE * usual]
-    moving = _usual_gap(clear)
-    pace = float(np.mean(lengths)) + moving
-    seen = [frames.start for frames in clear]
-    guessed = _spread(inner, set(inner).difference(*clear), pace, moving)
-    # Guesses outside the clear pictures only move the zero, unless they are most of the video.
-    inside = sum(seen[0] < frame < seen[-1] for frame in guessed)
-    miscount = np.sqrt(inside) * np.std(lengths) / pace
-    start = max(inner.start - round(pace), 0)  # so the first picture lasts as long as the others
-    return Pictures(
-        sorted({start, *seen, *guessed, inner.stop}),
-        _pauses(changes, held, usual),
-        bool(miscount <= _MOST_MISCOUNT and len(guessed) < len(seen)),
-    )
-
-
-def _still_end(changes: _Changes, frames: range) -> int:
-    """The last of `frames` that still shows what the first of them does."""
-    opening = [changes.between(*pair) for pair in pairwise(frames[: _STILL_FRAMES + 1])]
-    if not opening:
-        return frames[0]
-    noise = min(max(_CLEAR * float(np.median(opening)), changes.least_move), _MOST_CODING)
-    still = list(takewhile(lambda frame: changes.between(frames[0], frame) <= noise, frames))
-    length = len(still) if len(still) >= _STILL_FRAMES else 1
-    # If a clear move ends it, it may be shorter, or change as the coding settles.
-    within = 0.0
-    for place, (frame, after) in enumerate(pairwise(frames), 1):
-        within = max(within, changes.between(frames[0], frame))
-        if within > _MOST_CODING:
+    If a clear move ends it, it may drift further, as it does while a coder's quality settles.
+    """
+    starts_with_copy = len(frames) > 1 and changes.between(frames[0], frames[1]) == 0
+    is_noiseless = starts_with_copy and not changes.has_key_frames  # so faint changes are moves
+    end, within = frames[0], 0.0
+    for length, frame in enumerate(frames, 1):
+        drift = changes.between(frames[0], frame)
+        within = max(within, drift)
+        if within > MOST_CODING:
             break
-        if changes.is_clear(changes.between(frame, after), within):
-            length = max(length, place)
-    return frames[length - 1]
+        move = changes.between(frame, frames[length]) if length < len(frames) else 0
+        if is_noiseless:
+            is_end = move > _VERY_CLEAR * within
+        else:
+            is_still = length >= _STILL_FRAMES and drift <= _MOST_DRIFT
+            is_end = is_still or _is_clear(changes, move, within)
+        if is_end:
+            end = frame
+    return end
 
 
-def _held(changes: _Changes, frames: range) -> list[range]:
-    """The longest runs of frames that change far less than they differ from their neighbours."""
-    held, start = [], frames.start
+def _holds(changes: Changes, frames: range) -> list[range]:
+    holds, start = [], frames.start
     while start < frames.stop:
-        found = range(start, start + 1)
-        most = min(changes.into[start] / _CLEAR, _MOST_CODING)
-        for stop in range(start + 2, frames.stop + 1):
-            run = range(start, stop)
-            if changes.into[run[-1]] > most:
-                break
-            if changes.is_clear(changes.around(run), changes.within(run)):
-                found = run
-        if len(found) > 1:
-            held.append(found)
-        start = found.stop
-    return held
+        picture = _longest_hold(changes, range(start, frames.stop))
+        if len(picture) > 1:
+            holds.append(picture)
+        start = picture.stop
+    # One pair in a whole video may just be the two sides of the focus, unless it is a copy.
+    is_one_pair = [len(hold) for hold in holds] == [2]
+    if is_one_pair and changes.within(holds[0]) > 0 and changes.is_mirrored(holds[0]):
+        return []
+    return holds
 
 
-def _spread(frames: range, unclear: set[int], pace: float, moving: float) -> list[int]:
-    """One frame for every `pace` of each unclear stretch."""
-    chosen = []
-    for is_unclear, run in groupby(frames, key=unclear.__contains__):
-        stretch = list(run)
-        count = round((len(stretch) - moving) / pace) if is_unclear else 0
-        starts = np.linspace(moving, len(stretch), max(count, 0), endpoint=False)
-        chosen += [stretch[int(start)] for start in starts]
-    return chosen
+def _longest_hold(changes: Changes, frames: range) -> range:
+    """From the first of `frames`; that frame alone if there is none."""
+    hold, within = frames[:1], 0.0
+    for length in range(2, len(frames) + 1):
+        run = frames[:length]
+        within = max(within, changes.added(run))
+        if within > MOST_CODING or not _is_clear(changes, changes.into[run.start], within):
+            break
+        if _is_clear(changes, changes.around(run), within):
+            hold = run
+    return hold
 
 
-def _pauses(changes: _Changes, held: Sequence[range], usual: float) -> list[int]:
+def _periodic_starts(changes: Changes, frames: range, holds: list[range]) -> range | None:
+    """Where each picture starts, if all last equally long. That counts the faint moves too."""
+    if len(holds) < _FEWEST_HOLDS:
+        return None
+    period = mode(map(len, holds))
+    whole = [hold for hold in holds if len(hold) == period]
+    has_pause = any(len(hold) > period and not changes.is_mirrored(hold) for hold in holds)
+    if has_pause or len(whole) * period < len(frames) / 2:
+        return None
+    starts = range(frames.start + (whole[0].start - frames.start) % period, frames.stop + 1, period)
+    for start, stop in pairwise(starts):
+        most = max(_LEAST_MOVE, _OFF_PERIOD * changes.around(range(start, stop)))
+        if changes.into[start + 1 : stop].max() > most:
+            return None
+    return starts
+
+
+def _splits_cleanly(changes: Changes, pictures: list[range]) -> bool:
+    """Whether no change from one picture to the next could be a repeat."""
+    moves = [changes.between(before[-1], after[0]) for before, after in pairwise(pictures)]
+    least = _APART * max(map(changes.within, pictures))
+    dip = _DIP_IF_BLENDED if "B" in changes.kinds else _DIP
+    for k, move in enumerate(moves):
+        if move > (MOST_CODING if changes.has_key_frames else _MOST_NOISE):
+            continue
+        dips = move < dip * np.median(moves[max(k - 2, 0) : k + 3])
+        both = range(pictures[k].start, pictures[k + 1].stop)
+        if move < least or (dips and not changes.is_mirrored(both)):
+            return False
+    return True
+
+
+def _pauses(changes: Changes, holds: Sequence[range], usual: int) -> list[int]:
     """If only the camera stalled, the focus went on, and the picture after it jumps."""
     return [
-        frames.start
-        for frames in held
-        if len(frames) > _PAUSE * usual
-        and changes.into[frames.stop] < _CLEAR * changes.into[frames.start]
+        hold.start
+        for hold in holds
+        if len(hold) > _PAUSE * usual
+        and changes.into[hold.stop] < _CLEAR * changes.into[hold.start]
     ]

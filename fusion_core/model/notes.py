@@ -22,8 +22,8 @@ WARNINGS = {
     "frames_reordered": "Taken out of sequence, and put in the order of focus: {files}.",
     "repeats_dropped": "Dropped from the video, as showing nothing new: frames {frames}.",
     "repeats_unclear": (
-        "The video repeats frames, but not so clearly that its steps can be counted, so heights "
-        "in frames may be off. If the focus moved steadily, give its speed."
+        "Some frames of the video may be repeats or small moves, so its steps cannot be counted "
+        "and heights in frames may be off. If the focus moved steadily, give its speed."
     ),
     "frame_rate_varies": (
         "The video's frames are unevenly spaced in time, and each was taken as one step. "

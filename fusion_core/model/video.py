@@ -46,9 +46,9 @@ def check_countable(warnings: Sequence[str]) -> None:
         )
     if "repeats_unclear" in codes:
         raise InputError(
-            "The video repeats frames, but its steps cannot be counted: compression hides them, "
+            "The video's steps cannot be counted: compression hides which frames are repeats, "
             "or the focus moved in bursts. If it moved steadily, fuse with its speed "
-            "(--speed-um-s) in place of the Z step; else record with less compression."
+            "(--speed-um-s) in place of the Z step; else record in Motion JPEG or without loss."
         )
 
 

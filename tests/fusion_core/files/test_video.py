@@ -11,7 +11,8 @@ from fusion_core import read_stack
 from fusion_core.errors import InputError
 from fusion_core.files import video, video_frames
 from fusion_core.files.results import read_result
-from fusion_core.files.video_repeats import find_pictures, thumbnail
+from fusion_core.files.video_changes import Changes, thumbnail
+from fusion_core.files.video_repeats import find_pictures
 from fusion_core.model import frame_cache
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.stack import Reason
@@ -44,8 +45,14 @@ def write_video(path, frames):
     return draft.rename(path)
 
 
-def pictures(focus, noise=0.0, has_key_frames=True, **scene):
-    return find_pictures(list(map(thumbnail, shots(focus, noise, **scene))), 255, has_key_frames)
+def pictures_of(frames, kinds="P"):
+    """`kinds` is repeated as needed."""
+    kinds = (kinds * len(frames))[: len(frames)]
+    return find_pictures(Changes(list(map(thumbnail, frames)), 255, kinds))
+
+
+def pictures(focus, noise=0.0, kinds="P", **scene):
+    return pictures_of(shots(focus, noise, **scene), kinds)
 
 
 def codes(stack):
@@ -57,6 +64,7 @@ def test_repeats_are_dropped_and_named(tmp_path, suffix):
     focus = np.repeat(STEPS, [6, 1, 2, 3, 1, 2, 2, 1, 3, 2, 1, 7])
     write_video(tmp_path / f"Schliff µ 試料 %d.{suffix}", shots(focus))
     stack = read_stack(tmp_path)
+    assert codes(stack) == ["repeats_dropped"]
     assert [focus[frame.number - 1] for frame in stack.frames] == STEPS
     assert stack.heights == [-step for step in STEPS]
     assert stack.calibration == Calibration()
@@ -64,7 +72,7 @@ def test_repeats_are_dropped_and_named(tmp_path, suffix):
     assert np.abs(stack[3] - shot(3).astype(int)).mean() < 4
     assert {one.reason for one in stack.left_out} == {Reason.REPEAT}
     assert len(stack.left_out) == len(focus) - len(STEPS)
-    assert stack.warnings[0].values["frames"][2:4] == ["9", "11-12"]
+    assert {"9", "11-12"} < set(stack.warnings[0].values["frames"])
 
 
 def test_a_slow_sweep_loses_only_its_still_ends():
@@ -96,35 +104,108 @@ def test_moves_too_small_to_see_are_counted_at_the_usual_pace():
     assert found.is_count_sure
 
 
+def test_a_period_needs_most_of_the_video():
+    focus = np.repeat(np.r_[0:7, np.linspace(6.05, 7, 30)], 3)
+    assert not pictures(focus, noise=0.3, levels=(3.0, 10.0)).is_count_sure
+
+
+@pytest.mark.parametrize("lengths", [[3] * 5 + [4, 2] + [3] * 5, [3] * 5 + [6] + [3] * 6])
+def test_a_period_must_be_exact(lengths):
+    found = pictures(np.repeat(STEPS, lengths), noise=1)
+    assert found.firsts == np.cumsum([0, *lengths[:-1]]).tolist()
+
+
+def test_a_period_counts_both_sides_of_a_flat_specimens_focus():
+    found = pictures(np.repeat(STEPS, 2), levels=(5.5, 5.5))
+    assert (found.firsts, found.is_count_sure) == (list(range(0, 24, 2)), True)
+
+
+def fading(moves, kinds):
+    """The pictures in frames that change by these many grey levels."""
+    pattern = np.resize(np.float32([1, -1]), (12, 16))
+    thumbnails = [(128 + level * pattern) / 2 for level in np.cumsum([0, *moves])]
+    return find_pictures(Changes(thumbnails, 255, kinds.ljust(len(thumbnails), kinds[-1])))
+
+
 @pytest.mark.parametrize(
-    ("focus", "lengths"),
+    ("middle", "kinds", "is_sure"),
     [
-        (CREEPING, [1] * 3 + [2] + [1] * 19),
-        (np.r_[0:7, np.linspace(6.05, 7, 30)], [3] * 37),
-        (np.r_[0:7, np.linspace(6.05, 7, 12)], [3] * 19),
+        ([2, 1.1, 2], "P", False),
+        ([2, 1.1, 2], "I", True),  # more than noise makes, and there is no coding to blame
+        ([2, 1.5, 2], "P", True),
+        ([2, 1.5, 2], "B", False),
+        ([5, 5, 2.6, 5, 5], "B", True),
+        ([0.9, 2, 1.5, 1.4, 1.5], "P", False),  # too near to the change within the hold
+        ([0.5, 2, 1.5, 1.4, 1.5], "P", True),
     ],
 )
-def test_a_count_is_unsure_where_repeats_may_hide(focus, lengths):
-    assert not pictures(np.repeat(focus, lengths), noise=0.3, levels=(3.0, 10.0)).is_count_sure
+def test_a_count_is_unsure_where_a_move_may_be_a_repeat(middle, kinds, is_sure):
+    assert fading([2] * 5 + middle + [2] * 5, kinds).is_count_sure == is_sure
+
+
+def test_the_small_move_through_the_focus_leaves_the_count_sure():
+    assert fading([*[3] * 5, 0.9, *[-3] * 5], "P") == (list(range(12)), [], True)
+
+
+def test_a_change_with_no_trend_still_counts():
+    pattern = np.resize(np.float32([1, -1]), (12, 16))
+    thumbnails = [64 + pattern * (k == 6) for k in range(13)]
+    assert Changes(thumbnails, 255, "P" * 13).into[6] > 0.5
+
+
+def test_a_coders_faint_rhythm_is_no_period():
+    assert not fading([0.25, 0.05] * 12, "P").is_count_sure
+    assert fading([0.25, 0.05] * 12, "I").is_count_sure
+
+
+def test_a_key_frame_in_a_hold_is_no_move():
+    found = fading([0.8] * 5 + [0.5] + [0.8] * 5, "IPPPPPIP")
+    assert (6 not in found.firsts, found.is_count_sure) == (True, True)
+
+
+def test_a_lone_frame_between_dwells_may_be_a_step_or_not():
+    assert not pictures(np.repeat(STEPS, [4, 5, 4, 6, 5, 1] * 2), noise=1).is_count_sure
+
+
+def test_moves_as_small_as_the_noise_are_told_from_it():
+    rng = np.random.default_rng(2)
+    focus, pattern = np.repeat(STEPS, [5, 2, 3, 4] * 3), rng.normal(0, 0.8, (60, 80))
+    thumbnails = [(128 + step * pattern + rng.normal(0, 0.4, (60, 80))) / 2 for step in focus]
+    found = find_pictures(Changes(thumbnails, 255, "P" * len(focus)))
+    assert found.is_count_sure
+    assert set(np.diff(focus[found.firsts])) == {1}
+    assert len(found.firsts) >= 10
+
+
+def test_a_pause_is_found_though_the_count_is_unsure():
+    found = fading([2, 2, 2, 1.1, 2, 2, 2, *[0] * 6, 2, 2, 2], "P")
+    assert (found.pauses, found.is_count_sure) == ([7], False)
 
 
 def test_a_focus_turned_in_bursts_keeps_every_picture():
     sweep = np.arange(0, 12.5, 0.5)
     focus = np.repeat(sweep, [12 if k % 6 == 3 else 1 for k in range(len(sweep))])
-    found = pictures(focus, has_key_frames=False)
+    found = pictures(focus, kinds="I")
     assert focus[found.firsts].tolist() == sweep.tolist()
-    assert not found.is_count_sure
+    assert (found.pauses, found.is_count_sure) == ([], False)
 
 
-def test_a_still_start_is_dropped_though_its_coding_settles():
-    frames = [*shots([0], noise=2), *shots([0] * 5 + STEPS)]
-    assert find_pictures(list(map(thumbnail, frames)), 255, False).firsts == list(range(6, 18))
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("settling", [[0.4, 0, 0, 0], [0, 0, 0, 0.4], [1, 0.5, 0, 0], [0.4]])
+def test_a_still_end_is_dropped_though_its_coding_settles(settling, order):
+    found = fading([*settling, *[5] * 8][::order], "I")
+    start = len(settling) if order == 1 else 0
+    assert found == (list(range(start, start + 9)), [], True)
+
+
+def test_faint_moves_after_exact_copies_are_kept():
+    assert fading([0, 0, 0.3, 0.3, 1.3, 1.5], "I").firsts == [2, 3, 4, 5, 6]
 
 
 def test_flicker_is_no_new_picture():
     frames = shots(np.repeat(STEPS, 2))
     frames[1::2] = [cv2.convertScaleAbs(frame, alpha=0.9) for frame in frames[1::2]]
-    assert len(find_pictures(list(map(thumbnail, frames)), 255, True).firsts) == len(STEPS)
+    assert len(pictures_of(frames).firsts) == len(STEPS)
 
 
 def test_a_step_is_refused_where_steps_cannot_be_counted(tmp_path):
