@@ -173,7 +173,7 @@ def test_a_video_takes_a_speed_in_place_of_a_step(dialog, session, look, tmp_pat
     video = cv2.VideoWriter(
         tmp_path / "a.avi", cv2.VideoWriter.fourcc(*"FFV1"), 10, (32, 32), False
     )
-    for frame in FRAMES[[0, 0, 0, 1, 2, 3, 4]]:
+    for frame in rendered("pit").frames[[4, 4, 4, 6, 8, 10, 12], :32, :32]:
         video.write(np.ascontiguousarray(frame))
     video.release()
     look(tmp_path / "a.avi")
