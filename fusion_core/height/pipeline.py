@@ -36,7 +36,9 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     retakes: list[int] = []
     is_one_sweep = True
     if stack.origin("z") in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z has shown any retakes
-        again, steps, is_one_sweep = find_retakes(scan.contrast, scan.halves, stack.steps)
+        again, steps, is_one_sweep = find_retakes(
+            scan.contrast, scan.halves, scan.clipping_level, stack.steps
+        )
         if again:
             retakes = np.delete(np.arange(len(stack) + len(rejected)), rejected)[again].tolist()
             stack = replace(

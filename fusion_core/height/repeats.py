@@ -21,6 +21,7 @@ BLURRED = np.log(3.5)  # bare metal's contrast dips as far at focus, so the patt
 BLURRED_FRAMES = 3  # in a row; one or two may be shaken
 BLOCK_CELLS = 4  # a side
 FEWEST_BLOCKS = 3  # that make a part of the surface, and not a speck
+_GLARE_CELLS = 3  # saturated, of a block; the specks of metal in focus are smaller
 _COMEBACK = np.log(1.6)  # of a whole level's blocks together, whose noise cancels
 _LEVELS = 4  # the largest; a surface with more has relief enough to show its turns as repeats
 _FLOOR_QUANTILE = 0.2
@@ -39,7 +40,10 @@ class Repeat(NamedTuple):
 class Sharpness:
     """Of the blocks that have detail, `apart` cells from one another. The planes are a `Scan`'s."""
 
-    def __init__(self, contrast: Planes, halves: Planes, apart: int = BLOCK_CELLS) -> None:
+    def __init__(
+        self, contrast: Planes, halves: Planes, white: float, apart: int = BLOCK_CELLS
+    ) -> None:
+        """Grey levels from `white` up are saturated."""
         rows, columns = (np.arange(0, n - BLOCK_CELLS + 1, apart) for n in contrast.shape)
         width, inside = contrast.shape[1], np.arange(BLOCK_CELLS)
         corners = (rows[:, None] * width + columns).ravel()
@@ -47,6 +51,11 @@ class Sharpness:
         energy = to_nats(np.array([plane.take(cells).mean(0, np.float32) for plane in contrast]))
         peak, rank = energy.max(axis=0), int(_FLOOR_QUANTILE * len(energy))
         strong = peak - np.partition(energy, rank, axis=0)[rank] > _STRONG
+        # The edge of a glint's saturated blur is sharp, and the same on both sides of focus.
+        cell_rows, cell_columns = np.divmod(cells, width)
+        pixels = 2 * (cell_rows * halves.shape[1] + cell_columns)
+        clipped = [np.count_nonzero(half.take(pixels) >= white, axis=0) for half in halves]
+        strong &= np.max(clipped, axis=0) < _GLARE_CELLS
         self.blur = (peak - energy)[:, strong]  # (frame, block): how far below the block's peak
         self._peak, self._halves = peak[strong], halves
         # In pixels of the half-size frames, which have two to a cell.

@@ -39,13 +39,14 @@ class Retakes(NamedTuple):
     is_sure: bool = True  # False if the other frames may hold a turn, or lack part of the surface
 
 
-def find_retakes(contrast: Planes, halves: Planes, steps: Sequence[float]) -> Retakes:
+def find_retakes(contrast: Planes, halves: Planes, white: float, steps: Sequence[float]) -> Retakes:
     """The frames outside one sweep through the whole surface. The planes are a `Scan`'s."""
     frames = np.arange(len(steps))
     apart = max(BLOCK_CELLS, max(contrast.shape) // _GLANCE_BLOCKS)
-    if not Sharpness(contrast, halves, apart).first_repeat(frames):
+    if not Sharpness(contrast, halves, white, apart).first_repeat(frames):
         return Retakes([], list(steps))
-    kept, places, is_sure = _one_sweep(Sharpness(contrast, halves), np.array(steps, float))
+    sharpness = Sharpness(contrast, halves, white)
+    kept, places, is_sure = _one_sweep(sharpness, np.array(steps, float))
     indices = np.setdiff1d(frames, kept).tolist()
     return Retakes(indices, (places - places[0] + steps[0]).tolist(), is_sure)
 

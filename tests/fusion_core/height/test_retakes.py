@@ -34,7 +34,7 @@ def shot(focus, frames=None):
 
 def retakes(frames):
     scan = Scan.of(Stack.of(frames), silent)
-    return find_retakes(scan.contrast, scan.halves, range(len(frames)))
+    return find_retakes(scan.contrast, scan.halves, scan.clipping_level, range(len(frames)))
 
 
 @pytest.mark.parametrize(
