@@ -20,7 +20,7 @@ from fusion_core.model.region import Region
 from fusion_core.prepare.frames import INTERPOLATION, PreparedFrames, Sampler, Segments, in_segments
 
 _SEGMENT_PX = 8  # fetched about as fast as one pixel; longer ones fit fewer slopes
-_PIECE = 250_000  # pixels; they stay in the processor's cache, and threads seldom wait for the GIL
+_PIECE = 600_000  # pixels; in shorter calls, threads wait more for the GIL than the cache saves
 _CODES = 256  # the size of a table of OpenCV's; one frame's run holds fewer phases
 
 

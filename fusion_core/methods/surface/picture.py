@@ -1,5 +1,7 @@
 """The sharp picture, block by block: blend the frames around best focus, then reduce the noise."""
 
+import math
+
 import numpy as np
 
 from fusion_core.imaging.tiles import tiles_in_parallel, tiles_in_turn
@@ -10,11 +12,12 @@ from fusion_core.methods.surface.weights import blend_weights, nearest_weights, 
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.model.progress import CancelCheck, Progress, silent
 from fusion_core.model.region import Region
+from fusion_core.parallel import WORKERS
 
-# Rows and columns that one thread blends at once. Smaller blocks would spend more on their margins
-# and on opening frames; larger ones on fetching fresh memory.
-_BLOCK_PX = 384, 2048
-_TILE_PX = 400  # the filter's columns at once; a tile's twelve layers stay in the processor's cache
+# Of the block that one thread blends. Each block opens the frames anew and has margins, so there is
+# one a thread, as far as the memory for its sums allows.
+_FEWEST_ROWS, _MOST_GREY_ROWS, _MOST_COLOUR_ROWS, _MOST_COLUMNS = 256, 768, 384, 2048
+_TILE_PX = 420  # of the filter; a tile's twelve layers stay in the processor's cache
 _ENOUGH_PIXELS = 40_000  # to fit 22 weights
 _SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64  # patches all over the picture, with twice enough pixels
 _SEAM_PX = 8  # between patches; the blurs carry next to nothing further
@@ -36,7 +39,9 @@ class SharpPicture:
 
     def make(self, progress: Progress) -> np.ndarray:
         region, shape = self._task.region, self._frames.shape
-        blocks = region.even_tiles(*_BLOCK_PX)
+        rows = max(math.ceil(region.shape[0] / WORKERS), _FEWEST_ROWS)
+        rows = min(rows, _MOST_COLOUR_ROWS if len(shape) == 3 else _MOST_GREY_ROWS)
+        blocks = region.even_tiles(rows, _MOST_COLUMNS)
         image = tiles_in_parallel(self._block, blocks, shape, MARGIN, progress, "Blending")
         return image.reshape(*region.shape, *shape[2:])
 
@@ -60,7 +65,7 @@ class SharpPicture:
                 [own[0] + strength * correction(own, mix, noise) for own, mix, noise in channels]
             )
 
-        tiles = Region.whole(box.shape).even_tiles(box.shape[0], _TILE_PX)
+        tiles = Region.whole(box.shape).even_tiles(_TILE_PX)
         return tiles_in_turn(filtered, tiles, box.shape, MARGIN, silent)
 
     def _learn(self) -> list[np.ndarray]:
