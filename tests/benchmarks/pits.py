@@ -82,7 +82,7 @@ def targets(runs):
     if cones := runs.get("Cones"):
         unflagged = [abs(each.depth_error) for each in cones.score.matches if not each.flags]
         error = max(unflagged, default=0)
-        yield "Cones: within 1 µm, or flagged", f"{error:.2f}", error <= 1
+        yield "Painted cones: within 1 µm, or flagged", f"{error:.2f}", error <= 1
     if every:
         share = np.mean([each.is_covered for each in every])
         yield "Within the half-width, or deeper if flagged: 90 %", f"{share:.1%}", share >= 0.9

@@ -1,6 +1,6 @@
 """`metalfocus fuse` beside FocusWeave and enfuse: whole processes, from files to file.
 
-    python -m tests.benchmarks.surface WORK [--real FOLDER_OF_STACKS] [--seed N] [--long]
+    python -m tests.benchmarks.surface WORK [--real FOLDER_OF_STACKS] [--seed N] [--long | --large]
 
 Stacks are rendered into WORK once. A peer that is not on the PATH is left out:
 `pip install focusweave`, `apt-get install enfuse`. It runs on Linux only.
@@ -14,6 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from fusion_core.files.images import read_image
@@ -106,10 +107,10 @@ def real_stacks(folder, out):
 
 
 def long_stack(work, out):
-    """1,000 frames: the reference stack, down and up five times."""
+    """1,000 frames: those of the reference stack, each ten times."""
     frames, long = sorted((work / "pit" / "frames").iterdir()), work / "long"
     long.mkdir(exist_ok=True)
-    for k, frame in enumerate((frames + frames[::-1]) * 5):
+    for k, frame in enumerate(sorted(frames * 10)):
         if not (long / f"z{k}.tif").exists():
             shutil.copy(frame, long / f"z{k}.tif")
     header("Frames", "Seconds", "MB")
@@ -118,16 +119,36 @@ def long_stack(work, out):
         row(count, f"{seconds:.2f}", f"{megabytes:.0f}")
 
 
+def large_stack(work, out):
+    """26 drifting colour JPEGs of 25 megapixels, tiled from every other frame of `fracture`."""
+    large, (columns, rows) = work / "large", (6144, 4096)
+    large.mkdir(exist_ok=True)
+    for k, frame in enumerate(sorted((work / "fracture" / "frames").iterdir())[24:76:2]):
+        tinted = (read_image(frame)[..., None] * np.float32([0.7, 0.85, 1])).astype(np.uint8)
+        margins = (0, rows - len(tinted)), (0, columns - len(tinted)), (0, 0)
+        matrix = cv2.getRotationMatrix2D((columns / 2, rows / 2), 0, 1 + 0.0004 * k)
+        matrix[:, 2] += 0.4 * k
+        tiled = np.pad(tinted, margins, "symmetric")
+        moved = cv2.warpAffine(tiled, matrix, (columns, rows), borderMode=cv2.BORDER_REFLECT)
+        cv2.imencode(".jpg", moved, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tofile(large / f"f{k}.jpg")
+    header("Seconds", "MB")
+    seconds, megabytes = timed(commands(large, out)["MetalFocus"], 1)
+    row(f"{seconds:.1f}", f"{megabytes:.0f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--real", type=Path, help="time these stacks instead")
     parser.add_argument("--long", action="store_true", help="time 1,000 frames instead")
+    parser.add_argument("--large", action="store_true", help="time 25-megapixel frames instead")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as out:
         if args.real:
             real_stacks(args.real, Path(out))
+        elif args.large:
+            large_stack(args.work, Path(out))
         elif args.long:
             long_stack(args.work, Path(out))
         else:
