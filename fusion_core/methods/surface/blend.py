@@ -41,9 +41,11 @@ class Blender:
     ) -> np.ndarray:
         """An array (channel, set of weights, row, column), over `region` or some `pixels` of it."""
         moved = self._frames.motion is not None
+        # A moved frame's interpolation goes by the segment, and must not depend on where crops cut.
+        most_apart = 0 if moved else 1
         groups = [
             _Group(phase.ravel(), cut, pixels, region.shape[1], self._shape, self._keys)
-            for cut in _split(phase.ravel(), pixels is None, 0 if moved else 1)
+            for cut in _split(phase.ravel(), pixels is None, most_apart)
             if len(cut.numbers)
         ]
         for index, tables in enumerate(self._tables):
@@ -125,8 +127,8 @@ class _Group:
         in_order = in_segments(phase, cut.length).take(self._numbers, axis=0)
         self._codes = in_order.astype(np.uint8).reshape(1, -1)  # the phase modulo _CODES
         self._sums = np.zeros((*shape, 1, in_order.size), np.float32)
-        # (frame, picture, 2): the sorted segments that a frame counts for
         self._keys = cut.keys.take(order).astype(np.int32)
+        # (frame, picture, 2): the sorted segments that a frame counts for
         self._runs = np.searchsorted(self._keys, frame_keys)
         self.uses = np.ptp(self._runs, axis=(1, 2)) > 0
 
