@@ -31,7 +31,7 @@ _VIBRATION = 0.022  # of the same: what alignment leaves of it passes for a chan
 _NOISE_CELLS, _FORM_CELLS = 2, 6  # sigmas over which those are averaged
 # Facets that tilt past the aperture are dark even in focus. Grinding marks mottle the picture by
 # less than the first; each further share of mottle hides the second, in spreads, of unseen shape.
-_GENTLE_MOTTLE, _STEEP_FACETS = 0.19, 3.5
+_GENTLE_MOTTLE, _STEEP_FACETS = 0.17, 2.5
 _FACET_CELLS, _MOTTLE_CELLS = 2, 4  # sigmas: the coarsest shape that is lost, and its averaging
 
 
@@ -87,5 +87,8 @@ def _steep_facets(curves: FocusCurves, light: np.ndarray, counted: np.ndarray) -
     around = np.maximum(weighted_mean(light, counted, _FACET_CELLS), np.float32(1e-20))
     contrast = np.clip(light - around, -around, around) / around
     mottle = np.sqrt(weighted_mean(np.square(contrast), counted, _MOTTLE_CELLS))
-    excess = np.maximum(mottle - _GENTLE_MOTTLE, 0)
-    return excess * curves.relief.nearby * np.float32(_STEEP_FACETS * curves.spread)
+    # That of the whole field, since a lone steep groove is mottled too, and is measured well.
+    nearby = curves.relief.nearby
+    usual = mottle[(counted > 0) & (nearby > 0)]
+    excess = max(float(np.median(usual)) - _GENTLE_MOTTLE, 0) if usual.size else 0.0
+    return nearby * np.float32(excess * _STEEP_FACETS * curves.spread)
