@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import imagecodecs
 import numpy as np
 import tifffile
 
@@ -15,6 +16,7 @@ from fusion_core.files.stored import StrPath, atomic
 from fusion_core.model.stack import check_size
 
 SUFFIXES = tiff.SUFFIXES | {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".webp"}
+_JPEG_END = b"\xff\xd9"
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # we report failures ourselves
 
@@ -69,12 +71,35 @@ def _open_other(path: Path) -> Callable[[], np.ndarray]:
             grey = not np.ptp(colours, axis=1).any()
         else:
             grey = Image.getmodebase(header.mode) == "L"
-    return partial(_decode_other, path, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR_RGB)
+        plain_format = header.format if _is_plain(header) else None
+    colours = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR_RGB
+    return partial(_decode_other, path, colours, plain_format)
 
 
-def _decode_other(path: Path, colours: int) -> np.ndarray:
+def _is_plain(header: Any) -> bool:
+    """Whether it is grey or RGB alone and, if it is a JPEG, upright."""
+    from PIL import ExifTags
+
+    if header.mode not in ("L", "RGB", "I;16") or "transparency" in header.info:
+        return False
+    try:  # a PNG would be decoded for its EXIF
+        return header.format != "JPEG" or header.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    except Exception:  # damaged EXIF raises errors of every type, and does the pixels no harm
+        return False
+
+
+def _decode_other(path: Path, colours: int, plain_format: str | None) -> np.ndarray:
+    """imagecodecs is nearly twice as fast as OpenCV, but only for pixels that are shown as stored.
+
+    It turns no picture upright, and would fill up a JPEG that is cut short.
+    """
     with tiff.decoding(path):
-        image = cv2.imdecode(np.fromfile(path, np.uint8), colours | cv2.IMREAD_ANYDEPTH)
+        content = path.read_bytes()
+        if plain_format == "JPEG" and content.endswith(_JPEG_END):
+            return imagecodecs.jpeg8_decode(content)
+        if plain_format == "PNG" and b"eXIf" not in content:
+            return imagecodecs.png_decode(content)
+        image = cv2.imdecode(np.frombuffer(content, np.uint8), colours | cv2.IMREAD_ANYDEPTH)
         if image is None:
             raise ValueError("its pixels cannot be decoded")
         return image

@@ -75,13 +75,14 @@ def test_frames_are_read_as_a_viewer_shows_them(form, tmp_path):
     np.testing.assert_array_equal(read, shown, strict=True)
 
 
-def test_a_jpeg_is_turned_as_its_exif_says(tmp_path):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_picture_is_turned_as_its_exif_says(name, tmp_path):
     upright = np.zeros((24, 40), np.uint8)
     upright[:8, :16] = 255
     exif = Image.Exif()
     exif[274] = 6
-    Image.fromarray(np.rot90(upright)).save(tmp_path / "a.jpg", exif=exif, quality=95)
-    assert np.abs(read_image(tmp_path / "a.jpg").astype(int) - upright).max() < 10
+    Image.fromarray(np.rot90(upright)).save(tmp_path / name, exif=exif, quality=95)
+    assert np.abs(read_image(tmp_path / name).astype(int) - upright).max() < 10
 
 
 def test_other_files_among_the_frames_are_left_out(tmp_path):
