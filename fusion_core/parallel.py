@@ -1,18 +1,29 @@
 """Threads for array work. NumPy and OpenCV release the GIL, so threads are enough."""
 
+import ctypes
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-import numpy as np
-
 WORKERS = min(os.cpu_count() or 1, 8)  # each holds a frame or a tile, so more would cost memory
 
-# glibc hands each freed array back to the system, and getting the next one takes longer than
-# filtering it. Once it has seen a block of this size freed, it reuses smaller ones: see mallopt(3).
-_REUSED_BYTES = 4_000_000
-np.empty(_REUSED_BYTES, np.uint8)
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # see mallopt(3)
+_LARGEST_REUSED_BYTES = 32 * 2**20  # the most that glibc allows
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands each freed array back to the system, and getting the next one takes longer than
+    filtering it. It also keeps a heap for each thread, where no other can use what is free.
+    """
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED_BYTES)
+        mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED_BYTES)
+        mallopt(_M_ARENA_MAX, 1)
+
+
+_reuse_freed_memory()
 
 
 def in_parallel[Item, Answer](
