@@ -3,7 +3,8 @@
 At the middle of a focus curve, a painted texture stands still while relief changes fastest.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -30,13 +31,14 @@ _NEAR_CELLS, _FAR_CELLS, _FAR_WEIGHT, _FIELD_WEIGHT = 2.5, 12, 0.15, 0.01
 _STEEP_CELLS = 8  # three sigmas of the near pooling, over which a dark line can outvote relief
 
 
-class Relief(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Relief:
     """Maps of cells."""
 
     share: np.ndarray  # from 0 for paint to 1 for relief
     roughness: np.ndarray  # from 0 for a mirror, which is blank in focus, to 1
 
-    @property
+    @cached_property
     def nearby(self) -> np.ndarray:
         """The largest share around each cell, since a steep place on metal may pass for paint."""
         return cv2.dilate(self.share, square(_STEEP_CELLS))

@@ -48,8 +48,7 @@ def mended(frame: np.ndarray, points: np.ndarray, region: Region | None = None) 
     """The frame, or a region of it, with each point replaced by the median of its neighbours."""
     region = region or Region.whole(frame.shape)
     part = frame[region.slices]
-    if len(points):
-        points = points[((points >= region[:2]) & (points < region[2:])).all(axis=1)]
+    points = points[((points >= region[:2]) & (points < region[2:])).all(axis=1)]
     if len(points):
         around = frame[_neighbours(points, frame.shape)].astype(np.float32)
         part = part.copy()

@@ -31,26 +31,35 @@ class WallDetail(NamedTuple):
     detail: np.ndarray  # (channel, pixel)
 
 
+class _WallCells(NamedTuple):
+    share: np.ndarray  # 1 on a wall
+    levels: tuple[np.ndarray, np.ndarray]  # the first and the last focus nearby
+
+
 def find_wall_details(survey: Survey, region: Region, progress: Progress) -> list[WallDetail]:
     walls = survey.cells.cliffs & dilate(survey.cells.bare, RELIEF_CELLS)
-    tiles = region.even_tiles(_TILE_PX) if walls.any() else []
-    return [found for tile in tiles if (found := _in_tile(survey, walls, tile, progress))]
+    if not walls.any():
+        return []
+    position, window = cv2.medianBlur(survey.cells.position, 3), square(_LEVEL_CELLS)
+    cells = _WallCells(
+        walls.astype(np.float32), (cv2.erode(position, window), cv2.dilate(position, window))
+    )
+    tiles = region.even_tiles(_TILE_PX)
+    return [found for tile in tiles if (found := _in_tile(survey, cells, tile, progress))]
 
 
 def _in_tile(
-    survey: Survey, walls: np.ndarray, region: Region, progress: Progress
+    survey: Survey, cells: _WallCells, region: Region, progress: Progress
 ) -> WallDetail | None:
-    cells, frames = survey.cells, survey.frames
+    frames = survey.frames
     around = region.grown(_DETAIL_REACH_PX, frames.shape)
-    share = to_pixels(walls.astype(np.float32), around)
+    share = to_pixels(cells.share, around)
     pixels = np.flatnonzero(dilate(share > 0, _DETAIL_REACH_PX))
     if not len(pixels):
         return None
     rows, columns = np.divmod(pixels.astype(np.int32), around.shape[1])
     rows, columns = rows + around.top, columns + around.left
-    position, window = cv2.medianBlur(cells.position, 3), square(_LEVEL_CELLS)
-    first_and_last = cv2.erode(position, window), cv2.dilate(position, window)
-    levels = np.array([to_pixels(level, around).take(pixels) for level in first_and_last])
+    levels = np.array([to_pixels(level, around).take(pixels) for level in cells.levels])
     focus = survey.slices.to_frames(levels)
     samples = from_nearest_frames(frames, around, focus, np.tile(pixels, (2, 1)), progress)
     shows_first = survey.picture_position[rows, columns] < levels.mean(axis=0)
