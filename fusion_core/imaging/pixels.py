@@ -94,4 +94,8 @@ def as_rgb(picture: np.ndarray) -> np.ndarray:
 
 def workable(image: np.ndarray) -> np.ndarray:
     """The same values in a type that OpenCV's filters take."""
-    return image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32, copy=False)
+    return image.astype(workable_type(image.dtype), copy=False)
+
+
+def workable_type(dtype: np.dtype) -> np.dtype:
+    return dtype if dtype in (np.uint8, np.uint16) else np.dtype(np.float32)

@@ -8,40 +8,35 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from fusion_core.imaging.pixels import Levels, workable
+from fusion_core.imaging.pixels import Levels, workable, workable_type
 from fusion_core.model.region import Region
 from fusion_core.model.stack import Stack
 from fusion_core.prepare.hot_pixels import mended
 
 INTERPOLATION = cv2.INTER_CUBIC  # linear would blur the finest detail by half
 _INTERPOLATION_REACH = 4  # pixels: its kernel, and what rounding the corners down loses
-_RUN = 16_384  # OpenCV's maps must be under 32,768 points a side
+_RUN = 32_000  # OpenCV's maps must be under 32,768 points a side
 
 
 @dataclass(frozen=True, eq=False)
-class Segments:
-    """Some of a region's pixels, which are counted row by row and cut into equal segments."""
+class Pixels:
+    """Some of a region's pixels, which are counted row by row."""
 
     numbers: np.ndarray
-    length: int
-    width: int  # of the region
+    region: Region
 
     @cached_property
     def points(self) -> np.ndarray:
-        """Each pixel's (x, y), and spare ones that fill up the last row of a map for OpenCV."""
-        points = np.zeros((len(self.numbers) * self.length + _RUN, 2), np.float32)
-        x, y = (in_segments(axis, self.length) for axis in points[:-_RUN].T)
-        rows, columns = np.divmod(self.numbers.astype(np.int32) * self.length, self.width)
-        x[:] = columns.astype(np.float32)[:, None] + np.arange(self.length, dtype=np.float32)
-        y[:] = rows[:, None]
-        on_two_rows = np.flatnonzero(columns + self.length > self.width)
-        y[on_two_rows] += x[on_two_rows] >= self.width
-        x[on_two_rows] %= self.width
+        """Each one's (x, y) in the region, as a map of one row for OpenCV."""
+        numbers, width = self.numbers.astype(np.int32), self.region.shape[1]
+        points = np.empty((1, len(numbers), 2), np.float32)
+        points[..., 1] = rows = numbers // width
+        points[..., 0] = numbers - rows * width
         return points
 
 
-# The values of a run of the segments, as (pixel, channel), by one of OpenCV's interpolations.
-Sampler = Callable[[Segments, slice, int], np.ndarray]
+# Fills a run of an array (pixel, channel), by one of OpenCV's interpolations.
+Sampler = Callable[[slice, int, np.ndarray], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,21 +70,26 @@ class PreparedFrames:
             )
         return part
 
-    def sampler(self, index: int, region: Region) -> Sampler:
-        """For what `read` gives at some pixels, without the cost of the others."""
-        part, matrix = self._source(index, region)
-        channels = math.prod(part.shape[2:])
-        if matrix is None:
-            part = part.ravel()
+    @property
+    def sample_type(self) -> np.dtype:
+        is_scaled = self.shading is not None or self.row_gains is not None
+        return np.dtype(np.float32) if is_scaled else workable_type(self.stack.dtype)
 
-        def sample(segments: Segments, run: slice, interpolation: int) -> np.ndarray:
-            length = segments.length
-            if matrix is None:
-                values = in_segments(part, length * channels).take(segments.numbers[run], axis=0)
-            else:
-                points, count = segments.points[run.start * length :], run.stop - run.start
-                values = _interpolated(part, matrix, points, count * length, interpolation)
-            return self.levels.to_unit(values, self.gains[index]).reshape(-1, channels)
+    def sampler(self, index: int, pixels: Pixels) -> Sampler:
+        """For what `read` gives at some pixels, before `levels` and `gains` are applied."""
+        part, matrix = self._source(index, pixels.region)
+        if matrix is None:
+            part = part.reshape(math.prod(part.shape[:2]), -1)
+
+        def sample(run: slice, interpolation: int, values: np.ndarray) -> None:
+            if matrix is None:  # the default mode would copy the answer twice
+                part.take(pixels.numbers[run], axis=0, out=values[run], mode="clip")
+                return
+            for start in range(run.start, run.stop, _RUN):
+                piece = slice(start, min(start + _RUN, run.stop))
+                points = cv2.transform(pixels.points[:, piece], matrix)
+                out = values[None, piece]
+                cv2.remap(part, points, None, interpolation, out, cv2.BORDER_REPLICATE)
 
         return sample
 
@@ -111,19 +111,3 @@ class PreparedFrames:
         if self.row_gains is not None:
             part = (part.T * self.row_gains[index, region.top : region.bottom]).T.copy()
         return part, matrix
-
-
-def in_segments(values: np.ndarray, length: int) -> np.ndarray:
-    """A flat array as rows of this length, without what is left over."""
-    return values[: len(values) - len(values) % length].reshape(-1, length)
-
-
-def _interpolated(
-    picture: np.ndarray, matrix: np.ndarray, points: np.ndarray, count: int, interpolation: int
-) -> np.ndarray:
-    """At the first `count` of the points."""
-    rows = math.ceil(count / _RUN)
-    grid = points[: rows * math.ceil(count / rows)].reshape(rows, -1, 2)
-    moved = cv2.transform(grid, matrix)
-    values = cv2.remap(picture, moved, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
-    return values.reshape(-1, *picture.shape[2:])[:count]

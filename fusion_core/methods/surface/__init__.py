@@ -21,7 +21,7 @@ def fuse(task: Task) -> Fused:
     survey, region = task.survey, task.region
     focus, noise = both(lambda: survey.picture_position, lambda: _noise(task))
     leading, beside = side_by_side(task.progress)
-    picture = SharpPicture(task, noise, partial(beside, 0, "Blending"))
+    picture = SharpPicture(task, noise, beside)
 
     def meanwhile() -> tuple[Veil | None, list[WallDetail]]:
         picture.filters()

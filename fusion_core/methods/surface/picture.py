@@ -1,7 +1,5 @@
 """The sharp picture, block by block: blend the frames around best focus, then reduce the noise."""
 
-import math
-
 import numpy as np
 
 from fusion_core.imaging.tiles import tiles_in_parallel, tiles_in_turn
@@ -10,13 +8,11 @@ from fusion_core.methods.surface.blend import Blender
 from fusion_core.methods.surface.noise import Noise, is_only_rounding
 from fusion_core.methods.surface.weights import blend_weights, nearest_weights, phase_of
 from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
-from fusion_core.model.progress import CancelCheck, Progress, silent
+from fusion_core.model.progress import Progress, silent
 from fusion_core.model.region import Region
-from fusion_core.parallel import WORKERS
 
-# Of the block that one thread blends. Each block opens the frames anew and has margins, so there is
-# one a thread, as far as the memory for its sums allows.
-_FEWEST_ROWS, _MOST_GREY_ROWS, _MOST_COLOUR_ROWS, _MOST_COLUMNS = 256, 768, 384, 2048
+_BLOCK_ROWS = 256  # a frame's part then stays in the processor's cache; fewer would be all margin
+_BLOCK_COLUMNS = 2048  # takes the usual cameras' rows whole, which are then read without a copy
 _TILE_PX = 420  # of the filter; a tile's twelve layers stay in the processor's cache
 _ENOUGH_PIXELS = 40_000  # to fit 22 weights
 _SAMPLES_A_SIDE, _SAMPLE_PX = 6, 64  # patches all over the picture, with twice enough pixels
@@ -24,10 +20,13 @@ _SEAM_PX = 8  # between patches; the blurs carry next to nothing further
 
 
 class SharpPicture:
-    """Of the task's region. `noise` has one entry a channel, or none to leave the noise in."""
+    """Of the task's region. `noise` has one entry a channel, or none to leave the noise in.
 
-    def __init__(self, task: Task, noise: list[Noise], check: CancelCheck) -> None:
-        self._task, self._frames, self._check = task, task.survey.frames, check
+    `beside` is the hook for work that does not move the bar, as `side_by_side` gives it.
+    """
+
+    def __init__(self, task: Task, noise: list[Noise], beside: Progress) -> None:
+        self._task, self._frames, self._beside = task, task.survey.frames, beside
         self._strength, count = task.settings["noise_reduction"], len(self._frames)
         weights = nearest_weights(count)
         if self._strength:
@@ -39,9 +38,7 @@ class SharpPicture:
 
     def make(self, progress: Progress) -> np.ndarray:
         region, shape = self._task.region, self._frames.shape
-        rows = max(math.ceil(region.shape[0] / WORKERS), _FEWEST_ROWS)
-        rows = min(rows, _MOST_COLOUR_ROWS if len(shape) == 3 else _MOST_GREY_ROWS)
-        blocks = region.even_tiles(rows, _MOST_COLUMNS)
+        blocks = region.even_tiles(_BLOCK_ROWS, _BLOCK_COLUMNS)
         image = tiles_in_parallel(self._block, blocks, shape, MARGIN, progress, "Blending")
         return image.reshape(*region.shape, *shape[2:])
 
@@ -53,12 +50,13 @@ class SharpPicture:
 
     def _block(self, box: Region) -> np.ndarray:
         phase = phase_of(self._task.survey.sharpest(box), len(self._frames))
-        pictures = self._blender.blend(box, phase, self._check)
+        pictures = self._blender.blend(box, phase, self._beside)
         if not (filters := self.filters()):
-            return np.moveaxis(pictures[:, 0], 0, -1)
+            return pictures[0]
+        pictures = np.moveaxis(pictures, -1, 0)
 
         def filtered(tile: Region, _: Progress) -> np.ndarray:
-            self._check()
+            self._beside(0, "Blending")
             channels = zip(pictures[:, :, *tile.slices], filters, self._noise, strict=True)
             strength = np.float32(self._strength)
             return np.dstack(
@@ -74,14 +72,14 @@ class SharpPicture:
         (rows, inner_rows), (columns, inner_columns) = map(_sample_lines, whole.shape)
         focus = survey.slices.to_frames(survey.picture_position[np.ix_(rows, columns)])
         phase, pixels = phase_of(focus, len(self._frames)), rows[:, None] * whole.right + columns
-        sample = self._blender.blend(whole, phase, self._check, pixels)
+        sample = self._blender.blend(whole, phase, self._beside, pixels)
         where = inner_rows[:, None] & inner_columns
         if where.sum() > _ENOUGH_PIXELS:
             where[::2] = False
         covariance = (weights * weights[0]).sum(axis=2)[:, phase[where]]
         return [
             fit_mix(channel, covariance, where, noise, self._frames.motion is not None)
-            for channel, noise in zip(sample, self._noise, strict=True)
+            for channel, noise in zip(np.moveaxis(sample, -1, 0), self._noise, strict=True)
         ]
 
 
