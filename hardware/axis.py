@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import zip_longest
 from threading import Event
 
 from hardware.acquisition.plan import on_grid
@@ -137,6 +136,12 @@ class Axis:
             pause(START_DELAY_S, self._stop)
             self._wait_for_rest(time.perf_counter() + HOMING_TIMEOUT_S)
             self._read_position()
+            if not (self.stage.is_homed() and self._is_at(0)):
+                raise DeviceError(
+                    f"The stage is not homed: it stands at {self.position_um:g} µm, and its "
+                    "controller does not report a finished search that ended at 0. Check the home "
+                    "sensor and the controller's homing settings."
+                )
 
     def go_to(self, z_um: float) -> None:
         self._verify()
@@ -149,8 +154,8 @@ class Axis:
         self._verify()
         for z_um in (max(positions_um), min(positions_um)):
             self.check(on_grid(z_um, self.stage.resolution_um))
-        for z_um, next_um in zip_longest(positions_um, positions_um[1:]):
-            self._approach(z_um, next_um=next_um)
+        for z_um in positions_um:
+            self._approach(z_um)
             picture = expose()
             with self._halting():
                 if self._status().moving:
@@ -161,7 +166,7 @@ class Axis:
     def _reach_um(self) -> float:
         return (self._working_distance_um or UNKNOWN_WORKING_DISTANCE_UM) * REACH_SHARE
 
-    def _approach(self, z_um: float, by_hand: bool = False, next_um: float | None = None) -> None:
+    def _approach(self, z_um: float, by_hand: bool = False) -> None:
         """Arrive from above, so that backlash is always the same, and let the stage settle."""
         z_um = on_grid(z_um, self.stage.resolution_um)
         self.check(z_um, by_hand)
@@ -170,9 +175,6 @@ class Axis:
             self._move(on_grid(z_um + run_up_um, self.stage.resolution_um), by_hand)
             self._play_um = min(self._play_um, run_up_um)  # a shortened run-up is not repeated
         rested_at = self._move(z_um, by_hand)
-        if next_um is not None:
-            with self._halting():
-                self.stage.prepare_move(next_um, self.setup.speed_um_s)
         wait_until(rested_at + self.setup.settle_s, self._stop)
 
     def _move(self, z_um: float, by_hand: bool) -> float:

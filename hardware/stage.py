@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Status(NamedTuple):
     moving: bool
-    alarm: str | None = None  # in the controller's own words
+    alarm: str | None = None  # why it will not move, as words that follow "reports"
 
 
 class Stage(ABC):
@@ -29,12 +29,13 @@ class Stage(ABC):
     def start_move(self, z_um: float, speed_um_s: float) -> None:
         """Start an absolute move and return at once."""
 
-    def prepare_move(self, z_um: float, speed_um_s: float) -> None:  # noqa: B027 (optional)
-        """Use a pause to make this move quicker to start. Nothing moves."""
-
     @abstractmethod
     def start_homing(self) -> None:
         """Start the controller's own search for its home sensor and return at once."""
+
+    @abstractmethod
+    def is_homed(self) -> bool:
+        """The controller's home-end signal. It may still be on from an earlier search."""
 
     @abstractmethod
     def halt(self) -> None: ...

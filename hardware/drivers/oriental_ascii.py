@@ -24,15 +24,15 @@ class AsciiStage(Stage):
         self._um_per_unit = setup.um_per_unit
         self.resolution_um = setup.resolution_um or abs(setup.um_per_unit) * FINEST_UNITS
         self._speed_um_s: float | None = None
-        self._port = Port(setup, 9600, "N", transcript)
+        self._selection = None if setup.address is None else f"@{setup.address}"
+        self._port = Port(setup, setup.address, 9600, "N", transcript)
         with ExitStack() as opened:
             opened.callback(self.close)
             # The first command may be spoilt by half a line that waits in the controller.
-            greeting = "VER" if setup.address is None else f"@{setup.address}"
-            with suppress(DeviceError):
-                self._exchange(greeting)
-            if setup.address is not None:
-                self._exchange(greeting)
+            with suppress(DeviceError), self._port.turn():
+                self._send(self._selection or "VER")
+            if self._selection:
+                self._exchange(self._selection)
             self.name = f"Oriental Motor {self._exchange('VER').partition(chr(10))[0]}".strip()
             opened.pop_all()
 
@@ -58,6 +58,9 @@ class AsciiStage(Stage):
 
     def start_homing(self) -> None:
         self._command("MGHP" if self._um_per_unit > 0 else "MGHN")  # away from the specimen first
+
+    def is_homed(self) -> bool:
+        return bool(self._number("SIGHOMEP"))
 
     def halt(self) -> None:
         self._speed_um_s = None  # the controller may have restarted
@@ -86,6 +89,12 @@ class AsciiStage(Stage):
             raise _not_understood(command, reply)
 
     def _exchange(self, command: str) -> str:
+        with self._port.turn() as after_another:
+            if after_another and self._selection:  # on a daisy chain, the last one chosen listens
+                self._send(self._selection)
+            return self._send(command)
+
+    def _send(self, command: str) -> str:
         """The reply, without echo and prompt."""
         self._port.reset_input_buffer()
         self._port.write(command.encode("ascii") + b"\r")

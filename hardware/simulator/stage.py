@@ -15,6 +15,7 @@ class SimulatedStage(Stage):
         self.resolution_um = resolution_um
         self._from_um = self._to_um = on_grid(start_um, resolution_um)
         self._started, self._speed_um_s = 0.0, 0.0
+        self._searched = False
 
     def position_um(self) -> float:
         travelled_um = (time.perf_counter() - self._started) * self._speed_um_s
@@ -32,6 +33,10 @@ class SimulatedStage(Stage):
 
     def start_homing(self) -> None:
         self.start_move(0.0, 1000.0)
+        self._searched = True
+
+    def is_homed(self) -> bool:
+        return self._searched and self.position_um() == 0
 
     def halt(self) -> None:
         self._from_um = self._to_um = self.position_um()

@@ -159,6 +159,16 @@ def test_homing_happens_on_request_and_forgets_the_focus(scx, axis):
     assert (scx.motor.homings, axis.position_um, axis.focused_um) == (1, 0, None)
 
 
+@pytest.mark.parametrize(("position", "homed_before"), [(0, False), (0.1, True)])
+def test_a_search_that_the_controller_ignores_is_no_homing(controller, position, homed_before):
+    controller.motor.place(position * 1000 / controller.KEYS["um_per_unit"])
+    controller.motor.deaf, controller.motor.homed = True, homed_before
+    axis, _ = confirmed_axis(controller)
+    with closing(axis.stage), pytest.raises(DeviceError, match="not homed"):
+        axis.home()
+    assert not axis.confirmed
+
+
 class Recorder(SimulatedStage):
     def start_move(self, z_um, speed_um_s):
         self.targets.append(z_um)

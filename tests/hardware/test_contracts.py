@@ -111,6 +111,7 @@ def test_homing_finds_zero(stage):
     stage.start_move(9, 2000)
     rest(stage)
     stage.clear_alarm()
+    assert not stage.is_homed()
     stage.start_homing()
-    assert rest(stage) == 0
+    assert rest(stage) == 0 and stage.is_homed()
     stage.close()  # and again by the fixture

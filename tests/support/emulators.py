@@ -28,6 +28,7 @@ class Motor:
         """As after a power cut, or before the test."""
         self._from = self._to = self._carriage = self._carriage_before = position
         self._started, self._duration_s = 0.0, 0.0
+        self.homed = False
 
     @property
     def moving(self):
@@ -62,7 +63,9 @@ class Motor:
 
     def home(self):
         self.homings += 1
-        self.place(0)
+        if not self.deaf:
+            self.place(0)
+            self.homed = True
 
 
 class Controller:
@@ -151,6 +154,8 @@ class Scx11(Controller):
                 return self._value(name, f"{motor.position:.3f}", " mm")
             case "SIGMOVE":
                 return self._value(name, int(motor.moving))
+            case "SIGHOMEP":
+                return self._value(name, int(motor.homed))
             case "ALM":
                 code = f"{motor.alarm:02X}"
                 return f"ALARM ={code} , RECORD : 66 00 00" if self.verbose else code
@@ -183,11 +188,11 @@ def with_crc(frame):
 
 
 class Modbus(Controller):
-    """Counts in steps of half a micrometre."""
+    """Counts in steps of half a micrometre. It has no stored moves, so START is an error."""
 
     def __init__(self, motor=None, address=1):
         super().__init__(motor)
-        self.address, self.garbled = address, False
+        self.address, self.garbled, self.ready = address, False, True
         self._inputs, self._alarm_reset = 0, 0
 
     def request_size(self, heard):
@@ -212,9 +217,17 @@ class Modbus(Controller):
 
     def read(self, register, words):
         known = {(0xC6, 2): round(self.motor.position), (0x80, 2): self.motor.alarm}
-        return (known | self.status())[register, words]
+        return (known | {(0x7F, 1): self._outputs()})[register, words]
+
+    def _outputs(self):
+        motor = self.motor
+        state = 0x80 if motor.alarm else 0x2000 if motor.moving else 0x20 * self.ready
+        return state | 0x10 * motor.homed
 
     def write(self, register, values):
+        if (register, len(values), values[-1]) == (0x58, 8, 1):
+            self.run(*values[1:4])
+            return
         if register != 0x180:
             raise KeyError(register)
         if values[0] and not self._alarm_reset:
@@ -237,30 +250,25 @@ class Modbus(Controller):
 class Az(Modbus):
     KEYS = {"driver": "oriental-modbus", "um_per_unit": 0.5}  # noqa: RUF012
 
-    def status(self):
-        return {(0x7F, 1): 0x80 if self.motor.alarm else 0x2000 if self.motor.moving else 0x4020}
-
-    def write(self, register, values):
-        if (register, len(values), values[-1]) == (0x58, 8, 1):
-            self.run(*values[1:4])
-        else:
-            super().write(register, values)
-
 
 class Cvd(Modbus):
     KEYS = Az.KEYS | {"model": "cvd"}
 
-    def status(self):
-        return {(0x178, 2): 0x02 if self.motor.alarm else 0 if self.motor.moving else 0x10}
 
-    def write(self, register, values):
-        if register == 0x1800:
-            self._stored = values
-        else:
-            super().write(register, values)
+class Bus(Controller):
+    """Controllers of one kind on one line. In text, the one last chosen with @ listens."""
 
-    def start(self):
-        self.run(*self._stored)
+    def __init__(self, by_address):
+        super().__init__()
+        self._by_address, self._chosen = by_address, next(iter(by_address.values()))
+        self.KEYS, self.request_size = self._chosen.KEYS, self._chosen.request_size
+
+    def answer(self, request):
+        if isinstance(self._chosen, Modbus):
+            self._chosen = self._by_address[request[0]]
+        elif request.startswith(b"@"):
+            self._chosen = self._by_address[int(request[1:])]
+        return self._chosen.answer(request)
 
 
 CONTROLLERS = (Scx11, Az, Cvd)

@@ -1,13 +1,16 @@
 """The stage drivers, byte for byte."""
 
 import io
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from hardware.drivers import oriental_modbus, port
 from hardware.errors import DeviceError
 from hardware.station import open_stage
-from tests.support.emulators import Az, Cvd, Motor, Scx11, with_crc
+from tests.support.emulators import Az, Bus, Cvd, Motor, Scx11, with_crc
 
 
 def frames(*texts):
@@ -32,8 +35,9 @@ def test_ascii_commands():
     assert stage.name == "Oriental Motor SCX11 / 1.00"
 
 
-def test_az_frames():
-    with Az() as controller, closing(open_stage(controller.setup())) as stage:
+@pytest.mark.parametrize("model", [Az, Cvd])
+def test_modbus_frames(model):
+    with model() as controller, closing(open_stage(controller.setup())) as stage:
         use(stage)
     move = (
         "01 10 0058 0010 20 00000000 00000001 FFFFFC18 00000190 00001F40 00001F40 000003E8 00000001"
@@ -43,25 +47,48 @@ def test_az_frames():
     assert controller.requests == frames(move) + [bytes.fromhex(text) for text in known]
 
 
-def test_cvd_frames():
-    with Cvd(address=3) as controller, closing(open_stage(controller.setup(address=3))) as stage:
-        use(stage)
-    assert controller.requests == frames(
-        "03 10 1800 0006 0C 00000001 FFFFFC18 00000190",
-        *("03 06 007D 0008", "03 06 007D 0000", "03 03 0178 0002", "03 03 00C6 0002"),
-        *("03 06 007D 0020", "03 06 007D 0000"),
-    )
+@pytest.mark.parametrize("model", [Az, Cvd])
+def test_not_ready_is_named_and_is_not_moving(model, monkeypatch):
+    monkeypatch.setattr(oriental_modbus, "READY_WAIT_S", 0.01)
+    with model() as controller, closing(open_stage(controller.setup())) as stage:
+        controller.ready = False
+        moving, alarm = stage.status()
+    assert not moving and "not ready" in alarm
 
 
-def test_a_prepared_move_starts_only_when_asked_and_never_in_place_of_another(controller):
+def test_a_pc_that_stalls_during_a_reply_still_reads_it(controller):
+    controller.motor.place(250 / controller.KEYS["um_per_unit"])
     with closing(open_stage(controller.setup())) as stage:
-        stage.prepare_move(-3, 200)
-        assert controller.moves_um == []
-        for z_um in (-3, 4, -3):
+        line = stage._port._serial
+        read, stalls = line.read, [port.REPLY_TIMEOUT_S + 0.05]
+
+        def stalling(size):
+            data = read(1)
+            time.sleep(stalls.pop() if stalls else 0)
+            return data
+
+        line.read = stalling
+        assert stage.position_um() == 250
+
+
+@pytest.mark.parametrize("make", [lambda address: Scx11(), lambda address: Cvd(address=address)])
+def test_axes_share_a_bus_and_each_gets_its_own_moves(make):
+    def drive(stage, targets_um):
+        for z_um in targets_um:
             stage.start_move(z_um, 200)
-        stage.prepare_move(-9, 200)
-        stage.start_move(1, 200)
-    assert controller.moves_um == [-3, 4, -3, 1]
+            assert stage.position_um() == pytest.approx(z_um)
+
+    x, y = make(1), make(2)
+    with x, y, Bus({1: x, 2: y}) as bus, closing(open_stage(bus.setup(address=1))) as first:
+        with closing(open_stage(bus.setup(address=2))) as second, ThreadPoolExecutor() as pool:
+            list(pool.map(drive, (first, second), (range(1, 9), range(-8, 0))))
+            drive(second, [0])
+        second.close()
+        drive(first, [9])
+        for clash in ({"address": 1}, {"address": 3, "baud": 19200}, {}):
+            with pytest.raises(DeviceError, match="its own address"):
+                open_stage(bus.setup(**clash))
+    assert (x.moves_um, y.moves_um) == (list(range(1, 10)), list(range(-8, 1)))
 
 
 def test_a_negative_scale_turns_the_direction_but_not_the_speed(controller):
@@ -106,12 +133,11 @@ def test_a_garbled_modbus_reply_is_not_believed_and_the_move_not_repeated():
     assert controller.moves_um == [5]
 
 
-def test_the_wrong_model_or_address_is_named():
-    for changes, advice in (({"model": "cvd"}, "check the model"), ({"address": 2}, "address 2")):
-        with Az() as controller, closing(open_stage(controller.setup(**changes))) as stage:
-            with pytest.raises(DeviceError) as raised:
-                stage.status()
-            assert advice in str(raised.value)
+def test_a_wrong_address_is_named():
+    with Az() as controller, closing(open_stage(controller.setup(address=2))) as stage:
+        with pytest.raises(DeviceError, match="address 2"):
+            stage.status()
+        assert len(controller.requests) == 1
 
 
 def test_a_missing_port_is_named(tmp_path):
