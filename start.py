@@ -6,7 +6,6 @@ python start.py fuse ...    any command of `metalfocus`
 """
 
 import compileall
-import ctypes
 import hashlib
 import os
 import shutil
@@ -16,6 +15,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from app.qt_libraries import how_to_install, missing_packages
+
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
@@ -24,26 +25,6 @@ PYTHON_VERSION = (ROOT / ".python-version").read_text().strip()
 # A file's tests stay in one process, since they share their fixtures.
 TEST_PROCESSES = ["--numprocesses=2", "--dist=loadfile"]
 
-# Debian's package for each library that Qt needs and its wheel leaves out.
-QT_LIBRARIES = {
-    "libdbus-1.so.3": "libdbus-1-3",
-    "libEGL.so.1": "libegl1",
-    "libfontconfig.so.1": "libfontconfig1",
-    "libGL.so.1": "libgl1",
-    "libglib-2.0.so.0": "libglib2.0-0",
-    "libxkbcommon.so.0": "libxkbcommon0",
-}
-X11_LIBRARIES = {
-    "libxcb-cursor.so.0": "libxcb-cursor0",
-    "libxcb-icccm.so.4": "libxcb-icccm4",
-    "libxcb-image.so.0": "libxcb-image0",
-    "libxcb-keysyms.so.1": "libxcb-keysyms1",
-    "libxcb-randr.so.0": "libxcb-randr0",
-    "libxcb-render-util.so.0": "libxcb-render-util0",
-    "libxcb-shape.so.0": "libxcb-shape0",
-    "libxcb-xkb.so.1": "libxcb-xkb1",
-    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
-}
 WITHOUT_QT = {
     "fuse",
     "batch",
@@ -95,11 +76,7 @@ def missing_system_packages(command: str) -> list[str]:
     display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     if command in WITHOUT_QT or command.startswith("-") or not (command or display):
         return packages
-    for library, package in (QT_LIBRARIES | (X11_LIBRARIES if display else {})).items():
-        try:
-            ctypes.CDLL(library)
-        except OSError:
-            packages.append(package)
+    packages += missing_packages(x11=bool(display))
     if not any(Path("/usr/share/fonts").rglob("*.[ot]t[fc]")):
         packages.append("fonts-dejavu-core")
     return packages
@@ -117,10 +94,7 @@ def install_system_packages(packages: list[str]) -> None:
         wanted = [*apt, "install", "-y", "--no-install-recommends", *packages]
         if subprocess.call(wanted, stdout=subprocess.DEVNULL) == 0:
             return
-    raise SystemExit(
-        "MetalFocus needs some system packages. On Debian or Ubuntu, run this and start again:\n"
-        f"  sudo apt-get install {' '.join(packages)}"
-    )
+    raise SystemExit(how_to_install(packages))
 
 
 def project_steps(extras: str) -> list[list[str]]:

@@ -1,11 +1,15 @@
 """What the program needs of a camera."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from threading import Event
 from typing import NamedTuple
 
+import cv2
 import numpy as np
+
+UNBALANCED = (1.0, 1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,13 @@ class CameraSettings:
     height: int
     left: int = 0
     top: int = 0
+    colour: bool = False
+    # The gains of red, green and blue. None is below 1, so that what the sensor clips stays white.
+    white_balance: tuple[float, float, float] = UNBALANCED
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.height, self.width, 3) if self.colour else (self.height, self.width)
 
     @property
     def white(self) -> int:
@@ -24,11 +35,22 @@ class CameraSettings:
 
     @property
     def frame_bytes(self) -> int:
-        return self.width * self.height * (1 if self.bits == 8 else 2)
+        return math.prod(self.shape) * (1 if self.bits == 8 else 2)
 
     @property
     def exposure_s(self) -> float:
         return (self.exposure_us or 0) / 1e6
+
+
+def balanced(image: np.ndarray, settings: CameraSettings) -> np.ndarray:
+    if image.ndim == 2 or settings.white_balance == UNBALANCED:
+        return image
+    return np.minimum(cv2.transform(image, np.diag(settings.white_balance)), settings.white)
+
+
+def brightest_channel(image: np.ndarray) -> np.ndarray:
+    """What counts for exposure: a pixel is clipped as soon as one of its colours is."""
+    return image if image.ndim == 2 else np.maximum.reduce(cv2.split(image))
 
 
 class Span(NamedTuple):
@@ -53,10 +75,11 @@ class CameraLimits:
     bits: tuple[int, ...]
     width: Span
     height: Span
+    colour: tuple[bool, ...] = (False,)  # mono, colour, or either
 
 
 class Camera(ABC):
-    """A mono camera, used from one thread. Every picture is a new uint8 or uint16 array."""
+    """Used from one thread. Every picture is a new uint8 or uint16 array, grey or balanced RGB."""
 
     name: str
     simulated: bool

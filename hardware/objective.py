@@ -3,6 +3,13 @@ from dataclasses import dataclass
 
 from hardware.errors import Refused
 
+WAVELENGTH_UM = 0.55  # green, the middle of white light
+
+
+def depth_from_aperture_um(numerical_aperture: float) -> float:
+    """The depth of field, as makers of long-working-distance objectives tabulate it."""
+    return WAVELENGTH_UM / (2 * numerical_aperture**2)
+
 
 @dataclass(frozen=True)
 class Objective:

@@ -47,6 +47,7 @@ class CameraSetup:
     bits: int | None = None
     width: int | None = None
     height: int | None = None
+    colour: bool | None = None
 
     def __post_init__(self) -> None:
         _one_of("driver", self.driver, tuple(CAMERAS))
@@ -62,7 +63,7 @@ class CameraSetup:
     @property
     def fixed_settings(self) -> dict[str, Any]:
         """The fields of `CameraSettings` that every connection sets."""
-        keys = ("exposure_us", "gain", "bits", "width", "height")
+        keys = ("exposure_us", "gain", "bits", "width", "height", "colour")
         return {key: getattr(self, key) for key in keys if getattr(self, key) is not None}
 
 
@@ -200,7 +201,12 @@ def _value(key: str, value: Any, annotation: Any) -> Any:
         if any(character < " " for character in str(value)):
             raise Refused(f"{key} has a backslash that TOML reads as an escape; write / instead.")
         return str(value).lower() if key in ("driver", "model") else str(value)
-    if type(value) in (int, wanted) and math.isfinite(value):
+    if type(value) in (wanted, bool if wanted is bool else int) and math.isfinite(value):
         return wanted(value)
-    words = {str: "text in quotes", int: "a whole number", float: "a number without quotes"}
+    words = {
+        str: "text in quotes",
+        int: "a whole number",
+        float: "a number without quotes",
+        bool: "true or false",
+    }
     raise Refused(f"{key} must be {words[wanted]}, not {value!r}.")

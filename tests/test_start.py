@@ -8,12 +8,15 @@ import sys
 import zipfile
 from importlib.metadata import requires
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import start
+from app import qt_libraries
+from app.cli import main
 from fusion_core.files.images import read_image
 from fusion_core.files.results import read_result
 
@@ -54,6 +57,19 @@ def test_missing_system_libraries_become_one_line_to_run(monkeypatch):
     assert "libegl1" not in start.missing_system_packages("fuse")
     with pytest.raises(SystemExit, match="sudo apt-get install libegl1"):
         start.install_system_packages(start.missing_system_packages("test"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux leaves Qt's libraries out")
+@pytest.mark.parametrize("command", [[], ["demo"]])
+def test_the_window_names_missing_libraries_without_the_launcher(command, monkeypatch, capsys):
+    def missing(name):
+        if name == "libxcb-cursor.so.0":
+            raise OSError(name)
+
+    monkeypatch.setattr(qt_libraries, "ctypes", SimpleNamespace(CDLL=missing))
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    assert main(command) == 2
+    assert "sudo apt-get install libxcb-cursor0" in capsys.readouterr().err
 
 
 def test_another_python_hands_over_to_the_projects_or_names_it(monkeypatch):

@@ -17,8 +17,10 @@ def run(args: argparse.Namespace) -> int:
         if not args.screenshot:
             return run_without_window([])
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from app.gui.shell.launch import check_libraries, run_window
+
+    check_libraries()
     from app.gui.shell.demo import Demo
-    from app.gui.shell.launch import run_window
 
     # A home of its own has no station file, so the demo can only reach the simulator.
     with tempfile.TemporaryDirectory(prefix="metalfocus-demo-", ignore_cleanup_errors=True) as home:

@@ -12,6 +12,8 @@ from app.settings.cameras import last_settings, remember_settings
 from app.settings.flats import remove_flat, save_flat
 from fusion_core.prepare.shading import shading_gain
 from hardware.acquisition.auto_exposure import auto_expose
+from hardware.acquisition.white_balance import balance_white
+from hardware.camera import brightest_channel
 from hardware.errors import Refused
 from hardware.station import Station, connect
 from hardware.station_file import Description
@@ -41,6 +43,11 @@ def choose_exposure(station: Station) -> None:
     _remember(station)
 
 
+def choose_white(station: Station, row: int, column: int) -> None:
+    balance_white(station, row, column)
+    _remember(station)
+
+
 def _remember(station: Station) -> None:
     remember_settings(station.camera.name, asdict(station.camera.settings))
 
@@ -51,7 +58,7 @@ def take_flat(station: Station) -> None:
     for _ in range(FLAT_FRAMES - 1):
         total += station.snap()
     mean = total / FLAT_FRAMES
-    if np.mean(mean >= station.camera.settings.white - 1) > FLAT_CLIPPED_SHARE:
+    if np.mean(brightest_channel(mean) >= station.camera.settings.white - 1) > FLAT_CLIPPED_SHARE:
         raise Refused("The picture is clipped, which hides the shading; shorten the exposure.")
     shading_gain(mean, mean.shape)  # refuse an unusable one now, not at the next capture
     save_flat(name, mean)

@@ -40,7 +40,7 @@ from hardware.simulator import specimens
 from hardware.station import Station
 from hardware.station_file import Description
 
-RESULT_BYTES_A_PIXEL = 17  # a 16-bit picture, three float32 maps and three of one byte
+RESULT_BYTES_A_PIXEL = 21  # a 16-bit colour picture, three float32 maps and three of one byte
 SPARE_BYTES = 20_000_000  # the report, the log, and the file system's own needs
 CATCH_UP_S = 0.3  # how long the end of a capture waits for a preview that lags
 _ENDINGS = {
@@ -142,7 +142,7 @@ def _take(
     check_folder(station, plan, request.folder)
     flat = load_flat(station.objective.name) if request.use_settings else None
     if flat is not None:
-        shading_gain(flat, (settings.height, settings.width))  # refuses one of another size
+        shading_gain(flat, settings.shape)  # refuses one of another size
     with _begin(station, request, flat) as writer:
         if request.use_settings:
             unfinished.note_begun(request.folder)

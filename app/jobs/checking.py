@@ -44,6 +44,9 @@ def check_camera(setup: CameraSetup) -> Iterator[Finding]:
         with closing(open_camera(setup)) as camera:
             now = camera.settings
             yield Finding(Verdict.OK, part, f"{camera.name}, {now.width} x {now.height}.")
+            if now.exposure_us is None:
+                fixed = "It has no exposure setting that is known here, so set the lamp instead."
+                yield Finding(Verdict.NOTE, part, fixed)
             part = "trigger"
             image = [camera.snap(Event()) for _ in range(TRIAL_FRAMES)][-1]
             if camera.has_trigger:

@@ -9,6 +9,7 @@ import numpy as np
 from fusion_core.height.focus_measure import from_log
 from fusion_core.height.pipeline import make_survey
 from fusion_core.height.scan import Scan
+from fusion_core.imaging.pixels import luminance
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.stack import Source, Stack
 from hardware.acquisition.autofocus import Surface
@@ -27,6 +28,7 @@ class SweepSurvey:
         self._tile_energies: list[np.ndarray] = []
 
     def add(self, z_um: float, image: np.ndarray) -> None:
+        image = luminance(image)
         self._z_um.append(z_um)
         self._frames.append(np.ascontiguousarray(image))
         self._scan.add(image)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion_core.imaging.pixels import Levels, to_display
+from hardware.camera import brightest_channel
 
 HISTOGRAM_BINS = 64
 
@@ -28,7 +29,7 @@ class View:
 
     @classmethod
     def metered(cls, image: np.ndarray, white: int, sharpness: float) -> View:
-        counts = np.bincount(image[::4, ::4].ravel(), minlength=white + 1)
+        counts = np.bincount(brightest_channel(image[::4, ::4]).ravel(), minlength=white + 1)
         meters = Meters(
             histogram=counts[: white + 1].reshape(HISTOGRAM_BINS, -1).sum(axis=1),
             clipped=float(counts[white:].sum() / counts.sum()),

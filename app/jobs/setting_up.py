@@ -3,10 +3,16 @@
 from dataclasses import replace
 
 from fusion_core.errors import InputError
-from hardware.station_file import StageSetup
+from hardware.station_file import Description, StageSetup
 
 NO_LIMIT_UM = 1e9  # while the limits are being found by jogging
 TRIAL_MOVE_UM = 50.0  # large enough to see on the fine-focus knob
+
+
+def for_rehearsal(station: Description) -> Description:
+    """A simulated stage with no limits yet. A simulated camera shows the step of known height."""
+    stage = replace(station.stage, min_um=-NO_LIMIT_UM, max_um=NO_LIMIT_UM)
+    return replace(station, camera=replace(station.camera, specimen="step"), stage=stage)
 
 
 def for_trial_move(stage: StageSetup) -> StageSetup:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from fusion_core.height.focus_measure import band_pass, change_energy, instant_envelope
+from fusion_core.imaging.pixels import luminance
 
 # These lengths are in depths of field.
 _LEAST_GAP = 0.25  # nearer pictures differ by little but noise
@@ -46,7 +47,7 @@ class Sharpness:
             self._conditions, self._last, self._noise = conditions, None, None
             self._earlier.clear()
             self._grid = max(image.shape[0] // _TILE_PX, 1), max(image.shape[1] // _TILE_PX, 1)
-        half = cv2.pyrDown(image)
+        half = cv2.pyrDown(luminance(image))
         now = _Seen(z_um, band_pass(half))
         if self._last and self._last.z_um == z_um:
             self._watch_scene(self._last.band, now.band)

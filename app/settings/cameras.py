@@ -11,7 +11,7 @@ from fusion_core.errors import InputError
 from fusion_core.files.stored import read_json, reading, write_json
 from hardware.camera import CameraSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,12 @@ def last_settings(camera_name: str) -> dict[str, Any]:
     """Fields of `CameraSettings`, as far as they are known."""
     stored = _stored().get(camera_name, {})
     names = (field.name for field in fields(CameraSettings))
-    return {name: stored[name] for name in names if isinstance(stored.get(name), int | float)}
+    known = {name: stored[name] for name in names if isinstance(stored.get(name), int | float)}
+    match stored.get("white_balance"):
+        case [float(), float(), float()] as gains if min(gains) >= 1:
+            return known | {"white_balance": tuple(gains)}
+    known.pop("white_balance", None)
+    return known
 
 
 def remember_settings(camera_name: str, settings: Mapping[str, Any]) -> None:

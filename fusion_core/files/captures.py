@@ -20,7 +20,7 @@ from fusion_core.model.checks import StationRecord
 from fusion_core.model.notes import warning
 from fusion_core.model.stack import Source, Stack, check_count
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "capture.json"
 FRAMES = "frames"
 FLAT = "flat.tif"

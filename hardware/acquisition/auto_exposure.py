@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hardware.camera import brightest_channel
 from hardware.errors import Refused
 from hardware.station import Station
 
@@ -20,7 +21,8 @@ def auto_expose(station: Station) -> None:
         raise Refused("This camera has no exposure setting.")
     for _ in range(MOST_ROUNDS):
         before_us = camera.settings.exposure_us or 0.0
-        bright = float(np.percentile(station.snap()[::3, ::3], 99.9)) / camera.settings.white
+        sample = brightest_channel(station.snap())[::3, ::3]
+        bright = float(np.percentile(sample, 99.9)) / camera.settings.white
         if abs(bright - BRIGHTEST_SHARE) < TOLERANCE:
             return
         factor = CLIPPED_FACTOR if bright >= 0.99 else BRIGHTEST_SHARE / max(bright, DARKEST_SHARE)

@@ -5,10 +5,13 @@ from typing import Any
 from genicam import genapi
 
 from hardware.camera import CameraLimits, CameraSettings, Span
+from hardware.drivers.pixel_formats import FORMATS
 from hardware.errors import DeviceError
 
-# In order of preference. Harvesters cannot decode Mono10Packed.
-BITS = {"Mono8": 8, "Mono10": 10, "Mono12": 12, "Mono12p": 12, "Mono12Packed": 12}
+PLAIN_PACKET_BYTES = 1500  # what every Ethernet carries; larger ones need jumbo frames all along
+# Older cameras have the later names. ExposureTimeRaw is left out, since its unit is unknown.
+_EXPOSURE = ("ExposureTime", "ExposureTimeAbs")
+_GAIN = ("Gain", "GainAbs", "GainRaw")
 
 
 class Features:
@@ -45,7 +48,7 @@ class Features:
 
     def take_control(self) -> None:
         """Switch off all that would change the picture from one frame of a stack to the next."""
-        for name in ("ExposureAuto", "GainAuto", "autoBrightnessMode"):
+        for name in ("ExposureAuto", "GainAuto", "BalanceWhiteAuto", "autoBrightnessMode"):
             self.set(name, "Off")
         self.set("ExposureMode", "Timed")
         self.set("AcquisitionMode", "Continuous")
@@ -53,19 +56,36 @@ class Features:
 
     def use_trigger(self, wanted: bool) -> bool:
         """Return whether the camera now waits for a software trigger."""
-        mode = "On" if wanted else "Off"
-        self.set("TriggerMode", mode)  # first: a Nano hides the others while it is off
-        if wanted:
+        self._switch_triggers_off()
+        if not wanted:
+            return False
+        for _ in range(2):  # a Nano may hide the selector until the mode is on
             self.set("TriggerSelector", "FrameStart")
-            self.set("TriggerMode", mode)  # each selector has its own
-            self.set("TriggerSource", "Software")
+            self.set("TriggerMode", "On")
+        self.set("TriggerSource", "Software")
         working = self.get("TriggerMode") == "On" and self.node("TriggerSoftware") is not None
         if not working:
             self.set("TriggerMode", "Off")
         return working
 
+    @property
+    def packet_bytes(self) -> int | None:
+        """None unless it is a GigE camera."""
+        return self.get("GevSCPSPacketSize")
+
+    def use_plain_packets(self) -> bool:
+        """Give up jumbo frames, and return whether that changed anything."""
+        before, span = self.packet_bytes, self.span("GevSCPSPacketSize")
+        if before and span and before > PLAIN_PACKET_BYTES:
+            excess = (PLAIN_PACKET_BYTES - span.low) % (span.increment or 1)
+            self.set("GevSCPSPacketSize", PLAIN_PACKET_BYTES - excess)
+        return self.packet_bytes != before
+
     def write_settings(self, wanted: CameraSettings) -> None:
-        formats = self._formats()
+        formats = self._formats(wanted.colour) or self._formats(not wanted.colour)
+        if not formats:
+            offered = ", ".join(self._map.PixelFormat.symbolics)
+            raise DeviceError(f"The camera offers no mono, Bayer or RGB format, only {offered}.")
         self.set("PixelFormat", formats.get(wanted.bits, formats[min(formats)]))
         for name, value in (
             ("OffsetX", 0),  # so that the size may grow
@@ -74,20 +94,22 @@ class Features:
             ("Height", wanted.height),
             ("OffsetX", wanted.left),
             ("OffsetY", wanted.top),
-            ("ExposureTime", wanted.exposure_us),
-            ("Gain", wanted.gain),
+            (self._name(_EXPOSURE), wanted.exposure_us),
+            (self._name(_GAIN), wanted.gain),
         ):
             self.set(name, value)
 
     def settings(self) -> CameraSettings:
+        name = self.get("PixelFormat")
         return CameraSettings(
-            exposure_us=self.get("ExposureTime"),
-            gain=self.get("Gain"),
-            bits=BITS.get(self.get("PixelFormat"), 8),
+            exposure_us=self.get(self._name(_EXPOSURE)),
+            gain=self.get(self._name(_GAIN)),
+            bits=FORMATS[name].bits if name in FORMATS else 8,
             width=self.get("Width"),
             height=self.get("Height"),
             left=self.get("OffsetX") or 0,
             top=self.get("OffsetY") or 0,
+            colour=not name.startswith("Mono"),
         )
 
     def limits(self) -> CameraLimits:
@@ -98,12 +120,28 @@ class Features:
                 raise DeviceError(f"The camera does not report its {size}.")
             sensor = self.get(f"{size}Max") or span.high + (self.get(offset) or 0)
             sizes.append(span._replace(high=sensor))
-        bits = tuple(sorted(self._formats()))
-        return CameraLimits(self.span("ExposureTime"), self.span("Gain"), bits, *sizes)
+        width, height = sizes
+        exposure_us, gain = self.span(self._name(_EXPOSURE)), self.span(self._name(_GAIN))
+        bits = tuple(sorted(self._formats(self.settings().colour)))
+        colour = tuple(choice for choice in (False, True) if self._formats(choice))
+        return CameraLimits(exposure_us, gain, bits, width, height, colour)
 
-    def _formats(self) -> dict[int, str]:
-        offered = self._map.PixelFormat.symbolics
-        formats = {bits: name for name, bits in reversed(BITS.items()) if name in offered}
-        if not formats:
-            raise DeviceError(f"The camera offers no mono format, only {', '.join(offered)}.")
+    def _name(self, names: tuple[str, ...]) -> str:
+        """The name that this camera has for a feature."""
+        return next((name for name in names if self.node(name) is not None), names[0])
+
+    def _switch_triggers_off(self) -> None:
+        """Each selector has its own mode, and any that is on would hold the frames back."""
+        selected = self.get("TriggerSelector")
+        for selector in self.node("TriggerSelector").symbolics if selected else [None]:
+            self.set("TriggerSelector", selector)
+            self.set("TriggerMode", "Off")
+        self.set("TriggerSelector", selected)
+
+    def _formats(self, colour: bool) -> dict[int, str]:
+        """The format to use for each bit depth. The one in use comes first."""
+        offered, formats = self._map.PixelFormat.symbolics, dict[int, str]()
+        for name in (self.get("PixelFormat"), *FORMATS):
+            if name in offered and name in FORMATS and FORMATS[name].colour == colour:
+                formats.setdefault(FORMATS[name].bits, name)
         return formats

@@ -1,5 +1,6 @@
 """A GenICam camera, such as the Genie Nano, through Harvesters and a GenTL producer."""
 
+import logging
 import signal
 import threading
 import time
@@ -12,10 +13,12 @@ from typing import Any, Literal
 import numpy as np
 from genicam import genapi, gentl
 from harvesters.core import Callback, Harvester, ParameterKey, ParameterSet
+from harvesters.util.pfnc import dict_by_ints
 
-from hardware.camera import Camera, CameraSettings
-from hardware.drivers.features import BITS, Features
-from hardware.drivers.producers import is_simulator
+from hardware.camera import Camera, CameraSettings, balanced
+from hardware.drivers.features import Features
+from hardware.drivers.pixel_formats import FORMATS, decode
+from hardware.drivers.producers import is_simulator, load_library
 from hardware.errors import DeviceError
 from hardware.station_file import CameraSetup
 from hardware.waiting import pause, wait_until
@@ -27,6 +30,8 @@ POLL_S = 0.02  # never 0, which in Harvesters means for ever
 
 _FAULTS = (genapi.GenericException, gentl.GenericException)
 
+log = logging.getLogger(__name__)
+
 
 class Producer:
     """A loaded producer and its cameras. Only one may be open at a time."""
@@ -36,7 +41,7 @@ class Producer:
             raise DeviceError(f"There is no producer at {path}; install it, or correct the path.")
         self.harvester = Harvester()
         try:
-            self.harvester.add_file(path, check_existence=True, check_validity=True)
+            self.harvester.add_file(load_library(path))
             self.harvester.update()
         except (OSError, *_FAULTS) as error:
             self.close()
@@ -44,15 +49,22 @@ class Producer:
                 f"Cannot load the producer {path} ({error}); it must be a 64-bit .cti, "
                 "in the folder where its maker installed it."
             ) from error
-        self.cameras: dict[str, str] = {  # each serial number's model
-            info.serial_number: info.model for info in self.harvester.device_info_list
-        }
+        self._path = path
+        self.cameras: dict[str, str] = {}  # each serial number's model
+        self._entries: dict[str, list[int]] = {}  # a camera is listed once for each way to it
+        for index, info in enumerate(self.harvester.device_info_list):
+            known = info.property_dict
+            serial = known.get("serial_number") or known.get("id_") or str(index)
+            self.cameras[serial] = known.get("model") or "Camera"
+            self._entries.setdefault(serial, []).append(index)
 
     def choose(self, serial: str | None) -> str:
         if not self.cameras:
+            folder = " If all is well, install it under a path of plain English letters."
             raise DeviceError(
                 "The producer finds no camera; check its power and cable, that it is on the "
                 "network card's subnet, and that the firewall lets it through."
+                + ("" if self._path.isascii() else folder)
             )
         if serial is None and len(self.cameras) == 1:
             return next(iter(self.cameras))
@@ -60,6 +72,14 @@ class Producer:
             problem = f"There is no camera {serial}" if serial else "There are several cameras"
             raise DeviceError(f"{problem}; set serial to one of: {', '.join(self.cameras)}.")
         return serial
+
+    def acquire(self, serial: str, xml_file: str | None) -> Any:
+        """Open the camera by the first of its entries that works."""
+        *others, last = self._entries[serial]
+        for index in others:
+            with suppress(DeviceError, *_FAULTS):
+                return _acquire(self.harvester, index, serial, xml_file)
+        return _acquire(self.harvester, last, serial, xml_file)
 
     def close(self) -> None:
         with suppress(*_FAULTS):
@@ -91,11 +111,12 @@ class GenicamCamera(Camera):
         self._mode: Literal["idle", "live", "starting", "stack"] = "idle"
         self._quiet_at = 0.0  # when no frame from before the last stop can still arrive
         self._last_live = 0.0
+        self._packets_lowered = False  # only once, since a producer may raise the size again
         with ExitStack() as opened, _talking():
             producer = opened.enter_context(closing(Producer(setup.producer)))
             serial = producer.choose(setup.serial)
             self.name = f"{producer.cameras[serial]} {serial}"
-            self._acquirer = _acquire(producer.harvester, serial, setup.xml_file)
+            self._acquirer = producer.acquire(serial, setup.xml_file)
             opened.callback(self._acquirer.destroy)
             self._acquirer.add_callback(
                 self._acquirer.Events.INCOMPLETE_BUFFER, _OnIncomplete(self)
@@ -111,7 +132,8 @@ class GenicamCamera(Camera):
         with _talking():
             self._stop_stream()  # a streaming camera locks its size, and caps its exposure
             self.features.write_settings(wanted)
-            self.settings, self.limits = self.features.settings(), self.features.limits()
+            self.settings = replace(self.features.settings(), white_balance=wanted.white_balance)
+            self.limits = self.features.limits()
 
     def live(self, timeout_s: float) -> np.ndarray | None:
         with _talking():
@@ -125,7 +147,7 @@ class GenicamCamera(Camera):
         if image is not None:
             self._last_live = now
         elif now - self._last_live > 2 * self.settings.exposure_s + 5 * DELIVERY_S:
-            raise self._no_picture()
+            self._recover()
         return image
 
     def snap(self, stop: threading.Event) -> np.ndarray:
@@ -142,7 +164,8 @@ class GenicamCamera(Camera):
                         self._stop_stream()
                 if image is not None:
                     return image
-        raise self._no_picture()
+        self._recover()
+        return self.snap(stop)
 
     def close(self) -> None:
         with suppress(*_FAULTS):  # the camera may be gone
@@ -185,48 +208,75 @@ class GenicamCamera(Camera):
 
     def _discard(self, count: int) -> None:
         for _ in range(count):
-            if buffer := self._acquirer.try_fetch(timeout=DELIVERY_S):
-                buffer.queue()
+            if buffer := self._acquirer.try_fetch(timeout=DELIVERY_S, is_raw=True):
+                buffer.parent.queue_buffer(buffer)
 
     def _fetch(self, timeout_s: float) -> np.ndarray | None:
-        buffer = self._acquirer.try_fetch(timeout=timeout_s)
+        buffer = self._acquirer.try_fetch(timeout=timeout_s, is_raw=True)
         if buffer is None:
             return None
-        with buffer:
-            components = buffer.payload.components
-            if not components or not components[0].width * components[0].height:
-                self.incomplete_frames += 1
-                return None
-            image = decode(components[0])
+        try:
             # What was delivered counts: a producer may ignore the format that it was set to.
-            self.settings = replace(self.settings, bits=BITS[components[0].data_format])
-        return image
-
-    def _no_picture(self) -> DeviceError:
-        if self.incomplete_frames:
-            return DeviceError(
-                "The camera's frames arrive incomplete; check the cable, give the camera a network "
-                "card of its own, and keep its packet size at 1500 unless jumbo frames are on."
+            code = _told(buffer, "pixel_format", None)
+            name = dict_by_ints.get(code, hex(code)) if code else self.features.get("PixelFormat")
+            image = decode(
+                buffer.raw_buffer[_told(buffer, "image_offset", 0) :],
+                name,
+                _told(buffer, "width", self.settings.width),
+                _told(buffer, "height", self.settings.height),
+                _told(buffer, "padding_x", 0),
             )
-        return DeviceError("The camera sends no picture; check its cable, power and the firewall.")
+        finally:
+            buffer.parent.queue_buffer(buffer)
+        if image is None:
+            self.incomplete_frames += 1
+            return None
+        self.settings = replace(self.settings, bits=FORMATS[name].bits, colour=FORMATS[name].colour)
+        return balanced(image, self.settings)
+
+    def _recover(self) -> None:
+        """No picture comes. Try smaller packets if that is still possible, or else give up."""
+        with _talking():
+            self._stop_stream()
+            if not self._packets_lowered and self.features.use_plain_packets():
+                self._packets_lowered = True
+                log.warning("No picture came in jumbo frames, so the packet size was lowered")
+                return
+            size = self.features.packet_bytes
+        packets = f" Its packet size is {size} bytes." if size else ""
+        if self.incomplete_frames:
+            raise DeviceError(
+                "The camera's frames arrive incomplete; check the cable, and give the camera a "
+                f"network card of its own.{packets}"
+            )
+        raise DeviceError(
+            f"The camera sends no picture; check its cable, power and the firewall.{packets}"
+        )
 
 
-def decode(component: Any) -> np.ndarray:
-    """A copy of the picture without row padding. The buffer itself will be overwritten."""
-    if component.data_format not in BITS:
-        raise DeviceError(f"The camera sends {component.data_format}, not a mono format.")
-    return component.data.reshape(component.height, -1)[:, : component.width].copy()
+def _told(buffer: Any, name: str, otherwise: Any) -> Any:
+    """A producer need not describe its buffers."""
+    try:
+        return getattr(buffer, name)
+    except gentl.GenericException:
+        return otherwise
 
 
-def _acquire(harvester: Harvester, serial: str, xml_file: str | None) -> Any:
+def _acquire(harvester: Harvester, index: int, serial: str, xml_file: str | None) -> Any:
     if xml_file and not Path(xml_file).is_file():
         raise DeviceError(f"There is no feature description at {xml_file}.")
     config = ParameterSet({ParameterKey.REMOTE_DEVICE_SOURCE_XML_FILE_PATH: xml_file})
     on_ctrl_c = signal.getsignal(signal.SIGINT)
     try:
-        return harvester.create({"serial_number": serial}, config=config if xml_file else None)
+        return harvester.create(index, config=config if xml_file else None)
     except (gentl.ResourceInUseException, gentl.AccessDeniedException) as error:
         raise DeviceError(f"Camera {serial} is in use; close the program that has it.") from error
+    except genapi.GenericException as error:  # Harvesters only logs the parser's own error
+        raise DeviceError(
+            f"The feature description (XML) {f'in {xml_file}' if xml_file else 'of the camera'} "
+            "cannot be read; get a sound one from the maker, and name it as xml_file in the "
+            "station file."
+        ) from error
     finally:
         # Harvesters takes over Ctrl-C, which has to halt the stage.
         if threading.current_thread() is threading.main_thread():

@@ -6,7 +6,7 @@ from threading import Event
 import cv2
 import numpy as np
 
-from hardware.camera import Camera, CameraLimits, CameraSettings, Span
+from hardware.camera import Camera, CameraLimits, CameraSettings, Span, balanced
 from hardware.simulator.lens import Lens
 from hardware.simulator.specimens import Specimen
 from hardware.waiting import wait_until
@@ -14,6 +14,7 @@ from hardware.waiting import wait_until
 NORMAL_EXPOSURE_US = 10_000.0  # at which a perfect mirror is just white
 NOISE = 1.5  # grey levels of 255, at the normal exposure and a gain of 1
 FRAME_PERIOD_S = 1 / 30
+LAMP = (1.0, 0.8, 0.55)  # the red, green and blue of a halogen lamp, for white balance to undo
 
 
 class SimulatedCamera(Camera):
@@ -28,7 +29,12 @@ class SimulatedCamera(Camera):
         rows, columns = specimen.height_um.shape
         self.settings = CameraSettings(NORMAL_EXPOSURE_US, 1.0, 8, columns, rows)
         self.limits = CameraLimits(
-            Span(20, 16e6), Span(1, 8), (8, 10, 12), Span(16, columns, 1), Span(16, rows, 1)
+            Span(20, 16e6),
+            Span(1, 8),
+            (8, 10, 12),
+            Span(16, columns, 1),
+            Span(16, rows, 1),
+            (False, True),
         )
         # Fresh noise would cost more than the picture, so each frame takes a stretch of this.
         # Live view draws apart, so that a capture repeats however long the user looked first.
@@ -55,6 +61,8 @@ class SimulatedCamera(Camera):
             height,
             left=int(Span(0, limits.width.high - width).nearest(wanted.left)),
             top=int(Span(0, limits.height.high - height).nearest(wanted.top)),
+            colour=wanted.colour,
+            white_balance=wanted.white_balance,
         )
 
     def live(self, timeout_s: float) -> np.ndarray | None:
@@ -80,9 +88,16 @@ class SimulatedCamera(Camera):
         if focus_um != self._shown_um:
             self._shown_um, self._shown = focus_um, self.lens.picture(focus_um)
         clean = self._shown[now.top : now.top + now.height, now.left : now.left + now.width]
+        if now.colour:
+            channels = [self._exposed(clean, share, random) for share in LAMP]
+            return balanced(cv2.merge(channels), now)
+        return self._exposed(clean, 1.0, random)
+
+    def _exposed(self, clean: np.ndarray, lamp: float, random: np.random.Generator) -> np.ndarray:
+        now = self.settings
         start = random.integers(len(self._noise) - clean.size)
         noise = self._noise[start : start + clean.size].reshape(clean.shape)
-        light = now.exposure_s * 1e6 / NORMAL_EXPOSURE_US
+        light = lamp * now.exposure_s * 1e6 / NORMAL_EXPOSURE_US
         gain = (now.gain or 1) * now.white / 255
         spread = gain * NOISE * math.sqrt(0.1 + 0.9 * light) / 25
         depth = cv2.CV_8U if now.bits == 8 else cv2.CV_16U

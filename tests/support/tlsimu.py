@@ -27,18 +27,18 @@ def tlsimu(**changes):
     return CameraSetup("genicam", **(keys | changes))
 
 
-def tlsimu_like_a_nano(folder, **changes):
-    from hardware.drivers.genicam import Producer, _acquire
+def tlsimu_like_a_nano(folder, features=NANO_FEATURES, **changes):
+    from hardware.drivers.genicam import Producer
 
     with closing(Producer(tlsimu().producer)) as producer:
-        acquirer = _acquire(producer.harvester, SERIAL, None)
+        acquirer = producer.acquire(SERIAL, None)
         port = acquirer.remote_device.port
         address, length = port.url_info_list[0].url.split("?")[0].split(";")[1:]
         xml = bytes(port.read(int(address, 16), int(length, 16))[1]).rstrip(b"\0")
         acquirer.destroy()
     end = b"</RegisterDescription>"
     path = folder / "nano.xml"
-    path.write_bytes(xml.replace(end, NANO_FEATURES.encode() + end))
+    path.write_bytes(xml.replace(end, features.encode() + end))
     return tlsimu(xml_file=str(path), **changes)
 
 

@@ -28,9 +28,10 @@ from fusion_core.files.images import read_image
 from fusion_core.imaging.pixels import to_display
 from fusion_core.model.checks import Check, Quantity, Standard
 from hardware.errors import Refused
-from hardware.objective import Objective
+from hardware.objective import Objective, depth_from_aperture_um
 
 SHORTEST_LINE_PX = 50  # below this, being one pixel off is an error of over 2 %
+LARGEST_APERTURE = 1.7  # of any immersion objective
 STEPS = (
     "Focus on a stage micrometer. Drag the ends of the line onto two marks far apart, "
     "zooming in with the wheel, and type the distance between them."
@@ -50,8 +51,12 @@ class ObjectiveDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._keep, self._old = keep, old
         self.name = QLineEdit(placeholderText="20x", maxLength=40)
+        self.aperture = OptionalNumber(3, "", "As printed on the objective: 0.40 in 20x/0.40")
+        self.aperture.setMaximum(LARGEST_APERTURE)
+        self.aperture.setSingleStep(0.05)
+        self.aperture.valueChanged.connect(self._take_aperture)
         self.focus_depth = OptionalNumber(
-            2, "µm", "From the objective's data sheet; it sets the proposed Z step"
+            2, "µm", "From the NA or the data sheet; it sets the proposed Z step. Optional"
         )
         self.distance = OptionalNumber(3, "mm", "The free gap between lens and specimen; optional")
         self.known = OptionalNumber(2, "µm", "The true distance between the ends of the line")
@@ -73,6 +78,7 @@ class ObjectiveDialog(QDialog):
 
         about = {
             "Name": self.name,
+            "Numerical aperture": self.aperture,
             "Depth of field": self.focus_depth,
             "Working distance": self.distance,
         }
@@ -105,6 +111,10 @@ class ObjectiveDialog(QDialog):
             self.known.setValue(0)
             self._work_out()
 
+    def _take_aperture(self) -> None:
+        if aperture := self.aperture.number():
+            self.focus_depth.setValue(depth_from_aperture_um(aperture))
+
     def _open(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Stage micrometer", "", PICTURES)[0]:
             try:
@@ -124,7 +134,7 @@ class ObjectiveDialog(QDialog):
         pixel_um, distance_um = self.pixel.number(), self.distance.value() * 1000 or None
         try:
             new = Objective(
-                self.name.text().strip(), pixel_um, self.focus_depth.value(), distance_um
+                self.name.text().strip(), pixel_um, self.focus_depth.number(), distance_um
             )
             self._keep(new)
             self._record(new)

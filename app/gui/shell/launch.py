@@ -1,20 +1,37 @@
 """Start Qt and run the window."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable
-
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
+from typing import TYPE_CHECKING
 
 from app.failures import explain
-from app.gui.shell.theme import apply_theme
-from app.gui.shell.window import MainWindow
+from app.qt_libraries import how_to_install, missing_packages
+from fusion_core.errors import InputError
+
+if TYPE_CHECKING:
+    from app.gui.shell.window import MainWindow
+
+
+def check_libraries() -> None:
+    """Without them, Qt would not load, or would abort the program."""
+    usual = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    platform = os.environ.get("QT_QPA_PLATFORM") or usual
+    if sys.platform == "linux" and (packages := missing_packages(x11=platform.startswith("xcb"))):
+        raise InputError(how_to_install(packages))
 
 
 def run_window(begin: Callable[[MainWindow], None]) -> int:
     """`begin` is called once the window is up."""
+    check_libraries()
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from app.gui.shell.theme import apply_theme
+    from app.gui.shell.window import MainWindow
+
     app = QApplication(["MetalFocus"])
     apply_theme(app)
     window = MainWindow()

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
-from app.gui.pages.capture.jog import Jog, home_button
+from app.gui.pages.capture.jog import LARGEST_REPEATED_UM, Jog, home_button
 from app.gui.pages.capture.parts import OptionalField
 from app.gui.pages.capture.range_panel import z_field
 from app.gui.state.devices import Devices
@@ -15,6 +15,7 @@ from app.gui.widgets.picture_view import PictureView
 from app.jobs.live_view import View
 from app.jobs.setting_up import TRIAL_MOVE_UM, rescaled, scale_factor
 from fusion_core.errors import InputError
+from hardware.axis import LARGEST_JOG_UM
 from hardware.errors import Refused
 from hardware.station_file import StageSetup
 
@@ -60,13 +61,14 @@ class Direction(QWidget):
 class _Marking(QWidget):
     """The live view and the jog buttons, for taking two positions."""
 
+    largest_repeated_um = LARGEST_REPEATED_UM
+
     def __init__(self, devices: Devices, hint: str, names: tuple[str, str], *more: QWidget) -> None:
         super().__init__()
-        self.view, self.jog = PictureView(), Jog(devices)
-        self.high, self.low = z_field("Taken by jogging"), z_field("Taken by jogging")
+        self.view, self.jog = PictureView(), Jog(devices, self.largest_repeated_um)
+        self.high, self.low = (z_field("Type a Z, or take it with the button") for _ in range(2))
         rows = []
         for name, field in zip(names, (self.high, self.low), strict=True):
-            field.setReadOnly(True)
             mark = partial(devices.do, lambda now: now.axis.mark_focused(), field.set_number)
             rows.append(row(button(name, mark), field))
         self.panel = column(label(hint, wrap=True), self.jog, *rows, *more, None)
@@ -79,12 +81,15 @@ class _Marking(QWidget):
 
 
 class Limits(_Marking):
+    largest_repeated_um = LARGEST_JOG_UM  # the travel may be 20 mm; letting go ends the move
+
     def __init__(self, devices: Devices, stage: StageSetup) -> None:
         hint = (
             "If the stage has a home sensor, home it first. "
             "Jog as far away as the stage should ever go, and set the upper limit. Then jog to "
             "the lowest focus that any specimen needs, well short of the objective touching "
-            "anything, and set the lower limit."
+            "anything, and set the lower limit. Hold a jog button to go far, "
+            "or type a limit that you know."
         )
         super().__init__(devices, hint, ("Set upper limit", "Set lower limit"))
         self._stage = stage

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt, Slot
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from app.failures import explain
 from app.gui.dialogs.setup.choose import Choose
 from app.gui.dialogs.setup.steps import Direction, Limits, Scale
 from app.gui.state.devices import Devices
 from app.gui.widgets.layout import button, column, label, row
-from app.jobs.setting_up import for_trial_move
+from app.jobs.setting_up import for_rehearsal, for_trial_move
 from app.settings.positions import remember_position
 from app.settings.station_file import save_description, saved_description
 from fusion_core.errors import InputError
@@ -20,6 +20,10 @@ from hardware.station_file import Description, default_description
 
 _TITLES = ("Camera and stage", "Which way is away?", "Travel limits", "Z scale")
 _MOVING_STEPS = (Direction, Limits, Scale)
+_REHEARSAL = (
+    "This is a rehearsal on the simulated stage: its direction, limits and scale are not saved. "
+    "Its trial move goes apart, and the simulated camera shows a step of 50 µm."
+)
 
 
 class SetupWizard(QDialog):
@@ -37,11 +41,16 @@ class SetupWizard(QDialog):
         self.choose = Choose(devices, self._description)
         self.step: Direction | Limits | Scale | None = None
         self._title, self.message = label(role="title"), label(role="warning", wrap=True)
+        self._simulated = self._description  # as chosen in the first step, before any rehearsal
+        self._rehearsal = label(_REHEARSAL, "hint", wrap=True)
+        self.keep = QCheckBox("Replace my station with this camera and the simulated stage")
         self._back = button("Start again", self._start_again)
         self.next_button = button("Next", self._next, role="primary")
         stop = button("Stop", devices.stop, "Halt the stage (Escape)", "danger")
         buttons = row(stop, None, button("Cancel", self.reject), self._back, self.next_button)
-        self._layout = column(self._title, self.choose, self.message, buttons, margin=14)
+        self._layout = column(
+            self._title, self.choose, self._rehearsal, self.keep, self.message, buttons, margin=14
+        )
         self._layout.setStretch(1, 1)
         self.setLayout(self._layout)
         QShortcut(QKeySequence("Escape"), self, devices.stop)
@@ -76,8 +85,10 @@ class SetupWizard(QDialog):
         except (Refused, InputError) as refusal:
             self.message.setText(str(refusal))
             return
+        if not self.step and chosen.stage.kind.simulated:
+            self._simulated, chosen = chosen, for_rehearsal(chosen)
         self._description = chosen
-        if self._number == len(_MOVING_STEPS) or chosen.stage.kind.simulated:
+        if self._number == len(_MOVING_STEPS):
             self._devices.open(lambda: chosen, lambda: self._finish(chosen))
             return
         kind = _MOVING_STEPS[self._number]
@@ -91,7 +102,10 @@ class SetupWizard(QDialog):
         if self._closed:
             return
         try:
-            save_description(description)
+            if not description.stage.kind.simulated:
+                save_description(description)
+            elif self.keep.isChecked():
+                save_description(self._simulated)
         except OSError as error:
             self.message.setText(explain(error))
             return
@@ -108,6 +122,9 @@ class SetupWizard(QDialog):
             self._layout.insertWidget(1, step, 1)
         self._title.setText(f"{self._number + 1} of {len(_TITLES)}: {_TITLES[self._number]}")
         self.next_button.setText("Finish" if isinstance(step, Scale) else "Next")
+        rehearsing = step is not None and self._description.stage.kind.simulated
+        self._rehearsal.setVisible(rehearsing)
+        self.keep.setVisible(rehearsing and isinstance(step, Scale))
         self._back.setVisible(step is not None)
 
     @Slot()

@@ -1,14 +1,14 @@
 """Exposure, gain, and the camera settings that are seldom changed."""
 
 from PySide6.QtCore import Slot
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QWidget
 
 from app.gui.pages.capture.parts import Histogram, ask
 from app.gui.state.devices import Devices
 from app.gui.state.session import Session
 from app.gui.state.tasks import Task
 from app.gui.widgets.layout import Fold, NumberField, button, column, form, holder, label, row
-from app.jobs.camera import change_settings, choose_exposure, forget_flat, take_flat
+from app.jobs.camera import change_settings, choose_exposure, choose_white, forget_flat, take_flat
 from app.jobs.live_view import View
 from hardware.camera import CameraSettings, Span
 
@@ -39,18 +39,43 @@ class CameraPanel(QWidget):
         for field in (self.exposure, self.gain, *self.region.values()):
             field.valueChanged.connect(self._edited)
         self.bits.activated.connect(self._edited)
+        self.colour = QCheckBox("Colour")
+        self.colour.setToolTip("Colour frames are three times as large as mono ones")
+        self.colour.clicked.connect(self._edited)
+        self.balance = QPushButton("White balance")
+        self.balance.setCheckable(True)
+        self.balance.setToolTip("Press, then click a grey or white area of the live picture")
+        self.balance.toggled.connect(self._prompt)
+        self.balance.hide()
         self.auto = button("Auto", self._auto_expose, "Choose the exposure once, for this picture")
         width, height, left, top = self.region.values()
         take = button("Take…", self._ask_for_flat, "Record this objective's shading and dust")
         remove = button("Remove", self._remove_flat, "Capture without a flat-field reference")
-        more = form({"Bit depth": self.bits, "Size": row(width, height), "Corner": row(left, top)})
+        more = form(
+            {
+                "Bit depth": row(self.bits, self.colour),
+                "Size": row(width, height),
+                "Corner": row(left, top),
+            }
+        )
         more.addRow("Flat field", row(take, remove))
         usual = form({"Exposure": row(self.exposure, self.auto), "Gain": self.gain})
         fold = Fold("More camera settings", holder(more))
-        self.setLayout(column(self._histogram, self.clipped, usual, fold))
+        self.setLayout(column(self._histogram, self.clipped, usual, self.balance, fold))
         devices.connected.connect(self._on_connect)
         devices.changed.connect(self._refresh)
         devices.viewed.connect(self._show)
+
+    @Slot(int, int)
+    def pick(self, pixel_row: int, pixel_column: int) -> None:
+        """A click on the live picture."""
+        if self.balance.isChecked() and self.isEnabled():
+            self.balance.setChecked(False)
+            self._devices.do(lambda station: choose_white(station, pixel_row, pixel_column))
+
+    @Slot(bool)
+    def _prompt(self, picking: bool) -> None:
+        self.balance.setText("Click a grey area…" if picking else "White balance")
 
     def _auto_expose(self) -> None:
         self._devices.do(choose_exposure, task=Task.CHOOSING_EXPOSURE)
@@ -71,6 +96,7 @@ class CameraPanel(QWidget):
         exposure_us, bits = self.exposure.value() * 1000, self.bits.currentData()
         self._shown = None  # so that a value which the camera turns down is put back
         changes = {"exposure_us": exposure_us, "gain": self.gain.value(), "bits": bits} | region
+        changes["colour"] = self.colour.isChecked()
         self._devices.do(lambda station: change_settings(station, changes))
 
     @Slot()
@@ -93,6 +119,10 @@ class CameraPanel(QWidget):
         for (name, field), span in zip(self.region.items(), spans, strict=True):
             _fill(field, span, getattr(now, name))
             field.setSingleStep(max(span.increment, 16))
+        self.colour.setChecked(now.colour)
+        self.colour.setEnabled(len(limits.colour) > 1)
+        self.balance.setVisible(now.colour)
+        self.balance.setChecked(False)
         self.bits.clear()
         for bits in limits.bits:
             self.bits.addItem(f"{bits} bits", bits)

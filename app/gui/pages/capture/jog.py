@@ -33,9 +33,9 @@ def home_button(parent: QWidget, devices: Devices, then: Callable[[], object] = 
 
 
 class Jog(QWidget):
-    def __init__(self, devices: Devices) -> None:
+    def __init__(self, devices: Devices, largest_repeated_um: float = LARGEST_REPEATED_UM) -> None:
         super().__init__()
-        self._devices = devices
+        self._devices, self._largest_repeated_um = devices, largest_repeated_um
         self.position, self._meter = label("Z", "title"), SharpnessMeter()
         self.distance = NumberField(0.01, LARGEST_JOG_UM, 2, "µm")
         self.distance.setToolTip(f"How far one jog goes, up to {LARGEST_JOG_UM:g} µm")
@@ -67,8 +67,9 @@ class Jog(QWidget):
 
     @Slot(float)
     def _allow_repeats(self, distance_um: float) -> None:
+        repeats = distance_um <= self._largest_repeated_um
         for control in (*self._keys, self.up, self.down):
-            control.setAutoRepeat(distance_um <= LARGEST_REPEATED_UM)  # type: ignore[attr-defined]
+            control.setAutoRepeat(repeats)  # type: ignore[attr-defined]
 
     @Slot()
     def _refresh(self) -> None:

@@ -54,6 +54,7 @@ class CapturePage(Page):
         self.setLayout(layout)
 
         EscapeStops(session, devices)
+        self.view.clicked.connect(self.camera.pick)
         devices.failed.connect(self._report)
         devices.viewed.connect(self._show)
         devices.changed.connect(self._refresh)

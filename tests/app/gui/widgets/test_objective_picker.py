@@ -41,6 +41,16 @@ def test_a_line_on_a_micrometer_calibrates_a_new_objective(new_picker, qtbot):
     assert picker.objective() == load_objectives().current == Objective("20x", 0.2, 1.8)
 
 
+@pytest.mark.parametrize(("aperture", "depth_um"), [(0.14, 14.03), (0.55, 0.91), (0, None)])
+def test_the_depth_of_field_follows_from_the_na_and_is_optional(new_picker, aperture, depth_um):
+    picker = new_picker()
+    dialog = filled_dialog(picker, "any", ((50, 100), (350, 500)))
+    dialog.focus_depth.setValue(0)
+    dialog.aperture.setValue(aperture)
+    dialog.accept()
+    assert load_objectives().current == Objective("any", 0.2, depth_um)
+
+
 def test_a_short_line_gives_no_pixel_size(new_picker):
     dialog = filled_dialog(new_picker(), "20x", ((50, 100), (50, 110)))
     assert dialog.pixel.number() is None and "too short" in dialog.problem.text()

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
-from app.settings.station_file import saved_description
+from app.settings.station_file import save_description, saved_description, station_path
 from tests.support.emulators import Scx11
 from tests.support.stations import press
 from tests.support.tlsimu import SERIAL, tlsimu
@@ -66,6 +68,42 @@ def test_setting_up_a_reversed_stage_whose_scale_is_wrong(page, wizard, scx, qtb
     stage = station.stage
     assert (stage.um_per_unit, stage.min_um, stage.max_um, stage.backlash_um) == (-500, -50, 50, 10)
     assert (page.devices.state.position_um, page.devices.state.warning) == (-30, None)
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_rehearsal_runs_to_the_end_and_replaces_the_station_only_if_asked(page, scx, qtbot, keep):
+    def do(*names):
+        for name in names:
+            press(wizard, name)
+            page.settle()
+            qtbot.wait(1)
+
+    real = replace(saved_description(), stage=scx.setup())
+    save_description(real)
+    before = station_path().read_bytes()
+    press(page, "Set up…")
+    wizard = page.window().findChild(QDialog)
+    wizard.choose.controller.setCurrentText("Simulated stage")
+    do("Next")
+    wizard.step.clear.click()
+    do("Move by 50 µm (50 units)")
+    wizard.step.apart.click()
+    do("Next")
+    wizard.step.jog.distance.setValue(100)
+    assert wizard.step.jog.up.autoRepeat()
+    for field, text in ((wizard.step.high, "20000"), (wizard.step.low, "-80,5")):
+        field.selectAll()
+        qtbot.keyClicks(field, text + "\r")
+    do("Next")
+    stage = page.devices.state.description.stage
+    assert (stage.min_um, stage.max_um) == (-80.5, 20000)
+    wizard.step.skip.click()
+    wizard.keep.setChecked(keep)
+    do("Finish")
+    assert (station_path().read_bytes() == before) != keep
+    assert page.devices.state.description == saved_description()
+    assert (saved_description().stage.kind.simulated, scx.moves_um) == (keep, [])
+    assert saved_description().camera == real.camera and saved_description().stage.max_um < 20000
 
 
 def test_escape_stops_the_stage_and_cancel_changes_nothing(page, wizard, scx, qtbot):
