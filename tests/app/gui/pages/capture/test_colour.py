@@ -11,6 +11,7 @@ from app.jobs.camera import change_settings, choose_exposure, choose_white, take
 from app.jobs.focusing import SweepSurvey
 from app.jobs.live_view import View
 from app.settings.cameras import last_settings
+from fusion_core.files.captures import read_capture
 from fusion_core.files.results import read_result
 from hardware.acquisition.autofocus import autofocus
 from hardware.errors import Refused
@@ -71,7 +72,10 @@ def test_exposure_and_focus_in_colour():
         assert station.axis.position_um == pytest.approx(SURFACE_UM, abs=0.5)
 
 
-def test_the_stored_example_opens(home):
+def test_the_stored_examples_open(home):
+    folder = shutil.copytree(STORED / "capture", home / "capture")
+    shutil.copy(STORED / "capture-3.json", folder / "capture.json")
+    assert read_capture(folder).sample == "Prüfung 1"
     shutil.copy(STORED / "cameras-2.json", home / "cameras.json")
     kept = last_settings("Simulated camera")
     assert (kept["colour"], kept["white_balance"]) == (True, (1, 1.25, 1.8))
