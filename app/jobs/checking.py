@@ -45,8 +45,8 @@ def check_camera(setup: CameraSetup) -> Iterator[Finding]:
             now = camera.settings
             yield Finding(Verdict.OK, part, f"{camera.name}, {now.width} x {now.height}.")
             if now.exposure_us is None:
-                fixed = "It has no exposure setting that is known here, so set the lamp instead."
-                yield Finding(Verdict.NOTE, part, fixed)
+                fixed = "The camera has no known exposure setting, so set the lamp instead."
+                yield Finding(Verdict.NOTE, "exposure", fixed)
             part = "trigger"
             image = [camera.snap(Event()) for _ in range(TRIAL_FRAMES)][-1]
             if camera.has_trigger:

@@ -21,6 +21,7 @@ def test_a_good_station_passes_without_moving(tmp_path, capsys):
     assert (code, az.moves_um) == (0, [])
     for part in ("producer", "camera", "trigger", "port", "controller", "alarms"):
         assert parts[part].startswith("ok")
+    assert parts["exposure"].startswith("note")
     assert "sent     01 03 00 C6 00 02 24 36" in (tmp_path / "t").read_text()
 
 
