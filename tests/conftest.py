@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 from pathlib import Path
@@ -13,10 +14,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def shared_renders(tmp_path_factory):
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        renders.folder = tmp_path_factory.getbasetemp().parent
+def pytest_configure(config):
+    """Before collection, since many modules render their stacks as they are imported."""
+    if hasattr(config, "workerinput") and config.option.basetemp:
+        renders.folder = Path(config.option.basetemp).parent
+
+
+def pytest_collection_finish():
+    """Every window's test ends by collecting garbage, which need not walk all modules again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
