@@ -158,6 +158,8 @@ def recalibrate(
 def save_picture(document: Document, path: Path) -> Path:
     """A PNG is for showing, with a scale bar; a TIFF keeps every value."""
     result = document.result
+    if path.name.lower() in results.FILES and results.holds_result(path.parent):
+        raise InputError(f"{path} is part of a result; choose another name.")
     if path.suffix.lower() == ".png":
         write_picture(path, result)
     else:

@@ -15,7 +15,7 @@ from fusion_core.files.result_folder import ResultFolder, Snapshot
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.model.calibration import Calibration
-from fusion_core.model.notes import corrections_between, warning
+from fusion_core.model.notes import Note, corrections_between, warning
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
@@ -61,8 +61,19 @@ def fuse_whole(fusion: Fusion, recipe: Recipe, progress: Progress) -> Result:
     result = fusion.result(recipe, progress, basis)
     if basis is None:
         return result
-    own = warning("own_denoising_basis", checksum=zlib.crc32(basis.tobytes()))
+    own = warning("own_denoising_basis", checksum=_checksum(basis))
     return replace(result, warnings=(*result.warnings, own))
+
+
+def has_other_basis(result: Result) -> bool:
+    """Whether it was denoised with another basis than the one that is chosen now."""
+    notes = (note for note in result.warnings if isinstance(note, Note))
+    used = [note.values["checksum"] for note in notes if note.code == "own_denoising_basis"]
+    try:
+        basis = _basis(result.recipe)
+    except InputError:  # a damaged one, which fusing will name
+        return True
+    return used != ([] if basis is None else [_checksum(basis)])
 
 
 def fuse_crop(fusion: Fusion, recipe: Recipe, region: Region, progress: Progress) -> np.ndarray:
@@ -117,6 +128,10 @@ def summary(result: Result) -> str:
         f"{result.recipe.method}; heights in {result.calibration.height_unit} "
         f"for {measured:.0%} of the pixels"
     )
+
+
+def _checksum(basis: np.ndarray) -> int:
+    return zlib.crc32(basis.tobytes())
 
 
 def _basis(recipe: Recipe) -> np.ndarray | None:

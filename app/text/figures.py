@@ -1,7 +1,7 @@
 """An analysis's figures and tables in words."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from fusion_core.analysis.findings import Column, Figure, Row, Table, Value
 from fusion_core.model.units import figure, with_uncertainty
 
 NO_VALUE = "–"
+UM3_PER_MM3 = 1e9
+LARGE_VOLUME_UM3 = 1e7  # eight digits are hard to read, and widen their column
 
 
 def figure_text(shown: Figure) -> str:
@@ -48,8 +50,11 @@ def column_title(column: Column) -> str:
 
 
 def cell_text(column: Column, row: Row, value: Value) -> str:
-    """Flags have a line each."""
-    return _value_text(value, column.name in row.lower_bounds, column.flag_titles)
+    """Flags have a line each. A large volume brings its own unit."""
+    lower_bound = column.name in row.lower_bounds
+    if column.unit == "µm³" and isinstance(value, Real) and value >= LARGE_VOLUME_UM3:
+        return f"{figure(float(value) / UM3_PER_MM3, lower_bound, averaged=True)} mm³"
+    return _value_text(value, lower_bound, column.flag_titles)
 
 
 def row_texts(table: Table, row: Row) -> list[str]:

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.text.figures import figure_text
+from app.text.figures import cell_text, figure_text
 from app.text.results import history_of
-from fusion_core.analysis.findings import Figure
+from fusion_core.analysis.findings import Column, Figure, Row
 from fusion_core.model.result import Recipe
 from tests.support.surfaces import TILTED, result_of
 
@@ -38,3 +38,10 @@ def test_the_typical_uncertainty_is_the_median_of_those_that_are_known():
 def test_a_lower_bound_is_never_rounded_up():
     bounds = [Figure("depth", "Depth", value, "µm", lower_bound=True) for value in (12.06, 0.29)]
     assert list(map(figure_text, bounds)) == ["≥ 12.0 µm", "≥ 0.29 µm"]
+
+
+def test_a_large_volume_is_in_cubic_millimetres():
+    column, row = Column("volume_um3", "Volume", "µm³"), Row((), lower_bounds=("volume_um3",))
+    assert cell_text(column, Row(()), 6_472_117_237.0) == "6.47 mm³"
+    assert cell_text(column, row, 12_390_000.0) == "≥ 0.0123 mm³"
+    assert cell_text(column, Row(()), 512.0) == "512.0"

@@ -39,16 +39,16 @@ class Saving(QObject):
             action = QAction(text, self, shortcut=QKeySequence(keys), enabled=False)
             action.triggered.connect(act)
             self.actions.append(action)
-        session.document_changed.connect(self._enable)
 
-    def _enable(self) -> None:
+    def offer(self, result_in_view: bool) -> None:
+        """Beside the live view, a saved picture would be taken for what the camera sees."""
         for action in self.actions:
-            action.setEnabled(True)
+            action.setEnabled(result_in_view and self._session.document is not None)
 
     def save_picture(self) -> None:
         document = self._session.document
         assert document
-        start = str(self._session.save_root / safe_name(document.result.sample))
+        start = str(document.folder / safe_name(document.result.sample))
         name, kind = QFileDialog.getSaveFileName(self._window, "Save", start, ";;".join(_KINDS))
         if name:
             path = with_suffix(name, _KINDS[kind], also=(".png", ".tif", ".tiff"))

@@ -50,6 +50,8 @@ class MainWindow(QMainWindow):
         layout.setStretch(1, 1)
         self.setCentralWidget(holder(layout))
         add_menus(self, session, self.tabs, self.page(ResultPage).saving)
+        self.tabs.currentChanged.connect(self._offer_saving)
+        session.document_changed.connect(self._offer_saving)
         QShortcut(QKeySequence("Escape"), self, session.escaped.emit)
 
         geometry = session.settings.value("geometry")
@@ -63,6 +65,10 @@ class MainWindow(QMainWindow):
     @Slot(PageId)
     def _turn_to(self, wanted: PageId) -> None:
         self.tabs.setCurrentIndex([page.id for page in self.pages].index(wanted))
+
+    @Slot()
+    def _offer_saving(self) -> None:
+        self.page(ResultPage).saving.offer(self.tabs.currentWidget() is not self.page(CapturePage))
 
     @Slot()
     def _name_document(self) -> None:

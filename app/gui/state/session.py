@@ -125,6 +125,10 @@ class Session(QObject):
 
         def update(new: Document) -> None:
             if self.document and self.document.folder == old.folder:
+                if new.result.calibration.bottom_up != self.document.result.calibration.bottom_up:
+                    # What was deepest is now highest. Boxes that the user placed stay.
+                    suggested = {crop.name: crop for crop in new.crops}
+                    self.crops = [suggested.get(crop.name, crop) for crop in self.crops]
                 self._update(new)
 
         return update

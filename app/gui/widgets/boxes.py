@@ -1,5 +1,7 @@
 """The crop boxes on the main picture."""
 
+from itertools import count
+
 import pyqtgraph as pg
 from PySide6.QtCore import QObject, QRectF
 
@@ -23,10 +25,13 @@ class CropBoxes(QObject):
         """A new crop in the middle of what is in view."""
         if document := self._session.document:
             centre = self._view.box.viewRect().center()
-            names = {crop.name for crop in self._session.crops}
-            name = next(f"Crop {n}" for n in range(len(names) + 1, 999) if f"Crop {n}" not in names)
+            name = self._free_name(len(self._session.crops) + 1)
             region = crop_at(centre.y(), centre.x(), document.display.shape)
             self._session.set_crops([*self._session.crops, Crop(name, region)])
+
+    def _free_name(self, first: int) -> str:
+        taken = {crop.name for crop in self._session.crops}
+        return next(f"Crop {n}" for n in count(first) if f"Crop {n}" not in taken)
 
     def _draw(self) -> None:
         assert self._session.document
@@ -65,5 +70,9 @@ class CropBoxes(QObject):
         region = Region(min(top, bottom - MIN_SIDE), min(left, right - MIN_SIDE), bottom, right)
         crops, index = list(self._session.crops), self.boxes.index(box)
         if region != crops[index].region:
-            crops[index] = crops[index]._replace(region=region)
+            assert self._session.document
+            name = crops[index].name
+            if name in dict(self._session.document.crops):  # "Deepest" was true of its old place
+                name = self._free_name(index + 1)
+            crops[index] = Crop(name, region)
             self._session.set_crops(crops)

@@ -20,6 +20,7 @@ class FindingsView(QWidget):
         self._state = state
         self.figures = QWidget()
         self.refusal = label(role="warning", wrap=True)
+        self._refusal = ""
         self.tabs = QTabWidget(tabBarAutoHide=True)
         self.tables: dict[str, TableView] = {}  # by name; they last, and so does their selection
         self.galleries: list[GalleryView] = []
@@ -31,8 +32,9 @@ class FindingsView(QWidget):
         state.measuring.busy_changed.connect(self._dim)
 
     def _dim(self, busy: bool) -> None:
-        """The figures are those of the earlier settings."""
+        """The figures are those of the earlier settings, whose refusal may no longer hold."""
         self.figures.setDisabled(busy)
+        self.refusal.setText("Working…" if busy else self._refusal)
 
     def _show(self) -> None:
         findings = self._state.measurement.findings
@@ -42,8 +44,9 @@ class FindingsView(QWidget):
         self.figures.hide()
         self.figures.deleteLater()
         self.figures = figures
-        self.refusal.setText(findings.refusal or "\n".join(reasons(large)))
-        self.refusal.setVisible(bool(self.refusal.text()))
+        self._refusal = findings.refusal or "\n".join(reasons(large))
+        self.refusal.setText(self._refusal)
+        self.refusal.setVisible(bool(self._refusal))
         self._show_tabs(findings)
 
     def _show_tabs(self, findings: Findings) -> None:

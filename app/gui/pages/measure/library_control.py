@@ -72,6 +72,7 @@ class LibraryControl(Control):
     def _choose(self) -> None:
         title = self._parameter.label
         if folder := QFileDialog.getExistingDirectory(self, title, str(self.folder)):
+            self.counts.clear()
             self._state.use_library(self._parameter, Path(folder))
 
     def _add(self) -> None:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QByteArray
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedLayout, QWidget
 
 from app.gui.pages.page import Page
+from app.gui.pages.result.before_switch import BeforeSwitch
 from app.gui.pages.result.crop_strip import CropStrip
 from app.gui.pages.result.layers import BUTTONS, Drawn, Layer, describe_pixel, draw_layer, has_layer
 from app.gui.pages.result.panel import ResultPanel
@@ -32,6 +33,11 @@ class ResultPage(Page):
         self.strip = CropStrip(session)
         self.source = SourceBar(session)
         self.source.changed.connect(self._show_source)
+        self.before = BeforeSwitch(session)
+        self.before.changed.connect(self._show_source)
+        # They share the one wipe.
+        self.before.pressed.connect(lambda: self.source.switch.setChecked(False))
+        self.source.switch.toggled.connect(lambda on: on and self.before.setChecked(False))
         self.saving = Saving(self, session)
         self.panel = ResultPanel(session, self.saving)
         self.readout = label(role="hint")
@@ -50,8 +56,9 @@ class ResultPage(Page):
         )
 
         tools = row(*self.layer_buttons.values(), None, add)
+        wipes = row(self.before, self.source)
         self._splitter = QSplitter(childrenCollapsible=False)
-        self._splitter.addWidget(holder(column(tools, self.readout, self.view, self.source)))
+        self._splitter.addWidget(holder(column(tools, self.readout, self.view, wipes)))
         self._splitter.addWidget(self.strip)
         self._splitter.setSizes([7700, 2300])
         if isinstance(state := session.settings.value("result/splitter"), QByteArray):
@@ -95,6 +102,7 @@ class ResultPage(Page):
 
     def _choose_layer(self, layer: Layer) -> None:
         self._layer = layer
+        self.readout.clear()  # it was read from another layer, or another result
         if document := self.session.document:
             if layer is Layer.PICTURE:
                 self._drawing.cancel()

@@ -1,7 +1,7 @@
 """The Result page's controls: what this result is, and how to fuse it again."""
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QMessageBox, QPushButton, QWidget
 
 from app.gui.dialogs.dictionary import show_learned
 from app.gui.shell.saving import Saving
@@ -10,6 +10,7 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row, side_panel
 from app.gui.widgets.recipe_form import linked_form
 from app.jobs.dictionary_view import has_dictionary
+from app.jobs.fusing import has_other_basis
 from app.text.results import picture_processing, scale_facts
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
@@ -60,8 +61,8 @@ class ResultPanel(QWidget):
         self.sample.setText(name.replace("_", "_\N{ZERO WIDTH SPACE}"))  # places to wrap
         self.facts.setText(_facts(result))
         bottom_up = result.calibration.bottom_up
-        order = "bottom-up" if bottom_up else "top-down"
-        self.direction.setText(f"Frames {'assumed' if bottom_up is None else 'run'} {order}")
+        verb = "assumed" if bottom_up is None else "run"
+        self.direction.setText(f"Frames {verb} {_order(bottom_up)}")
         for each in (self.direction, self.flip, self._heading):
             each.setVisible(result.has_frames)
         self.form.offer_fusion(result.has_frames)
@@ -77,8 +78,7 @@ class ResultPanel(QWidget):
         if document := session.document:
             result = document.result
             changed = result.recipe != session.recipe or result.uncertainty is None
-            # The denoiser's basis is not part of the recipe, and may have changed.
-            self.apply.setEnabled(bool(document.fusion) and (changed or session.recipe.denoise))
+            self.apply.setEnabled(bool(document.fusion) and (changed or has_other_basis(result)))
             self.learned.setVisible(document.has_frames and has_dictionary(session.recipe))
             self.flip.setEnabled(not session.fusing.busy)
 
@@ -87,8 +87,22 @@ class ResultPanel(QWidget):
 
     def _flip(self) -> None:
         if document := self._session.document:
-            bottom_up = not document.result.calibration.bottom_up
-            self._session.recalibrate(Calibration(bottom_up=bottom_up))
+            bottom_up = document.result.calibration.bottom_up
+            if bottom_up is None or self._agrees_to_flip(bottom_up):
+                self._session.recalibrate(Calibration(bottom_up=not bottom_up))
+
+    def _agrees_to_flip(self, bottom_up: bool) -> bool:
+        question = (
+            f"These frames are on record as running {_order(bottom_up)}. "
+            "Flipping turns every pit into a bump, and every bump into a pit. Flip them?"
+        )
+        answer = QMessageBox.StandardButton
+        choices = answer.Yes | answer.No
+        return QMessageBox.question(self, "Flip", question, choices, answer.No) == answer.Yes
+
+
+def _order(bottom_up: bool | None) -> str:
+    return "bottom-up" if bottom_up else "top-down"
 
 
 def _facts(result: Result) -> str:

@@ -119,3 +119,11 @@ def test_a_reported_name_comes_back_with_its_box(user, taught, restart):
     again = restart().choose("defects")
     assert again.state.settings["box"] == user.state.settings["box"]
     assert again.figures()["Name"] == "streaks" and not again.panel.stale.isVisible()
+
+
+def test_a_library_that_is_being_read_is_not_called_empty(user, tmp_path):
+    refusal = user.space.findings.refusal
+    assert "empty" in refusal.text()
+    parameter = next(each for each in user.state.analysis.parameters if each.name == "library")
+    user.state.use_library(parameter, write_library(tmp_path / "new", scratches=2, streaks=2))
+    assert "empty" not in refusal.text()

@@ -140,3 +140,12 @@ def test_escape_ends_picking(user, qtbot):
     qtbot.keyClick(user.window.windowHandle(), Qt.Key.Key_Escape)
     user.click((50, 50), (100, 100))
     assert user.state.measurement.choices.ruler is None
+
+
+def test_a_depths_uncertainty_and_flags_show_without_scrolling(user):
+    view = user.open(result_of(TWO, range_um=12)).table("pits").view
+    header = view.horizontalHeader()
+    titles = [view.model().headerData(n, header.orientation()) for n in range(header.count())]
+    assert user.cells("pits")[0][titles.index("Flags")]
+    for number in map(titles.index, ("Depth ±\nµm", "Flags")):
+        assert header.sectionPosition(number) + header.sectionSize(number) < view.viewport().width()

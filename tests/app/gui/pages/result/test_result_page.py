@@ -11,7 +11,7 @@ import pytest
 import tifffile
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from app.gui.dialogs.opening.dialog import OpenDialog
 from app.gui.pages.result.layers import Layer, describe_pixel, draw_layer
@@ -19,7 +19,11 @@ from app.gui.pages.result.page import ResultPage
 from app.gui.shell.opening import RecentList
 from app.gui.state.pages import PageId
 from app.gui.widgets.layout import NumberField
+from app.jobs.denoising import choose_basis
+from app.jobs.documents import save_picture
 from fusion_core import fuse
+from fusion_core.errors import InputError
+from fusion_core.features.basis import shipped_basis
 from fusion_core.files.images import read_image
 from fusion_core.files.results import read_result
 from fusion_core.methods import METHODS
@@ -188,9 +192,21 @@ def test_every_methods_form_shows_its_defaults_unchanged(window):
         assert form.parameters.values() == window.session.recipe.parameters
 
 
-def test_flip_turns_the_heights_over_on_disk_too(opened, page, qtbot):
+def test_flip_asks_then_turns_heights_and_crops_over(opened, page, qtbot, monkeypatch):
+    answers = [QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No]
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: answers.pop())
+    page.panel.flip.click()
+    assert not page.session.fusing.busy
+    page.boxes.boxes[0].setPos((30, 40))
+    dragged = page.session.crops[0]
+    assert dragged.name == "Crop 1"
+    page.view.hovered.emit(190, 190)
     with new_document(qtbot, opened):
         page.panel.flip.click()
+    assert not page.readout.text()
+    assert page.session.crops[0] == dragged
+    deepest = dict(page.session.crops)["Deepest"]
+    assert HEIGHT[deepest.slices].mean() > np.median(HEIGHT)
     saved = read_result(page.session.document.folder)
     assert rms(saved.height + HEIGHT) < 0.2
     assert saved.corrections[0].values["bottom_up"] == {"from": False, "to": True}
@@ -198,9 +214,17 @@ def test_flip_turns_the_heights_over_on_disk_too(opened, page, qtbot):
 
 def test_a_saved_picture_holds_the_result(page, qtbot, tmp_path, monkeypatch):
     answer = str(tmp_path / "copy"), "TIFF at full depth (*.tif)"
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: answer)
+    asked, document = [], page.session.document
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *how: asked.append(how) or answer)
+    page.session.page_wanted.emit(PageId.CAPTURE)
+    page.saving.actions[0].trigger()
+    assert not asked
+    page.session.page_wanted.emit(PageId.RESULT)
     with qtbot.waitSignal(page.session.told):
         page.saving.actions[0].trigger()
+    assert Path(asked[0][2]).parent == document.folder
+    with pytest.raises(InputError, match="part of a result"):
+        save_picture(document, document.folder / "height.tif")
     np.testing.assert_array_equal(read_image(tmp_path / "copy.tif"), page.session.document.picture)
 
 
@@ -273,3 +297,26 @@ def test_apply_does_not_cancel_the_opening_of_another_stack(opened, qtbot, stack
         opened.session.open([stack_file])
         opened.session.apply()
     assert opened.session.document.folder != first
+
+
+def test_denoising_is_wiped_against_the_noise_and_applied_once(window, qtbot, tmp_path):
+    noisy = np.random.default_rng(0).normal(120, 10, (64, 64)).astype(np.uint8)
+    tifffile.imwrite(tmp_path / "noisy.tif", noisy)
+    with new_document(qtbot, window):
+        window.session.open([tmp_path / "noisy.tif"])
+    page = window.page(ResultPage)
+    assert page.before.isHidden()
+    page.panel.form.denoise.click()
+    with new_document(qtbot, window):
+        page.panel.apply.click()
+    assert not page.panel.apply.isEnabled()
+    with qtbot.waitSignal(page.before.changed, check_params_cb=lambda shown: shown is not None):
+        page.before.click()
+    np.testing.assert_array_equal(page.view.wiped.picture, noisy)
+
+    choose_basis(shipped_basis()[::-1])
+    window.session.recipe_changed.emit()
+    assert page.panel.apply.isEnabled()
+    with new_document(qtbot, window):
+        page.panel.apply.click()
+    assert not page.panel.apply.isEnabled()

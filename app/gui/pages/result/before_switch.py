@@ -1,0 +1,53 @@
+"""The switch that wipes the picture as it is without denoising against the denoised one."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox
+
+from app.gui.state.session import Session
+from app.jobs.documents import Document
+from app.jobs.fusing import fuse_crop
+from fusion_core.imaging.pixels import to_display
+from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe
+
+
+class BeforeSwitch(QCheckBox):
+    changed = Signal(object)  # an 8-bit picture, or None
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("Before denoising")
+        self.setToolTip("Show the picture without denoising, left of a line that you can drag")
+        self._session, self._worker = session, session.worker()
+        self.toggled.connect(self._load)
+        session.document_changed.connect(self._follow)
+        session.recipe_changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        document = self._session.document
+        offered = bool(document and document.fusion and self._session.recipe.denoise)
+        self.setVisible(offered)
+        if not offered:
+            self.setChecked(False)
+        elif self.isChecked():
+            self._load()
+
+    def _load(self) -> None:
+        self._worker.cancel()
+        self.changed.emit(None)
+        if self.isChecked() and (document := self._session.document):
+            job = partial(_undenoised, document, self._session.recipe)
+            self._worker.submit(job, self.changed.emit)
+
+
+def _undenoised(document: Document, recipe: Recipe, progress: Progress) -> np.ndarray:
+    assert document.fusion
+    recipe = replace(recipe, denoise=False)
+    if recipe == document.result.recipe:
+        return document.picture
+    whole = Region.whole(document.display.shape)
+    return to_display(fuse_crop(document.fusion, recipe, whole, progress), document.levels)
