@@ -8,7 +8,7 @@ import numpy as np
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.pits.depth_map import DepthMap
 from fusion_core.analysis.pits.outlines import Outline
-from fusion_core.analysis.pits.tip import NARROW_TIP_PX, NEAR_PX, Tip, find_tip
+from fusion_core.analysis.pits.tip import NARROW_TIP_PX, NEAR_PX, Tip, find_tip, mirrored_tip
 from fusion_core.analysis.topography.filtering import (
     RIM_BLUR_PX,
     connected_regions,
@@ -38,6 +38,11 @@ GLINT_RATIO = 1.15  # a level floor on bare metal is brighter than its wall by m
 # wider one may be mottled.
 FAINT_GLINT_RATIO, CLEAR_GLINT_RATIO = 1.07, 1.5
 SURE_GLINT_RATIO = 2.3  # which no mottled floor reaches by chance
+# A small cone has less glint than this. What seems its floor is then where the rim's blur meets on
+# the axis, up to this many widths of a focus curve down for each pixel of the radius.
+CONE_GLINT_RATIO, RIM_WIDTHS_PER_PX = 1.2, 0.55
+RIM_DOUBT = 0.28  # a standard uncertainty, as a share: that may be twice as deep as the cone
+SURE_GLINT_PX = 18  # from this radius even the steepest bowl has a glint, so none means no floor
 BLACK_SHARE = 0.1  # of the surface's light; among darker greys, noise makes any ratio
 ROOM_PX = 10  # a floor with less room than this between its gaps may be a ledge on a wall
 WIDEST_WALL_SHARE = 0.55  # of a pit's radius; a gap of more covers its middle
@@ -45,6 +50,7 @@ TUNNEL_PX = 3  # the radius of the smallest gap that can hide one
 FLOOR_DEPTH_SHARE = 2 / 3  # what lies deeper than this is floor, and the rest wall
 TIP_DOUBT = 0.65  # a standard uncertainty, as a share of a tip too small to flag
 LARGEST_TIP = 0.6  # µm, or frames; a larger one that the uncertainty does not cover is flagged
+DIMMED_SHARE = 0.85  # of the surface's light; a mirroring wall that hides a tip returns less
 LARGEST_DARK_TIP = 0.3  # a dark point is steep, and the heights show a quarter of what it hides
 
 
@@ -69,8 +75,9 @@ def find_floor(depths: DepthMap, outline: Outline, whole: Floor | None = None) -
     """`whole` is the floor of the pit from which this one was cut."""
     pit, region = _PitMaps(depths, outline), outline.region
     by_heights, by_lamp = pit.by_heights(), pit.by_lamp()
-    best = by_lamp if by_lamp and pit.radius < NARROW_PX else _combined(by_heights, by_lamp)
-    is_seen = best is not by_heights or pit.shows_floor(by_heights)
+    best = _best(by_heights, by_lamp, is_narrow=pit.radius < NARROW_PX)
+    is_dim = by_lamp is not None and pit.radius >= SURE_GLINT_PX and pit.may_be_rim(by_lamp.depth)
+    is_seen = (best is not by_heights and not is_dim) or pit.shows_floor(by_heights)
     if pit.below_range.any():
         best = max(best, pit.by_range(), key=lambda each: each.bound)
     has_tip = best is by_heights and is_seen and not pit.at_border
@@ -80,21 +87,21 @@ def find_floor(depths: DepthMap, outline: Outline, whole: Floor | None = None) -
         shares_floor = math.dist(deepest, whole.deepest) <= ROOM_PX
         is_seen |= shares_floor and best.depth > whole.seen - whole.half_width
         has_tip &= not shares_floor and pit.inside[best.place] > TUNNEL_PX
-    tip = pit.tip() if has_tip else Tip()
+    tip, mirrored = (pit.tip(), pit.mirrored_tip()) if has_tip else (Tip(), 0)
     of_level = float(depths.form.uncertainty_at(*deepest))
     scanned = float(np.ptp(depths.result.height_range))
-    is_dark_point = pit.gaps.any() and depths.dark[deepest]
+    is_dark_point = pit.gaps.any() and depths.dark[deepest] and tip.hidden and not pit.has_glint()
     largest_tip = LARGEST_DARK_TIP if is_dark_point else max(LARGEST_TIP, best.uncertainty)
     applies = {
         "border": pit.at_border,
         "beyond_range": pit.below_range.any() or best.depth > scanned,
         "unmeasured_floor": not pit.below_range.any() and not is_seen,
-        "pointed": tip.hidden > largest_tip,
+        "pointed": tip.hidden > largest_tip or mirrored > LARGEST_TIP,
     }
     flags = tuple(flag for flag in FLAGS if applies[flag])
     shared = math.hypot(of_level, station_uncertainty(depths.result.checks, best.depth))
     half_width = COVERAGE * math.hypot(
-        best.uncertainty, shared, 0 if flags else TIP_DOUBT * max(tip)
+        best.uncertainty, shared, 0 if flags else TIP_DOUBT * max(*tip, mirrored)
     )
     depth = best.bound - BOUND_UNCERTAINTIES * shared if flags else best.depth
     depth = float(np.clip(depth, 0, scanned))
@@ -102,10 +109,12 @@ def find_floor(depths: DepthMap, outline: Outline, whole: Floor | None = None) -
     return Floor(best.depth, depth, half_width, deepest, flags, surely, bool(pit.lamp.any()))
 
 
-def _combined(by_heights: _Estimate, by_lamp: _Estimate | None) -> _Estimate:
+def _best(by_heights: _Estimate, by_lamp: _Estimate | None, is_narrow: bool) -> _Estimate:
     """The mean of two estimates of one floor. If they differ, the shallower is of the wall."""
     if by_lamp is None:
         return by_heights
+    if is_narrow:  # its heights may be too shallow, but hardly too deep
+        return by_heights if by_heights.depth > by_lamp.depth + by_lamp.uncertainty else by_lamp
     doubt = COVERAGE * math.hypot(by_heights.uncertainty, by_lamp.uncertainty)
     if abs(by_heights.depth - by_lamp.depth) > doubt:
         return max(by_heights, by_lamp, key=lambda each: each.depth)
@@ -126,6 +135,7 @@ class _PitMaps:
         self.inside = outline.inside
         self.at_border = touches_border(outline.region, depths.depth.shape)
         self.radius = float(self.inside.max())
+        self.focus_width = result.range_margin_steps * depths.step
         raw = np.nan if result.raw_height is None else result.raw_height[box]
         self.raw = depths.level[box] - raw
         self.lamp = mask & depths.lamps[box]
@@ -173,9 +183,19 @@ class _PitMaps:
         is_hole = self.depths.holes[self.box][place] or self._glint(self.inside) > least
         if not is_hole or self.raw[place] <= 0:
             return None
-        focus_width = self.depths.result.range_margin_steps * self.depths.step
-        depth, uncertainty = float(self.raw[place]), LAMP_UNCERTAINTY_WIDTHS * focus_width
+        depth, uncertainty = float(self.raw[place]), LAMP_UNCERTAINTY_WIDTHS * self.focus_width
+        if self.may_be_rim(depth):
+            uncertainty = max(uncertainty, RIM_DOUBT * depth)
         return _Estimate(depth, uncertainty, depth - BOUND_UNCERTAINTIES * uncertainty, place)
+
+    def may_be_rim(self, depth: float) -> bool:
+        """Whether a floor that fusion found at that depth may be only the blur of a cone's rim."""
+        reach = RIM_WIDTHS_PER_PX * self.focus_width * self.radius
+        return depth < reach and self._glint(self.inside) < CONE_GLINT_RATIO
+
+    def has_glint(self) -> bool:
+        """At the deepest point, or in the middle, since noise may put that point aside."""
+        return any(self._glint(each) > CLEAR_GLINT_RATIO for each in (self.evened, self.inside))
 
     def by_range(self) -> _Estimate:
         place = _highest(np.where(self.below_range, self.depth, -np.inf))
@@ -233,6 +253,14 @@ class _PitMaps:
         tip = find_tip(np.where(measured, self.evened[part], self.depth[part]), measured, radius)
         # Only a level floor mirrors the lamp.
         return Tip() if any(tip) and self._glint(self.evened) > SURE_GLINT_RATIO else tip
+
+    def mirrored_tip(self) -> float:
+        if self.depths.result.uncertainty is None or not self.measured.any():
+            return 0
+        depth = np.where(self.measured, self.evened, self.depth)[self.mask]
+        hidden = mirrored_tip(depth, float(np.median(self.uncertainty[self.measured])))
+        is_dimmed = hidden and np.median(self.light[self.mask]) < DIMMED_SHARE
+        return hidden if is_dimmed and not self.has_glint() else 0
 
     def _within(self, radius: float, place: tuple[int, int]) -> np.ndarray:
         rows, columns = (np.arange(n, dtype=np.float32) for n in self.mask.shape)

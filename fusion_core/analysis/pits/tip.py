@@ -22,6 +22,12 @@ FLAT_SHARE, FLAT_FULLNESS = 0.4, 0.97  # a flat floor, which loses nothing; a bo
 BOWL_LOSS = (30, 38), (0.4, 0)  # by its radius, a bowl too may lose this share of what a cone does
 NEAR_PX = 36  # further from the deepest point, another floor of a wide pit would mix in
 LEAST_MEASURED = 0.5  # of the area in question
+# On bare metal a cone's wall is a hollow mirror. It makes an image of the lamp above the tip, which
+# draws the heights up there, until their shape may be a bowl's.
+MIRRORED_TIP_PX = 12  # as TIP_PX
+# Heights are uncertain by their wall's fall over 3 or 4 pixels if it mirrors, and else under 2.
+MIRROR_UNCERTAINTY_PX = 2.3
+PAN_FULLNESS = 0.8  # at NARROW_WALL; a mirroring cone has up to 0.7
 
 
 class Tip(NamedTuple):
@@ -55,3 +61,13 @@ def find_tip(depth: np.ndarray, measured: np.ndarray, radius: float) -> Tip:
         slopes.append(pointed * deepest / radius)
         rounded = float(np.interp(radius, *BOWL_LOSS)) * deepest / radius
     return Tip(TIP_PX * float(np.nanmax(slopes)), TIP_PX * rounded)
+
+
+def mirrored_tip(depth: np.ndarray, uncertainty: float) -> float:
+    """What a mirroring wall may hide. `depth` lists all the pit's pixels."""
+    deepest = float(depth.max())
+    slope = deepest / math.sqrt(depth.size / math.pi)
+    if not 0 < MIRROR_UNCERTAINTY_PX * slope < uncertainty:
+        return 0
+    is_pan = np.quantile(depth, 1 - NARROW_WALL**2) > PAN_FULLNESS * deepest
+    return 0 if is_pan else MIRRORED_TIP_PX * slope

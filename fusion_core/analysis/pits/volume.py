@@ -59,7 +59,8 @@ def volume(depths: DepthMap, outline: Outline, floor: Floor, others: np.ndarray)
 
 
 def _of_usual_shape(area: float, floor: Floor) -> Volume:
-    doubt = math.hypot(FILLED_DOUBT * floor.depth, FILLED_SHARE * floor.half_width)
+    # The two errors go together: a pointed pit fills the least, and reads the most too deep.
+    doubt = FILLED_DOUBT * floor.depth + FILLED_SHARE * floor.half_width
     return Volume(FILLED_SHARE * floor.depth * area, doubt * area)
 
 

@@ -131,10 +131,10 @@ def test_a_small_patch_as_dark_as_the_wall_may_be_part_of_it():
     assert the_pit(result).flags == ("unmeasured_floor",)
 
 
-def small_pit(floor_um, is_hole):
-    result = unseen(0, disc(10))
+def small_pit(floor_um, is_hole, radius_px=10):
+    result = unseen(0, disc(radius_px))
     result.raw_height[118:122, 178:182] = TILTED[120, 180] - floor_um
-    result.gap[disc(10)] = Gap.HOLE * is_hole
+    result.gap[disc(radius_px)] = Gap.HOLE * is_hole
     return result
 
 
@@ -174,3 +174,46 @@ def test_in_a_wide_pit_the_heights_outrank_a_shallower_lamp():
 
 def test_a_floor_above_the_level_is_a_bump_and_no_pit():
     assert measure(small_pit(-3, is_hole=True)).pits == ()
+
+
+def gentle_pit(depth, uncertainty_um):
+    """Bare metal shows in the uncertainty of its heights."""
+    return darkened(with_maps(TILTED - depth, uncertainty_um), depth > 0)
+
+
+def test_a_bowl_of_bare_metal_with_no_glint_may_be_a_cone():
+    depth = bowl(120, 180, 45, 3.2)
+    assert the_pit(gentle_pit(depth, 0.25)).flags == ("pointed",)
+    assert the_pit(gentle_pit(depth, 0.1)).flags == ()
+    assert the_pit(darkened(gentle_pit(depth, 0.25), disc(10), 1.8)).flags == ()
+    assert the_pit(gentle_pit(np.minimum(3 * depth, 3.2), 0.25)).flags == ()
+
+
+def test_a_gentler_one_has_a_wider_half_width():
+    pit = the_pit(gentle_pit(bowl(120, 180, 60, 2.6), 0.2))
+    assert pit.flags == () and pit.depth_half_width > 0.7
+
+
+def test_a_clear_glint_is_no_dark_point():
+    cone = cv2.GaussianBlur(np.clip(7 - RADIUS / 13, 0, 7), (0, 0), 4)
+    result = darkened(unseen(cone, disc(70) & ~disc(64)), disc(64))
+    assert the_pit(darkened(result, disc(10), 1.8)).flags == ()
+
+
+def test_a_floor_with_no_glint_may_be_the_blur_of_a_cone_s_rim():
+    pit = the_pit(small_pit(2, is_hole=True))
+    assert pit.flags == () and pit.depth_half_width > pit.depth / 2
+    assert the_pit(darkened(small_pit(2, is_hole=True), disc(4), 1.4)).depth_half_width < 0.6
+
+
+def test_in_a_wider_pit_such_a_floor_gives_only_a_bound():
+    pit = the_pit(small_pit(4, is_hole=True, radius_px=21))
+    assert pit.flags == ("unmeasured_floor",) and pit.depth < 2
+
+
+def test_in_a_narrow_pit_clearly_deeper_heights_outrank_the_lamp():
+    result = unseen(8 * np.clip(1 - RADIUS / 20, 0, 1), disc(2, column=194))
+    result.raw_height[119:121, 193:195] = TILTED[120, 194] - 4
+    result.gap[disc(2, column=194)] = Gap.HOLE
+    pit = the_pit(result)
+    assert pit.flags == ("pointed",) and 5 < pit.depth < 8
