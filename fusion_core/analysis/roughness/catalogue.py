@@ -73,6 +73,11 @@ def entry_of(name: str) -> Entry:
     return entry._replace(group="Primary profile") if name in PRIMARY else entry
 
 
+def sibling_of(name: str, ending: str) -> str:
+    """The parameter with that ending, of the same surface or profile."""
+    return name[0].replace("V", "S") + ending
+
+
 def size_of(name: str, value: float) -> float:
     """What an error is large or small beside: the value, or its usual range if it may be 0."""
     size = 100 - value if name[1:] == "mr2" else abs(value)  # the share of the valleys

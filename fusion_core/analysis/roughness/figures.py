@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fusion_core.analysis.findings import Figure
-from fusion_core.analysis.roughness.catalogue import HEADLINE, Kind, entry_of, size_of
+from fusion_core.analysis.roughness.catalogue import HEADLINE, Kind, entry_of, sibling_of, size_of
 from fusion_core.analysis.roughness.filters import Filters
 from fusion_core.analysis.roughness.source import Source
 from fusion_core.analysis.roughness.uncertainty import Doubts
@@ -54,7 +54,7 @@ class Evidence:
         if name not in self.values:
             return "The profile is too short for this L filter; set a shorter one."
         source, kind = self.source, entry_of(name).kind
-        rms_name = name[0].replace("V", "S") + "q"
+        rms_name = sibling_of(name, "q")
         if self.doubts and (reason := self._drowned(rms_name, self.doubts)):
             return reason
         if kind in (Kind.SHAPE, Kind.SPACING) and self.values[rms_name] <= self._rounding:

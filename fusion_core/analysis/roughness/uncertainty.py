@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fusion_core.analysis.roughness.catalogue import Kind, entry_of, size_of
+from fusion_core.analysis.roughness.catalogue import Kind, entry_of, sibling_of, size_of
 from fusion_core.analysis.roughness.filters import Filters, low_passed
 from fusion_core.analysis.roughness.fused import likely_errors
 from fusion_core.analysis.roughness.source import Source
@@ -30,11 +30,15 @@ _LEAST_SHARE = {
     Kind.SLOPE: 0.1,
     Kind.SPACING: 0.15,
 }
+# The highest peak tends to lie just where the error is greatest, and then holds all of it, while a
+# random error that is added seldom strikes there again. So the figures that rest on the peaks and
+# valleys are no surer than this many times the error's own peak to valley, over the texture's.
+_FALSE_PEAKS, _OF_PEAKS = 0.8, (Kind.EXTREME, Kind.SHAPE)
 
 
 class Doubts(NamedTuple):
     half_widths: dict[str, float]  # for 95 %, by name; NaN where a trial did not define the figure
-    noise: dict[str, float]  # the RMS of the error after the filters, as "Sq", "Pq" or "Rq"
+    noise: dict[str, float]  # each figure of the error alone, after the filters
 
 
 def doubts_of(
@@ -66,10 +70,16 @@ def doubts_of(
         variance += changes(blurred.height) ** 2
     if source.gap_share:
         variance += (_GAPS * changes(inpaint(heights, np.isfinite(heights)))) ** 2
-    variance += [(_LEAST_SHARE[entry_of(n).kind] * size_of(n, v)) ** 2 for n, v in values.items()]
     if z_scale := result.checks.get(Quantity.Z_SCALE):
         variance += changes(heights * (1 + (z_scale.uncertainty or 0))) ** 2
     alone = [evaluate(error) for error in (errors if source.line else errors[:1])]
-    names = (name for name in values if name[1:] == "q")
-    noise = {name: float(np.mean([each.get(name, 0) for each in alone])) for name in names}
+    noise = {name: float(np.mean([each.get(name, 0) for each in alone])) for name in values}
+    variance += [(_least_share(n, values, noise) * size_of(n, v)) ** 2 for n, v in values.items()]
     return Doubts(dict(zip(values, np.sqrt(variance).tolist(), strict=True)), noise)
+
+
+def _least_share(name: str, values: dict[str, float], noise: dict[str, float]) -> float:
+    kind, span = entry_of(name).kind, sibling_of(name, "z")
+    if kind in _OF_PEAKS and values[span] > 0:
+        return max(_LEAST_SHARE[kind], _FALSE_PEAKS * noise[span] / values[span])
+    return _LEAST_SHARE[kind]

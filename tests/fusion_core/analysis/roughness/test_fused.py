@@ -138,3 +138,16 @@ def test_waves_that_are_asked_for_and_not_resolved_widen_the_uncertainty():
     ours, true = (figures_of(each, s_filter_um=0, l_filter_um=12)["Sq"] for each in fused(0.5))
     assert 0.05 * true.value < true.value - ours.value < ours.uncertainty
     assert ours.uncertainty > 0.15 * ours.value
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_peaks_that_doubtful_patches_make_are_covered_or_refused(seed):
+    wave = TILTED + 0.4 * np.sin(X / 20)
+    uncertainty = np.float32(0.05 + 0.3 * (roughness(1, seed, grain_px=14) > 1))
+    error = 1.3 * uncertainty * roughness(1, seed + 10, grain_px=10)
+    result = replace(result_of(wave + error), uncertainty=uncertainty)
+    settings = {"s_filter_um": 8, "l_filter_um": 0}
+    ours, true = figures_of(result, **settings), values_of(as_exact(result, wave), **settings)
+    assert ours["Sa"].value
+    for name in ("Sz", "Sp", "Sv", "Sku"):
+        assert ours[name].reason or abs(ours[name].value - true[name]) < ours[name].uncertainty
