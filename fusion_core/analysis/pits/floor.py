@@ -50,8 +50,8 @@ TUNNEL_PX = 3  # the radius of the smallest gap that can hide one
 FLOOR_DEPTH_SHARE = 2 / 3  # what lies deeper than this is floor, and the rest wall
 TIP_DOUBT = 0.65  # a standard uncertainty, as a share of a tip too small to flag
 LARGEST_TIP = 0.6  # µm, or frames; a larger one that the uncertainty does not cover is flagged
-DIMMED_SHARE = 0.85  # of the surface's light; a mirroring wall that hides a tip returns less
 LARGEST_DARK_TIP = 0.3  # a dark point is steep, and the heights show a quarter of what it hides
+DIMMED_SHARE = 0.85  # of the surface's light; a mirroring wall that hides a tip returns less
 
 
 class Floor(NamedTuple):
@@ -76,8 +76,8 @@ def find_floor(depths: DepthMap, outline: Outline, whole: Floor | None = None) -
     pit, region = _PitMaps(depths, outline), outline.region
     by_heights, by_lamp = pit.by_heights(), pit.by_lamp()
     best = _best(by_heights, by_lamp, is_narrow=pit.radius < NARROW_PX)
-    is_dim = by_lamp is not None and pit.radius >= SURE_GLINT_PX and pit.may_be_rim(by_lamp.depth)
-    is_seen = (best is not by_heights and not is_dim) or pit.shows_floor(by_heights)
+    lacks_glint = by_lamp and pit.radius >= SURE_GLINT_PX and pit.may_be_rim(by_lamp.depth)
+    is_seen = (best is not by_heights and not lacks_glint) or pit.shows_floor(by_heights)
     if pit.below_range.any():
         best = max(best, pit.by_range(), key=lambda each: each.bound)
     has_tip = best is by_heights and is_seen and not pit.at_border
@@ -255,6 +255,7 @@ class _PitMaps:
         return Tip() if any(tip) and self._glint(self.evened) > SURE_GLINT_RATIO else tip
 
     def mirrored_tip(self) -> float:
+        """On bare metal, only its glint tells a bowl from a cone."""
         if self.depths.result.uncertainty is None or not self.measured.any():
             return 0
         depth = np.where(self.measured, self.evened, self.depth)[self.mask]

@@ -140,14 +140,11 @@ def test_waves_that_are_asked_for_and_not_resolved_widen_the_uncertainty():
     assert ours.uncertainty > 0.15 * ours.value
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_peaks_that_doubtful_patches_make_are_covered_or_refused(seed):
-    wave = TILTED + 0.4 * np.sin(X / 20)
-    uncertainty = np.float32(0.05 + 0.3 * (roughness(1, seed, grain_px=14) > 1))
-    error = 1.3 * uncertainty * roughness(1, seed + 10, grain_px=10)
-    result = replace(result_of(wave + error), uncertainty=uncertainty)
-    settings = {"s_filter_um": 8, "l_filter_um": 0}
-    ours, true = figures_of(result, **settings), values_of(as_exact(result, wave), **settings)
-    assert ours["Sa"].value
-    for name in ("Sz", "Sp", "Sv", "Sku"):
-        assert ours[name].reason or abs(ours[name].value - true[name]) < ours[name].uncertainty
+def test_no_peaks_that_the_error_of_a_few_patches_could_make_alone():
+    wave, settings = TILTED + 0.6 * np.sin(X / 20), {"s_filter_um": 8, "l_filter_um": 0}
+    patches = sum(bowl(row, column, 18, 1) for row in (60, 180) for column in (63, 188, 314)) > 0
+    sure, doubtful = (
+        figures_of(with_errors(wave, 0.03 + each * patches), **settings) for each in (0, 0.35)
+    )
+    assert sure["Sz"].value and sure["Sku"].value and doubtful["Sa"].value
+    assert (doubtful["Sz"].value, doubtful["Sku"].value) == (None, None)
