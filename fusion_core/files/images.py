@@ -89,7 +89,7 @@ def _is_plain(header: Any) -> bool:
 
 
 def _decode_other(path: Path, colours: int, plain_format: str | None) -> np.ndarray:
-    """imagecodecs is nearly twice as fast as OpenCV, but only for pixels that are shown as stored.
+    """imagecodecs takes down to 0.6 of the time of OpenCV, for pixels that are shown as stored.
 
     It turns no picture upright, and would fill up a JPEG that is cut short.
     """

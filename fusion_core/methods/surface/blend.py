@@ -6,7 +6,6 @@ weights, so their sums are one product of matrices.
 """
 
 import math
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -16,7 +15,7 @@ from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.prepare.frames import INTERPOLATION, Pixels, PreparedFrames
 
-_PIECE = 16_384  # pixels summed at once; their samples stay in the processor's cache
+_PIECE = 24_000  # values summed at once; their samples stay in the processor's cache
 
 
 class Blender:
@@ -43,10 +42,9 @@ class Blender:
         pixels: np.ndarray | None = None,
     ) -> np.ndarray:
         """An array (set of weights, row, column, channel), over `region` or some `pixels` of it."""
-        order, in_order = _sorted(phase.ravel())
-        starts = np.searchsorted(in_order, np.arange(len(self._weights) + 1, dtype=in_order.dtype))
+        order, starts = _sorted(phase.ravel(), len(self._weights))
         wanted = Pixels(order if pixels is None else pixels.take(order), region)
-        sums = self._summed(self._samples(wanted, starts, progress), in_order, starts)
+        sums = self._summed(self._samples(wanted, starts, progress), starts)
         places = np.empty_like(order)
         places[order] = np.arange(len(order))
         return sums.take(places.reshape(phase.shape), axis=1)
@@ -67,28 +65,32 @@ class Blender:
                 progress((index + 1) / len(frames), "Blending")
         return samples
 
-    def _summed(self, samples: np.ndarray, phase: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    def _summed(self, samples: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """An array (set of weights, pixel, channel)."""
         slots, count, channels = samples.shape
         sums = np.empty((self._weights.shape[1], count * channels), np.float32)
-        samples = samples.reshape(slots, -1)
-        for start, stop in pairwise(sorted({*starts.tolist(), *range(0, count, _PIECE)})):
-            piece = np.s_[:, start * channels : stop * channels]
-            values = self._frames.levels.to_unit(samples[piece])
-            np.matmul(self._weights[phase[start]], values, out=sums[piece])
+        for first in range(0, count * channels, _PIECE):
+            piece = np.s_[:, first : first + _PIECE]
+            values = self._frames.levels.to_unit(samples.reshape(slots, -1)[piece])
+            limits = (starts * channels - first).clip(0, _PIECE)
+            for phase in np.flatnonzero(np.diff(limits)).tolist():
+                run = np.s_[:, limits[phase] : limits[phase + 1]]
+                np.matmul(self._weights[phase], values[run], out=sums[piece][run])
         return sums.reshape(-1, count, channels)
 
 
-def _sorted(phase: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The order that sorts the pixels by phase, and their phases in it.
+def _sorted(phase: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The order that sorts the pixels by phase, and where each of `count` phases starts in it.
 
     Sorting numbers that hold both is three times as fast as a stable `argsort`.
     """
     bits = len(phase).bit_length()
-    both = phase.astype(np.uint32 if int(phase.max()).bit_length() + bits < 32 else np.uint64)
+    both = phase.astype(np.uint32 if count.bit_length() + bits < 32 else np.uint64)
     both <<= bits
     both |= np.arange(len(phase), dtype=both.dtype)
     both.sort()
-    return (both & (2**bits - 1)).astype(np.intp), both >> bits
+    starts = np.searchsorted(both, np.arange(count + 1, dtype=both.dtype) << bits)
+    return (both & (2**bits - 1)).astype(np.intp), starts
 
 
 def _phase_limits(phases: np.ndarray, used: np.ndarray, count: int) -> np.ndarray:

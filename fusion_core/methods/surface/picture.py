@@ -11,7 +11,8 @@ from fusion_core.methods.surface.wiener import MARGIN, correction, fit_mix
 from fusion_core.model.progress import Progress, silent
 from fusion_core.model.region import Region
 
-_BLOCK_ROWS = 256  # a frame's part then stays in the processor's cache; fewer would be all margin
+_GREY_ROWS = 384  # of a block: a frame's part then stays in the processor's cache
+_COLOUR_ROWS = 256  # fewer for three channels; each block opens the frames anew and has margins
 _BLOCK_COLUMNS = 2048  # takes the usual cameras' rows whole, which are then read without a copy
 _TILE_PX = 420  # of the filter; a tile's twelve layers stay in the processor's cache
 _ENOUGH_PIXELS = 40_000  # to fit 22 weights
@@ -38,7 +39,7 @@ class SharpPicture:
 
     def make(self, progress: Progress) -> np.ndarray:
         region, shape = self._task.region, self._frames.shape
-        blocks = region.even_tiles(_BLOCK_ROWS, _BLOCK_COLUMNS)
+        blocks = region.even_tiles(_COLOUR_ROWS if len(shape) == 3 else _GREY_ROWS, _BLOCK_COLUMNS)
         image = tiles_in_parallel(self._block, blocks, shape, MARGIN, progress, "Blending")
         return image.reshape(*region.shape, *shape[2:])
 

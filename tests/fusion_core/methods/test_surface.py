@@ -246,6 +246,6 @@ def test_maps_that_overflow_to_disk_give_the_same_result(monkeypatch):
 def test_a_very_large_frame_is_blended_in_blocks_without_a_seam(monkeypatch):
     frames = rendered("pit").frames
     at_once = fuse(frames).image.astype(int)
-    monkeypatch.setattr(picture, "_BLOCK_ROWS", 100)
+    monkeypatch.setattr(picture, "_GREY_ROWS", 100)
     monkeypatch.setattr(picture, "_BLOCK_COLUMNS", 150)
     assert np.abs(fuse(frames).image - at_once).max() <= 1
