@@ -61,7 +61,7 @@ def all_in_parallel[Item, Answer](
             waiting.clear()  # so that an error stops the other threads too
 
     with ThreadPoolExecutor(WORKERS) as pool:
-        others = [pool.submit(take_turns) for _ in range(WORKERS - 1)]
+        others = [pool.submit(take_turns) for _ in range(min(WORKERS, len(waiting)) - 1)]
         take_turns()
         for other in others:
             other.result()

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from fusion_core.imaging.morphology import distance_to, square
+from fusion_core.imaging.smoothing import rise_along
 
 # In focus widths. Levels closer than the first merge into one peak. A rise beyond the second, over
 # seven cells, is a steep wall or a cliff and no ledge.
@@ -36,5 +37,5 @@ def borrowed_from_edge(cliffs: np.ndarray, log_energy: np.ndarray) -> np.ndarray
     if not cliffs.any():
         return cliffs
     distance = distance_to(cliffs)
-    rise = np.multiply(np.gradient(log_energy), np.gradient(distance)).sum(axis=0)
+    rise = rise_along(log_energy, distance)
     return (distance <= _BLEED_CELLS) & (rise > _BLEED_NATS)

@@ -5,6 +5,7 @@ import numpy as np
 
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.morphology import dilate, distance_to, erode, nearest_known
+from fusion_core.parallel import both
 
 _COPIED_CELLS = 2.5  # beside a cliff, a smooth fill would pass through the frames between its sides
 _ENCLOSED = 0.8  # of a gap; a pit's wall is seldom measured all the way round
@@ -21,7 +22,8 @@ def fill_gaps(position: np.ndarray, known: np.ndarray) -> np.ndarray:
         return position
     if not known.any():
         return np.full_like(position, np.median(position))
-    return inpaint(nearest_known(position, known), distance_to(known) < _COPIED_CELLS)
+    nearest, distance = both(lambda: nearest_known(position, known), lambda: distance_to(known))
+    return inpaint(nearest, distance < _COPIED_CELLS)
 
 
 def carry_outside(outside: np.ndarray, found: np.ndarray) -> np.ndarray:

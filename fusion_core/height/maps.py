@@ -95,23 +95,25 @@ def make_maps(
 
     progress(0.6, "Smoothing heights")
     (raw, smooth, edges), (grey, light, holes) = both(heights, light_and_holes)
-    uncertainty = standard_uncertainty(
-        curves, raw, smooth, found, window_cells, edges, light, shaken
-    )
-    uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
     position = np.where(outside, coarse, smooth.position.clip(0, last))
 
     progress(0.9, "Smoothing heights")
     # The edge of a wide gap may be that of a cliff whose other side is unseen.
     gap_edge = dilate(gaps.wide(~found | (outside != 0)) & ~found & ~unseen, 2)
     barred = occlusion.possibly_occluded | (outside != 0) | unseen
-    found |= gaps.bridgeable(found, barred, smooth.curvature, light)
-    position = gaps.fill_gaps(position, found)
+    known = found | gaps.bridgeable(found, barred, smooth.curvature, light)
+    position = gaps.fill_gaps(position, known)
     in_view, just_in_view = within_view(position, curves.visible)
     cliffs = find_cliffs(in_view, tolerance)
     two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
-    measured = without_specks(found & (outside == 0) & (in_view == position) & ~two_levels)
-    floors = find_floors(curves, brightness, in_view, light, measured)
+    measured = without_specks(known & (outside == 0) & (in_view == position) & ~two_levels)
+    floors, uncertainty = both(
+        lambda: find_floors(curves, brightness, in_view, light, measured),
+        lambda: standard_uncertainty(
+            curves, raw, smooth, found, window_cells, edges, light, shaken
+        ),
+    )
+    uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
@@ -144,14 +146,15 @@ def _detect(
     """Find which cells have a focus, and about where."""
     peaks, dazzled = choose_peaks(curves, brightness, white)
     progress(0.3, "Finding heights")
-    reliable = reliable_peak_mask(peaks, curves)
-    unseen = unseen_at_focus(curves, peaks.position)
+    reliable, (unseen, glints) = both(
+        lambda: reliable_peak_mask(peaks, curves),
+        lambda: (unseen_at_focus(curves, peaks.position), find_glints(brightness, white)),
+    )
     occlusion = find_occlusion(curves, peaks, reliable, dilate(unseen | curves.foreign, 2))
     own_peak = reliable & ~unseen & ~occlusion.possibly_occluded
     position, significance, window_cells = estimate_at_coarser_scales(
         curves, occlusion, reliable, unseen | dazzled, part(progress, 0.5, 1)
     )
-    glints = find_glints(brightness, white)
     own_peak &= ~glints.spoiled
     significance[glints.spoiled] = 0
     significance[glints.middles] = _GLINT_SIGNIFICANCE

@@ -15,7 +15,8 @@ from fusion_core.height.peaks import Peaks, find_peaks, highest
 from fusion_core.height.reliability import without_specks
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.morphology import dilate, distance_to, erode, square
-from fusion_core.imaging.smoothing import blur
+from fusion_core.imaging.smoothing import blur, rise_along
+from fusion_core.parallel import both
 
 _REACH_CELLS = 20  # the blur's radius at the station under a drop of 50 µm
 _EDGE_LOG_LOSS = 0.7  # half of the energy: a little short of the edge
@@ -47,8 +48,11 @@ def find_occlusion(
 
     # The smooth surface's edge is sharp at its own height, so a line of cells has both peaks.
     apart = _APART_SHOULDERS * curves.shoulder
-    second = _second_peaks(curves, peaks, apart)
-    lower = inpaint(peaks.position, reliable & (texture > unblocked - _EDGE_LOG_LOSS))
+    in_open = reliable & (texture > unblocked - _EDGE_LOG_LOSS)
+    second, (lower, distance) = both(
+        lambda: _second_peaks(curves, peaks, apart),
+        lambda: (inpaint(peaks.position, in_open), distance_to(smooth)),
+    )
     first_is_lower = np.abs(peaks.position - lower) < apart
     second_is_lower = ~first_is_lower & (np.abs(second.position - lower) < apart)
     lower_top = blur(np.where(second_is_lower, second.top, peaks.top), 1)
@@ -59,13 +63,12 @@ def find_occlusion(
     swap = outline & first_is_lower
     merged = Peaks(*(np.where(swap, new, old) for new, old in zip(second, peaks, strict=True)))
 
-    distance = distance_to(smooth)
     outline_distance = cv2.dilate(np.where(outline, distance, 0), square(_REACH_CELLS // 2))
     within_outline = distance < outline_distance - 1
     lower_only = fading & first_is_lower & ~outline
     occluded = lower_only & within_outline
     level = np.abs(peaks.position - lower) < curves.tolerance / 2
-    gain_outwards = np.multiply(np.gradient(blur(lower_top, 1)), np.gradient(distance)).sum(axis=0)
+    gain_outwards = rise_along(blur(lower_top, 1), distance)
     loss_grows_to_edge = gain_outwards > _LOSS_PER_CELL
     faded = lower_only & level & loss_grows_to_edge & (loss > _OCCLUDED_LOG_LOSS)
     return Occlusion(merged, outline, occluded, occluded | faded)

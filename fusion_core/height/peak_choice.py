@@ -8,6 +8,7 @@ from fusion_core.height.peaks import Peaks, find_peaks, highest
 from fusion_core.imaging.morphology import dilate, erode
 from fusion_core.imaging.planes import Planes
 from fusion_core.imaging.smoothing import weighted_mean
+from fusion_core.parallel import both
 
 _GLARE_CELLS = 4  # how far beyond a saturated area its blurred edge still outshines a texture
 _TIED_NATS = 1.0  # an end of the stack needs nearly three times the energy of a whole peak
@@ -23,9 +24,12 @@ def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> tuple
 
     Grey levels from `white` up are saturated.
     """
-    index = _preferring_whole_peaks(curves, highest(curves.pooled, curves.visible))
+    index, glare = both(
+        lambda: _preferring_whole_peaks(curves, highest(curves.pooled, curves.visible)),
+        lambda: _glare(brightness, white),
+    )
     dazzled = np.zeros(index.shape, bool)
-    if glare := _glare(brightness, white):
+    if glare:
         cells = np.flatnonzero(glare.around(index, (0,))[0])
         clear_index, is_clear = _highest_clear_peak(curves, glare, cells)
         index.ravel()[cells[is_clear]] = clear_index[is_clear]

@@ -13,6 +13,7 @@ from fusion_core.height.energies import Energies
 from fusion_core.height.focus_measure import from_log
 from fusion_core.imaging.morphology import square
 from fusion_core.imaging.smoothing import blur
+from fusion_core.parallel import all_in_parallel
 
 _FLANK_SPREADS = 1.2  # where a painted texture changes fastest
 _FAR_FLANKS = 4  # where only noise is left
@@ -63,10 +64,12 @@ def find_relief(energies: Energies, middle: np.ndarray, spread: float) -> Relief
         far = np.float32(_FAR_WEIGHT) * blur(votes, _FAR_CELLS)
         return blur(votes, _NEAR_CELLS) + far + np.float32(_FIELD_WEIGHT * votes.mean() + 1e-9)
 
-    at_centre = pooled(centre - noise) - np.float32(1e-9)
-    strongest = np.maximum(at_centre, pooled(flanks - noise))
-    share = at_centre / (strongest + np.float32(_NOISE_MARGIN) * pooled(noise))
-    rate = at_centre / pooled(contrast)
+    at_centre, at_flanks, of_noise, of_contrast = all_in_parallel(
+        pooled, (centre - noise, flanks - noise, noise, contrast)
+    )
+    at_centre -= np.float32(1e-9)
+    share = at_centre / (np.maximum(at_centre, at_flanks) + np.float32(_NOISE_MARGIN) * of_noise)
+    rate = at_centre / of_contrast
     by_share = (share - _PAINTED_SHARE) / (_RELIEF_SHARE - _PAINTED_SHARE)
     by_rate = (rate - _PAINTED_RATE) / (_RELIEF_RATE - _PAINTED_RATE)
     roughness = 1 / (1 + (rate / _MIRROR_RATE) ** 4)

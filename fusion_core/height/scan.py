@@ -17,7 +17,7 @@ from fusion_core.imaging.pixels import luminance, usual_range, workable
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress, counting
 from fusion_core.model.stack import Stack
-from fusion_core.parallel import all_in_parallel
+from fusion_core.parallel import all_in_parallel, both
 from fusion_core.prepare.hot_pixels import Spikes, mended
 from fusion_core.prepare.margins import picture_outline
 from fusion_core.prepare.shading import shading_gain
@@ -63,7 +63,9 @@ class Scan:
             )
 
         scan, tick = cls(stack.flat), counting(progress, len(stack), "Reading frames")
-        scan._begin(stack[0])
+        both(
+            lambda: scan._begin(stack[0]), lambda: stack[-1]
+        )  # which is decoded meanwhile, and kept
         for each in all_in_parallel(digest, range(len(stack))):
             scan._keep(each)
         return scan

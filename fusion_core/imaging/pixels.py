@@ -6,6 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fusion_core.parallel import all_in_parallel
+
 # Data that spans less than this share of its highest value would get under 32 of 256 grey levels.
 MIN_SPAN_SHARE = 1 / 8
 MAX_UNIT_FLOAT = 2  # floats below this are on a scale of 0..1, which filters overshoot a little
@@ -45,12 +47,17 @@ class Levels(NamedTuple):
 
     def from_unit(self, unit: np.ndarray, dtype: np.dtype) -> np.ndarray:
         image = np.empty(unit.shape, dtype)
-        strips = unit.size // _STRIP_VALUES + 1
-        for source, target in zip(*(np.array_split(a, strips) for a in (unit, image)), strict=True):
+
+        def convert(strip: tuple[np.ndarray, np.ndarray]) -> None:
+            source, target = strip
             values = source * np.float32(self.white - self.black) + np.float32(self.black)
             if dtype.kind != "f":
                 np.rint(values, out=values).clip(np.iinfo(dtype).min, np.iinfo(dtype).max, values)
             target[:] = values
+
+        count = unit.size // _STRIP_VALUES + 1
+        strips = zip(np.array_split(unit, count), np.array_split(image, count), strict=True)
+        all_in_parallel(convert, strips)
         return image
 
 

@@ -10,9 +10,12 @@ from typing import Any
 import cv2
 import numpy as np
 
+from fusion_core.parallel import all_in_parallel
+
 _MEMORY_BYTES = 60_000_000  # holds 100 half-size frames of the station; more go to a file
 _FEWEST_PLANES = 32  # large frames come in short stacks, and a file would make their maps slow
 _MOST_PLANES = 8192  # more than a stack has frames; it keeps tiny maps from reserving all that
+_RUN_POINTS = 35_000  # gathered at once; their indices stay in the processor's cache
 
 
 class Planes:
@@ -82,17 +85,22 @@ class Planes:
 
     def around(self, index: np.ndarray, offsets: Sequence[int]) -> np.ndarray:
         """For each offset, the map of each point's value in the plane nearest `index + offset`."""
-        index = index.astype(np.int16)
+        index = index.astype(np.int16, order="C")
         values = np.empty((len(offsets), *self.shape), self.dtype)
         if self._slots_used > len(self._memory):
             self._gather_by_plane(index, offsets, values)
             return values
-        points = np.arange(index.size).reshape(index.shape)
-        starts = np.array(self._slots) * index.size
-        for value, offset in zip(values, offsets, strict=True):
-            self._memory.take(
-                starts.take(index + offset, mode="clip") + points, out=value, mode="clip"
-            )
+        starts, by_point = np.array(self._slots) * index.size, values.reshape(len(offsets), -1)
+
+        def gather(first: int) -> None:
+            run = slice(first, min(first + _RUN_POINTS, index.size))
+            numbers, points = index.ravel()[run].astype(np.intp), np.arange(run.start, run.stop)
+            for value, offset in zip(by_point, offsets, strict=True):
+                places = starts.take(numbers + offset, mode="clip")
+                places += points
+                self._memory.take(places, out=value[run], mode="clip")
+
+        all_in_parallel(gather, range(0, index.size, _RUN_POINTS))
         return values
 
     def _gather_by_plane(

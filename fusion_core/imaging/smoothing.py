@@ -5,6 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fusion_core.parallel import all_in_parallel
+
 SIGMA_PER_CUTOFF = 0.18739  # √(ln 2 / 2) / π: the Gaussian then passes half of that wavelength
 _RIDGE = 0.01  # added to the variance of the positions, so that points on one line still fit
 _WIDEST_SIGMA = 3.0  # a wider blur is done at half the size, which is faster and hardly differs
@@ -34,6 +36,12 @@ def laplacian(plane: np.ndarray) -> np.ndarray:
     return cv2.Laplacian(extended(plane, 1), -1)[1:-1, 1:-1]
 
 
+def rise_along(plane: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """How fast `plane` rises in the direction in which a map of `distance` grows."""
+    (down, across), (away_down, away_across) = all_in_parallel(np.gradient, (plane, distance))
+    return down * away_down + across * away_across
+
+
 def sharpening(plane: np.ndarray, variance: float, limit: float) -> np.ndarray:
     """What to add to undo a blur of this `variance`, to first order.
 
@@ -58,19 +66,26 @@ def local_planes(values: np.ndarray, weight: np.ndarray, sigma: float) -> LocalP
 
     # The residual is a small difference of large moments, so only those need double precision.
     exact = weight.astype(float) * values
-    exact_total = moment(weight.astype(float), 0, 0) + 1e-12
-    exact_mean = moment(exact, 0, 0) / exact_total
-    exact_variance = moment(exact * values, 0, 0) / exact_total - exact_mean**2
+    exact_total, sum_z, sum_zz = all_in_parallel(
+        lambda plane: moment(plane, 0, 0), (weight.astype(float), exact, exact * values)
+    )
+    exact_total += 1e-12
+    exact_mean = sum_z / exact_total
+    exact_variance = sum_zz / exact_total - exact_mean**2
     weight, weighted, total, mean_z, cov_zz = (
         each.astype(np.float32) for each in (weight, exact, exact_total, exact_mean, exact_variance)
     )
-    mean_x = moment(weight, 1, 0) / total
-    mean_y = moment(weight, 0, 1) / total
-    cov_xx = moment(weight, 2, 0) / total - mean_x**2 + _RIDGE
-    cov_yy = moment(weight, 0, 2) / total - mean_y**2 + _RIDGE
-    cov_xy = moment(weight, 1, 1) / total - mean_x * mean_y
-    cov_xz = moment(weighted, 1, 0) / total - mean_x * mean_z
-    cov_yz = moment(weighted, 0, 1) / total - mean_y * mean_z
+
+    def means(plane: np.ndarray, *powers: tuple[int, int]) -> list[np.ndarray]:
+        return all_in_parallel(lambda x_and_y: moment(plane, *x_and_y) / total, powers)
+
+    mean_x, mean_y, xx, yy, xy = means(weight, (1, 0), (0, 1), (2, 0), (0, 2), (1, 1))
+    xz, yz = means(weighted, (1, 0), (0, 1))
+    cov_xx = xx - mean_x**2 + _RIDGE
+    cov_yy = yy - mean_y**2 + _RIDGE
+    cov_xy = xy - mean_x * mean_y
+    cov_xz = xz - mean_x * mean_z
+    cov_yz = yz - mean_y * mean_z
     determinant = cov_xx * cov_yy - cov_xy**2
     slope_x = (cov_xz * cov_yy - cov_yz * cov_xy) / determinant
     slope_y = (cov_yz * cov_xx - cov_xz * cov_xy) / determinant

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from fusion_core.model.region import Region
+from fusion_core.parallel import all_in_parallel
 from fusion_core.prepare.frames import PreparedFrames
 
 _BLOCK = 16  # pixels a side: enough for a variance within about 15 %, and often free of detail
@@ -40,8 +41,13 @@ def measure_noise(frames: PreparedFrames) -> list[Noise]:
     rows, columns = frames.shape[:2]
     tops = np.unique(np.linspace(0, rows - _BLOCK, _STRIPS).astype(int))
     strip = Region(0, 0, _BLOCK, min(columns, _WIDEST_STRIP) // _BLOCK * _BLOCK)
-    blocks = []
-    for index in np.unique(np.linspace(0, len(frames) - 2, _PAIRS).astype(int)):
+
+    def block_means(values: np.ndarray) -> np.ndarray:
+        """An array (block, channel)."""
+        rows = values.reshape(len(tops), _BLOCK, -1)[:, 1:-1].mean(axis=1)
+        return rows.reshape(len(tops) * strip.right // _BLOCK, _BLOCK, -1).mean(axis=1)
+
+    def measure(index: int) -> list[np.ndarray]:
         # One strip below the other; the filter mixes only their outer rows, which do not count.
         pair = [
             np.vstack([still.read(k, strip.shifted(top, 0)) for top in tops])
@@ -49,10 +55,10 @@ def measure_noise(frames: PreparedFrames) -> list[Noise]:
         ]
         fine = [cv2.sepFilter2D(one, -1, _FINEST, _FINEST) for one in pair]
         maps = pair[0], (fine[0] - fine[1]) ** 2 / 2, fine[0] ** 2, fine[1] ** 2
-        tiled = np.reshape(maps, (4, len(tops), _BLOCK, strip.right // _BLOCK, _BLOCK, -1))
-        means = tiled[:, :, 1:-1].mean(axis=2).mean(axis=3)
-        blocks.append(means.reshape(4, -1, means.shape[-1]))
-    channels = np.concatenate(blocks, axis=1).transpose(2, 0, 1)
+        return [block_means(each) for each in maps]
+
+    firsts = np.unique(np.linspace(0, len(frames) - 2, _PAIRS).astype(int)).tolist()
+    channels = np.concatenate(all_in_parallel(measure, firsts), axis=1).transpose(2, 0, 1)
     return [_fit_poisson_gaussian(*channel) for channel in channels]
 
 
