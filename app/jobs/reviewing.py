@@ -4,21 +4,21 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from app.jobs.fusing import StackOptions, open_stack
 from fusion_core.errors import InputError
 from fusion_core.files.images import is_picture, read_image
 from fusion_core.files.ordering import order_frames, pick_frames
+from fusion_core.files.placing import LeaveOut
 from fusion_core.files.series import ChoiceNeeded
+from fusion_core.files.stacks import read_stack
 from fusion_core.imaging.pixels import Levels, fitted, to_display
 from fusion_core.model.calibration import Calibration
-from fusion_core.model.frame_cache import FrameCache
+from fusion_core.model.progress import Progress
 from fusion_core.model.stack import MAX_FRAMES, Reason, Source, Stack
 
 _OVERSAMPLING = 4  # pixels a side that are averaged into one of a thumbnail; more would not show
@@ -44,26 +44,26 @@ class Reader:
         # Of the last reading, as a `Stack` has them. After an error, as far as it got.
         self.choice: dict[str, int] = {}
         self.choices: dict[str, tuple[str, ...]] = {}
-        self._decoded_choice: dict[str, int] | None = None
-        self._decoded = FrameCache(0)
-        self._loaders: dict[str, Loader] = {}  # by the frame's name
+        self._last: Stack | None = None
+        self._sources: dict[str, Source] = {}  # of every frame that a reading has had, by name
 
-    def read(self, options: StackOptions) -> Stack:
+    def read(self, choice: dict[str, int], leave_out: LeaveOut, progress: Progress) -> Stack:
         """Where a choice is needed and not given, it takes the first on offer."""
-        stack = self._open(options)
-        if stack.choice != self._decoded_choice:
-            self._decoded_choice, self._loaders = stack.choice, {}
-            self._decoded = FrameCache(len(stack) + len(stack.left_out))
-        self._decoded.get(stack.frames[0].number, partial(stack.__getitem__, 0))
-        stack.frames = [self._shared(frame) for frame in stack.frames]
+        stack = self._open(choice, leave_out, progress)
+        if self._last and self._last.choice == stack.choice:
+            stack.cache = self._last.cache
+        else:
+            self._sources = {}
+        self._last = stack
+        self._sources |= {frame.name: frame for frame in stack.frames}
         return stack
 
-    def _open(self, options: StackOptions) -> Stack:
-        self.choice = options.choice
+    def _open(self, choice: dict[str, int], leave_out: LeaveOut, progress: Progress) -> Stack:
+        self.choice = choice
         self.choices = {axis: names for axis, names in self.choices.items() if axis in self.choice}
         while True:
             try:
-                stack = open_stack(self.paths, replace(options, choice=self.choice))
+                stack = read_stack(self.paths, self.choice, leave_out, progress)
             except ChoiceNeeded as needed:
                 self.choice = self.choice | {needed.axis: 1}
                 self.choices = self.choices | {needed.axis: needed.names}
@@ -71,9 +71,9 @@ class Reader:
                 self.choice, self.choices = stack.choice, stack.choices
                 return stack
 
-    def _shared(self, frame: Source) -> Source:
-        load = partial(_view, self._decoded, frame)
-        return frame._replace(load=self._loaders.setdefault(frame.name, load))
+    def _loader(self, stack: Stack, name: str) -> Loader | None:
+        source = self._sources.get(name)
+        return partial(stack.decoded, source) if source else _file_loader(name)
 
     def tiles(self, stack: Stack) -> list[Tile]:
         """In focus order. A frame that is left out stays beside those it was saved between."""
@@ -94,7 +94,7 @@ class Reader:
             return places[sign * numbers[before - 1]] if before else -1, sign * tile.number
 
         others = [
-            Tile(name, number, self._loaders.get(name) or _file_loader(name), reason=reason)
+            Tile(name, number, self._loader(stack, name), reason=reason)
             for name, reason, number in stack.left_out
             if reason is not Reason.REPEAT  # a video may have hundreds; its warning names them
         ]
@@ -110,11 +110,6 @@ class Reader:
                 names = map(str, order_frames(files).paths)
                 return [Tile(name, load=_file_loader(name)) for name in names]
         return []
-
-
-def _view(decoded: FrameCache, frame: Source) -> np.ndarray:
-    """A view, so that the stack does not keep a second copy."""
-    return decoded.get(frame.number, frame.load).view()
 
 
 def _file_loader(name: str) -> Loader | None:

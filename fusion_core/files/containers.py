@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
 from fusion_core.files.series import Series, focus_axes
+from fusion_core.model.progress import Progress, silent
 
 
 class Container(NamedTuple):
@@ -46,13 +47,14 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in _VIDEO_SUFFIXES
 
 
-def describe(path: Path) -> list[Series]:
+def describe(path: Path, progress: Progress = silent) -> list[Series]:
     """From the headers; only a video has to be decoded."""
     container = next(one for one in CONTAINERS if path.suffix.lower() in one.suffixes)
     with tiff.decoding(path):
         _check_start(path, container)
         try:
-            return import_module(container.reader).describe(path)
+            reader = import_module(container.reader)
+            return reader.describe(path, progress) if is_video(path) else reader.describe(path)
         except MemoryError:
             if is_video(path):
                 raise

@@ -16,7 +16,7 @@ from fusion_core.files.name_lengths import (
     with_decimal_points,
     without_lengths,
 )
-from fusion_core.files.name_times import HALF_OF_DAY, find_times
+from fusion_core.files.name_times import HALF_OF_DAY, find_times, round_the_clock
 from fusion_core.model.notes import warning
 
 _NUMBER = re.compile(r"([-+−]?\d+(?:[.,]\d+)?)")
@@ -33,7 +33,8 @@ class FrameOrder(NamedTuple):
     steps: list[float]  # from the first frame; empty where the names do not tell
     warnings: list[str]
     lengths: Lengths | None = None  # the Z in the names, in the order of `paths`
-    by_length: bool = False  # whether nothing else in the names tells one frame from the next
+    # Whether only numbers of 0 or less tell the frames apart, so that either end may be the first.
+    is_below_zero: bool = False
 
 
 class _Field(NamedTuple):
@@ -77,7 +78,7 @@ def order_frames(paths: Sequence[Path]) -> FrameOrder:
         if len(set(lengths.um)) < len(paths):
             _check_one_series(ordered, [f for f in varying if f.values != lengths.um])
         lengths = lengths._replace(um=[lengths.um[k] for k in ranks])
-        return FrameOrder(ordered, [], [], lengths, by_length=len(varying) == 1)
+        return FrameOrder(ordered, [], [], lengths, len(varying) == 1 and max(lengths.um) <= 0)
     counters = [field for field in varying if field.texts]
     numbers = [counters[0].values[k] for k in ranks] if counters else []
     if counters and len(set(numbers)) == len(paths) and numbers == sorted(numbers):
@@ -86,6 +87,9 @@ def order_frames(paths: Sequence[Path]) -> FrameOrder:
         if order.steps and _are_pauses(ordered[0], texts[0], numbers):
             return _one_step_apart(ordered, numbers)
         z = find_bare_z([path.stem.casefold() for path in order.paths])
+        if len(varying) == 1 and numbers[-1] <= 0:  # `z_0, z_-1 ...` are heights
+            heights = z._replace(upward=1) if z and z.um == numbers else None
+            return order._replace(lengths=heights, is_below_zero=True)
         has_own_z = z and _spacing(z.um) != _spacing(numbers)
         return FrameOrder(order.paths, [], [], z) if has_own_z else order
     if varying[0].texts and len(set(varying[0].values)) < len(paths):
@@ -225,7 +229,10 @@ def _spaced(paths: list[Path], numbers: list[Fraction], digits: int) -> FrameOrd
         return FrameOrder(paths[start:] + paths[:start], [], [])
     crosses_a_hundred = numbers[0] // 100 != numbers[-1] // 100
     if digits >= 4 and crosses_a_hundred and all(number % 100 < 60 for number in numbers):
-        return FrameOrder(paths, [], [])  # the time of day, which skips from 59 to 100
+        # The time of day, which skips from 59 to 100.
+        times = round_the_clock([60 * (number // 100) + number % 100 for number in numbers])
+        start = times.index(min(times)) if times and digits == 4 else 0
+        return FrameOrder(paths[start:] + paths[:start], [], [])
     stride = _stride(numbers)
     if stride is None or numbers[-1] - numbers[0] > 2 * len(numbers) * stride:
         return _one_step_apart(paths, numbers)

@@ -12,6 +12,7 @@ import numpy as np
 from fusion_core.errors import InputError
 from fusion_core.files.name_lengths import Lengths
 from fusion_core.model.calibration import Calibration, Origin
+from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.notes import disagreement, warning
 from fusion_core.model.stack import LeftOut, Reason, Source, Stack, check_count, is_a_step
 from fusion_core.model.video import Video
@@ -115,7 +116,9 @@ def place_frames(
         steps = [counted[k] - counted[kept[0]] if counted else k - kept[0] for k in kept]
         origins |= {"z": Origin.NUMBERS} if counted else {}
     check_count(name, len(kept))
-    stack = Stack([frames[k] for k in kept], scale, steps, warnings=tuple(notes), video=video)
+    cache = video.cache if video else FrameCache()
+    stack = Stack([frames[k] for k in kept], scale, steps, video=video, cache=cache)
+    stack.warnings = tuple(notes)
     stack.origins, stack.left_out, stack.leave_out = origins, tuple(left_out), tuple(leave_out)
     return stack
 

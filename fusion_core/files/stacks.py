@@ -21,22 +21,25 @@ from fusion_core.files.tiff_scale import scale_of
 from fusion_core.files.tiff_z import files_z
 from fusion_core.model.calibration import Calibration, Origin
 from fusion_core.model.notes import warning
+from fusion_core.model.progress import Progress, silent
 from fusion_core.model.stack import LeftOut, Reason, Source, Stack, check_count
 
 _NOT_FRAMES = {*results.FILES, captures.FLAT}
 
 
 class _Wanted(NamedTuple):
-    """Which frames the user asks for."""
+    """Which frames the user asks for, and the hook of the call."""
 
     choice: Mapping[str, int]
     leave_out: LeaveOut
+    progress: Progress
 
 
 def read_stack(
     path: StrPath | Sequence[StrPath],
     choice: Mapping[str, int] | None = None,
     leave_out: LeaveOut = (),
+    progress: Progress = silent,
 ) -> Stack:
     """Open a stack. Its frames are read only when they are indexed.
 
@@ -50,6 +53,8 @@ def read_stack(
     leave_out
         Frames not to use: numbers from 1, in the order of the pages or names, or file names.
         The other frames keep their Z.
+    progress
+        Called while a video is decoded, which it can cancel by raising `Cancelled`.
 
     Raises
     ------
@@ -60,7 +65,7 @@ def read_stack(
     for one in paths:
         if not one.exists():
             raise InputError(f"{one} does not exist.")
-    wanted = _Wanted(choice or {}, leave_out)
+    wanted = _Wanted(choice or {}, leave_out, progress)
     stack = _read_path(paths[0], wanted) if len(paths) == 1 else _read_files(paths, wanted)
     for axis, number in wanted.choice.items():
         if stack.choice.get(axis, 1) != number:
@@ -78,11 +83,11 @@ def _read_path(path: Path, wanted: _Wanted) -> Stack:
 
 def _read_folder(folder: Path, wanted: _Wanted) -> Stack:
     if results.holds_result(folder):
-        return _read_sources(folder, wanted.leave_out)
+        return _read_sources(folder, wanted)
     return _read_raw(folder, wanted)
 
 
-def _read_sources(folder: Path, leave_out: LeaveOut) -> Stack:
+def _read_sources(folder: Path, wanted: _Wanted) -> Stack:
     """A result's stack, with the calibration that the result was given."""
     record = results.read_record(folder)
     sources = [Path(source) for source in record["sources"]]
@@ -90,7 +95,7 @@ def _read_sources(folder: Path, leave_out: LeaveOut) -> Stack:
         sources = [folder]
     if gone := [source for source in sources if not source.exists()]:
         raise InputError(f"{folder} was made from {gone[0]}, which is no longer there.")
-    wanted = _Wanted(record["choice"], leave_out or record["leave_out"])
+    wanted = _Wanted(record["choice"], wanted.leave_out or record["leave_out"], wanted.progress)
     stack = _read_raw(sources[0], wanted) if sources[0].is_dir() else read_stack(sources, *wanted)
     place_as_recorded(stack, record)
     stack.corrections = record["corrections"]
@@ -169,7 +174,7 @@ def _read_one_file(path: Path, wanted: _Wanted) -> Stack:
 
 def _read_container(path: Path, wanted: _Wanted) -> Stack:
     with tiff.decoding(path):
-        chosen = choose_planes(path, containers.describe(path), wanted.choice)
+        chosen = choose_planes(path, containers.describe(path, wanted.progress), wanted.choice)
     series, z = chosen.series, [plane.z_um for plane in chosen.planes]
     positions = recorded(z, Origin.METADATA, in_um=series.z_in_um, is_height=series.z_is_height)
     scale = Calibration(series.pixel_um, series.step_um)
@@ -192,7 +197,7 @@ def _read_files(given: Sequence[Path], wanted: _Wanted) -> Stack:
     if is_picture(paths[0]):
         stack = _placed(order, wanted.leave_out)
     else:
-        stack = read_plane_files(order, *wanted)
+        stack = read_plane_files(order, wanted.choice, wanted.leave_out)
     stack.paths = tuple(str(path.resolve()) for path in order.paths)
     if not stack.is_picture:
         stack.warnings = (*order.warnings, *stack.warnings)
@@ -213,7 +218,5 @@ def _placed(order: FrameOrder, leave_out: LeaveOut) -> Stack:
     ]
     positions = files_z(paths, skipped) + in_names(order.lengths)
     stack = place_frames(name, frames, scale_of(first), positions, leave_out, order.steps)
-    # `z_0um, z_-1um ...` are surely heights, and may have been taken from either end.
-    is_below_zero = order.lengths is not None and max(order.lengths.um) <= 0
-    stack.reversible = order.by_length and is_below_zero and bool(stack.calibration.bottom_up)
+    stack.reversible = order.is_below_zero and stack.calibration.bottom_up is not False
     return stack

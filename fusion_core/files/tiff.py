@@ -15,6 +15,7 @@ from tifffile import PHOTOMETRIC
 
 from fusion_core.errors import InputError
 from fusion_core.files.stored import StrPath, atomic
+from fusion_core.model.progress import Cancelled
 from fusion_core.model.stack import check_size
 
 SUFFIXES = {".tif", ".tiff", ".btf", ".tf8"}
@@ -26,7 +27,7 @@ def decoding(path: Path | str) -> Iterator[None]:
     """Decoders raise errors of every type on a broken file; name the file instead."""
     try:
         yield
-    except InputError, MemoryError:
+    except InputError, MemoryError, Cancelled:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
@@ -35,10 +36,10 @@ def decoding(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path} is cut short, damaged or not a picture ({cause}).") from error
 
 
-def full_pages(file: tifffile.TiffFile) -> list[Any]:
-    """The pages that are pictures, not thumbnails."""
-    pages: list[Any] = list(file.pages)
-    return [page for page in pages if not page.keyframe.is_reduced]
+def full_pages(file: tifffile.TiffFile, most: int | None = None) -> list[Any]:
+    """The pages that are pictures, not thumbnails. Only so many are read."""
+    pictures = (page for page in file.pages if not page.keyframe.is_reduced)
+    return list(itertools.islice(pictures, most))
 
 
 def is_plain(page: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -18,23 +19,25 @@ from fusion_core.files.video_length import check_whole
 from fusion_core.files.video_repeats import find_pictures
 from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.notes import warning
+from fusion_core.model.progress import Progress, counting, silent
 from fusion_core.model.stack import Source
 from fusion_core.model.video import Video
 from fusion_core.parallel import in_parallel
 
+_STEP = "Reading the video"
 _UNEVEN = 1.75  # times the usual interval; changing a frame rate gives less, a lost frame more
 
 # The window opens a stack again after each change of its options.
 _in_use: WeakValueDictionary[tuple[Path, int, int], _Frames] = WeakValueDictionary()
 
 
-def describe(path: Path) -> list[Series]:
+def describe(path: Path, progress: Progress = silent) -> list[Series]:
     status = path.stat()
     key = path, status.st_size, status.st_mtime_ns
-    frames = _in_use[key] = _in_use.get(key) or _Frames(path)
+    frames = _in_use[key] = _in_use.get(key) or _Frames(path, progress)
 
     def plane(at: Mapping[str, int]) -> Source:
-        return Source(f"{path}, frame {at[TIME] + 1}", partial(frames.load, at[TIME]))
+        return frames.source(at[TIME])
 
     video = frames.video
     axes = {TIME: len(video.times_s)}
@@ -42,23 +45,33 @@ def describe(path: Path) -> list[Series]:
 
 
 class _Frames:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, progress: Progress) -> None:
         check_whole(path)
-        self._path, self._cache = path, FrameCache(count_frames(path))
+        count = count_frames(path)
+        self._path, self._cache = path, FrameCache(count)
         self._lock = threading.Lock()
         self._decoder: Generator[Decoded] | None = None
         self._next = 0  # the index that `_decoder` gives next
         self._has_colour = False
-        thumbnails, times_s, kinds, white = [], [], "", 255
-        for frame, small in in_parallel(self._keep, enumerate(decode(path))):
-            thumbnails.append(small)
-            times_s.append(frame.time_s)
-            self.shape: tuple[int, int] = frame.pixels.shape[:2]
-            self._has_colour |= frame.pixels.ndim == 3
-            kinds += frame.kind
-            if frame.pixels.dtype == np.uint16:  # it may use only 10 or 12 bits
-                white = max(white, 2 ** int(frame.pixels.max()).bit_length() - 1)
-        pictures = find_pictures(Changes(thumbnails, white, kinds))
+        thumbnails, times_s, kinds, white, grey = [], [], "", 255, []
+        tick = counting(progress, count, _STEP)
+        with closing(decode(path)) as decoder:
+            for frame, small in in_parallel(self._keep, enumerate(decoder)):
+                tick()
+                if frame.pixels.ndim == 2:
+                    grey.append(self.source(len(times_s)))
+                thumbnails.append(small)
+                times_s.append(frame.time_s)
+                self.shape: tuple[int, int] = frame.pixels.shape[:2]
+                self._has_colour |= frame.pixels.ndim == 3
+                kinds += frame.kind
+                if frame.pixels.dtype == np.uint16:  # it may use only 10 or 12 bits
+                    white = max(white, 2 ** int(frame.pixels.max()).bit_length() - 1)
+        for source in grey if self._has_colour else ():
+            progress(1, _STEP)
+            pixels = self._cache.get(source.key, source.load)
+            self._cache.put(source.key, self._like_the_others(pixels))
+        pictures = find_pictures(Changes(thumbnails, white, kinds, partial(progress, 1, _STEP)))
         repeats = set(range(len(times_s))).difference(pictures.firsts)
         self.video = Video(
             str(path),
@@ -66,18 +79,24 @@ class _Frames:
             frozenset(index + 1 for index in repeats),
             [index + 1 for index in pictures.pauses],
             pictures.is_count_sure,
+            self._cache,
         )
+
+    def source(self, index: int) -> Source:
+        name = f"{self._path}, frame {index + 1}"
+        return Source(name, partial(self._load, index), number=index + 1)
 
     def _keep(self, numbered: tuple[int, Decoded]) -> tuple[Decoded, np.ndarray]:
         index, frame = numbered
-        self._cache.put(index, frame.pixels)
+        self._cache.put(self.source(index).key, frame.pixels)
         return frame, thumbnail(frame.pixels)
 
-    def load(self, index: int) -> np.ndarray:
-        pixels = self._cache.get(index, partial(self._decode_again, index))
-        if self._has_colour and pixels.ndim == 2:
-            return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-        return pixels.view()  # so that the stack keeps no copy of its own
+    def _load(self, index: int) -> np.ndarray:
+        return self._like_the_others(self._decode_again(index))
+
+    def _like_the_others(self, pixels: np.ndarray) -> np.ndarray:
+        is_odd = self._has_colour and pixels.ndim == 2
+        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if is_odd else pixels
 
     def _decode_again(self, index: int) -> np.ndarray:
         """Only if the disk had no room for it."""

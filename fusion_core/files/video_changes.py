@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from fusion_core.model.progress import CancelCheck, never_cancel
+
 MOST_CODING = 2.5  # up to 2.0 was seen between repeats, with usual settings of H.264 and MPEG-4
 
 _FEWEST_HALVINGS = 3  # at an eighth of the size, a change of focus stands out best from coding
@@ -30,7 +32,14 @@ class Changes:
     and B if from later ones too.
     """
 
-    def __init__(self, thumbnails: Sequence[np.ndarray], white: float, kinds: str) -> None:
+    def __init__(
+        self,
+        thumbnails: Sequence[np.ndarray],
+        white: float,
+        kinds: str,
+        check_cancel: CancelCheck = never_cancel,
+    ) -> None:
+        self._check_cancel = check_cancel
         self.kinds, self.has_key_frames = kinds, set(kinds) != {"I"}
         self._thumbnails, self._gain = thumbnails, 2 * 255 / white
         self.into = np.array([0, *(self.between(k - 1, k) for k in range(1, len(thumbnails)))])
@@ -40,6 +49,7 @@ class Changes:
 
         A move of the focus carries on what the moves before it began. Noise and coding do not.
         """
+        self._check_cancel()
         first, last = sorted((one, other))
         change = self._difference(first, last)
         whole = float(np.sqrt(_block_means(change * change).max()))

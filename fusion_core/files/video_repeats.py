@@ -6,7 +6,7 @@ then looks for holds: runs of like frames, with a clear move before and after. T
 only if the holds keep an exact period, or if all the changes split cleanly into holds and moves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median_low, mode
 from typing import NamedTuple
@@ -29,11 +29,12 @@ _FEWEST_HOLDS = 3  # that make a pattern; fewer may be chance
 _DWELL_FRAMES = 4  # where every hold is this long, the frames between show the stage on its way
 _STILL_FRAMES = 4  # the fewest that make a still end, unless a clear move ends it
 _PAUSE = 3  # times the usual length of a picture
+_AT_REST = 3  # times the change over a rest: that over as many frames before it, and after
 
 
 class Pictures(NamedTuple):
     firsts: list[int]  # the frame that stands for each
-    pauses: list[int]  # those of `firsts` at which the focus rested much longer than usual
+    pauses: list[int]  # the frames at which the focus rested much longer than usual
     is_count_sure: bool
 
 
@@ -61,7 +62,8 @@ def find_pictures(changes: Changes) -> Pictures:
     usual = median_low(map(len, typical))
     start = max(inner.start - usual, 0)  # so that the first picture lasts as long as the others
     firsts = [start, *(picture.start for picture in pictures[1:])]
-    return Pictures(firsts, _pauses(changes, holds, usual), is_sure)
+    pauses = {*_pauses(changes, holds, usual), *_faint_pauses(changes, inner, holds, usual)}
+    return Pictures(firsts, sorted(pauses), is_sure)
 
 
 def _is_clear(changes: Changes, move: float, within: float) -> bool:
@@ -159,3 +161,23 @@ def _pauses(changes: Changes, holds: Sequence[range], usual: int) -> list[int]:
         if len(hold) > _PAUSE * usual
         and changes.into[hold.stop] < _CLEAR * changes.into[hold.start]
     ]
+
+
+def _faint_pauses(
+    changes: Changes, frames: range, holds: Sequence[range], usual: int
+) -> Iterator[int]:
+    """Moves too faint to mark a hold's ends add up over many frames, and a rest does not."""
+    held = {frame for hold in holds if len(hold) > _PAUSE * usual for frame in hold}
+    half = 2 * usual
+    while len(marks := frames[::half]) > 6:  # enough for three spans in a row
+        spans = list(zip(marks, marks[2:], strict=False))
+        moved = [changes.between(*span) for span in spans]
+        for k, (start, stop) in enumerate(spans[2:-2], 2):
+            before, after = max(moved[max(k - 4, 0) : k - 1]), max(moved[k + 2 : k + 5])
+            least = min(before, after) / _AT_REST
+            # The middle is tried too: a flat specimen looks the same on both sides of its focus.
+            is_still = moved[k] < least and changes.between(start, start + half) < least
+            has_jumped = changes.into[stop : stop + 4 * half].max() > before / _CLEAR
+            if is_still and not has_jumped and start + half not in held:
+                yield start
+        half *= 2

@@ -33,6 +33,11 @@ class Source(NamedTuple):
     z_um: float | None = None  # as its file records it
     number: int = 0  # from 1, in the order in which the frames were saved
 
+    @property
+    def key(self) -> tuple[str, int]:
+        """In a `FrameCache`."""
+        return self.name, self.number
+
 
 class Reason(StrEnum):
     """Why a picture is not among a stack's frames."""
@@ -98,14 +103,15 @@ class Stack:
     sample: str = ""
     simulated: bool = False
     station: StationRecord = field(default_factory=StationRecord)
+    cache: FrameCache = field(default_factory=FrameCache, repr=False)  # stacks may share one
 
     def __post_init__(self) -> None:
         check_count("The stack", len(self))
         self.steps = list(self.steps) or range(len(self))
         if self.is_picture:
             self.calibration = self.calibration.without_z()
-        self._cache = FrameCache(len(self))
-        first = self._cache.get(0, partial(_load, self.frames[0]))
+        self.cache.expect(len(self))
+        first = self.decoded(self.frames[0])
         self.shape, self.dtype = first.shape, first.dtype
         if first.ndim != 2 and first.shape[2:] != (3,):
             raise InputError(f"{self.frames[0].name} is neither grey nor RGB: {first.shape}.")
@@ -130,13 +136,17 @@ class Stack:
 
     def __getitem__(self, index: int) -> np.ndarray:
         source = self.frames[index]
-        frame = self._cache.get(index, partial(_load, source))
+        frame = self.decoded(source)
         if (frame.shape, frame.dtype) != (self.shape, self.dtype):
             raise InputError(
                 f"{source.name} is {_describe(frame.shape, frame.dtype)}, but "
                 f"{self.frames[0].name} is {_describe(self.shape, self.dtype)}."
             )
         return frame
+
+    def decoded(self, source: Source) -> np.ndarray:
+        """Also of a frame that this stack leaves out."""
+        return self.cache.get(source.key, partial(_load, source))
 
     @property
     def is_picture(self) -> bool:
@@ -189,7 +199,7 @@ class Stack:
         """Turn the stack round if its last frame has this number. Each frame keeps its height."""
         self.reversible = False
         if self.frames[-1].number == number != self.frames[0].number:
-            self.frames, self._cache = self.frames[::-1], FrameCache(len(self))
+            self.frames = self.frames[::-1]
             self.steps = [self.steps[-1] - step for step in reversed(self.steps)]
             if (bottom_up := self.calibration.bottom_up) is not None:
                 self.calibration = replace(self.calibration, bottom_up=not bottom_up)
@@ -225,12 +235,8 @@ class Stack:
 
     def only(self, indices: Sequence[int]) -> Stack:
         """Some of the frames, each at its own height."""
-        # Views, so that only this stack caches them.
-        frames = [Source(self.frames[k].name, partial(self._view, k)) for k in indices]
-        return replace(self, frames=frames, steps=[self.steps[k] for k in indices])
-
-    def _view(self, index: int) -> np.ndarray:
-        return self[index].view()
+        frames, steps = [self.frames[k] for k in indices], [self.steps[k] for k in indices]
+        return replace(self, frames=frames, steps=steps)
 
 
 def _load(source: Source) -> np.ndarray:

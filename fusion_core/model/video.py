@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.errors import InputError
+from fusion_core.model.frame_cache import FrameCache
 
 
 class Video(NamedTuple):
@@ -16,6 +17,7 @@ class Video(NamedTuple):
     repeats: frozenset[int]  # the frames that show nothing new
     pauses: Sequence[int]  # the frames at which the focus came to rest on its way
     is_count_sure: bool  # False if some repeats cannot be told from small moves
+    cache: FrameCache  # of the frames as they were decoded, for its stacks to share
 
     def steps(self) -> list[int]:
         """Of every frame, with one step to each new picture."""

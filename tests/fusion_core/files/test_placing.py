@@ -168,6 +168,15 @@ def test_heights_below_zero_may_start_from_either_end(flag, tmp_path):
     assert stack.heights == [height - HEIGHTS[order][0] for height in HEIGHTS[order]]
 
 
+@pytest.mark.parametrize(("name", "bottom_up"), [("z_{z}.tif", True), ("img_{z}.tif", None)])
+def test_numbers_below_zero_with_no_unit_start_at_the_top(name, bottom_up, tmp_path):
+    stack = read_stack(named(tmp_path, [0, -1, -2, -4, -5, -6], name))
+    assert stack.calibration == Calibration(bottom_up=bottom_up)
+    stack.recalibrate(Calibration(step_um=2, bottom_up=False))
+    assert stack.frames[0].name.endswith("_0.tif")
+    assert stack.heights == [0, -2, -4, -8, -10, -12]
+
+
 def test_frames_that_are_left_out_stay_out_and_the_others_keep_their_z(tmp_path):
     named(tmp_path, name="f{k}.tif")
     (tmp_path / "f0.tif").write_bytes(b"")

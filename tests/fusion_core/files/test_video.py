@@ -15,6 +15,7 @@ from fusion_core.files.video_changes import Changes, thumbnail
 from fusion_core.files.video_repeats import find_pictures
 from fusion_core.model import frame_cache
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.progress import Cancelled
 from fusion_core.model.stack import Reason
 
 CODECS = {"mp4": "mp4v", "mov": "mp4v", "avi": "MJPG", "mkv": "FFV1", "wmv": "WMV2"}
@@ -182,6 +183,15 @@ def test_a_pause_is_found_though_the_count_is_unsure():
     assert (found.pauses, found.is_count_sure) == ([7], False)
 
 
+@pytest.mark.parametrize(
+    ("rest", "jump", "is_pause"), [(0, 0, False), (12, 0, True), (12, 3, False)]
+)
+def test_a_rest_among_faint_moves_is_a_pause_unless_only_the_camera_stalled(rest, jump, is_pause):
+    found = fading([2.6, *[0.25] * 20, *[0] * rest, 0.25 + jump, *[0.25] * 20, 2.6], "P")
+    assert bool(found.pauses) is is_pause
+    assert all(19 <= frame <= 21 + rest for frame in found.pauses)
+
+
 def test_a_focus_turned_in_bursts_keeps_every_picture():
     sweep = np.arange(0, 12.5, 0.5)
     focus = np.repeat(sweep, [12 if k % 6 == 3 else 1 for k in range(len(sweep))])
@@ -218,8 +228,11 @@ def test_a_step_is_refused_where_steps_cannot_be_counted(tmp_path):
     assert main(["fuse", str(path), "-o", str(tmp_path / "out")]) == 0
     with pytest.raises(InputError, match="cannot be counted"):
         read_result(tmp_path / "out").recalibrated(Calibration(step_um=1))
-    stack.set_speed(5)
-    assert codes(stack) == ["repeats_dropped"]
+    with pytest.raises(InputError, match="stands still"):  # where it creeps
+        stack.set_speed(5)
+    before = read_stack(path, leave_out=range(19, len(focus) + 1))
+    before.set_speed(5)
+    assert codes(before) == ["repeats_dropped"]
 
 
 def test_a_stalled_camera_keeps_the_speed_but_a_resting_focus_does_not(tmp_path):
@@ -279,6 +292,21 @@ def test_a_phone_held_upright(tmp_path):
     content[matrix : matrix + 20] = struct.pack(">5i", 0, one, 0, -one, 0)
     path.write_bytes(content)
     assert np.abs(read_stack(path)[3] - np.rot90(shot(3), -1).astype(int)).mean() < 4
+
+
+def test_opening_can_be_cancelled(tmp_path):
+    reports = []
+
+    def cancel_soon(done, step):
+        reports.append(done)
+        if len(reports) == 3:
+            raise Cancelled
+
+    path = write_video(tmp_path / "a.mkv", shots(STEPS))
+    with pytest.raises(Cancelled):
+        read_stack(tmp_path, progress=cancel_soon)
+    assert reports[-1] == 3 / len(STEPS)
+    assert len(read_stack(path)) == len(STEPS)
 
 
 def test_it_is_decoded_once_unless_the_disk_is_full(tmp_path, monkeypatch):

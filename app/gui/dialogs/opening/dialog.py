@@ -16,13 +16,13 @@ from app.gui.dialogs.opening.scale_panel import ScalePanel
 from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row, side_panel
 from app.jobs import documents
-from app.jobs.fusing import StackOptions
 from app.jobs.reviewing import Reader, Tile, missing_scale, with_scale
 from fusion_core.errors import InputError
+from fusion_core.files.placing import LeaveOut
 from fusion_core.files.series import SERIES
 from fusion_core.files.stored import readable
 from fusion_core.imaging.pixels import Levels
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import Cancelled, Progress
 from fusion_core.model.stack import Reason, Stack
 
 SHOW_AFTER_MS = 400  # what opens without a question sooner than this shows no dialog
@@ -65,6 +65,7 @@ class OpenDialog(QDialog):
         self.choices.chosen.connect(self._choose)
         self.scale = ScalePanel()
         self.scale.edited.connect(self._show_stack)
+        self.scale.typing.connect(self._forget_scale_error)
         self.go = button("Fuse", self.accept, role="primary")
         self.go.setDefault(True)
         self.go.setMinimumWidth(110)
@@ -96,6 +97,7 @@ class OpenDialog(QDialog):
     def accept(self) -> None:
         """While the stack is being read again, it goes on once that is done."""
         self.scale.finish_typing()
+        self._show_stack()  # what was typed may be the value that was refused before
         self._is_accepted = not self._is_current
         if self._is_current and self._scaled and not self._trouble():
             self._session.open_as_read(self._reader.paths, self._scaled)
@@ -136,8 +138,8 @@ class OpenDialog(QDialog):
     def _read(self) -> None:
         self._rereading.stop()
         self._is_current = False
-        options = StackOptions(choice=self._choice, leave_out=tuple(self.frames.ticked.values()))
-        self._reading.submit(partial(_read, self._reader, options), self._take)
+        leave_out = tuple(self.frames.ticked.values())
+        self._reading.submit(partial(_read, self._reader, self._choice, leave_out), self._take)
         self._show_state()
 
     def _take(self, read: _Read) -> None:
@@ -194,6 +196,11 @@ class OpenDialog(QDialog):
             self.notes.setText(readable("\n\n".join(stack.warnings)))
         self._show_state()
 
+    def _forget_scale_error(self) -> None:
+        """A disabled button takes no click, which would have finished the typing."""
+        self._scale_error = ""
+        self._show_state()
+
     def _trouble(self) -> str:
         """Why the stack cannot be fused as it is."""
         errors, ticked = self.frames.thumbnails.errors, self.frames.ticked
@@ -223,12 +230,14 @@ class OpenDialog(QDialog):
         self.go.setEnabled(stack is not None and not trouble)
 
 
-def _read(reader: Reader, options: StackOptions, progress: Progress) -> _Read:
+def _read(reader: Reader, choice: dict[str, int], leave_out: LeaveOut, progress: Progress) -> _Read:
     progress(0, "Reading")  # which ends it here if a newer reading is waiting
     try:
         if documents.needs_no_fusing(reader.paths):
             return _Read(needs_no_look=True)
-        stack = reader.read(options)
+        stack = reader.read(choice, leave_out, progress)
+    except Cancelled:
+        raise
     except Exception as error:
         return _Read(error=explain(error), loose_tiles=reader.loose_tiles())
     is_plain_picture = stack.is_picture and not (stack.choices or stack.left_out)

@@ -67,6 +67,7 @@ class Fact(QWidget):
 
 class ScalePanel(QWidget):
     edited = Signal()
+    typing = Signal()  # in a step or a speed, which counts only once it is finished
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,6 +88,8 @@ class ScalePanel(QWidget):
         self.pixel.valueChanged.connect(self._take_pixel)
         self.step.valueChanged.connect(self._take_step)
         self.speed.valueChanged.connect(lambda: self._take(step_um=None))
+        for field in (self.step, self.speed):
+            field.lineEdit().textEdited.connect(self.typing)
         self.direction.currentIndexChanged.connect(
             lambda: self._take(bottom_up=self.direction.bottom_up())
         )

@@ -73,7 +73,7 @@ def decoded(monkeypatch):
     """The name of each PNG, as often as it is decoded."""
     names, decode = [], images._decode_other
     monkeypatch.setattr(
-        images, "_decode_other", lambda path, how: names.append(path.name) or decode(path, how)
+        images, "_decode_other", lambda path, *how: names.append(path.name) or decode(path, *how)
     )
     return names
 
@@ -169,14 +169,34 @@ def test_a_series_that_cannot_be_read_leaves_the_others_on_offer(dialog, look, t
     qtbot.waitUntil(dialog.go.isEnabled)
 
 
-def test_a_video_takes_a_speed_in_place_of_a_step(dialog, session, look, tmp_path, qtbot):
-    video = cv2.VideoWriter(
-        tmp_path / "a.avi", cv2.VideoWriter.fourcc(*"FFV1"), 10, (32, 32), False
-    )
-    for frame in rendered("pit").frames[[4, 4, 4, 6, 8, 10, 12], :32, :32]:
+def filmed(folder, focus):
+    video = cv2.VideoWriter(folder / "a.avi", cv2.VideoWriter.fourcc(*"FFV1"), 10, (32, 32), False)
+    for frame in rendered("pit").frames[focus, :32, :32]:
         video.write(np.ascontiguousarray(frame))
     video.release()
-    look(tmp_path / "a.avi")
+    return folder / "a.avi"
+
+
+def test_fuse_can_be_pressed_while_a_refused_scale_is_typed_anew(
+    dialog, session, look, tmp_path, qtbot
+):
+    look(filmed(tmp_path, [4, 6, 8, 8, 8, 8, 8, 10, 12]))
+    dialog.scale.speed.setValue(20)
+    assert "stands still" in dialog.error.text() and not dialog.go.isEnabled()
+    dialog.scale.speed.selectAll()
+    qtbot.keyClicks(dialog.scale.speed, "20")
+    dialog.go.click()
+    assert "stands still" in dialog.error.text() and dialog.isVisible()
+    dialog.scale.step.selectAll()
+    qtbot.keyClicks(dialog.scale.step, "2")
+    assert dialog.go.isEnabled()
+    with qtbot.waitSignal(session.document_changed, timeout=60_000):
+        dialog.go.click()
+    assert session.document.result.calibration.step_um == 2
+
+
+def test_a_video_takes_a_speed_in_place_of_a_step(dialog, session, look, tmp_path, qtbot):
+    look(filmed(tmp_path, [4, 4, 4, 6, 8, 10, 12]))
     assert len(captions(dialog)) == 5
     dialog.scale.step.setValue(7)
     dialog.scale.speed.selectAll()
