@@ -40,6 +40,15 @@ def describe(path: Path) -> list[Series]:
         return [_of_axes(path, file, one, _image_of(one, series, images)) for one in series]
 
 
+def other_parts(path: Path) -> list[Path]:
+    """An OME-TIFF may keep its planes in several files. Any other file has none."""
+    if path.suffix.lower() not in tiff.SUFFIXES or not (path.exists() and path.stat().st_size):
+        return []
+    with tiff.decoding(path), tifffile.TiffFile(path) as file:
+        images = read_ome(file.ome_metadata or "")
+    return [path.parent / name for image in images for name in image.files if name]
+
+
 def _check_length(path: Path, file: tifffile.TiffFile, images: list[OmeImage]) -> None:
     """From the first header, or else by stepping over no more pages than a stack may have."""
     notes = file.imagej_metadata or {}

@@ -8,15 +8,15 @@ from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
-
-import tifffile
 
 from app.jobs.batch.entries import Entry, Fused, Request
 from app.jobs.batch.finding import may_hold_frames
-from fusion_core.files import captures, results, tiff
+from fusion_core.files import captures, results
+from fusion_core.files.multipage import other_parts
+from fusion_core.files.placing import LeaveOut
 from fusion_core.files.stored import reading
 from fusion_core.fusion import with_defaults
+from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
@@ -56,23 +56,10 @@ def files_of(entry: Entry) -> list[Path]:
 
 def _raw_files(path: Path) -> list[Path]:
     if not path.is_dir():
-        return [path, *_other_parts(path)]
+        return [path, *other_parts(path)]
     inside = sorted([*path.glob("*"), *path.glob(f"{captures.FRAMES}/*")])
     frames = [one for one in inside if may_hold_frames(one) and one.name not in results.FILES]
     return [*frames, path / captures.MANIFEST]
-
-
-def _other_parts(path: Path) -> list[Path]:
-    """An OME-TIFF may keep its planes in several files."""
-    if path.suffix.lower() not in tiff.SUFFIXES or not (path.exists() and path.stat().st_size):
-        return []
-    with tiff.decoding(path), tifffile.TiffFile(path) as file:
-        description = file.ome_metadata
-    try:
-        parts = ElementTree.fromstring(description or "").iterfind(".//{*}UUID[@FileName]")
-    except ElementTree.ParseError:
-        return []
-    return [path.parent / part.attrib["FileName"] for part in parts]
 
 
 def stamp_of(files: Iterable[Path]) -> str:
@@ -112,15 +99,20 @@ def inputs_of(request: Request, progress: Progress) -> dict[str, str]:
     """All that decides a result besides its frames, by the names of `INPUT_WORDS`."""
     options = request.options
     values = {
-        **asdict(options.scale),
-        "choice": options.choice,
-        "speed_um_s": options.speed_um_s,
-        "leave_out": sorted(set(map(str, options.leave_out))),
+        **_settings(options.scale, options.choice, options.speed_um_s, options.leave_out),
         "recipe": asdict(with_defaults(request.recipe)),
         "program": (VERSION, Result.height_version),
         **{name: content_of([path], progress) for name, path in shared_files(request).items()},
     }
     return {name: json.dumps(value, sort_keys=True) for name, value in values.items()}
+
+
+def _settings(
+    scale: Calibration, choice: Mapping[str, int], speed_um_s: float | None, leave_out: LeaveOut
+) -> dict[str, object]:
+    """How a stack is read, whether a request, a stack or a record states it."""
+    left_out = sorted(set(map(str, leave_out)))
+    return {**asdict(scale), "choice": choice, "speed_um_s": speed_um_s, "leave_out": left_out}
 
 
 def changes_since(fused: Fused, inputs: Mapping[str, str], folder: Path) -> list[str]:
@@ -139,17 +131,13 @@ def changes_from_record(
     created = datetime.fromisoformat(record["created"]).timestamp()
     frames = len(stack), stack.checksum()
     wanted = asdict(with_defaults(recipe))
+    before = _settings(*(record[k] for k in ("calibration", "choice", "speed_um_s", "leave_out")))
+    now = _settings(stack.calibration, stack.choice, stack.speed_um_s, stack.leave_out)
     is_same = {
         "frames": (record["frame_count"], record["checksum"]) == frames
         and all(max(path.stat().st_mtime, path.stat().st_ctime) <= created for path in files),
-        **{
-            name: getattr(record["calibration"], name) == value
-            for name, value in vars(stack.calibration).items()
-        },
-        "speed_um_s": record["speed_um_s"] == stack.speed_um_s,
-        "choice": record["choice"] == stack.choice,
-        "leave_out": record["leave_out"] == stack.leave_out,
+        **{name: before[name] == now[name] for name in now},
         "flat": record["flat"] == stack.flat_path,
         "recipe": all(record.get(name) == value for name, value in wanted.items()),
     }
-    return [INPUT_WORDS[name] for name, same in is_same.items() if not same]
+    return [words for name, words in INPUT_WORDS.items() if not is_same.get(name, True)]

@@ -90,7 +90,6 @@ def _picture_count(path: Path) -> int:
     if path.suffix.lower() not in tiff.SUFFIXES:
         return 2 if holds_stack(path) else 1
     with suppress(InputError), tiff.decoding(path), tifffile.TiffFile(path) as file:
-        pictures = (page for page in file.pages if not page.aspage().is_reduced)
-        count = len(list(itertools.islice(pictures, 2)))
+        count = len(tiff.full_pages(file, most=2))
         return 2 if count == 1 and file.series[0].is_truncated else count
     return 0

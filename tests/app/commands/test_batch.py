@@ -124,7 +124,8 @@ def test_new_removed_and_rewritten_frames_redo_only_their_stack():
 
 
 def test_an_ome_tiff_depends_on_its_other_parts():
-    part = '<OME><TiffData><UUID FileName="b.tif">1</UUID></TiffData></OME>'
+    data = '<TiffData><UUID FileName="b.tif">1</UUID></TiffData>'
+    part = f"<OME><Image><Pixels>{data}</Pixels></Image></OME>"
     tifffile.imwrite("day/c.ome.tif", FRAMES[0], description=part, metadata=None)
     assert Path("day/b.tif") in files_of(Entry(Path("day/c.ome.tif"), Path("out/c")))
 
