@@ -1,6 +1,5 @@
 """From a scan to a survey: the order of the stages. docs/heights.md explains each."""
 
-from bisect import bisect_left
 from dataclasses import replace
 
 import numpy as np
@@ -27,12 +26,9 @@ from fusion_core.prepare.outlier_frames import find_outlier_frames
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
     """The `scan` of `stack` is used up."""
     levels = Levels.between(*scan.extremes, stack.dtype)
-    rejected = find_outlier_frames(scan.signatures, levels.black)
-    middle = len(stack) // 2 - bisect_left(rejected, len(stack) // 2)
-    if rejected:
-        stack = stack.only([index for index in range(len(stack)) if index not in rejected])
-        scan.leave_out(rejected)
-        middle = min(middle, len(stack) - 1)
+    frames = np.arange(len(stack))
+    outliers = find_outlier_frames(scan.signatures, levels.black)
+    stack, kept = _without(stack, scan, outliers), np.delete(frames, outliers)
     retakes: list[int] = []
     is_one_sweep = True
     if stack.origin("z") in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z has shown any retakes
@@ -40,12 +36,9 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
             scan.contrast, scan.halves, scan.clipping_level, stack.steps
         )
         if again:
-            retakes = np.delete(np.arange(len(stack) + len(rejected)), rejected)[again].tolist()
-            stack = replace(
-                stack.only(np.delete(np.arange(len(stack)), again).tolist()), steps=steps
-            )
-            scan.leave_out(again)
-            middle = min(middle - bisect_left(again, middle), len(stack) - 1)
+            stack = replace(_without(stack, scan, again), steps=steps)
+            retakes, kept = kept[again].tolist(), np.delete(kept, again)
+    middle = min(int(np.searchsorted(kept, len(frames) // 2)), len(kept) - 1)
     row_gains = band_gains(scan.halves, stack.shape[0])
     if row_gains is not None:
         scan = Scan.of(stack, part(progress, 0, 0.1), row_gains)
@@ -71,7 +64,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         PreparedFrames(
             stack, levels, scan.hot_pixels, scan.shading, gains, row_gains, motion.matrices
         ),
-        sorted(rejected + retakes),
+        sorted(outliers + retakes),
         retakes,
         is_one_sweep,
         motion.unmatched,
@@ -80,3 +73,11 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         max(curves.width, curves.spread) * slices.frames_per_slice,
         make_maps(curves, brightness, sensor_range, motion.shaken, part(progress, 0.7, 1)),
     )
+
+
+def _without(stack: Stack, scan: Scan, indices: list[int]) -> Stack:
+    """These frames leave the `scan` too."""
+    if not indices:
+        return stack
+    scan.leave_out(indices)
+    return stack.only(np.delete(np.arange(len(stack)), indices).tolist())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fusion_core.height.detours import Detours, onward_pairs
 from fusion_core.height.repeats import (
     AS_SHARP,
     BLOCK_CELLS,
@@ -28,8 +29,7 @@ _JUMP = 3  # times the change between other frames; focus alone changes the pict
 _LOST_SHARE = 0.01  # of the blocks, which drift alone may bring into view
 _STILL_LOST = 0.2  # of what one sweep loses; drift moves some detail from block to block
 _LONGER, _MUCH_LONGER = 1.5, 4  # times the first sweep
-_LAG_SHARE = 0.03  # of the frames: enough for the focus to change, however fine the steps
-_BETTER_FIT = 1.5  # times, for two passes that run the same way and not against each other
+_OVERSHOOT = 3  # frames by which sharpness alone may misplace a turn
 _JOINS_TRIED, _BLOCKS_JOINED = 8, 1000
 
 
@@ -43,46 +43,79 @@ def find_retakes(contrast: Planes, halves: Planes, white: float, steps: Sequence
     """The frames outside one sweep through the whole surface. The planes are a `Scan`'s."""
     frames = np.arange(len(steps))
     apart = max(BLOCK_CELLS, max(contrast.shape) // _GLANCE_BLOCKS)
-    if not Sharpness(contrast, halves, white, apart).first_repeat(frames):
+    detours = Detours(halves, white)
+    if not (
+        detours.any_among(frames) or Sharpness(contrast, halves, white, apart).first_repeat(frames)
+    ):
         return Retakes([], list(steps))
     sharpness = Sharpness(contrast, halves, white)
-    kept, places, is_sure = _one_sweep(sharpness, np.array(steps, float))
+    if sharpness.blur.shape[1] < FEWEST_BLOCKS:  # too little is sharp to place the turn
+        return Retakes([], list(steps), is_sure=False)
+    kept, places, is_sure = _one_sweep(sharpness, detours, np.array(steps, float))
     indices = np.setdiff1d(frames, kept).tolist()
     return Retakes(indices, (places - places[0] + steps[0]).tolist(), is_sure)
 
 
-def _one_sweep(sharpness: Sharpness, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+def _one_sweep(
+    sharpness: Sharpness, detours: Detours, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, bool]:
     """The frames to keep, their steps, and whether they are surely one sweep."""
     frames = np.arange(len(steps))
-    sweeps = list(_sweeps(sharpness, frames))
-    main = _main_sweep(sharpness, sweeps)
-    never_shown = _lost(sharpness, frames)
-    lost = _lost(sharpness, main) - never_shown
-    has_no_turn = _has_no_turn(sharpness, main)
-    if has_no_turn and lost <= 0:
-        return main, steps[main], True
+    sweeps = list(_sweeps(sharpness, detours, frames))
+    main = _trimmed(sharpness, detours, _main_sweep(sharpness, sweeps))
+    starts = np.concatenate([[0], detours.mirrors(frames), _jumps(sharpness.blur) + 1])
+    is_shown = ~_is_lost(sharpness, frames)
+    lost = np.count_nonzero(_is_lost(sharpness, main) & is_shown)
+
+    def has_no_turn(kept: np.ndarray) -> bool:
+        return not (
+            detours.any_among(kept) or sharpness.comes_back(kept) or sharpness.first_repeat(kept)
+        )
 
     def will_do(kept: np.ndarray) -> bool:
-        still_lost = _lost(sharpness, kept) - never_shown
-        return still_lost <= _STILL_LOST * max(lost, 0) and _has_no_turn(sharpness, kept)
+        still_lost = np.count_nonzero(_is_lost(sharpness, kept) & is_shown)
+        return still_lost <= _STILL_LOST * lost and has_no_turn(kept)
 
-    for kept in islice(_joined(sharpness, len(sweeps[0])), _JOINS_TRIED):
-        if will_do(kept) and not len(_jumps(sharpness.blur[kept])):
+    def is_one_way(kept: np.ndarray) -> bool:
+        """A later sweep that starts at no turn may hold one that looks like a flat surface."""
+        starts_well = np.abs(starts - kept[0]).min() <= 1
+        return has_no_turn(kept) and (starts_well or not len(detours.mirrors(kept)))
+
+    if not lost and is_one_way(main):
+        return main, steps[main], True
+    may_go_on = False
+    for kept in _joined(sharpness, detours, len(sweeps[0])):
+        if not will_do(kept) or len(_jumps(sharpness.blur[kept])):
+            continue
+        # Over a flat specimen the way back looks like a way on, but a join to it loses the pits.
+        if _softer(sharpness, kept) <= _softer(sharpness, main) + FEWEST_BLOCKS:
             places = np.cumsum([0, *np.diff(steps)[kept[1:] - 1]])  # the detour took up no height
             return kept, places, True
+        may_go_on = True
     if will_do(kept := _without_strays(sharpness, frames)):
         return kept, steps[kept], True
-    last = _up_to_turn(sharpness, next(_sweeps(sharpness, frames[::-1])))[::-1]
-    if _runs_onward(sharpness, last) and will_do(last) and not len(_jumps(sharpness.blur[last])):
+    last = _up_to_turn(sharpness, next(_sweeps(sharpness, detours, frames[::-1])))[::-1]
+    last = _trimmed(sharpness, detours, last)
+    is_whole = _runs_onward(sharpness, last) and will_do(last) and is_one_way(last)
+    if is_whole and not len(_jumps(sharpness.blur[last])):
         return last, steps[last], True
     if main[0] == 0:
-        main = _up_to_turn(sharpness, main)
-    is_sure = _has_no_turn(sharpness, main) and not _misses_a_level(sharpness, main)
+        main = _trimmed(sharpness, detours, _up_to_turn(sharpness, main))
+    is_sure = not may_go_on and is_one_way(main) and not _misses_a_level(sharpness, main)
     return main, steps[main], is_sure
 
 
-def _has_no_turn(sharpness: Sharpness, frames: np.ndarray) -> bool:
-    return not (sharpness.comes_back(frames) or sharpness.first_repeat(frames))
+def _trimmed(sharpness: Sharpness, detours: Detours, sweep: np.ndarray) -> np.ndarray:
+    """Where a sweep was cut out of the frames, without the few that lie past a turn or a jump."""
+    mirrors, jumps = detours.mirrors(sweep), _jumps(sharpness.blur)
+    first, last = sweep[0], sweep[-1]
+    if first > 0:
+        starts = np.concatenate([mirrors, jumps + 1])
+        first = starts[(starts <= first + _OVERSHOOT) & (starts < last)].max(initial=first)
+    if last < len(sharpness.blur) - 1:
+        ends = np.concatenate([mirrors, jumps])
+        last = ends[(ends >= last - _OVERSHOOT) & (ends > first)].min(initial=last)
+    return np.arange(first, last + 1)
 
 
 def _up_to_turn(sharpness: Sharpness, frames: np.ndarray) -> np.ndarray:
@@ -102,20 +135,29 @@ def _runs_onward(sharpness: Sharpness, later: np.ndarray) -> bool:
 def _misses_a_level(sharpness: Sharpness, kept: np.ndarray) -> bool:
     """Whether some frame that is left out is sharp where all those kept are blurred."""
     is_missed = sharpness.blur[kept].min(axis=0) > BLURRED
-    return bool((sharpness.blur[:, is_missed] < AS_SHARP).sum(axis=1).max() >= FEWEST_BLOCKS)
+    counts = (sharpness.blur[:, is_missed] < AS_SHARP).sum(axis=1)
+    repeats = sharpness.repeats(np.arange(len(counts)))
+    counts[[again for first, again in repeats if first in kept]] = 0  # new only by their drift
+    return bool(counts.max() >= FEWEST_BLOCKS)
 
 
-def _lost(sharpness: Sharpness, frames: np.ndarray) -> int:
-    """How many blocks do not pass through focus in these frames."""
+def _softer(sharpness: Sharpness, frames: np.ndarray) -> int:
+    """How many blocks are clearly sharper in some other frame than in any of these."""
+    return int(np.count_nonzero(sharpness.blur[frames].min(axis=0) > AS_SHARP))
+
+
+def _is_lost(sharpness: Sharpness, frames: np.ndarray) -> np.ndarray:
+    """Which blocks do not pass through focus in these frames."""
     blur = sharpness.blur[frames]
     peak = blur.argmin(axis=0)
     at_an_end = (peak == 0) | (peak >= len(frames) - 2)  # the last frame may be past a turn
-    return int(np.count_nonzero((blur.min(axis=0) > BLURRED) | at_an_end))
+    return (blur.min(axis=0) > BLURRED) | at_an_end
 
 
-def _sweeps(sharpness: Sharpness, frames: np.ndarray) -> Iterator[np.ndarray]:
+def _sweeps(sharpness: Sharpness, detours: Detours, frames: np.ndarray) -> Iterator[np.ndarray]:
     while len(frames) > 1:
         length = max(_sweep_length(sharpness, frames), 2)
+        length = detours.sweep_length(frames[:length])
         yield frames[:length]
         frames = frames[length:]
 
@@ -123,7 +165,7 @@ def _sweeps(sharpness: Sharpness, frames: np.ndarray) -> Iterator[np.ndarray]:
 def _main_sweep(sharpness: Sharpness, sweeps: list[np.ndarray]) -> np.ndarray:
     """The first, whose direction the user gives, unless that was only the approach."""
     first, longest = sweeps[0], max(sweeps, key=len)
-    gain = _lost(sharpness, first) - _lost(sharpness, longest)
+    gain = _is_lost(sharpness, first).sum() - _is_lost(sharpness, longest).sum()
     needed = _LONGER if gain > _LOST_SHARE * sharpness.blur.shape[1] else _MUCH_LONGER
     return longest if len(longest) >= needed * len(first) else first
 
@@ -173,19 +215,17 @@ def _jumps(blur: np.ndarray) -> np.ndarray:
     return np.flatnonzero(change[1:-1] > _JUMP * np.maximum(change[:-2], change[2:])) + 1
 
 
-def _joined(sharpness: Sharpness, sweep_length: int) -> Iterator[np.ndarray]:
-    """Where the focus went back and then on: the first sweep joined to a later one, best first."""
+def _joined(sharpness: Sharpness, detours: Detours, sweep_length: int) -> Iterator[np.ndarray]:
+    """Where the focus went back and then on: the frames without that detour, best first."""
+    frames = np.arange(len(sharpness.blur))
+    if detours.ends_among(frames[:sweep_length]):  # it went back, and never beyond
+        return
     blur = sharpness.blur[:, :: sharpness.blur.shape[1] // _BLOCKS_JOINED + 1]
     apart = np.array([np.abs(blur - each).mean(axis=1) for each in blur[:sweep_length]])
-    # Each pair is judged with the frames `lag` before and after it, so none is near an end.
-    lag = max(round(_LAG_SHARE * len(blur)), 1)
-    before, at, after = slice(-2 * lag), slice(lag, -lag), slice(2 * lag, None)
-    onward = apart[before, before] + apart[at, at] + apart[after, after]
-    backward = apart[after, before] + apart[at, at] + apart[before, after]
-    fitting = _BETTER_FIT * onward < backward
-    pairs = np.argwhere(fitting)[np.argsort(onward[fitting] / backward[fitting])] + lag
-    for first, again in pairs[pairs[:, 1] >= sweep_length].tolist():
-        yield np.delete(np.arange(len(blur)), slice(first + 1, again + 1))
+    is_later = np.broadcast_to(frames >= sweep_length, apart.shape)
+    joins = [*detours.joins()[:_JOINS_TRIED], *onward_pairs(apart, is_later)[:_JOINS_TRIED]]
+    for first, again in joins:
+        yield np.delete(frames, slice(first + 1, again + 1))
 
 
 def _without_strays(sharpness: Sharpness, frames: np.ndarray) -> np.ndarray:

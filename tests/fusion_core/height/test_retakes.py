@@ -86,6 +86,49 @@ def test_a_turn_back_and_on_over_a_flat_specimen_keeps_the_depth(turn, back_to):
     assert np.ptp(offsets) <= 1
 
 
+@cache
+def far_apart_levels():
+    """Coarse and fine grain. The surface is sharp in frame 4, and a hole's floor in frame 24."""
+    rng = np.random.default_rng(0)
+    grain = sum(cv2.GaussianBlur(rng.normal(0, 55 * s, (160, 160)), (0, 0), s) for s in (1.2, 5))
+    blurs = [128 + cv2.GaussianBlur(grain, (0, 0), np.hypot(0.8, 0.7 * k)) for k in range(27)]
+    hole = np.zeros((160, 160), bool)
+    hole[56:104, 56:104] = True
+    return np.array([np.where(hole, blurs[abs(z - 24)], blurs[abs(z - 4)]) for z in range(30)])
+
+
+@pytest.mark.parametrize(
+    "focus",
+    [
+        [*range(17), *range(10, 30)],
+        [*range(19), *range(17, 11, -1), *range(11, 30)],
+        [*range(24), *range(22, 12, -1), *range(12, 30)],
+        [*range(9, 0, -1), *range(30)],
+    ],
+    ids=["jump back", "turn back", "turn above the floor", "approach"],
+)
+def test_a_detour_through_blurred_frames_adds_no_depth(focus):
+    flicker = np.random.default_rng(1).normal(1, 0.05, (len(focus), 1, 1))
+    indices, steps, is_sure = retakes(shot(slice(None), far_apart_levels()[focus] * flicker))
+    kept = np.delete(focus, indices)
+    assert is_sure
+    assert kept[kept >= 3].tolist() == list(range(3, 30))
+    assert np.ptp((kept - steps)[kept >= 3]) == 0
+
+
+@pytest.mark.parametrize("turn", [9, 10, 12])
+def test_the_way_back_over_a_flat_surface_is_not_taken_for_a_way_on(turn):
+    focus = [*range(turn), *range(turn, -1, -1)]
+    kept = np.delete(focus, retakes(shot(focus, far_apart_levels())).indices)
+    assert kept.tolist() == list(range(len(kept)))
+
+
+def test_three_shaken_frames_are_no_detour():
+    frames = far_apart_levels().copy()
+    frames[14:17] = [cv2.GaussianBlur(frame, (0, 0), 30) for frame in frames[14:17]]
+    assert retakes(shot(slice(None), frames)) == ([], list(range(30)), True)
+
+
 def test_a_lamp_that_dips_is_no_turn():
     frames = shot([*SWEEP, *SWEEP[-2::-1]])
     frames[14:16] //= 2
