@@ -41,7 +41,7 @@ SURE_GLINT_RATIO = 2.3  # which no mottled floor reaches by chance
 # A small cone has less glint than this. What seems its floor is then where the rim's blur meets on
 # the axis, up to this many widths of a focus curve down for each pixel of the radius.
 CONE_GLINT_RATIO, RIM_WIDTHS_PER_PX = 1.2, 0.55
-RIM_DOUBT = 0.28  # a standard uncertainty, as a share: that may be twice as deep as the cone
+RIM_DOUBT = 0.3  # a standard uncertainty, as a share: that may be twice as deep as the cone
 SURE_GLINT_PX = 18  # from this radius even the steepest bowl has a glint, so none means no floor
 BLACK_SHARE = 0.1  # of the surface's light; among darker greys, noise makes any ratio
 ROOM_PX = 10  # a floor with less room than this between its gaps may be a ledge on a wall
