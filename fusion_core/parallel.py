@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
+
 WORKERS = min(os.cpu_count() or 1, 8)  # each holds a frame or a tile, so more would cost memory
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # see mallopt(3)
@@ -21,6 +23,8 @@ def _reuse_freed_memory() -> None:
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED_BYTES)
         mallopt(_M_TRIM_THRESHOLD, 2 * _LARGEST_REUSED_BYTES)
         mallopt(_M_ARENA_MAX, 1)
+        # NumPy asks for huge pages under large arrays, and the small ones then find them there.
+        _ = [np.empty(_LARGEST_REUSED_BYTES * 7 // 8, np.uint8) for _ in range(2)]
 
 
 _reuse_freed_memory()
