@@ -16,8 +16,9 @@ _LARGEST_REUSED_BYTES = 32 * 2**20  # the most that glibc allows
 
 
 def _reuse_freed_memory() -> None:
-    """glibc hands each freed array back to the system, and getting the next one takes longer than
-    filtering it. It also keeps a heap for each thread, where no other can use what is free.
+    """Getting a new array from the system takes longer than filtering it.
+
+    By default glibc hands each freed one back, and keeps a heap for each thread.
     """
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED_BYTES)

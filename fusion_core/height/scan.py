@@ -63,9 +63,8 @@ class Scan:
             )
 
         scan, tick = cls(stack.flat), counting(progress, len(stack), "Reading frames")
-        both(
-            lambda: scan._begin(stack[0]), lambda: stack[-1]
-        )  # which is decoded meanwhile, and kept
+        second = min(1, len(stack) - 1)  # decoded meanwhile, and kept by the stack
+        both(lambda: scan._begin(stack[0]), lambda: stack[second])
         for each in all_in_parallel(digest, range(len(stack))):
             scan._keep(each)
         return scan

@@ -82,7 +82,7 @@ class Blender:
 def _sorted(phase: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The order that sorts the pixels by phase, and where each of `count` phases starts in it.
 
-    Sorting numbers that hold both is three times as fast as a stable `argsort`.
+    Sorting numbers that hold both is faster than a stable `argsort`.
     """
     bits = len(phase).bit_length()
     both = phase.astype(np.uint32 if count.bit_length() + bits < 32 else np.uint64)

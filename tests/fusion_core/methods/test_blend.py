@@ -15,14 +15,15 @@ COUNT, ROWS, COLUMNS = 150, 37, 45  # more phases than a byte holds
 
 @pytest.mark.parametrize("colour", [(), (3,)])
 @pytest.mark.parametrize("moved", [False, True])
-@pytest.mark.parametrize("reach", [1, 12])
-def test_blending_by_runs_equals_the_plain_weighted_sum(colour, moved, reach, monkeypatch):
+@pytest.mark.parametrize(("reach", "shaded"), [(1, True), (12, False)])
+def test_blending_by_runs_equals_the_plain_weighted_sum(colour, moved, reach, shaded, monkeypatch):
     monkeypatch.setattr(blend, "_PIECE", 200)
     rng = np.random.default_rng(1)
     stack = Stack.of(rng.integers(0, 255, (COUNT, ROWS, COLUMNS, *colour), np.uint8))
     motion = np.tile([[1.0, 0, 1], [0, 1, -2]], (COUNT, 1, 1)) if moved else None
     no_points, gains = np.zeros((0, 2), int), rng.uniform(0.9, 1.1, COUNT)
-    frames = PreparedFrames(stack, Levels(-5, 255), no_points, None, gains, None, motion)
+    shading = rng.uniform(0.9, 1, stack.shape).astype(np.float32) if shaded else None
+    frames = PreparedFrames(stack, Levels(-5, 255), no_points, shading, gains, None, motion)
     rows, columns = np.indices((ROWS, COLUMNS), np.float32)
     gentle_then_steep = 3.5 * rows + 0.1 * columns + 2 * np.maximum(columns - 25, 0)
     phase, weights = phase_of(gentle_then_steep, COUNT), blend_weights(COUNT, 9, reach)
