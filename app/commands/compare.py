@@ -11,11 +11,12 @@ from fusion_core.files.results import check_output
 from fusion_core.fusion import ONE_PICTURE, Fusion
 from fusion_core.imaging.pixels import Levels
 from fusion_core.methods import METHODS
+from fusion_core.model.annotations import Crop
 from fusion_core.model.progress import part
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import MIN_SIDE
-from fusion_core.render.crops import Crop, suggest_crops
+from fusion_core.render.crops import suggest_crops
 
 FIGURE, TABLE = "comparison.png", "metrics.csv"
 

@@ -15,10 +15,10 @@ from fusion_core.fusion import Fusion, has_exact_crops, with_defaults
 from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.methods import get_method
 from fusion_core.metrics import CAUTION, METRICS, Scores, score_several
+from fusion_core.model.annotations import Crop
 from fusion_core.model.progress import Progress, nth, part
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
-from fusion_core.render.crops import Crop
 
 SECONDS = "seconds"
 LEGENDS = {name: (metric.label, metric.rewards) for name, metric in METRICS.items()}

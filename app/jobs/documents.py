@@ -21,12 +21,13 @@ from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.imaging.pixels import Levels, to_display
+from fusion_core.model.annotations import Crop
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
 from fusion_core.model.raster import Raster
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
-from fusion_core.render.crops import Crop, suggest_crops
+from fusion_core.render.crops import suggest_crops
 
 IMPORTED = "These heights were imported, so there are no frames."
 

@@ -22,12 +22,12 @@ from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import place_as_recorded, read_stack
 from fusion_core.files.stl import write_stl
 from fusion_core.files.tables import origin_columns
+from fusion_core.model.annotations import Crop
 from fusion_core.model.notes import Note
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result, needs_heights
 from fusion_core.model.stack import Stack
 from fusion_core.render.colours import coloured
-from fusion_core.render.crops import Crop
 from fusion_core.render.mesh import closed_solid
 from fusion_core.render.pictures import height_span, with_legend
 from fusion_core.render.solid import Sheet, solid_picture

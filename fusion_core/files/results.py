@@ -44,6 +44,7 @@ MAPS = {  # by their field of `Result`; one that is None has no file
 }
 FILES = (FUSED, HEIGHT, *(stored.file for stored in MAPS.values()), RECORD)
 MEASUREMENT, REPORT = "measurement.json", "report.pdf"  # measuring adds these, and CSV tables
+ANNOTATIONS = "annotations.json"
 _PLAIN_FIELDS = (
     "span_steps",
     "frame_count",
@@ -160,7 +161,7 @@ def _notes(sentences: Sequence[str], codes: Sequence[dict[str, Any]]) -> tuple[N
 
 def _result_and_report(files: Snapshot) -> list[str]:
     tables = sorted(path.name for path in files.folder.glob("[!.]*.csv"))
-    return [*tables, MEASUREMENT, REPORT, *FILES]
+    return [*tables, ANNOTATIONS, MEASUREMENT, REPORT, *FILES]
 
 
 def keep_earlier(change: Change) -> None:

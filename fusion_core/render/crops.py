@@ -1,12 +1,11 @@
 """Where to look first: an edge, the deepest area and a flat area."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.pixels import luminance, workable
+from fusion_core.model.annotations import Crop
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 
@@ -16,11 +15,6 @@ SMALLEST_SIDE_PX = 16  # that of the smallest frame
 SAMPLES_PER_SIDE = 8  # of a crop; the search needs no finer maps
 AVAILABLE_BONUS = 9  # four times the highest score, so that boxes overlap only if they must
 SCALE_BAR_AVAILABILITY = 0.98  # costs a place there 0.18 of its score
-
-
-class Crop(NamedTuple):
-    name: str
-    region: Region
 
 
 def crop_at(row: float, column: float, shape: tuple[int, ...]) -> Region:

@@ -1,15 +1,30 @@
-"""An analysis's shapes, burned into a picture for print."""
+"""An analysis's shapes and the user's annotations, burned into a picture for print."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from fusion_core.analysis.annotations.shapes import shape_of
 from fusion_core.analysis.findings import Shape
-from fusion_core.render.text import WHITE, Colour, letter_px, put_text, text_width
+from fusion_core.model.annotations import Annotation
+from fusion_core.model.calibration import Calibration
+from fusion_core.model.units import Units
+from fusion_core.render.text import (
+    BLACK,
+    MIN_LETTER_PX,
+    WHITE,
+    Colour,
+    letter_px,
+    put_text,
+    text_width,
+)
 
 OUTLINE = (200, 30, 30)  # red, which the height map's palette lacks
 MARK = (240, 80, 155)  # pink, for what the user has placed
+ANNOTATION = (255, 214, 0)  # yellow; a black edge sets it off from bright metal
+TICKS_PER_WIDTH = 150
+ANNOTATION_LABEL_SIZE = 0.55  # of the scale bar's letters; these labels are whole phrases
 TINT, TINT_SHARE = (40, 220, 255), 0.35  # cyan, which the grey picture shows through
 MAX_LABELS = 40  # more would bury the picture
 LABEL_SIZE = 0.75  # of the scale bar's letters
@@ -19,12 +34,23 @@ SUBPIXEL_BITS = 4  # OpenCV takes points as whole numbers, here of 1/16 pixel
 
 def draw_shapes(picture: np.ndarray, shapes: Sequence[Shape], zoom: float, colour: Colour) -> None:
     """On 8-bit RGB that is `zoom` times the size of the picture on which the shapes lie."""
-    thickness = max(round(picture.shape[1] / LINES_PER_WIDTH), 1)
-    for shape in shapes:
-        paths = [np.int32(_xy(path, zoom) * 2**SUBPIXEL_BITS) for path in shape.paths]
-        cv2.polylines(picture, paths, shape.closed, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+    _draw_lines(picture, shapes, zoom, colour)
     for shape in labelled(shapes):
-        _draw_label(picture, shape.label, *_xy(np.array([shape.label_place]), zoom)[0])
+        _draw_label(picture, shape, zoom, round(LABEL_SIZE * letter_px(picture)))
+
+
+def draw_annotations(
+    picture: np.ndarray, annotations: Sequence[Annotation], scale: Calibration, zoom: float = 1
+) -> None:
+    """On 8-bit RGB that is `zoom` times the size of the picture on which they were drawn."""
+    tick_px = picture.shape[1] / TICKS_PER_WIDTH / zoom
+    shapes = [shape_of(each, Units.of(scale), tick_px) for each in annotations]
+    _draw_lines(picture, shapes, zoom, BLACK, wider_px=2)
+    _draw_lines(picture, shapes, zoom, ANNOTATION)
+    size = max(round(ANNOTATION_LABEL_SIZE * letter_px(picture)), MIN_LETTER_PX)
+    for shape in shapes:
+        if shape.label:
+            _draw_label(picture, shape, zoom, size)
 
 
 def tinted(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -45,9 +71,18 @@ def _xy(points: np.ndarray, zoom: float) -> np.ndarray:
     return (np.asarray(points, float)[:, ::-1] + 0.5) * zoom - 0.5
 
 
-def _draw_label(picture: np.ndarray, text: str, x: float, y: float) -> None:
+def _draw_lines(
+    picture: np.ndarray, shapes: Sequence[Shape], zoom: float, colour: Colour, wider_px: int = 0
+) -> None:
+    thickness = max(round(picture.shape[1] / LINES_PER_WIDTH), 1) + wider_px
+    for shape in shapes:
+        paths = [np.int32(_xy(path, zoom) * 2**SUBPIXEL_BITS) for path in shape.paths]
+        cv2.polylines(picture, paths, shape.closed, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
+def _draw_label(picture: np.ndarray, shape: Shape, zoom: float, size: int) -> None:
     """On a white plate, which is moved to lie inside the picture."""
-    size = round(LABEL_SIZE * letter_px(picture))
+    text, (x, y) = shape.label, _xy(np.array([shape.label_place]), zoom)[0]
     pad = size // 5
     width, height = text_width(text, size) + 2 * pad, size + pad
     left = max(min(round(x), picture.shape[1] - width), 0)

@@ -46,6 +46,13 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     add(file, "Folder for &new results…", partial(_choose_root, window, session))
     add(file, "&Quit", window.close, "Ctrl+Q")
 
+    edit = window.menuBar().addMenu("&Edit")
+    undo = session.edits.createUndoAction(window, "&Undo")
+    undo.setShortcut(QKeySequence("Ctrl+Z"))
+    redo = session.edits.createRedoAction(window, "&Redo")
+    redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
+    edit.addActions([undo, redo])
+
     view = window.menuBar().addMenu("&View")
     for index in range(tabs.count()):
         add(view, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")

@@ -1,14 +1,16 @@
 """What the pages share. They talk to each other only through it."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtGui import QUndoStack
 
+from app.gui.state.edits import Edit
 from app.gui.state.pages import PageId
 from app.gui.state.worker import Worker
 from app.jobs import documents
@@ -18,11 +20,11 @@ from app.settings.cameras import last_settings, remember_settings
 from app.settings.folders import captures_folder, settings_folder
 from app.settings.presets import check_smoothing
 from fusion_core.fusion import with_defaults
+from fusion_core.model.annotations import Annotation, Crop
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import Stack
-from fusion_core.render.crops import Crop
 
 
 class Session(QObject):
@@ -42,8 +44,10 @@ class Session(QObject):
         super().__init__(parent)
         self.settings = QSettings(str(settings_folder() / "window.ini"), QSettings.Format.IniFormat)
         self._hand_over_cameras()
+        self.edits = QUndoStack(self)  # of the open document
         self.document: Document | None = None
         self.crops: list[Crop] = []
+        self.annotations: tuple[Annotation, ...] = ()
         self.next_recipe = self._last_recipe()  # as the user last chose; for the next stack
         self.recipe = self.next_recipe  # for the open document, as the Result page shows it
         self.workers: list[Worker] = []
@@ -64,6 +68,24 @@ class Session(QObject):
     def save_root(self) -> Path:
         return Path(str(self.settings.value("save_root") or captures_folder()))
 
+    def record(
+        self,
+        text: str,
+        undo: Callable[[], object],
+        redo: Callable[[], object],
+        joins: Hashable = None,
+    ) -> None:
+        """Put an edit that has just been made on the undo stack. The menu shows "Undo `text`".
+
+        Edits with the same `joins` that follow each other quickly, as in a drag, are one step.
+        """
+        self.edits.push(Edit(text, undo, redo, joins))
+
+    def change_result(self, text: str, job: Callable[[Progress], Document]) -> None:
+        """Run a job that replaces the result in the open document's folder."""
+        if old := self.document:
+            self.fusing.submit(job, self._replacing(old), supersede=False)
+
     def set_recipe(self, recipe: Recipe) -> None:
         self.recipe = self.next_recipe = with_defaults(recipe)
         self.settings.setValue("recipe", json.dumps(asdict(self.recipe)))
@@ -75,6 +97,7 @@ class Session(QObject):
 
     def show(self, document: Document) -> None:
         """Make a new document the current one, and turn to the page that shows it best."""
+        self.edits.clear()
         self.crops = list(document.crops)
         self.recipe = with_defaults(document.result.recipe)
         self._update(document)

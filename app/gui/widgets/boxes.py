@@ -8,9 +8,10 @@ from PySide6.QtCore import QObject, QRectF
 from app.gui.shell.theme import crop_colour
 from app.gui.state.session import Session
 from app.gui.widgets.picture_view import PictureView
+from fusion_core.model.annotations import Crop
 from fusion_core.model.region import Region
 from fusion_core.model.stack import MIN_SIDE
-from fusion_core.render.crops import Crop, crop_at
+from fusion_core.render.crops import crop_at
 
 
 class CropBoxes(QObject):

@@ -12,7 +12,7 @@ from app.gui.widgets.layout import Part, button, column, holder, label, row
 from app.gui.widgets.picture_view import PictureView
 from app.jobs.comparing import LEGENDS, Column
 from app.jobs.dictionary_view import has_dictionary
-from fusion_core.render.crops import Crop
+from fusion_core.model.annotations import Crop
 
 
 def stacked(head: QLayout, middle: Part, lines: Iterable[Part], line_px: int) -> QLayout:

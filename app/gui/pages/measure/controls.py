@@ -10,8 +10,8 @@ from app.gui.widgets.layout import button, column, row
 from app.gui.widgets.optional_number import OptionalNumber
 from app.gui.widgets.parameter_form import field_for, set_value, value_of
 from fusion_core.analysis.parameters import Box, Pixels, Size, Strokes
+from fusion_core.model.annotations import Crop
 from fusion_core.model.parameters import Parameter, settle
-from fusion_core.render.crops import Crop
 
 SWATCH_PX = 12
 

@@ -27,11 +27,11 @@ from fusion_core.analysis.stored import load_choices, save_choices, why_stale
 from fusion_core.analysis.strokes import Stroke
 from fusion_core.analysis.topography.profile import Profile, ProfileLine
 from fusion_core.methods.contract import Memo
+from fusion_core.model.annotations import Crop
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.render.colours import coloured
-from fusion_core.render.crops import Crop
 from fusion_core.render.pictures import height_span
 
 
