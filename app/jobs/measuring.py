@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from app.jobs.importing import import_heights
@@ -168,7 +167,9 @@ def _put_report(
 
     choices = known.choices
     measurements = [
-        known if name == known.name else _for_report(name, known, part(progress, 0, 0.3))
+        known
+        if name == known.name
+        else measure_or_refuse(name, known.field, choices, part(progress, 0, 0.3))
         for name in choices.in_report
     ]
     report = field_report(result, choices, measurements, crops)
@@ -181,9 +182,9 @@ def _put_report(
     put_choices(change, result, choices, reported=True)
 
 
-def _for_report(name: str, known: Measurement, progress: Progress) -> Measurement:
-    """Another analysis of the same field. If it cannot be made, the report says why."""
-    if missing := get_analysis(name).missing_scale(known.field.calibration):
+def measure_or_refuse(name: str, field: Field, choices: Choices, progress: Progress) -> Measurement:
+    """If it cannot be measured in true units, the findings say why."""
+    if missing := get_analysis(name).missing_scale(field.calibration):
         refusal = f"It needs the {' and the '.join(missing.values())}."
-        return replace(known, name=name, findings=Findings(refusal=refusal))
-    return analyse_or_refuse(name, known.field, known.choices, progress)
+        return Measurement(name, field, choices, Findings(refusal=refusal))
+    return analyse_or_refuse(name, field, choices, progress)

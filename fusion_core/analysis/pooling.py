@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from fusion_core.analysis.findings import Figure
 
@@ -28,14 +28,19 @@ def pool(fields: Sequence[Sequence[Figure]]) -> dict[str, Pooled]:
     values: dict[str, list[float]] = {}
     bounds: set[str] = set()
     for figure in (figure for figures in fields for figure in figures):
-        if isinstance(figure.value, Real) and math.isfinite(figure.value):
-            values.setdefault(figure.name, []).append(float(figure.value))
+        if (value := number_of(figure)) is not None:
+            values.setdefault(figure.name, []).append(value)
             if figure.lower_bound:
                 bounds.add(figure.name)
     return {
         name: Pooled(statistics.fmean(each), half_width_of_mean(each), len(each), name in bounds)
         for name, each in values.items()
     }
+
+
+def number_of(figure: Figure) -> float | None:
+    is_number = isinstance(figure.value, Real) and math.isfinite(figure.value)
+    return float(cast(float, figure.value)) if is_number else None
 
 
 def half_width_of_mean(values: Sequence[float]) -> float | None:

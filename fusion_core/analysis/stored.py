@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fusion_core.analysis import ANALYSES
 from fusion_core.analysis.choices import Choices
@@ -11,9 +11,18 @@ from fusion_core.analysis.view import View
 from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.results import MEASUREMENT, REPORT
 from fusion_core.files.stored import read_json, reading, write_json
+from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 
 FORMAT_VERSION = 3
+
+
+class Fused(NamedTuple):
+    """What tells one result from another, for a caller that has not read the pictures."""
+
+    created: str
+    sources: tuple[str, ...]
+    calibration: Calibration
 
 
 def table_file(name: str) -> str:
@@ -38,7 +47,7 @@ def put_choices(change: Change, result: Result, choices: Choices, reported: bool
     write_json(change.draft(MEASUREMENT), FORMAT_VERSION, content)
 
 
-def load_choices(folder: Path, result: Result) -> Choices:
+def load_choices(folder: Path, result: Result | Fused) -> Choices:
     """The saved choices, as far as they hold for `result`, which may have been fused anew."""
     saved = ResultFolder(folder).read(_record_in)
     if not saved:

@@ -1,0 +1,43 @@
+"""Specimens and their pooled figures in words."""
+
+from collections.abc import Sequence
+
+from app.text.figures import NO_VALUE, figure_text
+from app.text.measurements import SIMULATED
+from fusion_core.analysis.field_figures import FieldFigures
+from fusion_core.analysis.specimen_figures import SpecimenFigures, differences
+
+INTERVAL = "Means over the fields, ± their 95 % confidence interval. One field gives no interval."
+
+
+def pooled_text(specimen: SpecimenFigures, name: str) -> str:
+    """The mean of a figure, and how many fields it rests on if that is not all of them."""
+    if not (pooled := specimen.pooled.get(name)):
+        return NO_VALUE
+    fewer = pooled.count < len(specimen.fields)
+    return figure_text(pooled.mean) + (f" ({pooled.count} of {len(specimen.fields)})" * fewer)
+
+
+def pooling_cautions(name: str, specimens: Sequence[SpecimenFigures]) -> list[str]:
+    """What a reader must know before comparing these specimens by analysis `name`."""
+    fields = [field for each in specimens for field in each.fields]
+    cautions: list[str] = [SIMULATED] if any(each.field.simulated for each in fields) else []
+    for title, unlike in differences(name, fields).items():
+        cautions.append(f"Not measured alike: '{title}' differs in {_named(unlike, specimens)}.")
+    left_out: dict[str, list[FieldFigures]] = {}
+    for field in (field for each in specimens for field in each.left_out):
+        left_out.setdefault(field.reason, []).append(field)
+    cautions += [f"Left out: {_named(some, specimens)}. {why}" for why, some in left_out.items()]
+    if any(figure.mean.lower_bound for each in specimens for figure in each.pooled.values()):
+        cautions.append("≥ marks a lower bound: a field's figure is one, so the mean is too.")
+    return cautions
+
+
+def _named(fields: Sequence[FieldFigures], specimens: Sequence[SpecimenFigures]) -> str:
+    """Such as "S1 (Field 1, Field 3); S2 (all fields)"."""
+    wanted, parts = set(fields), []
+    for each in specimens:
+        if names := [field.field.name for field in each.fields if field in wanted]:
+            listed = "all fields" if len(names) == len(each.fields) > 1 else ", ".join(names)
+            parts.append(f"{each.specimen.name} ({listed})")
+    return "; ".join(parts)

@@ -1,0 +1,62 @@
+"""A job holds specimens, and a specimen holds fields. Each field is a result folder."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class JobDetails:
+    number: str = ""
+    customer: str = ""
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class SpecimenDetails:
+    name: str = ""
+    material: str = ""
+    treatment: str = ""
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    details: JobDetails
+    problem: str = ""  # why its details cannot be read
+
+    @property
+    def title(self) -> str:
+        typed = (self.details.number, self.details.customer)
+        return ", ".join(filter(None, typed)) or self.folder.name
+
+
+@dataclass(frozen=True)
+class FieldEntry:
+    """What is known of a field without reading its pictures."""
+
+    folder: Path
+    sample: str = ""
+    created: str = ""  # ISO 8601
+    objective: str = ""
+    pixel_um: float | None = None
+    has_heights: bool = False
+    simulated: bool = False
+    problem: str = ""  # why it cannot be opened as a result
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    details: SpecimenDetails
+    folder: Path | None = None  # None for loose results, which share only their sample name
+    job: Job | None = None
+    fields: list[FieldEntry] = field(default_factory=list)
+    problem: str = ""  # why its details cannot be read
+
+    @property
+    def name(self) -> str:
+        return self.details.name
