@@ -26,6 +26,8 @@ from fusion_core.prepare.shading import evenly_lit
 
 ONE_PICTURE = "This is one picture; open a stack of frames at different focus."
 MAX_SMOOTHING_UM = 10_000  # the longest standard cut-off is 8 mm
+# Below these, denoising does not show; above them, it leaves no texture.
+MIN_DENOISE_STRENGTH, MAX_DENOISE_STRENGTH = 0.25, 8.0
 # Rough shares of the time, for the progress bar alone.
 _SCAN_SHARE = 0.7  # of a survey
 _SHARE_BEFORE_DENOISING = 0.7
@@ -34,7 +36,14 @@ _SHARE_BEFORE_DENOISING = 0.7
 def with_defaults(recipe: Recipe) -> Recipe:
     """The recipe checked, and with every parameter filled in."""
     parameters = settle(get_method(recipe.method).parameters, recipe.parameters)
-    return replace(recipe, parameters=parameters)
+    # A strength that has no effect must not tell two recipes apart.
+    strength = recipe.denoise_strength if recipe.denoise else Recipe.denoise_strength
+    if not MIN_DENOISE_STRENGTH <= strength <= MAX_DENOISE_STRENGTH:
+        raise InputError(
+            f"The strength of denoising must be from {MIN_DENOISE_STRENGTH:g} "
+            f"to {MAX_DENOISE_STRENGTH:g}, not {strength:g}."
+        )
+    return replace(recipe, parameters=parameters, denoise_strength=float(strength))
 
 
 def smoothing_px(recipe: Recipe, calibration: Calibration) -> float | None:
@@ -96,7 +105,8 @@ class Fusion:
             return fused
         from fusion_core.features.denoise import denoise
 
-        image = denoise(fused.image, basis=basis, progress=part(progress, fused_at, 1))
+        denoising = part(progress, fused_at, 1)
+        image = denoise(fused.image, None, basis, denoising, recipe.denoise_strength)
         return Fused(image, fused.extras)
 
     def _picture(self, region: Region) -> np.ndarray:
@@ -181,6 +191,7 @@ def fuse(
     *,
     align: bool = True,
     denoise: bool = False,
+    denoise_strength: float | None = None,
     smoothing_um: float | None = None,
     progress: Progress = silent,
     **parameters: object,
@@ -200,6 +211,8 @@ def fuse(
         Whether to correct drift and the change of magnification between frames.
     denoise
         Whether to denoise the fused picture by sparse-code shrinkage.
+    denoise_strength
+        Denoise as if the noise were this many times its estimate. Giving it turns `denoise` on.
     smoothing_um
         The cut-off wavelength of a Gaussian filter on the heights; 0 leaves them unsmoothed. With
         None, the window adapts to each place.
@@ -221,7 +234,10 @@ def fuse(
     from threadpoolctl import threadpool_limits
 
     stack = stack if isinstance(stack, Stack) else Stack.of(stack)
+    recipe = Recipe(method, parameters, align, denoise, smoothing_um)
+    if denoise_strength is not None:
+        recipe = replace(recipe, denoise=True, denoise_strength=denoise_strength)
     # This loads the method's libraries, whose threads can only be limited once they are there.
-    recipe = with_defaults(Recipe(method, parameters, align, denoise, smoothing_um))
+    recipe = with_defaults(recipe)
     with threadpool_limits(1, "blas"):  # idle BLAS threads would spin against `in_parallel`'s
         return Fusion(stack).result(recipe, progress)

@@ -113,6 +113,12 @@ def add_fusion(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-align", action="store_true", help="do not correct drift")
     parser.add_argument("--denoise", action="store_true", help="apply sparse-code denoising")
     parser.add_argument(
+        "--denoise-strength",
+        type=number,
+        metavar="K",
+        help="denoise as if the noise were K times its estimate; default with --denoise: 1",
+    )
+    parser.add_argument(
         "--smoothing-um",
         type=number,
         metavar="L",
@@ -123,11 +129,13 @@ def add_fusion(parser: argparse.ArgumentParser) -> None:
 
 def recipe_from(args: argparse.Namespace) -> Recipe:
     start = load_preset(args.preset) if args.preset else Recipe(args.method or Recipe.method)
+    strength = args.denoise_strength
     recipe = Recipe(
         start.method,
         start.parameters | pairs_from(args.set),
         align=start.align and not args.no_align,
-        denoise=start.denoise or args.denoise,
+        denoise=start.denoise or args.denoise or strength is not None,
+        denoise_strength=start.denoise_strength if strength is None else strength,
         smoothing_um=start.smoothing_um if args.smoothing_um is None else args.smoothing_um,
     )
     check_smoothing(recipe)

@@ -10,6 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from app.jobs.fusing import fuse_crop
+from app.text.results import denoising_words
 from fusion_core.files.tables import origin_columns, write_table
 from fusion_core.fusion import Fusion, has_exact_crops, with_defaults
 from fusion_core.imaging.pixels import Levels, to_display
@@ -55,7 +56,7 @@ class Column:
         if not recipe.align:
             words.append("not aligned")
         if recipe.denoise:
-            words.append("denoised")
+            words.append(denoising_words(recipe))
         return ", ".join(words)
 
     def figures(self, regions: Sequence[Region]) -> dict[str, float]:

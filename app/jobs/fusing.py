@@ -20,6 +20,7 @@ from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
+from fusion_core.retouching import paintable_frames, retouched
 
 
 class Existing(Enum):
@@ -95,21 +96,28 @@ def fuse_and_save(
     with ResultFolder(folder).change() as change:
         check_folder()  # another program may have used it meanwhile
         if results.has_result(change.before):
-            result = _with_earlier_corrections(result, change.before)
+            result = _with_earlier_edits(result, change.before, fusion)
             if existing is Existing.KEEP:
                 results.keep_earlier(change)
         results.put_result(change, result)
     return result
 
 
-def _with_earlier_corrections(result: Result, files: Snapshot) -> Result:
-    """The record of corrections belongs to the frames, so it outlasts a fusion of them."""
+def _with_earlier_edits(result: Result, files: Snapshot, fusion: Fusion) -> Result:
+    """Corrections and retouches belong to the frames, so they outlast a fusion of them."""
     try:
         earlier = results.record_in(files)
     except InputError:  # a damaged record is one reason to fuse again
         return result
     frames = earlier.get("frame_count"), earlier.get("checksum")
-    if frames != (result.frame_count, result.checksum) or not earlier["corrections"]:
+    same_frames = frames == (result.frame_count, result.checksum)
+    if strokes := earlier["retouches"]:
+        paintable = paintable_frames(fusion, result.recipe.align) if same_frames else {}
+        result = retouched(result, [one for one in strokes if one.frame in paintable], fusion)
+        if dropped := len(strokes) - len(result.retouches):
+            lost = warning("retouches_dropped", count=dropped)
+            result = replace(result, warnings=(*result.warnings, lost))
+    if not (same_frames and earlier["corrections"]):
         return result
     latest = corrections_between(earlier["calibration"], result.calibration)
     return replace(result, corrections=earlier["corrections"] + latest)

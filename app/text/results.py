@@ -7,7 +7,8 @@ import numpy as np
 
 from app.text.checks import check_facts
 from fusion_core.model.imported import Imported
-from fusion_core.model.result import Result
+from fusion_core.model.result import Recipe, Result
+from fusion_core.model.retouch import frames_of
 from fusion_core.model.units import Units, figure
 from fusion_core.render.colours import sample_of
 
@@ -66,9 +67,27 @@ def history_of(result: Result) -> History:
     return History("Picture", "Opened", [*_picture_facts(result), *corrections])
 
 
+def denoising_words(recipe: Recipe) -> str:
+    usual = recipe.denoise_strength == Recipe.denoise_strength
+    return "denoised" if usual else f"denoised at strength {recipe.denoise_strength:g}"
+
+
+def retouch_words(result: Result) -> str:
+    """What was painted on the picture; empty if nothing was."""
+    if not (count := len(result.retouches)):
+        return ""
+    frames = frames_of(result.retouches)
+    strokes = "1 stroke" if count == 1 else f"{count} strokes"
+    source = f"{'frame' if len(frames) == 1 else 'frames'} {', '.join(map(str, frames))}"
+    return f"{strokes} from {source}; the heights are unchanged"
+
+
 def picture_processing(result: Result) -> str:
     """What was done to the pixels of one picture."""
-    steps = {"flat field": result.flat is not None, "denoised": result.recipe.denoise}
+    steps = {
+        "flat field": result.flat is not None,
+        denoising_words(result.recipe): result.recipe.denoise,
+    }
     return ", ".join(step for step, done in steps.items() if done) or "unchanged"
 
 
@@ -88,10 +107,12 @@ def _picture_facts(result: Result) -> list[tuple[str, str]]:
 
 def _fusion_facts(result: Result) -> list[tuple[str, str]]:
     recipe = result.recipe
-    settings = {"align": recipe.align, "denoise": recipe.denoise, **recipe.parameters}
+    strength = {"denoise_strength": recipe.denoise_strength} if recipe.denoise else {}
+    settings = {"align": recipe.align, "denoise": recipe.denoise, **strength, **recipe.parameters}
     listed = ", ".join(f"{name}={value}" for name, value in settings.items())
     return [
         ("Fusion", f"{recipe.method}: {listed}"),
+        *([("Picture retouched", retouch_words(result))] if result.retouches else []),
         ("Height fit", _height_fit(result)),
         *_typical_uncertainty(result),
         *check_facts(result),

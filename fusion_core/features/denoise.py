@@ -35,6 +35,7 @@ def denoise(
     sigma: float | None = None,
     basis: np.ndarray | None = None,
     progress: Progress = silent,
+    strength: float = 1.0,
 ) -> np.ndarray:
     """A cleaner copy of a grey or RGB picture, of the same shape and type.
 
@@ -49,16 +50,20 @@ def denoise(
         The noise's standard deviation in the picture's own units; None estimates it.
     basis
         From `load_basis`; None takes the shipped one.
+    strength
+        Multiplies the noise level. More smooths more, and takes faint detail with it.
     """
     if sigma is not None and not 0 <= sigma < math.inf:
         raise InputError(f"The noise level must be 0 or more, not {sigma:g}.")
+    if not 0 <= strength < math.inf:
+        raise InputError(f"The strength must be 0 or more, not {strength:g}.")
     if image.ndim < 2 or image.shape[2:] not in ((), (3,)) or not image.size:
         raise InputError(f"An array of shape {image.shape} is not a grey or RGB picture.")
     if not np.isfinite(image).all():
         raise InputError("The picture has pixels that are not numbers, so it cannot be denoised.")
     matrix = shipped_basis() if basis is None else basis
     planes = to_planes(image)
-    for index, noise in enumerate(_plane_sigmas(planes, sigma)):
+    for index, noise in enumerate(strength * each for each in _plane_sigmas(planes, sigma)):
         hook = nth(progress, index, len(planes))
         if noise > MIN_RELATIVE_NOISE * np.abs(planes[index]).max() > 0:
             level = planes[index].mean()  # a pedestal would cost float32 its precision

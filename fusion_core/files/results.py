@@ -20,6 +20,7 @@ from fusion_core.model.checks import StationRecord
 from fusion_core.model.imported import Imported
 from fusion_core.model.notes import Note
 from fusion_core.model.result import Recipe, Result
+from fusion_core.model.retouch import Retouch
 from fusion_core.version import VERSION
 
 
@@ -32,8 +33,9 @@ class StoredMap(NamedTuple):
     in_height_unit: bool = False
 
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
+UNRETOUCHED = "unretouched.tif"
 EARLIER = "earlier"
 MAPS = {  # by their field of `Result`; one that is None has no file
     "confidence": StoredMap("confidence.tif", lambda height: np.isfinite(height).astype(np.uint8)),
@@ -42,7 +44,7 @@ MAPS = {  # by their field of `Result`; one that is None has no file
     "raw_height": StoredMap("raw_height.tif", in_height_unit=True),
     "gap": StoredMap("gap.tif"),
 }
-FILES = (FUSED, HEIGHT, *(stored.file for stored in MAPS.values()), RECORD)
+FILES = (FUSED, UNRETOUCHED, HEIGHT, *(stored.file for stored in MAPS.values()), RECORD)
 MEASUREMENT, REPORT = "measurement.json", "report.pdf"  # measuring adds these, and CSV tables
 ANNOTATIONS = "annotations.json"
 _PLAIN_FIELDS = (
@@ -111,10 +113,9 @@ def write_result(result: Result, folder: StrPath, overwrite: bool = False) -> No
 def put_result(change: Change, result: Result) -> None:
     """Make saving this result part of a larger change."""
     pixel_um = result.calibration.pixel_um
-    unit = result.calibration.height_unit if result.has_heights else None
+    unit = _height_unit(result)
     notes = origin_notes(result.simulated)
     height_notes = {"vunit": unit.replace("µ", "u"), **notes} if unit else notes
-    write_tiff(change.draft(FUSED), result.image, pixel_um, **notes)
     write_map = write_tiff if result.has_heights else write_unmeasured
     write_map(change.draft(HEIGHT), result.height, pixel_um, **height_notes)
     for field, stored in MAPS.items():
@@ -125,13 +126,24 @@ def put_result(change: Change, result: Result) -> None:
         else:
             map_notes = height_notes if stored.in_height_unit else notes
             write_map(change.draft(stored.file), values, pixel_um, **map_notes)
+    put_picture(change, result)
+
+
+def put_picture(change: Change, result: Result) -> None:
+    """Save the picture and the record. By itself, for a result whose maps the folder has."""
+    for name, image in ((FUSED, result.image), (UNRETOUCHED, result.unretouched)):
+        if image is None:
+            change.remove(name)
+        else:
+            notes = origin_notes(result.simulated)
+            write_tiff(change.draft(name), image, result.calibration.pixel_um, **notes)
     record = {
         "program_version": VERSION,
         **asdict(result.recipe),
         "calibration": asdict(result.calibration),
         "station": asdict(result.station),
         "has_heights": result.has_heights,
-        "height_unit": unit,
+        "height_unit": _height_unit(result),
         "direction_assumed": result.has_frames and result.calibration.bottom_up is None,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
         "range_margin_steps": result.range_margin_steps,
@@ -140,11 +152,16 @@ def put_result(change: Change, result: Result) -> None:
         "correction_codes": _codes(result.corrections),
         "warnings": result.warnings,
         "warning_codes": _codes(result.warnings),
+        "retouches": [retouch.record() for retouch in result.retouches],
         "sources": result.sources,
         "imported": result.imported and asdict(result.imported),
         "saved_in": str(change.folder.resolve()),
     }
     write_json(change.draft(RECORD), FORMAT_VERSION, record)  # last: other programs wait for it
+
+
+def _height_unit(result: Result) -> str | None:
+    return result.calibration.height_unit if result.has_heights else None
 
 
 def _codes(sentences: Sequence[str]) -> list[dict[str, Any]]:
@@ -211,6 +228,8 @@ def record_in(files: Snapshot) -> dict[str, Any]:
         record.setdefault("first_frame", 1)
         record.setdefault("speed_um_s", None)
         record.setdefault("has_heights", True)
+        record.setdefault("denoise_strength", Recipe.denoise_strength)  # these in format 5
+        record["retouches"] = tuple(map(Retouch.from_record, record.get("retouches", ())))
         record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)
         record["warnings"] = _notes(record["warnings"], record.get("warning_codes", []))
         record["corrections"] = _notes(record["corrections"], record.get("correction_codes", []))
@@ -252,7 +271,14 @@ def result_in(files: Snapshot) -> Result:
             imported=Imported(**record["imported"]) if record.get("imported") else None,
             warnings=record["warnings"],
             corrections=record["corrections"],
+            retouches=record["retouches"],
+            unretouched=_read_unretouched(files, image) if record["retouches"] else None,
         )
+
+
+def _read_unretouched(files: Snapshot, image: np.ndarray) -> np.ndarray | None:
+    before = read_image(files.path(UNRETOUCHED)) if files.has(UNRETOUCHED) else None
+    return before if before is not None and before.shape == image.shape else None
 
 
 def _read_maps(files: Snapshot, shape: tuple[int, ...]) -> dict[str, Any]:

@@ -55,6 +55,9 @@ WARNINGS = {
         "Measure roughness on the result folder that they came from."
     ),
     "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
+    "retouches_dropped": (
+        "Strokes of the retouch brush that were not repeated, since the frames differ: {count}."
+    ),
 }
 DIRECTION_ASSUMED = (  # said, not stored: `result.json` has `direction_assumed`
     "Nothing gives the direction, so the frames were taken as top-down. "

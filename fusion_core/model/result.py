@@ -13,6 +13,7 @@ from fusion_core.model.imported import Imported
 from fusion_core.model.notes import corrections_between
 from fusion_core.model.parameters import Settings
 from fusion_core.model.raster import Pyramid, Raster
+from fusion_core.model.retouch import Retouch
 from fusion_core.model.video import check_countable
 
 
@@ -34,6 +35,7 @@ class Recipe:
     align: bool = True
     denoise: bool = False
     smoothing_um: float | None = None  # the heights' Gaussian cut-off; 0 is off, None is adaptive
+    denoise_strength: float = 1.0  # the noise is taken to be this many times its estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Result:
     warnings: tuple[str, ...] = ()  # each is a `Note`, as are the corrections
     sample: str = ""
     simulated: bool = False
-    created: str = field(default_factory=lambda: _now())  # tells one fusion from the next
+    created: str = field(default_factory=lambda: now())  # tells one picture from the next
     corrections: tuple[str, ...] = ()  # later changes of calibration
     # A result of format 1 has none of the next three.
     uncertainty: np.ndarray | None = None  # float32: the standard uncertainty of each height
@@ -69,6 +71,8 @@ class Result:
     station: StationRecord = field(default_factory=StationRecord)
     imported: Imported | None = None  # for another instrument's heights, which have no frames
     has_heights: bool = True  # if not, as for one picture, the maps say "unmeasured" everywhere
+    retouches: tuple[Retouch, ...] = ()  # the strokes that are painted on `image`, in order
+    unretouched: np.ndarray | None = None  # `image` as it was fused, if it has been painted on
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
 
     @classmethod
@@ -151,5 +155,5 @@ def needs_heights(subject: str) -> str:
     return f"{subject} needs heights, and one picture has none; capture or fuse a focus stack."
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="milliseconds")

@@ -100,11 +100,19 @@ def inputs_of(request: Request, progress: Progress) -> dict[str, str]:
     options = request.options
     values = {
         **_settings(options.scale, options.choice, options.speed_um_s, options.leave_out),
-        "recipe": asdict(with_defaults(request.recipe)),
+        "recipe": _recipe(request.recipe),
         "program": (VERSION, Result.height_version),
         **{name: content_of([path], progress) for name, path in shared_files(request).items()},
     }
     return {name: json.dumps(value, sort_keys=True) for name, value in values.items()}
+
+
+def _recipe(recipe: Recipe) -> dict[str, object]:
+    """Batches that were noted before denoising had a strength must still compare as equal."""
+    values = asdict(with_defaults(recipe))
+    if values["denoise_strength"] == Recipe.denoise_strength:
+        del values["denoise_strength"]
+    return values
 
 
 def _settings(

@@ -91,6 +91,8 @@ def test_each_changed_setting_fuses_again_and_keeps_the_earlier_result():
         (["--pixel-um", 2], "pixel size"),
         (["--bottom-up"], "direction"),
         (["--set", "reach=2"], "fusion settings"),
+        (["--denoise"], "fusion settings"),
+        (["--denoise-strength", 2], "fusion settings"),
         (["--leave-out", 4], "frames to leave out"),
         (["--flat", "flat.tif"], "flat field"),
     ):
@@ -246,6 +248,8 @@ def test_a_stored_history_opens():
     shutil.copy(STORED / "batch.json", "out")
     batch(inputs="day/a")
     assert rows()["pit"]["pits_count"] == "1"
+    # Nor do its stacks count as changed, though they were noted before denoising had a strength.
+    assert "denoise_strength" not in Path("out/batch.json").read_text(encoding="utf-8")
 
 
 def test_container_files_are_found_beside_pictures_and_in_subfolders():

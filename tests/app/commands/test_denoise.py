@@ -1,10 +1,12 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
 
 from app.cli import main
+from fusion_core import fuse
 from fusion_core.files.images import read_image, write_image
 from fusion_core.files.tiff_scale import read_scale
 from tests.benchmarks.denoising import with_noise
@@ -76,3 +78,20 @@ def test_fusing_with_it_changes_only_the_picture(tmp_path):
         rms(read_image(folder / "fused.tif") - dark.truth) for folder in (plain, clean)
     )
     assert after < before / 2
+
+
+def test_a_strength_turns_denoising_on_and_smooths_more(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    grain = cv2.GaussianBlur(rng.normal(120, 30, (64, 64)), (0, 0), 1) + rng.normal(0, 2, (64, 64))
+    tifffile.imwrite(picture := tmp_path / "grain.tif", np.uint8(grain))
+    images = {}
+    for strength in (None, "1", "4,0"):
+        words = ["--denoise-strength", strength] if strength else ["--denoise"]
+        assert run("fuse", picture, "-o", tmp_path / "out", "--overwrite", *words) == 0
+        images[strength] = tifffile.imread(tmp_path / "out" / "fused.tif")
+    np.testing.assert_array_equal(images[None], images["1"])
+    np.testing.assert_array_equal(images["4,0"], fuse(np.uint8(grain), denoise_strength=4).image)
+    assert images["4,0"].std() < 0.8 * images["1"].std()
+    assert json.loads((tmp_path / "out" / "result.json").read_bytes())["denoise_strength"] == 4
+    assert run("fuse", picture, "-o", tmp_path / "other", "--denoise-strength", "0") == 2
+    assert "from 0.25 to 8, not 0" in capsys.readouterr().err

@@ -87,9 +87,9 @@ def test_a_batch_with_a_negative_smoothing_does_not_begin(folder, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_second_preset_format_is_what_is_written(home):
-    save_preset("waviness", Recipe(smoothing_um=25.0))
-    written, stored = home / "presets.json", ROOT / "tests/stored/presets-2.json"
+def test_the_newest_preset_format_is_what_is_written(home):
+    save_preset("dark", Recipe(denoise=True, denoise_strength=2.0))
+    written, stored = home / "presets.json", ROOT / "tests/stored/presets-3.json"
     assert json.loads(written.read_bytes()) == json.loads(stored.read_bytes())
 
 

@@ -62,7 +62,7 @@ def test_warnings_and_corrections_are_stored_as_sentences_and_as_codes(tmp_path)
 
 @pytest.mark.parametrize(
     ("version", "code"),
-    [(1, "text"), (2, "recalibrated"), (3, "recalibrated"), (4, "recalibrated")],
+    [(1, "text"), *((version, "recalibrated") for version in (2, 3, 4, 5))],
 )
 def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path):
     folder = shutil.copytree(STORED / "capture", tmp_path / "copy")
@@ -71,6 +71,9 @@ def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path)
     assert list(result.warnings) == record["warnings"] != []
     assert list(result.corrections) == record["corrections"]
     assert result.corrections[0].code == code
+    strokes = [(one.frame, one.points) for one in result.retouches]
+    newest = (2.0, [(2, ((4, 5), (9, 12)))]) if version >= 5 else (1.0, [])
+    assert (result.recipe.denoise_strength, strokes) == newest
 
 
 def test_the_example_of_the_newest_format_has_what_is_written(tmp_path):
