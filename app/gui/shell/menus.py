@@ -23,12 +23,13 @@ _ABOUT = f"""<h3>MetalFocus {VERSION}</h3>
 
 _KEYS = {
     "Page Up, Page Down": "Jog Z on the Capture page",
+    "F2": "Snap one picture on the Capture page",
     "Escape": "Stop the stage",
     "Left, Right": "Step through the source frames",
     "Wheel, drag": "Zoom and pan a picture",
     "Double-click": "Fit a picture to its view",
     "Ctrl+Return": "Apply the settings to the whole picture",
-    "Ctrl+1 to Ctrl+4": "Turn to a page",
+    "Ctrl+1 to Ctrl+5": "Turn to a page",
 }
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -35,6 +35,7 @@ class Session(QObject):
     recipe_changed = Signal()
     escaped = Signal()  # the window's one Escape shortcut; with a second, Qt would fire neither
     page_wanted = Signal(PageId)
+    specimen_chosen = Signal(Path)  # the folder of the specimen that captures are to go into
     told = Signal(str)  # a passing note for the status bar
     failed = Signal(str)  # one sentence, which stays until it is dismissed
     station_changed = Signal(str)  # the devices and objective in use, for the status bar
@@ -95,14 +96,20 @@ class Session(QObject):
         self.crops = list(crops)
         self.crops_changed.emit()
 
-    def show(self, document: Document) -> None:
+    def show(self, document: Document, turn: bool = True) -> None:
         """Make a new document the current one, and turn to the page that shows it best."""
         self.edits.clear()
         self.crops = list(document.crops)
         self.recipe = with_defaults(document.result.recipe)
         self._update(document)
         self.recipe_changed.emit()
-        self.page_wanted.emit(PageId.RESULT if document.result.has_frames else PageId.MEASURE)
+        if turn:
+            self.page_wanted.emit(PageId.RESULT if document.result.has_frames else PageId.MEASURE)
+
+    def reread(self) -> None:
+        """Have the pages read the document's saved measurement again, which a job has changed."""
+        if self.document:
+            self._update(replace(self.document))
 
     def open(self, paths: Sequence[Path], options: StackOptions | None = None) -> None:
         """With no question asked. What a user points at goes to `open_wanted` instead."""
