@@ -86,9 +86,9 @@ def open_document(
     """Reopen a result. Or else import heights, or fuse a stack, into a new folder under `root`."""
     progress(0, "Opening")
     if not needs_no_fusing(paths):
-        return open_as_read(paths, open_stack(paths, options), recipe, root, progress)
+        return open_as_read(paths, open_stack(paths, options, progress), recipe, root, progress)
     if folder := _result_folder(paths):
-        return _reopen(folder)
+        return _reopen(folder, progress)
     result = import_heights(paths[0])
     folder = new_folder(root, result.sample)
     results.write_result(result, folder)
@@ -125,13 +125,13 @@ def _folder_meant(paths: Sequence[Path]) -> Path | None:
     return paths[0].parent if paths[0].name in (*results.FILES, captures.MANIFEST) else paths[0]
 
 
-def _reopen(folder: Path) -> Document:
+def _reopen(folder: Path, progress: Progress) -> Document:
     result = results.read_result(folder)
     document = Document.of(result, folder, None)
     if document.no_frames:
         return document
     try:
-        stack = read_stack(folder)
+        stack = read_stack(folder, progress=progress)
         stack.check_fused_as(result.frame_count, result.checksum)
     except InputError as error:
         return replace(document, no_frames=str(error))

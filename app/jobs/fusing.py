@@ -16,7 +16,7 @@ from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.notes import Note, corrections_between, warning
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import Progress, part, silent
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
@@ -46,10 +46,10 @@ class StackOptions:
     speed_um_s: float | None = None  # of the focus in a video, in place of a step
 
 
-def open_stack(paths: Sequence[Path], options: StackOptions) -> Stack:
+def open_stack(paths: Sequence[Path], options: StackOptions, progress: Progress = silent) -> Stack:
     if options.speed_um_s is not None and options.scale.step_um:
         raise InputError("Give the Z step or the speed of the focus, not both.")
-    stack = read_stack(paths, options.choice, options.leave_out)
+    stack = read_stack(paths, options.choice, options.leave_out, part(progress, 0, 0))
     stack.set_speed(options.speed_um_s)
     stack.recalibrate(options.scale)
     if options.flat:

@@ -109,7 +109,7 @@ def _with_fusion(entry: Entry, request: Request, progress: Progress) -> Entry:
         changed = changes.changes_since(known, inputs, folder)
         if not changed:
             return _skipped(entry, replace(known, stamp=stamp), record)
-    stack = open_stack([entry.source], request.options)
+    stack = open_stack([entry.source], request.options, progress)
     if record:
         _check_same_stack(stack, record, folder)
         _keep_calibration(stack, record)
