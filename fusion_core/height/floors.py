@@ -15,7 +15,7 @@ import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
-from fusion_core.height.holes import light_around
+from fusion_core.height.holes.dark import light_around
 from fusion_core.imaging.enclosed import fill_holes
 from fusion_core.imaging.morphology import dilate, erode
 from fusion_core.imaging.planes import Planes

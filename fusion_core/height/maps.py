@@ -16,6 +16,7 @@ from fusion_core.height.floors import find_floors
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.glints import Glints, find_glints
 from fusion_core.height.holes import Holes, find_holes
+from fusion_core.height.holes.close_up import CloseUp
 from fusion_core.height.multiscale import estimate_at_coarser_scales
 from fusion_core.height.occlusion import Occlusion, find_occlusion
 from fusion_core.height.peak_choice import choose_peaks
@@ -68,7 +69,12 @@ class _Detection(NamedTuple):
 
 
 def make_maps(
-    curves: FocusCurves, brightness: Planes, levels: Levels, shaken: bool, progress: Progress
+    curves: FocusCurves,
+    brightness: Planes,
+    close_up: CloseUp,
+    levels: Levels,
+    shaken: bool,
+    progress: Progress,
 ) -> HeightMaps:
     """`levels.white` is where the camera saturates."""
     tolerance, last = curves.tolerance, len(curves) - 1
@@ -85,7 +91,7 @@ def make_maps(
     def light_and_holes() -> tuple[np.ndarray, np.ndarray, Holes]:
         grey = brightness.around(np.rint(coarse), (0,))[0].astype(np.float32)
         light = inpaint(grey - np.float32(levels.black), ~glints.spoiled)
-        return grey, light, find_holes(curves, coarse, light)
+        return grey, light, find_holes(curves, coarse, light, close_up)
 
     def heights() -> tuple[RawHeights, SmoothHeights, np.ndarray]:
         edges = dilate(find_cliffs(coarse, tolerance) & own_peak, 1)
@@ -114,18 +120,19 @@ def make_maps(
         ),
     )
     uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
+    floor_position = np.where(np.isfinite(holes.floors) & ~measured, holes.floors, floors.position)
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
         Gap.NOT_SPECIMEN: curves.foreign,
         Gap.SATURATED: saturated,
-        Gap.HOLE: holes.dark | floors.pits,
+        Gap.HOLE: holes.cells | floors.pits,
     }
     confidence = np.clip(significance * (255 / _FULL_CONFIDENCE), 1, 255).astype(np.uint8)
     return HeightMaps(
         position=in_view,
         picture_position=just_in_view,
-        raw_position=np.where(measured & own_peak, raw.position, floors.position),
+        raw_position=np.where(measured & own_peak, raw.position, floor_position),
         uncertainty=uncertainty,
         confidence=np.where(measured, confidence, np.uint8(0)),
         outside=outside,

@@ -6,6 +6,7 @@ import numpy as np
 
 from fusion_core.height.energies import measure_brightness
 from fusion_core.height.focus_curves import make_curves
+from fusion_core.height.holes.close_up import CloseUp
 from fusion_core.height.maps import make_maps
 from fusion_core.height.registration import register
 from fusion_core.height.retakes import find_retakes
@@ -60,10 +61,12 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     )
     sensor_range = Levels(levels.black, scan.clipping_level)
     del registered  # its energies are as large as the curves
+    frames = PreparedFrames(
+        stack, levels, scan.hot_pixels, scan.shading, gains, row_gains, motion.matrices
+    )
+    close_up, mapping = CloseUp(frames, slices), part(progress, 0.7, 1)
     return Survey(
-        PreparedFrames(
-            stack, levels, scan.hot_pixels, scan.shading, gains, row_gains, motion.matrices
-        ),
+        frames,
         sorted(outliers + retakes),
         retakes,
         is_one_sweep,
@@ -71,7 +74,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         slices,
         curves.tolerance,
         max(curves.width, curves.spread) * slices.frames_per_slice,
-        make_maps(curves, brightness, sensor_range, motion.shaken, part(progress, 0.7, 1)),
+        make_maps(curves, brightness, close_up, sensor_range, motion.shaken, mapping),
     )
 
 

@@ -38,7 +38,7 @@ class DepthMap:
     beyond: np.ndarray  # as in `FilteredHeights`
     unseen: np.ndarray  # the specimen has no height there, nor is it known to be out of range
     holes: np.ndarray  # the narrow holes that fusion found
-    lamps: np.ndarray  # where fusion found a small floor by its image of the lamp
+    lamps: np.ndarray  # where fusion found a small floor by its image of the lamp, or its detail
     light: np.ndarray  # 1 on the undamaged surface
     dark: np.ndarray
     step: float  # between frames

@@ -15,6 +15,7 @@ from fusion_core.analysis.topography.filtering import (
     touches_border,
 )
 from fusion_core.imaging.enclosed import fill_holes
+from fusion_core.imaging.grid import CELL_PX
 from fusion_core.imaging.morphology import distance_to, opening
 from fusion_core.imaging.smoothing import weighted_mean
 from fusion_core.model.checks import COVERAGE, station_uncertainty
@@ -42,6 +43,7 @@ SURE_GLINT_RATIO = 2.3  # which no mottled floor reaches by chance
 # the axis, up to this many widths of a focus curve down for each pixel of the radius.
 CONE_GLINT_RATIO, RIM_WIDTHS_PER_PX = 1.2, 0.55
 RIM_DOUBT = 0.3  # a standard uncertainty, as a share: that may be twice as deep as the cone
+LAMP_CELLS = 3  # a lamp's image marks one cell of a floor; the floor's own detail marks them all
 SURE_GLINT_PX = 18  # from this radius even the steepest bowl has a glint, so none means no floor
 BLACK_SHARE = 0.1  # of the surface's light; among darker greys, noise makes any ratio
 ROOM_PX = 10  # a floor with less room than this between its gaps may be a ledge on a wall
@@ -61,7 +63,9 @@ class Floor(NamedTuple):
     deepest: Point
     flags: tuple[str, ...]
     surely: float  # how deep the heights alone show it to be, beyond their doubt
-    by_lamp: bool  # fusion found where the floor mirrors the lamp, be that above the level
+    by_lamp: (
+        bool  # fusion found the floor by the lamp's image or its detail, be that above the level
+    )
 
 
 class _Estimate(NamedTuple):
@@ -190,6 +194,8 @@ class _PitMaps:
 
     def may_be_rim(self, depth: float) -> bool:
         """Whether a floor that fusion found at that depth may be only the blur of a cone's rim."""
+        if np.count_nonzero(self.lamp) > LAMP_CELLS * CELL_PX**2:
+            return False
         reach = RIM_WIDTHS_PER_PX * self.focus_width * self.radius
         return depth < reach and self._glint(self.inside) < CONE_GLINT_RATIO
 

@@ -1,0 +1,61 @@
+"""Holes so narrow that their rim has the strongest detail in every cell, and lends them its height.
+
+A flat spot without any detail looks the same at the rim's focus, so neither keeps its height. But
+a spot counts as a hole only if its floor shows, at another focus. The cells tell which spots are
+worth a look, and the frames' own pixels decide.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.holes.close_up import CloseUp
+from fusion_core.height.holes.dark import find_dark_spots
+from fusion_core.height.holes.floor_detail import excess_detail, floor_position, smoothed
+from fusion_core.height.holes.pale import find_pale_spots
+from fusion_core.height.holes.spots import Spots, is_plane, ring_cells, usual_excess
+
+_RIM_CELLS = 8  # a radius, clear of the blur of the widest spot's edge
+_MOST_SPOTS = 400  # the largest ones; each takes about a millisecond
+_FLOOR_NATS = 0.3  # more detail than a flat spot may have; rendered ones reach 0.15
+
+
+class Holes(NamedTuple):
+    """Maps of cells."""
+
+    cells: np.ndarray  # of the holes themselves
+    borrowed: np.ndarray  # those whose peak is the rim's, in holes and in spots that may be flat
+    floors: np.ndarray  # the position of each floor that has a clear peak; elsewhere NaN
+
+
+def find_holes(
+    curves: FocusCurves, position: np.ndarray, light: np.ndarray, close_up: CloseUp
+) -> Holes:
+    """`position` is the focus found so far, and `light` each cell's brightness there."""
+    dark, pale = find_dark_spots(curves, position, light), find_pale_spots(curves, position, light)
+    borrowed, floors = dark.borrowed | pale.borrowed, np.full_like(position, np.nan)
+    spots = Spots(dark.suspect | pale.suspect)
+    rings = ring_cells(spots.middles, _RIM_CELLS, position.shape)
+    chosen = np.flatnonzero(is_plane(curves, position, rings))
+    chosen = chosen[np.argsort(-spots.radii[chosen], kind="stable")[:_MOST_SPOTS]]
+    if not chosen.size:
+        return Holes(np.zeros_like(borrowed), borrowed, floors)
+
+    rims = np.median(position.take(rings), axis=1)
+    at_rim = spots.painted(
+        np.abs(position.take(spots.cells) - rims[spots.of_cells]) < curves.shoulder / 2
+    )
+    rim = rims[chosen]
+    detail = smoothed(curves, close_up.detail(spots.centres[chosen], spots.radii[chosen]))
+    excess = excess_detail(curves, detail, rim)
+    floor = floor_position(curves, detail, excess)
+    is_hole = excess.max(axis=0) > usual_excess(curves, rings[chosen], rim) + _FLOOR_NATS
+    # Without a position, nothing later could tell a hole from a grain that lies on the surface.
+    is_hole &= np.isfinite(floor) | (spots.means(at_rim.take(spots.cells))[chosen] > 0.5)
+    holes = spots.painted(np.isin(spots.of_cells, chosen[is_hole]))
+    of_spots = np.full(len(rims), np.nan)
+    of_spots[chosen[is_hole]] = floor[is_hole]
+    floors.put(spots.cells, of_spots[spots.of_cells])
+    # A floor that shows its own peak, away from the rim's height, keeps it.
+    return Holes(holes, borrowed | holes & at_rim, floors)

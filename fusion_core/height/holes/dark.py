@@ -1,0 +1,86 @@
+"""Small spots that are darker than their surroundings.
+
+The blur of such a spot's edge reaches its middle only out of focus. So unless the spot has detail
+of its own, the middle's curve is low at the rim's height, and higher elsewhere.
+"""
+
+import cv2
+import numpy as np
+
+from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.focus_measure import to_nats
+from fusion_core.height.holes.floor_detail import at, excess_detail, smoothed
+from fusion_core.height.holes.spots import Doubts, Spots
+from fusion_core.imaging.morphology import dilate, nearest_known, square
+
+_WIDEST_CELLS = 6  # the radius; a wider hole has cells that do not feel its rim
+_FEWEST_CELLS = 7  # a hole of 12 pixels; a smaller one is within the blur of the heights
+_COMPACT = 0.5  # of the square around it. A disc has 0.79, and a scratch much less
+_STEEP_SHARE = 0.4  # of the light around; bare metal is that dark only where it tilts far
+# Of the light around. The rim's glow lifts a floor of half the light to as much as 0.7, but a
+# scratch that runs into a spot is seldom as dark as the spot.
+_DARK_SHARE, _DARKER_SHARE = 0.8, 0.65
+_ALL_EDGE_CELLS = 28  # a spot of 24 pixels; none of its cells could show that it is flat
+# Where this much of a square is darker, such spots are the surface's own texture.
+_MOTTLED_SHARE, _MOTTLE_CELLS = 0.03, 49
+# By how much a cell's own curve must be higher at another focus, where its energy is all detail
+# and where it is all noise. Each is about three standard deviations.
+_RIVAL_NATS, _NOISY_RIVAL_NATS = 0.4, 1.0
+_SUSPECT_NATS = 0.8  # of excess detail; flat spots with detail of their own stay below it
+
+
+def find_dark_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> Doubts:
+    surroundings = light_around(light, _WIDEST_CELLS)
+    even = np.minimum(light, cv2.medianBlur(light, 3))
+    very_dark, darker = light < _STEEP_SHARE * surroundings, even < _DARKER_SHARE * surroundings
+    mask = _compact_parts(even < _DARK_SHARE * surroundings)
+    mask |= _compact_parts(darker) | _compact_parts(very_dark)
+    around = ~dilate(mask, 1)
+    if not (mask.any() and around.any()):
+        return Doubts(np.zeros_like(mask), np.zeros_like(mask))
+    spots = Spots(mask)
+    own = smoothed(curves, to_nats(np.array([plane.take(spots.cells) for plane in curves.own])))
+    has_rival, relief = _has_rival(own, position[mask]), curves.relief.share[mask]
+    rim = nearest_known(position, around)[mask]
+    at_rim = np.abs(position[mask] - rim) < curves.shoulder / 2
+    steep_wall = very_dark[mask] & (relief > 0.5)
+    in_doubt = spots.means((has_rival | steep_wall) & at_rim) > 0
+
+    # On bare metal a floor mirrors the lamp, and `floors` tells by that.
+    is_paint = spots.means(relief) < 0.5
+    mottle = cv2.blur(darker.astype(np.float32), (_MOTTLE_CELLS,) * 2).take(spots.middles)
+    stands_out = (spots.means(darker[mask]) > 0) & (mottle < _MOTTLED_SHARE)
+    in_doubt |= is_paint & stands_out & (spots.areas <= _ALL_EDGE_CELLS)
+    detail = np.array([spots.means(each) for each in own])
+    has_excess = excess_detail(curves, detail, spots.means(rim)).max(axis=0) > _SUSPECT_NATS
+    return Doubts(
+        suspect=spots.painted((is_paint & (in_doubt | has_excess))[spots.of_cells]),
+        borrowed=spots.painted(in_doubt[spots.of_cells] & (at_rim | has_rival)),
+    )
+
+
+def light_around(light: np.ndarray, radius: int) -> np.ndarray:
+    """The brightness with dark spots of up to this radius filled in."""
+    even = cv2.medianBlur(cv2.medianBlur(light, 3), 5)
+    return cv2.morphologyEx(even, cv2.MORPH_CLOSE, square(radius))
+
+
+def _has_rival(own: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Whether each curve has clearly more energy at another focus than at `position`."""
+    there = np.max([at(own, position + offset) for offset in (-1, 0, 1)], axis=0)
+    noise_share = np.exp(own.min(axis=0) - there)
+    margin = _RIVAL_NATS + (_NOISY_RIVAL_NATS - _RIVAL_NATS) * noise_share
+    return own.max(axis=0) > there + margin
+
+
+def _compact_parts(dark: np.ndarray) -> np.ndarray:
+    """The small, roundish areas of `dark`."""
+    if not dark.any():
+        return dark
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(dark.view(np.uint8), connectivity=4)
+    extent = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1)
+    area = stats[:, cv2.CC_STAT_AREA]
+    is_spot = (
+        (area >= _FEWEST_CELLS) & (area >= _COMPACT * extent**2) & (extent <= 2 * _WIDEST_CELLS)
+    )
+    return dark & is_spot[labels]

@@ -1,0 +1,77 @@
+"""Spots that lack detail where their surroundings are sharp, and need not be dark."""
+
+import cv2
+import numpy as np
+
+from fusion_core.height.focus_curves import FocusCurves
+from fusion_core.height.focus_measure import to_nats
+from fusion_core.height.holes.floor_detail import excess_detail
+from fusion_core.height.holes.spots import (
+    Doubts,
+    between_opposites,
+    is_plane,
+    mean_curves,
+    ring_cells,
+    usual_excess,
+)
+from fusion_core.imaging.grid import enlarge
+from fusion_core.imaging.morphology import dilate, opening, square
+from fusion_core.imaging.smoothing import blur
+
+_MOUTH_NATS = 0.6  # less detail than the cells around it; a mouth of 15 pixels has 0.75 less
+_BLANK_NATS = 2  # less than its rim on every side; chance reaches 1.7 in an even texture
+_MOUTH_SIGMA_CELLS, _AROUND_SIGMA_CELLS = 0.7, 3
+_MOUTH_CELLS, _RIM_CELLS = 4, 6  # radii: of the widest mouth, and clear of it
+_PALE_CONTRAST = 0.35  # a darker hole is found as a dark spot
+_PEAK_NATS = 0.7  # of more detail than a flat spot's; noise alone seldom peaks so high
+
+
+def find_pale_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> Doubts:
+    is_paint = curves.relief.share == 0  # relief has two peaks by itself
+    if not is_paint.any():
+        return Doubts(is_paint, is_paint)
+    level = _level(position)
+    detail = blur(to_nats(curves.own.around(np.rint(level), (0,))[0]), _MOUTH_SIGMA_CELLS)
+    is_lowest = detail == cv2.erode(detail, square(2))
+    is_lowest &= detail < blur(detail, _AROUND_SIGMA_CELLS) - _MOUTH_NATS
+    middles = np.flatnonzero(is_lowest & is_paint)
+    rings = ring_cells(middles, _RIM_CELLS, level.shape)
+    # Along a blank stripe, the ring lacks detail too.
+    around = between_opposites(cv2.blur(detail, (3, 3)).take(rings)).min(axis=1)
+    lack = around - detail.take(middles)
+    is_mouth = (lack > _MOUTH_NATS / 2) & is_plane(curves, position, rings)
+    middles, rings, lack = middles[is_mouth], rings[is_mouth], lack[is_mouth]
+
+    def mouths(chosen: np.ndarray) -> np.ndarray:
+        """The cells that lack at least half as much detail as their middle."""
+        limit = np.full_like(detail, -np.inf)
+        limit.put(middles[chosen], (detail.take(middles) + lack / 2)[chosen])
+        lacking = detail < cv2.dilate(limit, square(_MOUTH_CELLS))
+        return dilate(limit > -np.inf, 1) | opening(lacking, 1)
+
+    # The blur of a strong edge gathers in the middle of a blank spot, and makes a second peak too.
+    light_around = np.median(light.take(rings), axis=1)
+    is_pale = np.abs(light.take(middles) - light_around) < _PALE_CONTRAST * light_around
+    pale = np.flatnonzero(is_pale)
+    suspect = pale[_with_second_peak(curves, middles[pale], level)]
+    return Doubts(mouths(suspect), mouths(lack > _BLANK_NATS))
+
+
+def _level(position: np.ndarray) -> np.ndarray:
+    """The positions without anything as narrow as a hole."""
+    every_fourth = np.ascontiguousarray(cv2.medianBlur(position, 5)[::4, ::4])
+    return enlarge(cv2.medianBlur(every_fourth, 3), 2, position.shape)
+
+
+def _with_second_peak(curves: FocusCurves, middles: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """The numbers of those `middles` whose curve peaks away from the level's focus."""
+    detail, rim = mean_curves(curves, middles[:, None]), level.take(middles)
+    inner = detail[1:-1]
+    is_peak = (
+        (inner > detail[:-2]) & (inner >= detail[2:]) & (inner > detail.min(axis=0) + _PEAK_NATS)
+    )
+    is_far = np.abs(np.arange(1, len(detail) - 1)[:, None] - rim) > curves.tolerance
+    chosen = np.flatnonzero((is_peak & is_far).any(axis=0))  # few, so the slower test is quick
+    usual = usual_excess(curves, ring_cells(middles[chosen], _RIM_CELLS, level.shape), rim[chosen])
+    excess = excess_detail(curves, detail[:, chosen], rim[chosen]).max(axis=0)
+    return chosen[excess > usual + _PEAK_NATS]
