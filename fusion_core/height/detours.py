@@ -12,7 +12,7 @@ from fusion_core.height.focus_measure import band_pass
 from fusion_core.height.repeats import BLURRED_FRAMES
 from fusion_core.imaging.planes import Planes
 
-_TINY = 1e-30  # in place of the zero of a blank frame
+_TINY = 1e-12  # in place of the zero of a blank frame
 _MOST_PIXELS = 10_000  # each frame is compared with every other
 _MOST_FRAMES = 300  # likewise; of a longer stack, every second or third is taken
 _FARTHER = 6  # the frames between differ by so many times the pair's own squared difference

@@ -11,12 +11,11 @@ import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.holes.close_up import CloseUp
-from fusion_core.height.holes.dark import find_dark_spots
+from fusion_core.height.holes.dark import RIM_CELLS, find_dark_spots
 from fusion_core.height.holes.floor_detail import excess_detail, floor_position, smoothed
 from fusion_core.height.holes.pale import find_pale_spots
 from fusion_core.height.holes.spots import Spots, is_plane, ring_cells, usual_excess
 
-_RIM_CELLS = 8  # a radius, clear of the blur of the widest spot's edge
 _MOST_SPOTS = 400  # the largest ones; each takes about a millisecond
 _FLOOR_NATS = 0.3  # more detail than a flat spot may have; rendered ones reach 0.15
 
@@ -36,7 +35,7 @@ def find_holes(
     dark, pale = find_dark_spots(curves, position, light), find_pale_spots(curves, position, light)
     borrowed, floors = dark.borrowed | pale.borrowed, np.full_like(position, np.nan)
     spots = Spots(dark.suspect | pale.suspect)
-    rings = ring_cells(spots.middles, _RIM_CELLS, position.shape)
+    rings = ring_cells(spots.middles, RIM_CELLS, position.shape)
     chosen = np.flatnonzero(is_plane(curves, position, rings))
     chosen = chosen[np.argsort(-spots.radii[chosen], kind="stable")[:_MOST_SPOTS]]
     if not chosen.size:

@@ -10,10 +10,11 @@ import numpy as np
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
 from fusion_core.height.holes.floor_detail import at, excess_detail, smoothed
-from fusion_core.height.holes.spots import Doubts, Spots
+from fusion_core.height.holes.spots import Doubts, Spots, is_plane, ring_cells
 from fusion_core.imaging.morphology import dilate, nearest_known, square
 
 _WIDEST_CELLS = 6  # the radius; a wider hole has cells that do not feel its rim
+RIM_CELLS = _WIDEST_CELLS + 2  # clear of the blur of its edge
 _FEWEST_CELLS = 7  # a hole of 12 pixels; a smaller one is within the blur of the heights
 _COMPACT = 0.5  # of the square around it. A disc has 0.79, and a scratch much less
 _STEEP_SHARE = 0.4  # of the light around; bare metal is that dark only where it tilts far
@@ -50,6 +51,7 @@ def find_dark_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray
     is_paint = spots.means(relief) < 0.5
     mottle = cv2.blur(darker.astype(np.float32), (_MOTTLE_CELLS,) * 2).take(spots.middles)
     stands_out = (spots.means(darker[mask]) > 0) & (mottle < _MOTTLED_SHARE)
+    stands_out &= is_plane(curves, position, ring_cells(spots.middles, RIM_CELLS, mask.shape))
     in_doubt |= is_paint & stands_out & (spots.areas <= _ALL_EDGE_CELLS)
     detail = np.array([spots.means(each) for each in own])
     has_excess = excess_detail(curves, detail, spots.means(rim)).max(axis=0) > _SUSPECT_NATS

@@ -40,7 +40,7 @@ def test_a_very_dark_spot_with_no_second_peak_loses_its_height_only_on_relief(sh
         own, kernel, shoulder, spread, tolerance = gaussian_curves(5), np.ones(1), 4, 2, 2
 
     curves = Curves(range(12))
-    curves.relief = relief(share)
+    curves.relief, curves.visible = relief(share), None
     light = np.full(SHAPE, 200, np.float32)
     light[9:15, 9:15] = 20
     spots = find_dark_spots(curves, np.full(SHAPE, 5, np.float32), light)
