@@ -25,6 +25,7 @@ from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import Stack
+from fusion_core.render.display import Display
 
 
 class Session(QObject):
@@ -33,6 +34,7 @@ class Session(QObject):
     document_changed = Signal()
     crops_changed = Signal()
     recipe_changed = Signal()
+    display_changed = Signal()
     escaped = Signal()  # the window's one Escape shortcut; with a second, Qt would fire neither
     page_wanted = Signal(PageId)
     specimen_chosen = Signal(Path)  # the folder of the specimen that captures are to go into
@@ -49,6 +51,7 @@ class Session(QObject):
         self.document: Document | None = None
         self.crops: list[Crop] = []
         self.annotations: tuple[Annotation, ...] = ()
+        self.display = Display()
         self.next_recipe = self._last_recipe()  # as the user last chose; for the next stack
         self.recipe = self.next_recipe  # for the open document, as the Result page shows it
         self.workers: list[Worker] = []
@@ -91,6 +94,10 @@ class Session(QObject):
         self.recipe = self.next_recipe = with_defaults(recipe)
         self.settings.setValue("recipe", json.dumps(asdict(self.recipe)))
         self.recipe_changed.emit()
+
+    def set_display(self, display: Display) -> None:
+        self.display = display
+        self.display_changed.emit()
 
     def set_crops(self, crops: Sequence[Crop]) -> None:
         self.crops = list(crops)

@@ -12,6 +12,11 @@ from fusion_core.model.region import Region
 _LEVEL_BIAS = 0.2  # halve a little early: slight blur looks better than aliased grinding marks
 _CRISP_ZOOM = 3  # from here on, pixels are drawn as squares
 _MARGIN_PX = 128  # read around what is in view, so that a short pan needs no new read
+_FORMATS: dict[tuple[int, ...], QImage.Format] = {  # by the channels
+    (): QImage.Format.Format_Grayscale8,
+    (3,): QImage.Format.Format_RGB888,
+    (4,): QImage.Format.Format_RGBA8888,
+}
 
 
 class _Tile(NamedTuple):
@@ -22,8 +27,31 @@ class _Tile(NamedTuple):
 
 def to_qimage(picture: np.ndarray) -> QImage:
     """Shares the memory of a contiguous 8-bit picture, which must outlive it."""
-    kind = QImage.Format.Format_RGB888 if picture.ndim == 3 else QImage.Format.Format_Grayscale8
+    kind = _FORMATS[picture.shape[2:]]
     return QImage(picture.data, picture.shape[1], picture.shape[0], picture.strides[0], kind)
+
+
+def region_of(area: QRectF, shape: tuple[int, int]) -> Region:
+    """The pixels of a picture that `area` touches."""
+    box = area.toAlignedRect()  # whose bottom and right lie inside it
+    return Region(box.top(), box.left(), box.bottom() + 1, box.right() + 1).grown(0, shape)
+
+
+def level_for(painter: QPainter, raster: Raster) -> int:
+    return int(np.clip(_LEVEL_BIAS - math.log2(_zoom(painter)), 0, raster.coarsest_level))
+
+
+def draw_pixels(painter: QPainter, pixels: np.ndarray, region: Region, level: int) -> None:
+    """Draw what a raster gave for this region and level, where it belongs."""
+    zoom, covered = _zoom(painter), region.at_level(level).scaled(2**level)
+    # At 100 %, smoothing would blur every pixel after a pan by a fraction of one.
+    crisp = zoom >= _CRISP_ZOOM or math.isclose(zoom, 1, rel_tol=1e-4)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not crisp)
+    painter.drawImage(QRectF(covered.left, covered.top, *covered.shape[::-1]), to_qimage(pixels))
+
+
+def _zoom(painter: QPainter) -> float:
+    return abs(painter.deviceTransform().m11()) or 1
 
 
 class PictureItem(pg.GraphicsObject):
@@ -59,23 +87,18 @@ class PictureItem(pg.GraphicsObject):
         shown = self._area.intersected(self.getViewBox().viewRect())
         if self._raster is None or shown.isEmpty():
             return
-        zoom = abs(painter.deviceTransform().m11())
-        level = int(np.clip(_LEVEL_BIAS - math.log2(zoom or 1), 0, self._raster.coarsest_level))
-        tile = self._read(self._raster, shown.translated(-self._area.topLeft()), level)
-        covered = tile.region.at_level(level).scaled(2**level)
-        target = QRectF(covered.left, covered.top, *covered.shape[::-1])
+        corner = self._area.topLeft()
+        needed = region_of(shown.translated(-corner), self._raster.shape)
+        tile = self._read(self._raster, needed, level_for(painter, self._raster))
         clip = QRectF(self._area)
         clip.setRight(max(min(clip.right(), self._right_edge), clip.left()))
         painter.save()
         painter.setClipRect(clip, pg.QtCore.Qt.ClipOperation.IntersectClip)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < _CRISP_ZOOM)
-        painter.drawImage(target.translated(self._area.topLeft()), to_qimage(tile.pixels))
+        painter.translate(corner)
+        draw_pixels(painter, tile.pixels, tile.region, tile.level)
         painter.restore()
 
-    def _read(self, raster: Raster, shown: QRectF, level: int) -> _Tile:
-        box = shown.toAlignedRect()  # whose bottom and right lie inside it
-        needed = Region(box.top(), box.left(), box.bottom() + 1, box.right() + 1)
-        needed = needed.grown(0, raster.shape)
+    def _read(self, raster: Raster, needed: Region, level: int) -> _Tile:
         tile = self._tile
         if tile is None or tile.level != level or not tile.region.contains(needed):
             region = needed.grown(_MARGIN_PX * 2**level, raster.shape)

@@ -36,9 +36,10 @@ class PictureView(pg.GraphicsView):
         self.pixel_um: float | None = None
         self._caption, self._caption_colour = "", theme.TEXT
         self._legend: tuple[str, str] | None = None
-        self._fitted = True
-        self.box.sigRangeChangedManually.connect(self._leave_fit)
-        self.box.sigResized.connect(self._refit)
+        self.fits_on_double_click = True
+        self._zoom: float | None = None  # as the user chose it; None fits the picture
+        self.box.sigRangeChangedManually.connect(self._keep_zoom)
+        self.box.sigResized.connect(self._resized)
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
 
@@ -55,7 +56,7 @@ class PictureView(pg.GraphicsView):
         if self.item.boundingRect() != before:
             self.fit()
 
-    def set_wipe(self, picture: np.ndarray | None, at: Region | None = None) -> None:
+    def set_wipe(self, picture: Raster | np.ndarray | None, at: Region | None = None) -> None:
         """Show another picture of the same area to the left of a line that can be dragged."""
         before = self.wiped.boundingRect()
         self.wiped.set_picture(picture, *(at[:2] if at else ()))
@@ -75,13 +76,13 @@ class PictureView(pg.GraphicsView):
         self.viewport().update()
 
     def fit(self) -> None:
-        self._fitted = True
+        self._zoom = None
         if self.item.picture is not None:
             self.box.setRange(self.item.boundingRect(), padding=0)
 
     def zoom_to(self, zoom: float) -> None:
         """At 1, a pixel of the picture is one physical pixel of the screen."""
-        self._fitted = False
+        self._zoom = zoom
         factor = self.zoom() / zoom
         self.box.scaleBy((factor, factor))
 
@@ -89,7 +90,10 @@ class PictureView(pg.GraphicsView):
         return self.box.width() * self.devicePixelRatioF() / self.box.viewRect().width()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.fit()
+        if self.fits_on_double_click:
+            self.fit()
+        else:
+            super().mouseDoubleClickEvent(event)
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         painter.save()
@@ -137,12 +141,14 @@ class PictureView(pg.GraphicsView):
         painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
         return plate
 
-    def _leave_fit(self) -> None:
-        self._fitted = False
+    def _keep_zoom(self) -> None:
+        self._zoom = self.zoom()
 
-    def _refit(self) -> None:
-        if self._fitted:
+    def _resized(self) -> None:
+        if self._zoom is None:
             self.fit()
+        elif self.zoom():  # a view with no width has none
+            self.zoom_to(self._zoom)
 
     def _wipe(self) -> None:
         self.wiped.hide_right_of(self.wipe_line.value())

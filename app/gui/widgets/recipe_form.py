@@ -4,17 +4,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QMenu, QPushButton, QWidget
 
 from app.failures import explain
 from app.gui.state.session import Session
-from app.gui.widgets.layout import Fold, button, column, holder, label, row
+from app.gui.widgets.layout import Fold, NumberField, button, column, holder, label, row
 from app.gui.widgets.parameter_form import ParameterForm
 from app.gui.widgets.smoothing_field import SmoothingField
 from app.settings.presets import delete_preset, load_presets, save_preset
 from fusion_core.errors import InputError
-from fusion_core.fusion import with_defaults
+from fusion_core.fusion import MAX_DENOISE_STRENGTH, MIN_DENOISE_STRENGTH, with_defaults
 from fusion_core.methods import METHODS, get_method
 from fusion_core.model.result import Recipe
 
@@ -40,6 +40,11 @@ class RecipeForm(QWidget):
         self.denoise = QCheckBox("Denoise")
         self.denoise.setToolTip("For dark specimens and high gain. Frames and heights stay as is.")
         self.denoise.toggled.connect(lambda on: self._edit(denoise=on))
+        self.strength = NumberField(MIN_DENOISE_STRENGTH, MAX_DENOISE_STRENGTH, 2)
+        self.strength.setSingleStep(0.25)
+        self.strength.setToolTip("1 removes the noise that is found; more takes faint texture too")
+        self.strength.valueChanged.connect(lambda strength: self._edit(denoise_strength=strength))
+        self._strength_row = holder(row(label("Strength"), self.strength))
         self.smoothing = SmoothingField()
         self.smoothing.edited.connect(lambda length_um: self._edit(smoothing_um=length_um))
 
@@ -52,7 +57,8 @@ class RecipeForm(QWidget):
         self.fold = Fold("Parameters", holder(column(self.parameters, row(self.align, defaults))))
         method = holder(row(self.method, presets))
         self._of_frames = method, self._summary, self.smoothing, self.fold
-        self.setLayout(column(method, self._summary, self.denoise, self.smoothing, self.fold))
+        denoising = row(self.denoise, None, self._strength_row)
+        self.setLayout(column(method, self._summary, denoising, self.smoothing, self.fold))
         self.show_recipe(session.next_recipe)
 
     def show_recipe(self, recipe: Recipe) -> None:
@@ -63,6 +69,9 @@ class RecipeForm(QWidget):
         self.parameters.show_values(method.parameters, recipe.parameters)
         self.align.setChecked(recipe.align)
         self.denoise.setChecked(recipe.denoise)
+        with QSignalBlocker(self.strength):  # it would round a strength from the command line
+            self.strength.setValue(self.recipe.denoise_strength)
+        self._strength_row.setVisible(recipe.denoise)
         self.smoothing.show_smoothing(recipe.smoothing_um)
 
     def offer_fusion(self, offered: bool) -> None:

@@ -22,6 +22,7 @@ from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.parameters import Box, Pixels, Strokes
 from fusion_core.analysis.strokes import Stroke, Tool
 from fusion_core.model.units import figure
+from fusion_core.render.display import draw_heights, draw_picture
 from fusion_core.render.overlay import OUTLINE, TINT, TINT_SHARE, labelled
 
 RULER = "#4cd3ff"
@@ -63,6 +64,7 @@ class MapView(PictureView):
         self.clicked.connect(self._take_click)
         self.hovered.connect(self._describe)
         state.measured.connect(self._show_new)
+        state.session.display_changed.connect(self._draw_picture)
         state.changed.connect(self._show_marks)
         state.drawing_changed.connect(self._end_clicks)
         state.selected.connect(self._highlight)
@@ -74,17 +76,21 @@ class MapView(PictureView):
         self.box.addItem(item, ignoreBounds=True)
         return item
 
+    def _draw_picture(self) -> None:
+        if not (shown := self._state.shown):
+            return
+        document, display = shown.document, self._state.session.display
+        if shown.heights and self.show_heights:
+            drawn = draw_heights(shown.heights, display)
+        else:
+            drawn = draw_picture(document.result.raster(), document.levels, display, shown.heights)
+        self.set_picture(drawn.picture, shown.measurement.field.calibration.pixel_um)
+        self.set_legend(drawn.legend)
+
     def show_layer(self) -> None:
         if not (shown := self._state.shown):
             return
-        field = shown.measurement.field
-        if shown.colours and self.show_heights:
-            self.set_picture(shown.colours.picture, field.calibration.pixel_um)
-            low, high = (f"{figure(end)} {field.units.height}" for end in shown.colours.span)
-            self.set_legend((low, high))
-        else:
-            self.set_picture(shown.document.display, field.calibration.pixel_um)
-            self.set_legend(None)
+        self._draw_picture()
         area = shown.measurement.findings.area
         self.area.setVisible(self.show_area and area is not None)
         if area and self.show_area:

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from app.failures import explain
@@ -30,20 +29,16 @@ from fusion_core.methods.contract import Memo
 from fusion_core.model.annotations import Crop
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
+from fusion_core.model.raster import Pyramid
 from fusion_core.model.region import Region
-from fusion_core.render.colours import coloured
+from fusion_core.render.display import Heights
 from fusion_core.render.pictures import height_span
-
-
-class HeightColours(NamedTuple):
-    picture: np.ndarray
-    span: tuple[float, float]
 
 
 class Shown(NamedTuple):
     document: Document
     measurement: Measurement
-    colours: HeightColours | None  # None for an analysis without heights
+    heights: Heights | None  # None for an analysis without heights
 
 
 class MeasureState(QObject):
@@ -262,7 +257,7 @@ class MeasureState(QObject):
 
         def job(progress: Progress) -> Shown:
             measurement = run(name, field, wanted, progress, memo)
-            return Shown(document, measurement, _colours(measurement, previous))
+            return Shown(document, measurement, _heights(measurement, previous))
 
         def done(shown: Shown) -> None:
             if document is self.session.document:
@@ -297,10 +292,11 @@ class MeasureState(QObject):
         self.reported.emit(path)
 
 
-def _colours(measurement: Measurement, previous: Shown | None) -> HeightColours | None:
+def _heights(measurement: Measurement, previous: Shown | None) -> Heights | None:
     if measurement.height is None:
         return None
     if previous and previous.measurement.height is measurement.height:
-        return previous.colours
-    span = height_span(measurement.height)
-    return HeightColours(coloured(measurement.height, span), span)
+        return previous.heights
+    raster = Pyramid(measurement.height)
+    raster.read(level=raster.coarsest_level)  # makes the levels now, not in drawing
+    return Heights(raster, height_span(measurement.height), measurement.field.units.height)

@@ -8,6 +8,7 @@ from app.gui.pages.measure.map_view import MapView
 from app.gui.pages.measure.profile_plot import ProfilePlot
 from app.gui.pages.measure.solid_view import SolidView
 from app.gui.pages.measure.state import MeasureState
+from app.gui.widgets.display_bar import DisplayBar
 from app.gui.widgets.layout import button, column, holder, label, row
 from fusion_core.analysis.parameters import Pixels, Strokes
 
@@ -23,6 +24,9 @@ class Workspace(QWidget):
         self._views.addWidget(self.solid)
         self.readout = label(role="hint")
         self.readout.setMinimumWidth(1)
+        self.display = DisplayBar(self.map, state.session)
+        below = row(self.readout, self.display)
+        below.setStretch(0, 1)
         self.map.pointed.connect(self.readout.setText)
         state.session.escaped.connect(self.map.stop_picking)
 
@@ -44,7 +48,7 @@ class Workspace(QWidget):
         answers.addWidget(self.profile)
         answers.setSizes([5500, 4500])
         self._sides = sides = QSplitter(childrenCollapsible=False, handleWidth=10)
-        sides.addWidget(holder(column(tools, self._views, self.readout)))
+        sides.addWidget(holder(column(tools, self._views, below)))
         sides.addWidget(answers)
         sides.setSizes([5000, 5000])
         self.setLayout(row(sides))
@@ -58,6 +62,7 @@ class Workspace(QWidget):
     def _show_tools(self) -> None:
         measurement = self._state.measurement
         has_heights = measurement.height is not None
+        self.display.form.offer_heights(self._state.shown and self._state.shown.heights)
         for tool in (self.heights, self.picture, self.in_3d, self.profile):
             tool.setVisible(has_heights)
         area = measurement.findings.area
@@ -88,6 +93,7 @@ class Workspace(QWidget):
 
     def _choose_view(self) -> None:
         self._views.setCurrentWidget(self.solid if self.in_3d.isChecked() else self.map)
+        self.display.setEnabled(not self.in_3d.isChecked())
         self.readout.clear()
         self.map.show_area = self.area.isChecked()
         for view in (self.map, self.solid):

@@ -3,26 +3,27 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox
 
 from app.gui.state.session import Session
 from app.jobs.documents import Document
-from app.jobs.fusing import fuse_crop
-from fusion_core.imaging.pixels import to_display
+from app.jobs.retouching import preview
+from fusion_core.fusion import with_defaults
 from fusion_core.model.progress import Progress
+from fusion_core.model.raster import Pyramid, Raster
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 
 
 class BeforeSwitch(QCheckBox):
-    changed = Signal(object)  # an 8-bit picture, or None
+    changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__("Before denoising")
         self.setToolTip("Show the picture without denoising, left of a line that you can drag")
         self._session, self._worker = session, session.worker()
+        self.picture: Raster | None = None
         self.toggled.connect(self._load)
         session.document_changed.connect(self._follow)
         session.recipe_changed.connect(self._follow)
@@ -38,16 +39,18 @@ class BeforeSwitch(QCheckBox):
 
     def _load(self) -> None:
         self._worker.cancel()
-        self.changed.emit(None)
+        self._show(None)
         if self.isChecked() and (document := self._session.document):
             job = partial(_undenoised, document, self._session.recipe)
-            self._worker.submit(job, self.changed.emit)
+            self._worker.submit(job, self._show)
+
+    def _show(self, picture: Raster | None) -> None:
+        self.picture = picture
+        self.changed.emit()
 
 
-def _undenoised(document: Document, recipe: Recipe, progress: Progress) -> np.ndarray:
-    assert document.fusion
-    recipe = replace(recipe, denoise=False)
+def _undenoised(document: Document, recipe: Recipe, progress: Progress) -> Raster:
+    recipe = with_defaults(replace(recipe, denoise=False))
     if recipe == document.result.recipe:
-        return document.picture
-    whole = Region.whole(document.display.shape)
-    return to_display(fuse_crop(document.fusion, recipe, whole, progress), document.levels)
+        return document.result.raster()
+    return Pyramid(preview(document, recipe, Region.whole(document.display.shape), progress))

@@ -13,13 +13,13 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import column, scrolled
 from app.gui.widgets.picture_view import PictureView
 from app.jobs.documents import Document
-from app.jobs.fusing import fuse_crop
+from app.jobs.retouching import preview
 from fusion_core.fusion import has_exact_crops
-from fusion_core.imaging.pixels import to_display
 from fusion_core.model.progress import Progress
 from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
+from fusion_core.render.display import toned
 
 _PAUSE_MS = 40  # so that a dragged box does not start a job for every pixel
 
@@ -29,8 +29,9 @@ class CropStrip(QWidget):
         super().__init__()
         self._session = session
         self.views: list[PictureView] = []
-        self._layer: Raster | None = None  # None while it is the fused picture
-        self._source: np.ndarray | None = None
+        self._layer: Raster | None = None  # in 8 bits, as is the source
+        self._is_picture = True
+        self._source: Raster | None = None
         self.previews: dict[Region, np.ndarray] = {}
         self.worker = session.worker()
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -45,11 +46,11 @@ class CropStrip(QWidget):
         self._layer = self._source = None
         self._start_over()
 
-    def show_layer(self, layer: Raster | None) -> None:
-        self._layer = layer
+    def show_layer(self, layer: Raster, is_picture: bool) -> None:
+        self._layer, self._is_picture = layer, is_picture
         self._draw()
 
-    def show_source(self, source: np.ndarray | None) -> None:
+    def show_source(self, source: Raster | None) -> None:
         self._source = source
         self._draw()
 
@@ -97,11 +98,12 @@ class CropStrip(QWidget):
         for index, (view, (name, region)) in enumerate(zip(self.views, crops, strict=True)):
             whole = document.display if self._layer is None else self._layer
             picture = whole.read(region)
-            if self._layer is None and self._previewing():
-                picture = self.previews.get(region, picture)
+            if self._is_picture and self._previewing():
+                if region in self.previews:
+                    picture = toned(self.previews[region], document.levels, self._session.display)
                 name += f": {self._state(region)}"
             view.set_picture(picture, pixel_um, region)
-            view.set_wipe(None if self._source is None else self._source[region.slices], region)
+            view.set_wipe(self._source and self._source.read(region), region)
             view.set_caption(name, crop_colour(index))
 
     def _state(self, region: Region) -> str:
@@ -126,6 +128,5 @@ class CropStrip(QWidget):
 
 
 def _preview(document: Document, recipe: Recipe, region: Region, progress: Progress) -> np.ndarray:
-    assert document.fusion
     progress(0, "Refreshing the crops")
-    return to_display(fuse_crop(document.fusion, recipe, region, progress), document.levels)
+    return preview(document, recipe, region, progress)

@@ -2,15 +2,14 @@
 
 from enum import Enum, auto
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from app.jobs.documents import Document
 from app.text.results import uncertainty_decimals
-from fusion_core.model.raster import Raster
 from fusion_core.model.result import Gap, Result
 from fusion_core.render.colours import colour_limits, coloured, sample_of
+from fusion_core.render.display import Display, Drawn, Heights, draw_heights, draw_picture
 
 # The few large uncertainties, at walls and cliffs, would leave all the rest in one colour.
 _UNCERTAINTY_QUANTILE = 0.98
@@ -31,6 +30,13 @@ BUTTONS = {  # the text and the tooltip
     Layer.UNCERTAINTY: ("Uncertainty", "One standard uncertainty of each height"),
     Layer.CONFIDENCE: ("Confidence", "How clear each focus peak is; grey where there is none"),
 }
+_MAPS = {  # as `Result.raster` names them
+    Layer.PICTURE: "image",
+    Layer.HEIGHT: "height",
+    Layer.RAW_HEIGHT: "raw_height",
+    Layer.UNCERTAINTY: "uncertainty",
+    Layer.CONFIDENCE: "confidence",
+}
 _BEYOND = {-1: "below the captured range", 1: "above the captured range"}
 _GAPS = {
     Gap.UNKNOWN: "not measurable",
@@ -38,11 +44,6 @@ _GAPS = {
     Gap.SATURATED: "not measurable: overexposed",
     Gap.HOLE: "not measurable: narrow and dark",
 }
-
-
-class Drawn(NamedTuple):
-    picture: Raster  # 8-bit
-    legend: tuple[str, str] | None = None
 
 
 def has_layer(result: Result, layer: Layer) -> bool:
@@ -53,27 +54,32 @@ def has_layer(result: Result, layer: Layer) -> bool:
     return layer not in optional or optional[layer] is not None
 
 
-def draw_layer(document: Document, layer: Layer) -> Drawn:
+def prepare_layer(document: Document, layer: Layer) -> Heights | None:
+    """The slow part, for a worker: it makes the zoom levels, and finds the heights' span."""
     result = document.result
+    if not result.has_heights:
+        return None
+    for raster in (result.raster("height"), result.raster(_MAPS[layer])):
+        raster.read(level=raster.coarsest_level)
+    span = colour_limits(result.height)
+    return Heights(result.raster("height"), span, result.calibration.height_unit)
+
+
+def draw_layer(
+    document: Document, layer: Layer, display: Display, heights: Heights | None
+) -> Drawn:
+    """`heights` is from `prepare_layer`. The picture can do without."""
+    raster = document.result.raster(_MAPS[layer])
     match layer:
         case Layer.PICTURE:
-            return Drawn(document.display)
-        case Layer.HEIGHT:
-            drawn = _heights(result, "height")
-        case Layer.RAW_HEIGHT:
-            drawn = _heights(result, "raw_height")
+            return draw_picture(raster, document.levels, display, heights)
+        case Layer.HEIGHT | Layer.RAW_HEIGHT:
+            assert heights
+            return draw_heights(heights._replace(raster=raster), display)
         case Layer.UNCERTAINTY:
-            drawn = _uncertainties(result)
+            return _uncertainties(document.result)
         case Layer.CONFIDENCE:
-            drawn = Drawn(result.raster("confidence").mapped(_confidence_colours), ("weak", "sure"))
-    drawn.picture.read(level=drawn.picture.coarsest_level)  # makes the levels now, not in drawing
-    return drawn
-
-
-def _heights(result: Result, name: str) -> Drawn:
-    low, high = colour_limits(result.height)
-    picture = result.raster(name).mapped(partial(coloured, limits=(low, high)))
-    return Drawn(picture, (f"{low:.1f}", f"{high:.1f} {result.calibration.height_unit}"))
+            return Drawn(raster.mapped(_confidence_colours), ("weak", "sure"))
 
 
 def _uncertainties(result: Result) -> Drawn:

@@ -1,22 +1,31 @@
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QByteArray
 from PySide6.QtWidgets import QButtonGroup, QSplitter, QStackedLayout, QWidget
 
 from app.gui.pages.page import Page
 from app.gui.pages.result.before_switch import BeforeSwitch
 from app.gui.pages.result.crop_strip import CropStrip
-from app.gui.pages.result.layers import BUTTONS, Drawn, Layer, describe_pixel, draw_layer, has_layer
+from app.gui.pages.result.layers import (
+    BUTTONS,
+    Layer,
+    describe_pixel,
+    draw_layer,
+    has_layer,
+    prepare_layer,
+)
 from app.gui.pages.result.panel import ResultPanel
+from app.gui.pages.result.retouch_bar import RetouchBar
 from app.gui.pages.result.source_bar import SourceBar
 from app.gui.shell import opening
 from app.gui.shell.saving import Saving
 from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.boxes import CropBoxes
+from app.gui.widgets.display_bar import DisplayBar
 from app.gui.widgets.layout import button, column, empty_state, holder, label, row
 from app.gui.widgets.picture_view import PictureView
+from fusion_core.render.display import Heights, draw_picture
 
 
 class ResultPage(Page):
@@ -27,17 +36,23 @@ class ResultPage(Page):
         self._drawing = session.worker(shown=False)
         self.view = PictureView()
         self.view.hovered.connect(self._describe)
-        self._layer = Layer.PICTURE
+        self._layer = self._shown = Layer.PICTURE  # as chosen, and the last one that was prepared
+        self._heights: Heights | None = None
         session.document_changed.connect(self._show_document)  # before the parts that draw on it
         self.boxes = CropBoxes(self.view, session)
         self.strip = CropStrip(session)
+        self.before = BeforeSwitch(session)  # first, to drop its picture before the wipe is redrawn
         self.source = SourceBar(session)
-        self.source.changed.connect(self._show_source)
-        self.before = BeforeSwitch(session)
-        self.before.changed.connect(self._show_source)
+        for changed in (self.before.changed, self.source.changed, session.document_changed):
+            changed.connect(self._show_source)
         # They share the one wipe.
         self.before.pressed.connect(lambda: self.source.switch.setChecked(False))
         self.source.switch.toggled.connect(lambda on: on and self.before.setChecked(False))
+        self.retouch = RetouchBar(self.view, self.source, session)
+        self.retouch.switch.toggled.connect(self._show_picture_for_brush)
+        self.display = DisplayBar(self.view, session)
+        session.display_changed.connect(self._draw_layer)
+        session.display_changed.connect(self._show_source)
         self.saving = Saving(self, session)
         self.panel = ResultPanel(session, self.saving)
         self.readout = label(role="hint")
@@ -56,9 +71,11 @@ class ResultPage(Page):
         )
 
         tools = row(*self.layer_buttons.values(), None, add)
-        wipes = row(self.before, self.source)
+        wipes = row(self.before, self.source, self.retouch.switch)
+        above = row(self.readout, self.display)
+        above.setStretch(0, 1)
         self._splitter = QSplitter(childrenCollapsible=False)
-        self._splitter.addWidget(holder(column(tools, self.readout, self.view, wipes)))
+        self._splitter.addWidget(holder(column(tools, above, self.view, wipes, self.retouch)))
         self._splitter.addWidget(self.strip)
         self._splitter.setSizes([7700, 2300])
         if isinstance(state := session.settings.value("result/splitter"), QByteArray):
@@ -90,7 +107,7 @@ class ResultPage(Page):
         assert self.session.document
         self._states.setCurrentIndex(1)
         self.strip.show_document()
-        self.view.set_picture(self.session.document.display)
+        self._show_layer(Layer.PICTURE, None)
         result = self.session.document.result
         for layer, choice in self.layer_buttons.items():
             choice.setEnabled(has_layer(result, layer))
@@ -103,24 +120,39 @@ class ResultPage(Page):
     def _choose_layer(self, layer: Layer) -> None:
         self._layer = layer
         self.readout.clear()  # it was read from another layer, or another result
+        if layer is not Layer.PICTURE:
+            self.retouch.turn_off()
+        elif self._shown is not Layer.PICTURE:
+            self._show_layer(layer, self._heights)
         if document := self.session.document:
-            if layer is Layer.PICTURE:
-                self._drawing.cancel()
-                self._show_layer(draw_layer(document, layer))
-            else:
-                self._drawing.submit(lambda _: draw_layer(document, layer), self._show_layer)
+            show = partial(self._show_layer, layer)
+            self._drawing.submit(lambda _: prepare_layer(document, layer), show)
 
-    def _show_layer(self, drawn: Drawn) -> None:
-        assert self.session.document
-        result = self.session.document.result
-        self.view.set_picture(drawn.picture, result.calibration.pixel_um)
-        self.view.set_legend(drawn.legend)
-        self.view.set_caption("Simulated" if result.simulated else "")
-        self.strip.show_layer(drawn.picture if drawn.legend else None)
+    def _show_picture_for_brush(self, painting: bool) -> None:
+        if painting:
+            self.layer_buttons[Layer.PICTURE].click()
 
-    def _show_source(self, frame: np.ndarray | None) -> None:
-        self.view.set_wipe(frame)
-        self.strip.show_source(frame)
+    def _show_layer(self, layer: Layer, heights: Heights | None) -> None:
+        self._shown, self._heights = layer, heights
+        self.display.form.offer_heights(heights)
+        self._draw_layer()
+
+    def _draw_layer(self) -> None:
+        if document := self.session.document:
+            drawn = draw_layer(document, self._shown, self.session.display, self._heights)
+            self.view.set_picture(drawn.picture, document.result.calibration.pixel_um)
+            self.view.set_legend(drawn.legend)
+            self.view.set_caption("Simulated" if document.result.simulated else "")
+            self.strip.show_layer(drawn.picture, self._shown is Layer.PICTURE)
+
+    def _show_source(self) -> None:
+        """What is left of the wipe."""
+        document, frame = self.session.document, self.source.frame
+        wiped = frame.pixels if frame and self.source.switch.isChecked() else self.before.picture
+        if wiped and document:
+            wiped = draw_picture(wiped, document.levels, self.session.display).picture
+        self.view.set_wipe(wiped)
+        self.strip.show_source(wiped)
 
     def _describe(self, row: int, column: int) -> None:
         if document := self.session.document:

@@ -11,7 +11,7 @@ from app.gui.widgets.layout import button, column, label, row, side_panel
 from app.gui.widgets.recipe_form import linked_form
 from app.jobs.dictionary_view import has_dictionary
 from app.jobs.fusing import has_other_basis
-from app.text.results import picture_processing, scale_facts
+from app.text.results import denoising_words, picture_processing, retouch_words, scale_facts
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 
@@ -77,7 +77,9 @@ class ResultPanel(QWidget):
         session = self._session
         if document := session.document:
             result = document.result
-            changed = result.recipe != session.recipe or result.uncertainty is None
+            lacks_original = bool(result.retouches) and result.unretouched is None
+            incomplete = result.uncertainty is None or lacks_original
+            changed = result.recipe != session.recipe or incomplete
             self.apply.setEnabled(bool(document.fusion) and (changed or has_other_basis(result)))
             self.learned.setVisible(document.has_frames and has_dictionary(session.recipe))
             self.flip.setEnabled(not session.fusing.busy)
@@ -117,7 +119,7 @@ def _facts(result: Result) -> str:
     step = f"{scale.step_um:g} µm steps" if scale.step_um else "Z step unknown"
     frames = "simulated frames" if result.simulated else "frames"
     remarks = {
-        "denoised": result.recipe.denoise,
+        denoising_words(result.recipe): result.recipe.denoise,
         "not aligned": not result.recipe.align,
         "heights unsmoothed": result.recipe.smoothing_um == 0,
         "flat field": result.flat is not None,
@@ -131,4 +133,6 @@ def _facts(result: Result) -> str:
         f"Objective: {scale.objective or 'unknown'}",
         f"Fused by {', '.join(fusion)}",
     ]
+    if result.retouches:
+        lines.append(f"Retouched: {retouch_words(result)}")
     return "\n".join(lines)

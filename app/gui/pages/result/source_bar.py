@@ -1,31 +1,48 @@
-"""The slider that picks a source frame to wipe against the result."""
+"""The slider that picks a source frame to wipe against the result, or to paint from."""
 
 from functools import partial
+from typing import NamedTuple
 
-import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from app.gui.state.session import Session
 from app.gui.widgets.layout import label, row
-from app.jobs.documents import Document
-from fusion_core.imaging.pixels import to_display
+from fusion_core.fusion import Fusion
 from fusion_core.model.progress import Progress
+from fusion_core.model.raster import Pyramid, Raster
+from fusion_core.retouching import frame_number, paintable_frames
+
+
+class SourceFrame(NamedTuple):
+    pixels: Raster  # in the result's geometry and pixel type
+    number: int
+    is_fused: bool
+
+
+class _Choice(NamedTuple):
+    fusion: Fusion
+    align: bool
+    position: int  # of the slider
 
 
 class SourceBar(QWidget):
-    changed = Signal(object)  # an 8-bit frame, or None
+    changed = Signal()  # the frame, or the switch
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self.frame: SourceFrame | None = None
+        self._fusion: Fusion | None = None
+        self._kept_loaded = False
         self._worker = session.worker(shown=False)
-        self._asked: tuple[Document, int] | None = None
-        self._worker.busy_changed.connect(self._catch_up)
+        self._asked: _Choice | None = None
+        self._worker.busy_changed.connect(self._load)
         self.switch = QCheckBox("Source frame")
         self.switch.setToolTip("Show one frame to the left of a line that you can drag")
         self.switch.toggled.connect(self._load)
+        self.switch.toggled.connect(self.changed)
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setToolTip("Which frame (Left, Right)")
         self.slider.valueChanged.connect(self._slid)
@@ -34,25 +51,39 @@ class SourceBar(QWidget):
         self.setLayout(row(self.switch, self.slider, self._place))
         for key, step in (("Left", -1), ("Right", 1)):
             QShortcut(QKeySequence(key), self, partial(self._step, step))
-        session.document_changed.connect(self._reset)
+        session.document_changed.connect(self._follow)
 
-    def _reset(self) -> None:
+    def keep_loaded(self, kept: bool) -> None:
+        """Have the frame at hand without the wipe, which would hide what a brush does."""
+        self._kept_loaded = kept
+        self._load()
+        if kept:
+            self.switch.setChecked(False)
+
+    def _follow(self) -> None:
+        """The chosen frame stays when the same stack is retouched or fused again."""
         document = self._session.document
         assert document
         self.setVisible(document.result.has_frames)
         self.setEnabled(document.has_frames)
-        count = len(document.fusion.stack) if document.fusion else document.result.frame_count
-        self.slider.setRange(0, count - 1)
-        self.slider.setValue(count // 2)
+        if document.fusion is None or document.fusion is not self._fusion:
+            self._fusion = document.fusion
+            self._unload()
+            count = len(document.fusion.stack) if document.fusion else document.result.frame_count
+            with QSignalBlocker(self.slider):
+                self.slider.setRange(0, count - 1)
+                self.slider.setValue(count // 2)
+            self.switch.setChecked(False)
         self._name_frame()
-        self.switch.setChecked(False)
+        self._load()
 
     def _step(self, step: int) -> None:
         self.slider.setValue(self.slider.value() + step)
 
     def _slid(self) -> None:
         self._name_frame()
-        self.switch.setChecked(True)
+        if not self._kept_loaded:
+            self.switch.setChecked(True)
         self._load()
 
     def _name_frame(self) -> None:
@@ -62,23 +93,33 @@ class SourceBar(QWidget):
             text += f", {document.fusion.stack.heights[index]:.1f} µm"
         self._place.setText(text)
 
-    def _load(self) -> None:
+    def _wanted(self) -> _Choice | None:
         document = self._session.document
-        if not (self.switch.isChecked() and document and document.has_frames):
-            self._asked = None
-            self._worker.cancel()
-            self.changed.emit(None)
-        elif not self._worker.busy:  # else when it is done, so that a moving slider shows frames
-            self._asked = document, self.slider.value()
-            self._worker.submit(partial(_frame, *self._asked), self.changed.emit, supersede=False)
+        needed = self.switch.isChecked() or self._kept_loaded
+        if not (needed and document and document.fusion and document.has_frames):
+            return None
+        return _Choice(document.fusion, document.result.recipe.align, self.slider.value())
 
-    def _catch_up(self, busy: bool) -> None:
-        if not busy and self._asked != (self._session.document, self.slider.value()):
-            self._load()
+    def _load(self) -> None:
+        if (wanted := self._wanted()) is None:
+            self._unload()
+        # If it is busy, then when it is done, so that a moving slider shows frames.
+        elif wanted != self._asked and not self._worker.busy:
+            self._asked = wanted
+            self._worker.submit(partial(_read_frame, *wanted), self._show, supersede=False)
+
+    def _unload(self) -> None:
+        self._asked = None
+        self._worker.cancel()
+        self._show(None)
+
+    def _show(self, frame: SourceFrame | None) -> None:
+        self.frame = frame
+        self.changed.emit()
 
 
-def _frame(document: Document, index: int, progress: Progress) -> np.ndarray:
-    assert document.fusion
-    document.fusion.survey(document.result.recipe.align, progress)
-    image = document.fusion.source(index, document.result.recipe.align)
-    return to_display(image, document.levels)
+def _read_frame(fusion: Fusion, align: bool, index: int, progress: Progress) -> SourceFrame:
+    is_fused = index in paintable_frames(fusion, align, progress).values()
+    pixels = Pyramid(fusion.source(index, align))
+    pixels.read(level=pixels.coarsest_level)  # makes the levels now, not in drawing
+    return SourceFrame(pixels, frame_number(fusion.stack, index), is_fused)

@@ -14,7 +14,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from app.gui.dialogs.opening.dialog import OpenDialog
-from app.gui.pages.result.layers import Layer, describe_pixel, draw_layer
+from app.gui.pages.result.layers import Layer, describe_pixel, draw_layer, prepare_layer
 from app.gui.pages.result.page import ResultPage
 from app.gui.shell.opening import RecentList
 from app.gui.state.pages import PageId
@@ -30,6 +30,7 @@ from fusion_core.methods import METHODS
 from fusion_core.model.region import Region
 from fusion_core.model.result import Gap, Recipe
 from fusion_core.render.colours import PALETTE, UNMEASURED
+from fusion_core.render.display import Display
 from tests.support.stacks import rendered, rms
 
 FRAMES, TRUTH, HEIGHT = rendered("pit")
@@ -84,7 +85,8 @@ def test_a_dragged_box_moves_its_crop_and_crops_can_be_added(page):
 def test_the_wipe_ends_on_the_frame_that_the_slider_stops_at(page, qtbot):
     for index in (3, 9, 17):
         page.source.slider.setValue(index)
-    qtbot.waitUntil(lambda: np.array_equal(page.view.wiped.picture, FRAMES[17]))
+    qtbot.waitUntil(lambda: page.view.wiped.picture is not None)
+    qtbot.waitUntil(lambda: np.array_equal(page.view.wiped.picture.read(), FRAMES[17]))
     page.source.switch.setChecked(False)
     assert page.view.wiped.picture is None
 
@@ -107,10 +109,13 @@ def test_uncertainty_and_unsmoothed_heights_are_drawn_from_their_own_maps(page):
     ramp = np.tile(np.linspace(0, 0.5, 384, dtype=np.float32), (384, 1))
     result = replace(page.session.document.result, uncertainty=ramp, raw_height=ramp * np.nan)
     document = replace(page.session.document, result=result)
-    drawn = draw_layer(document, Layer.UNCERTAINTY)
+    drawn = draw_layer(document, Layer.UNCERTAINTY, Display(), None)
     assert drawn.legend == ("0", "≥ 0.49 µm")
     np.testing.assert_array_equal(drawn.picture.read()[0, [0, -1]], PALETTE[[0, -1]])
-    assert (draw_layer(document, Layer.RAW_HEIGHT).picture.read() == UNMEASURED).all()
+    heights = prepare_layer(document, Layer.RAW_HEIGHT)
+    assert (
+        draw_layer(document, Layer.RAW_HEIGHT, Display(), heights).picture.read() == UNMEASURED
+    ).all()
     assert describe_pixel(result, Layer.RAW_HEIGHT, 9, 9).endswith("height not measurable")
 
 
@@ -310,9 +315,11 @@ def test_denoising_is_wiped_against_the_noise_and_applied_once(window, qtbot, tm
     with new_document(qtbot, window):
         page.panel.apply.click()
     assert not page.panel.apply.isEnabled()
-    with qtbot.waitSignal(page.before.changed, check_params_cb=lambda shown: shown is not None):
+    with qtbot.waitSignal(
+        page.before.changed, check_params_cb=lambda: page.before.picture is not None
+    ):
         page.before.click()
-    np.testing.assert_array_equal(page.view.wiped.picture, noisy)
+    np.testing.assert_array_equal(page.view.wiped.picture.read(), noisy)
 
     choose_basis(shipped_basis()[::-1])
     window.session.recipe_changed.emit()
