@@ -1,4 +1,4 @@
-"""What the program needs of a Z stage."""
+"""What the program needs of one axis of a stage."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -10,13 +10,15 @@ class Status(NamedTuple):
 
 
 class Stage(ABC):
-    """A controller's bare commands. They know no limits, so only `Axis` may start a move.
+    """A controller's bare commands. They know no limits, so only a `CheckedAxis` starts a move.
 
-    Opening a stage moves nothing and changes nothing in the controller.
+    Opening a stage moves nothing and stores nothing in the controller.
     """
 
     name: str
     simulated = False
+    can_home = True
+    has_joystick = False  # so a person may move it without this program
     resolution_um: float  # the smallest move
 
     @abstractmethod
@@ -26,7 +28,7 @@ class Stage(ABC):
     def status(self) -> Status: ...
 
     @abstractmethod
-    def start_move(self, z_um: float, speed_um_s: float) -> None:
+    def start_move(self, target_um: float, speed_um_s: float) -> None:
         """Start an absolute move and return at once."""
 
     @abstractmethod

@@ -5,15 +5,16 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 import tomli_w
 
-from hardware.drivers import CAMERAS, STAGES, CameraDriver, Driver, StageDriver
+from hardware.drivers import CAMERAS, STAGES, XY_STAGES, CameraDriver, Driver, StageDriver
 from hardware.errors import Refused
 from hardware.objective import Objective
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+XY_SECTIONS = ("x_stage", "y_stage")
 SPECIMENS = ("coupon", "pit", "pits", "fracture", "step", "flat")
 
 
@@ -48,6 +49,7 @@ class CameraSetup:
     width: int | None = None
     height: int | None = None
     colour: bool | None = None
+    rotation_deg: float | None = None  # how far the stage's X runs clockwise of the picture's rows
 
     def __post_init__(self) -> None:
         _one_of("driver", self.driver, tuple(CAMERAS))
@@ -69,6 +71,8 @@ class CameraSetup:
 
 @dataclass(frozen=True)
 class StageSetup:
+    drivers: ClassVar[Mapping[str, StageDriver]] = STAGES
+
     driver: str
     um_per_unit: float
     min_um: float
@@ -85,16 +89,14 @@ class StageSetup:
     resolution_um: float | None = None
 
     def __post_init__(self) -> None:
-        _one_of("driver", self.driver, tuple(STAGES))
+        _one_of("driver", self.driver, tuple(self.drivers))
         _one_of("parity", self.parity or "N", ("N", "E", "O"))
         _positive(self, "baud", "speed_um_s", "resolution_um")
         _one_of("model", self.model_in_use, tuple(self.kind.titles))
         allowed = self.kind.addresses
         if allowed and self.address is not None and self.address not in allowed:
-            raise Refused(
-                f"address must be from {allowed[0]} to {allowed[-1]}; "
-                "0 would move every motor on the bus."
-            )
+            why = "" if self.address else "; 0 would move every motor on the bus"
+            raise Refused(f"address must be from {allowed[0]} to {allowed[-1]}{why}.")
         _check_required(self, self.kind)
         if not self.um_per_unit:
             raise Refused("um_per_unit must not be 0.")
@@ -105,7 +107,7 @@ class StageSetup:
 
     @property
     def kind(self) -> StageDriver:
-        return STAGES[self.driver]
+        return self.drivers[self.driver]
 
     @property
     def model_in_use(self) -> str | None:
@@ -114,16 +116,28 @@ class StageSetup:
 
 
 @dataclass(frozen=True)
+class SidewaysSetup(StageSetup):
+    """X or Y. As they rise, the view goes right and down the picture."""
+
+    drivers = XY_STAGES
+
+    speed_um_s: float = 2000.0  # a field in a fifth of a second, and no specimen slides
+    backlash_um: float = 20.0
+
+
+@dataclass(frozen=True)
 class Description:
     camera: CameraSetup
     stage: StageSetup
     objectives: tuple[Objective, ...] = ()
+    xy: tuple[SidewaysSetup, SidewaysSetup] | None = None
 
     def to_toml(self) -> str:
         def known(table: object) -> dict[str, Any]:
             return {key: value for key, value in vars(table).items() if value is not None}
 
         content = {"camera": known(self.camera), "stage": known(self.stage)}
+        content |= dict(zip(XY_SECTIONS, map(known, self.xy or ()), strict=False))
         if not self.camera.kind.simulated:
             del content["camera"]["specimen"]
         objectives = {"objectives": list(map(known, self.objectives))} if self.objectives else {}
@@ -135,6 +149,11 @@ def default_description() -> Description:
     from importlib.resources import files
 
     return _parse(files("resources").joinpath("station.toml").read_text(encoding="utf-8"))
+
+
+def simulated_xy() -> tuple[SidewaysSetup, SidewaysSetup]:
+    keys: dict[str, Any] = {"driver": "simulator", **XY_STAGES["simulator"].defaults}
+    return SidewaysSetup(**keys), SidewaysSetup(**keys)
 
 
 def read_description(path: str | Path) -> Description:
@@ -158,7 +177,7 @@ def _parse(text: str) -> Description:
     if _value("format_version", version, int) > FORMAT_VERSION:
         raise Refused(f"format_version {version!r} needs a newer MetalFocus.")
     for name in content:
-        _one_of("a section", name, ("camera", "stage", "objectives"))
+        _one_of("a section", name, ("camera", "stage", *XY_SECTIONS, "objectives"))
     objectives = content.get("objectives", [])
     if not isinstance(objectives, list):
         raise Refused("write each objective under its own [[objectives]].")
@@ -168,7 +187,18 @@ def _parse(text: str) -> Description:
         _table(CameraSetup, "[camera]", _with_defaults(content.get("camera"), CAMERAS)),
         _table(StageSetup, "[stage]", _with_defaults(content.get("stage"), STAGES)),
         tuple(_table(Objective, "[[objectives]]", table) for table in objectives),
+        _xy(content),
     )
+
+
+def _xy(content: Mapping[str, object]) -> tuple[SidewaysSetup, SidewaysSetup] | None:
+    if not any(name in content for name in XY_SECTIONS):
+        return None
+    x, y = (
+        _table(SidewaysSetup, f"[{name}]", _with_defaults(content.get(name), XY_STAGES))
+        for name in XY_SECTIONS
+    )
+    return x, y
 
 
 def _with_defaults(table: object, drivers: Mapping[str, Driver]) -> object:
@@ -177,7 +207,7 @@ def _with_defaults(table: object, drivers: Mapping[str, Driver]) -> object:
     return table
 
 
-def _table[Table: (CameraSetup, StageSetup, Objective)](
+def _table[Table: (CameraSetup, StageSetup, SidewaysSetup, Objective)](
     kind: type[Table], title: str, given: object
 ) -> Table:
     if not isinstance(given, dict):

@@ -4,7 +4,7 @@ Entries name their code as `module:attribute`, so that only the library in use i
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,5 +61,33 @@ STAGES = {
         simulated=True,
         # Room for Retract above every simulated specimen, and no vibration to wait for.
         defaults={"um_per_unit": 1.0, "min_um": -1000.0, "max_um": 2000.0, "settle_s": 0.005},
+    ),
+}
+
+# One controller for both axes: address 1 is its X, and 2 its Y.
+_TWO_AXES = _PORT | {"address": "1 for the controller's X axis, or 2 for its Y axis"}
+
+XY_STAGES = {
+    "oriental-ascii": STAGES["oriental-ascii"],
+    "oriental-modbus": STAGES["oriental-modbus"],
+    "asi": StageDriver(
+        opener="hardware.drivers.asi:AsiStage",
+        titles={None: "ASI MS-2000"},
+        required=_TWO_AXES,
+        addresses=range(1, 3),
+        defaults={"um_per_unit": 0.1},
+    ),
+    "tango": StageDriver(
+        opener="hardware.drivers.tango:TangoStage",
+        titles={None: "Märzhäuser Tango"},
+        required=_TWO_AXES,
+        addresses=range(1, 3),
+        defaults={"um_per_unit": 1.0},
+    ),
+    "simulator": replace(
+        STAGES["simulator"],
+        opener="hardware.simulator.devices:open_xy_stage",
+        # The simulated coupon is 25 mm square.
+        defaults={"um_per_unit": 1.0, "min_um": -12_500.0, "max_um": 12_500.0, "settle_s": 0.005},
     ),
 }

@@ -7,7 +7,7 @@ import re
 from contextlib import ExitStack, suppress
 from typing import TextIO
 
-from hardware.drivers.port import Port
+from hardware.drivers.port import Port, as_text, not_understood
 from hardware.errors import DeviceError
 from hardware.stage import Stage, Status
 from hardware.station_file import StageSetup
@@ -45,16 +45,16 @@ class AsciiStage(Stage):
         reply = self._exchange("ALM")
         code = _ALARM.search(reply)
         if not code:
-            raise _not_understood("ALM", reply)
+            raise not_understood("ALM", reply)
         return Status(False, f"alarm {code[1]}" if int(code[1], 16) else None)
 
-    def start_move(self, z_um: float, speed_um_s: float) -> None:
+    def start_move(self, target_um: float, speed_um_s: float) -> None:
         if speed_um_s != self._speed_um_s:
             scale = abs(self._um_per_unit)
             for name, speed in (("VS", min(speed_um_s, STARTING_SPEED_UM_S)), ("VR", speed_um_s)):
-                self._command(f"{name}={_text(max(round(speed / scale, 3), FINEST_UNITS))}")
+                self._command(f"{name}={as_text(max(round(speed / scale, 3), FINEST_UNITS))}")
             self._speed_um_s = speed_um_s
-        self._command(f"MA {_text(z_um / self._um_per_unit)}")
+        self._command(f"MA {as_text(target_um / self._um_per_unit)}")
 
     def start_homing(self) -> None:
         self._command("MGHP" if self._um_per_unit > 0 else "MGHN")  # away from the specimen first
@@ -79,14 +79,14 @@ class AsciiStage(Stage):
         reply = self._exchange(name)
         found = re.fullmatch(rf"(?:{name}\s*=\s*)?({_NUMBER})\s*[a-z/ ]*", reply, re.IGNORECASE)
         if not found:
-            raise _not_understood(name, reply)
+            raise not_understood(name, reply)
         return float("".join(found[1].split()))
 
     def _command(self, command: str) -> None:
         """An accepted command is answered with nothing, or with the value that it set."""
         reply, name = self._exchange(command), re.split("[ =]", command)[0]
         if reply and not re.match(rf"{name}\s*=|{_NUMBER}$|OK$", reply, re.IGNORECASE):
-            raise _not_understood(command, reply)
+            raise not_understood(command, reply)
 
     def _exchange(self, command: str) -> str:
         with self._port.turn() as after_another:
@@ -96,25 +96,8 @@ class AsciiStage(Stage):
 
     def _send(self, command: str) -> str:
         """The reply, without echo and prompt."""
-        self._port.reset_input_buffer()
-        self._port.write(command.encode("ascii") + b"\r")
-        raw = self._port.read_until(b">").decode("latin-1")
-        if not raw.endswith(">"):
-            heard = f"only {raw[:80]!r}" if raw else "nothing"
-            raise DeviceError(
-                f"The stage controller on {self._port.label} answered {heard} to {command}; "
-                "check its power, the cable and the baud rate."
-            )
-        *lines, before_prompt = re.split(r"[\r\n]", raw[:-1])
+        *lines, before_prompt = re.split(r"[\r\n]", self._port.ask(command, end=b">"))
         if len(before_prompt.strip()) > 1:  # one character is the device id
             lines.append(before_prompt)
         lines = [line.strip() for line in lines if line.strip()]
         return "\n".join(line for line in lines if line.upper() != command)
-
-
-def _text(units: float) -> str:
-    return f"{round(units, 6) + 0.0:.6f}".rstrip("0").rstrip(".")
-
-
-def _not_understood(command: str, reply: str) -> DeviceError:
-    return DeviceError(f"The stage controller answered {command} with {reply!r}.")

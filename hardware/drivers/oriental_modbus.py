@@ -54,8 +54,8 @@ class ModbusStage(Stage):
             if is_late:
                 return Status(False, "that it is not ready (motor current off, or a stop input on)")
 
-    def start_move(self, z_um: float, speed_um_s: float) -> None:
-        position = round(z_um / self._um_per_step)
+    def start_move(self, target_um: float, speed_um_s: float) -> None:
+        position = round(target_um / self._um_per_step)
         speed = max(int(speed_um_s / abs(self._um_per_step)), 1)
         ramp, data_number, trigger = round(speed / RAMP_S), 0, 1
         values = data_number, ABSOLUTE, position, speed, ramp, ramp, FULL_CURRENT, trigger

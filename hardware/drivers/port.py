@@ -21,6 +21,15 @@ class PortError(DeviceError):
     """The port itself does not open."""
 
 
+def not_understood(command: str, reply: str) -> DeviceError:
+    return DeviceError(f"The stage controller answered {command} with {reply!r}.")
+
+
+def as_text(number: float) -> str:
+    """For a command: with no exponent and no trailing zeros."""
+    return f"{round(number, 6) + 0.0:.6f}".rstrip("0").rstrip(".")
+
+
 def list_ports() -> dict[str, str]:
     """Each serial port of this computer, with its description."""
     return {port.device: port.description for port in sorted(comports())}
@@ -29,12 +38,13 @@ def list_ports() -> dict[str, str]:
 class _Bus:
     """An open serial port, with the addresses that use it. No other program can open it."""
 
-    def __init__(self, name: str, baud: int, parity: str) -> None:
+    def __init__(self, name: str, baud: int, parity: str, stop_bits: int) -> None:
         try:
             self.serial = serial.serial_for_url(
                 name,
                 baudrate=baud,
                 parity=parity,
+                stopbits=stop_bits,
                 timeout=REPLY_TIMEOUT_S,
                 write_timeout=REPLY_TIMEOUT_S,
                 exclusive=True,
@@ -66,16 +76,17 @@ class Port:
         transcript: TextIO | None,
         binary: bool = False,
         gap_s: float = 0.0,  # the silence to leave after a reply
+        stop_bits: int = 1,
     ) -> None:
         name, baud, parity = str(setup.port), setup.baud or usual_baud, setup.parity or usual_parity
-        self.label = f"{name} ({baud} baud, 8{parity}1)"
+        self.label = f"{name} ({baud} baud, 8{parity}{stop_bits})"
         self._transcript, self._binary, self._gap_s = transcript, binary, gap_s
         self._address, self._opened_at, self._closed = address, time.perf_counter(), False
         use = f"{setup.driver} on {self.label}"
         with _opening:
             bus = _buses.get(name)
             if bus is None or not bus.users:
-                bus = _buses[name] = _Bus(name, baud, parity)
+                bus = _buses[name] = _Bus(name, baud, parity, stop_bits)
             for other_address, other_use in bus.users.items():
                 if other_use != use or other_address in (address, None) or address is None:
                     raise PortError(
@@ -130,8 +141,21 @@ class Port:
     def read(self, size: int) -> bytes:
         return self._receive(lambda data: len(data) >= size)
 
-    def read_until(self, end: bytes) -> bytes:
-        return self._receive(lambda data: data.endswith(end))
+    def tell(self, *lines: str) -> None:
+        self.reset_input_buffer()
+        self.write("".join(f"{line}\r" for line in lines).encode("ascii"))
+
+    def ask(self, *lines: str, end: bytes) -> str:
+        """The reply to the last of the lines, without its `end`."""
+        self.tell(*lines)
+        reply = self._receive(lambda data: data.endswith(end))
+        if not reply.endswith(end):
+            heard = f"only {reply[:80].decode('latin-1')!r}" if reply else "nothing"
+            raise DeviceError(
+                f"The stage controller on {self.label} answered {heard} to {lines[-1]}; "
+                "check its power, the cable and the baud rate."
+            )
+        return reply.removesuffix(end).decode("latin-1")
 
     def _receive(self, is_whole: Callable[[bytes], bool]) -> bytes:
         """Byte by byte: pyserial has one deadline for a whole reply, which a busy PC can miss."""

@@ -25,6 +25,7 @@ class SimulatedCamera(Camera):
 
     def __init__(self, specimen: Specimen, focus_um: Callable[[], float]) -> None:
         self._focus_um = focus_um
+        self._specimen_at: Callable[[tuple[float, float]], Specimen] | None = None
         self.show(specimen)
         rows, columns = specimen.height_um.shape
         self.settings = CameraSettings(NORMAL_EXPOSURE_US, 1.0, 8, columns, rows)
@@ -47,6 +48,16 @@ class SimulatedCamera(Camera):
         """Put this under the objective. It must have the sensor's size."""
         self.specimen, self.lens = specimen, Lens(specimen)
         self._shown_um, self._shown = math.nan, self.lens.sharp
+
+    def travel(
+        self,
+        place: Callable[[], tuple[float, float]],
+        specimen_at: Callable[[tuple[float, float]], Specimen],
+    ) -> None:
+        """From now on, show another field whenever `place()` has changed."""
+        self._place, self._specimen_at = place, specimen_at
+        self._shown_place = place()
+        self.show(specimen_at(self._shown_place))
 
     def apply(self, wanted: CameraSettings) -> None:
         limits = self.limits
@@ -84,6 +95,9 @@ class SimulatedCamera(Camera):
         """It holds nothing."""
 
     def _render(self, random: np.random.Generator) -> np.ndarray:
+        if self._specimen_at and self._place() != self._shown_place:
+            self._shown_place = self._place()
+            self.show(self._specimen_at(self._shown_place))
         focus_um, now = self._focus_um(), self.settings
         if focus_um != self._shown_um:
             self._shown_um, self._shown = focus_um, self.lens.picture(focus_um)

@@ -1,5 +1,6 @@
 """Steel surfaces whose shape and sharp picture are known."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -35,6 +36,10 @@ class Specimen:
     # float32: the reflectance that relief adds for each µm of defocus. A painted texture has none.
     phase_contrast: np.ndarray | None = None
 
+    @classmethod
+    def of(cls, reflectance: np.ndarray, height_um: np.ndarray, *phase: np.ndarray) -> Specimen:
+        return cls(np.clip(reflectance, 0.02, 1), height_um.astype(np.float32, copy=False), *phase)
+
 
 def make_specimen(
     name: str, shape: tuple[int, int] = (SIZE_PX, SIZE_PX), place: int = 0
@@ -43,7 +48,7 @@ def make_specimen(
 
     Another `place` on it has another texture.
     """
-    workshop = _Workshop(shape, place)
+    workshop = Workshop(shape, place)
     makers = {
         "coupon": workshop.coupon,
         "pit": workshop.one_pit,
@@ -52,27 +57,26 @@ def make_specimen(
         "step": workshop.step,
         "flat": workshop.flat,
     }
-    reflectance, height_um, *phase_contrast = makers[name]()
-    return Specimen(
-        np.clip(reflectance, 0.02, 1), height_um.astype(np.float32, copy=False), *phase_contrast
-    )
+    return Specimen.of(*makers[name]())
 
 
-class _Workshop:
+class Workshop:
+    """Makes the maps of one field."""
+
     def __init__(self, shape: tuple[int, int], place: int) -> None:
         self.shape, self.size = shape, min(shape)
         self.random = np.random.default_rng(7 + place)
         self.y = np.linspace(-0.5, 0.5, shape[0], dtype=np.float32)[:, None]
         self.x = np.linspace(-0.5, 0.5, shape[1], dtype=np.float32)[None, :]
 
-    def coupon(self) -> tuple[np.ndarray, ...]:
+    def coupon(self, pits: Iterable[tuple[float, ...]] = COUPON_PITS) -> tuple[np.ndarray, ...]:
         """Bare, ground metal with corrosion pits. Most of its detail is relief, not colour."""
         grooves = self.grooves()
         # In focus a groove shows only where its flank is steep, whichever way that leans.
         reflectance = (0.68 - 1.5 * np.maximum(np.abs(grooves) - 0.02, 0)) * self.marks()
         phase_contrast = self.curvature(2.6 * grooves + 0.07 * self.field(3))
         height_um = self.face_um()
-        for pit in COUPON_PITS:
+        for pit in pits:
             self.corrode(reflectance, height_um, phase_contrast, *pit)
         return reflectance, height_um, phase_contrast
 
@@ -98,7 +102,7 @@ class _Workshop:
         box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
 
         def field(size_px: float) -> np.ndarray:
-            return self.field(size_px, shape=(rows.size, columns.size))
+            return self.field_in(box, size_px)
 
         ragged = 1 + 0.045 * field(radius_px / 1.5) + 0.015 * field(radius_px / 7)
         fallen = np.minimum((np.hypot(down[rows, None], across[columns]) * ragged) ** 4, 1)
@@ -226,6 +230,10 @@ class _Workshop:
         """Shading under a lamp that is a little off the axis."""
         slope = cv2.Sobel(relief, cv2.CV_32F, 1, 0) + cv2.Sobel(relief, cv2.CV_32F, 0, 1)
         return 1 + 0.5 * np.tanh(slope * np.float32(strength / 8))
+
+    def field_in(self, box: tuple[slice, slice], size_px: float) -> np.ndarray:
+        rows, columns = (part.stop - part.start for part in box)
+        return self.field(size_px, shape=(rows, columns))
 
     def field(
         self, down_px: float, across_px: float | None = None, shape: tuple[int, int] | None = None

@@ -27,8 +27,8 @@ class SimulatedStage(Stage):
     def status(self) -> Status:
         return Status(moving=self.position_um() != self._to_um)
 
-    def start_move(self, z_um: float, speed_um_s: float) -> None:
-        self._from_um, self._to_um = self.position_um(), on_grid(z_um, self.resolution_um)
+    def start_move(self, target_um: float, speed_um_s: float) -> None:
+        self._from_um, self._to_um = self.position_um(), on_grid(target_um, self.resolution_um)
         self._started, self._speed_um_s = time.perf_counter(), speed_um_s
 
     def start_homing(self) -> None:

@@ -8,10 +8,10 @@ from threading import Event, Timer
 import numpy as np
 import pytest
 
-from hardware.errors import Stopped
+from hardware.errors import DeviceError, Stopped
 from hardware.station import open_camera, open_stage
 from hardware.station_file import default_description
-from tests.support.emulators import Az, Cvd, Motor, Scx11
+from tests.support.emulators import Az, Cvd, Motor, Ms2000, Scx11, Tango
 from tests.support.stations import small_camera
 from tests.support.tlsimu import tlsimu, tlsimu_like_a_nano
 
@@ -29,6 +29,8 @@ STAGES = {
     "scx11, CR and id": lambda motor: Scx11(motor, prompt="0>", end="\r", indent="\t  "),
     "az": Az,
     "cvd": Cvd,
+    "ms-2000": Ms2000,
+    "tango": Tango,
 }
 
 
@@ -112,6 +114,10 @@ def test_homing_finds_zero(stage):
     rest(stage)
     stage.clear_alarm()
     assert not stage.is_homed()
+    if not stage.can_home:
+        with pytest.raises(DeviceError, match="cannot be homed"):
+            stage.start_homing()
+        return
     stage.start_homing()
     assert rest(stage) == 0 and stage.is_homed()
     stage.close()  # and again by the fixture

@@ -20,6 +20,24 @@ def test_the_stored_example_opens_and_is_written_back_unchanged(tmp_path):
     assert read_description(save_station(station, tmp_path)) == station
 
 
+def test_the_xy_stage_is_optional_but_needs_both_axes(tmp_path):
+    assert read_description(STORED).xy is None
+    path = STORED.with_name("station-2.toml")
+    station = read_description(path)
+    assert [axis.um_per_unit for axis in station.xy] == [0.1, -0.1]
+    assert read_description(save_station(station, tmp_path)) == station
+    text, path = path.read_text(encoding="utf-8"), tmp_path / "station.toml"
+    for wrong, message in (
+        (text.partition("[y_stage]")[0], r"\[y_stage\] is missing"),
+        (text.replace("address = 2", ""), "address is missing"),
+        (text.replace("address = 2", "address = 3"), r"from 1 to 2\."),
+        (text.replace("oriental-ascii", "asi"), r"\[stage\], driver must be"),
+    ):
+        path.write_text(wrong, encoding="utf-8")
+        with pytest.raises(Refused, match=message):
+            read_description(path)
+
+
 def test_a_new_driver_needs_only_its_entry(tmp_path, monkeypatch):
     piezo = StageDriver(
         opener="hardware.simulator.devices:open_stage",
@@ -62,7 +80,7 @@ def test_a_file_saved_by_notepad(tmp_path):
         ('"oriental-ascii"', '"oriental-modbus"\naddress = 0', "every motor"),
         ('port = "COM3"', "", "port is missing"),
         ("[camera]", "[kamera]", "kamera"),
-        ("format_version = 1", "format_version = 2", "newer MetalFocus"),
+        ("format_version = 1", "format_version = 3", "newer MetalFocus"),
     ],
 )
 def test_mistakes_are_named(tmp_path, old, new, message):

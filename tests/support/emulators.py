@@ -11,7 +11,7 @@ import struct
 import threading
 import time
 
-from hardware.station_file import StageSetup
+from hardware.station_file import SidewaysSetup, StageSetup
 
 
 class Motor:
@@ -78,9 +78,16 @@ class Controller:
         self.url = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
         self._thread = threading.Thread(target=self._serve, name="controller")
 
+    SETUP = StageSetup
+
     def setup(self, **changes):
         keys = {"port": self.url, "min_um": -200.0, "max_um": 500.0, "settle_s": 0.0}
-        return StageSetup(**(keys | self.KEYS | changes))
+        return self.SETUP(**(keys | self.KEYS | changes))
+
+    def xy(self, **changes):
+        """X and Y at addresses 1 and 2."""
+        keys = {"port": self.url, "min_um": -5000.0, "max_um": 5000.0, "settle_s": 0.0}
+        return tuple(SidewaysSetup(**(keys | self.KEYS | changes), address=n) for n in (1, 2))
 
     @property
     def moves_um(self):
@@ -269,6 +276,113 @@ class Bus(Controller):
         elif request.startswith(b"@"):
             self._chosen = self._by_address[int(request[1:])]
         return self._chosen.answer(request)
+
+
+class TwoAxes(Controller):
+    """`motor` is X."""
+
+    SETUP = SidewaysSetup
+    request_size = Scx11.request_size
+
+    def __init__(self, motor=None):
+        super().__init__(motor)
+        self.motors, self.speeds = {"x": self.motor, "y": Motor()}, {"x": 1.0, "y": 1.0}
+        self.replies = {}  # a command's name, and what to say instead
+
+    def setup(self, **changes):
+        return super().setup(**{"address": 1} | changes)
+
+    def answer(self, request):
+        name, *words = request.decode().lower().replace("=", " ").split() or [""]
+        reply = self.replies[name] if name in self.replies else self.obey(name, *words)
+        return b"" if reply is None else (reply + self.END).encode()
+
+    def halt(self):
+        was_moving = any(motor.moving for motor in self.motors.values())
+        for motor in self.motors.values():
+            motor.halt()
+        return was_moving
+
+
+class Ms2000(TwoAxes):
+    """Counts in tenths of a micrometre, and rests a little off its target, as a servo does."""
+
+    KEYS = {"driver": "asi", "um_per_unit": 0.1}  # noqa: RUF012
+    END = "\r\n"
+    error_units = 0
+
+    def obey(self, name, axis=None, value=None):
+        match name:
+            case "v":
+                return ":A Version: USB-9.2k "
+            case "/":
+                return "B" if any(motor.moving for motor in self.motors.values()) else "N"
+            case "w":
+                return f":A {self.motors[axis].position + self.error_units:.1f} "
+            case "s":
+                self.speeds[axis] = float(value) * 10_000
+            case "m":
+                self.motors[axis].move(float(value), self.speeds[axis])
+            case "halt":
+                return ":N-21" if self.halt() else ":A"
+            case _:
+                return ":N-1"
+        return ":A "
+
+
+class Tango(TwoAxes):
+    """Its motors count in µm. As after switching on, it speaks in mm and reports each move."""
+
+    KEYS = {"driver": "tango", "um_per_unit": 1.0}  # noqa: RUF012
+    END = "\r"
+
+    def __init__(self, motor=None):
+        super().__init__(motor)
+        self.dims, self.autostatus, self.error = {"x": 2, "y": 2}, True, 0
+
+    def obey(self, name, axis=None, value=None):
+        motor, unit_um = self.motors.get(axis), 1 if self.dims.get(axis) == 1 else 1000
+        error, self.error = self.error, 0
+        match name:
+            case "?version":
+                return "TANGO-DT-S, Version 1.57, Apr 17 2012 , 12:12:02"
+            case "?err":
+                return str(error)
+            case "?pos":
+                return f"{motor.position / unit_um:.4f}"
+            case "?statusaxis":
+                return "E" if motor.alarm else "M" if motor.moving else "@"
+            case "?calst":
+                return str(int(motor.homed))
+            case "!autostatus":
+                self.autostatus = axis != "0"
+            case "!dim":
+                self.dims[axis] = int(value)
+            case "!vel":  # turns of a 4 mm screw a second, unless the unit is mm/s
+                self.speeds[axis] = float(value) * (1000 if self.dims[axis] == 9 else 4000)
+            case "!moa":
+                motor.move(float(value) * unit_um, self.speeds[axis])
+                return "@@@-." if self.autostatus else None
+            case "!cal":
+                motor.home()
+            case "!a":
+                self.halt()
+            case _ if name not in ("", "!err"):
+                self.error = 4
+        return None
+
+
+class TwoOnABus(Bus):
+    """Two Oriental Motor controllers as X and Y."""
+
+    def __init__(self, kind):
+        both = {1: kind(), 2: kind()}
+        for address, controller in both.items():
+            controller.address = address
+            controller._server.close()
+        super().__init__(both)
+        self.motor = both[1].motor
+        self.motors = {"x": both[1].motor, "y": both[2].motor}
 
 
 CONTROLLERS = (Scx11, Az, Cvd)

@@ -5,9 +5,10 @@ from threading import Event
 
 from hardware.axis import Axis
 from hardware.simulator.camera import SimulatedCamera
+from hardware.simulator.devices import CAMERA_ROTATION_DEG
 from hardware.simulator.specimens import make_specimen
 from hardware.station import Station, connect, open_stage
-from hardware.station_file import CameraSetup, Description, default_description
+from hardware.station_file import CameraSetup, Description, default_description, simulated_xy
 
 
 def small_camera(specimen="pit", width=240, height=192):
@@ -18,6 +19,14 @@ def small_simulator(specimen="pit", **size):
     """The default station, with a small oblong sensor and a quick stage."""
     stage = replace(default_description().stage, speed_um_s=1e6, settle_s=0.0)
     return Description(small_camera(specimen, **size), stage)
+
+
+def small_xy_simulator(**size):
+    """Likewise, with an XY stage over the large coupon."""
+    xy = tuple(replace(axis, speed_um_s=1e6, settle_s=0.0) for axis in simulated_xy())
+    description = small_simulator("coupon", **size)
+    camera = replace(description.camera, exposure_us=2500, gain=4, rotation_deg=CAMERA_ROTATION_DEG)
+    return replace(description, camera=camera, xy=xy)
 
 
 def quick_station(specimen="pit"):

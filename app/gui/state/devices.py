@@ -58,11 +58,11 @@ class State:
             station.objective,
             axis.position_um,
             axis.stage.resolution_um,
-            axis.confirmed,
+            all(each.confirmed for each in station.axes),
         )
-        if axis.confirmed:
+        if state.confirmed:
             return state
-        question, warning = position_summary(axis), position_warning(axis)
+        question, warning = position_summary(*station.axes), position_warning(*station.axes)
         return replace(state, question=question, warning=warning, alarm=axis.stage.status().alarm)
 
 
@@ -122,7 +122,7 @@ class Devices(QObject):
             self._description, self._on_trial = describe(), on_trial
             self._station = connect_as_last_used(self._description, self._stop)
             if on_trial:  # the person at the set-up dialog vouches for each move
-                self._station.axis.confirm()
+                self._station.confirm()
 
         def done(_: None) -> None:
             self.connected.emit()
@@ -174,7 +174,7 @@ class Devices(QObject):
         if self.busy:
             self._stop.set()
         else:  # nothing should be moving, but a person who presses Stop may know better
-            self.do(lambda station: station.axis.stage.halt())
+            self.do(lambda station: station.halt())
 
     def watch(self, watched: bool) -> None:
         """The live view runs only while somebody can see it."""
@@ -220,7 +220,8 @@ class Devices(QObject):
             error = raised
         if self._station and self._description:
             if not self._on_trial:  # a scale on trial gives no position to remember
-                remember_position(self._station.axis)
+                for axis in self._station.axes:
+                    remember_position(axis)
             try:
                 if not isinstance(error, DeviceError):
                     state = State.of(self._station, self._description)

@@ -77,10 +77,6 @@ class StationPanel(QWidget):
         else:
             self.notice.tell(
                 f"{state.question} {state.warning or 'Is that right?'}",
-                {
-                    "Position and limits are right": lambda: devices.do(
-                        lambda now: now.axis.confirm()
-                    )
-                },
+                {"Position and limits are right": lambda: devices.do(lambda now: now.confirm())},
                 alarming=bool(state.warning),
             )
