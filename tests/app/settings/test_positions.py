@@ -28,7 +28,9 @@ def on_com3(letter, address, at_um, has_joystick=False):
     stage = SimulatedStage(1, at_um)
     stage.simulated, stage.has_joystick = False, has_joystick
     setup = replace(default_description().stage, port="COM3", address=address)
-    axis = Axis(stage, setup, Event()) if letter == "Z" else SidewaysAxis(letter, stage, setup, None)
+    axis = (
+        Axis(stage, setup, Event()) if letter == "Z" else SidewaysAxis(letter, stage, setup, None)
+    )
     axis.confirm()
     return axis
 
