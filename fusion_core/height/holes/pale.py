@@ -35,12 +35,11 @@ def find_pale_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray
     is_lowest = detail == cv2.erode(detail, square(2))
     is_lowest &= detail < blur(detail, _AROUND_SIGMA_CELLS) - _MOUTH_NATS
     middles = np.flatnonzero(is_lowest & is_paint)
+    middles = middles[is_plane(curves, position, ring_cells(middles, _RIM_CELLS, level.shape))]
     rings = ring_cells(middles, _RIM_CELLS, level.shape)
     # Along a blank stripe, the ring lacks detail too.
     around = between_opposites(cv2.blur(detail, (3, 3)).take(rings)).min(axis=1)
     lack = around - detail.take(middles)
-    is_mouth = (lack > _MOUTH_NATS / 2) & is_plane(curves, position, rings)
-    middles, rings, lack = middles[is_mouth], rings[is_mouth], lack[is_mouth]
 
     def mouths(chosen: np.ndarray) -> np.ndarray:
         """The cells that lack at least half as much detail as their middle."""

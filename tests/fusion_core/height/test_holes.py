@@ -1,11 +1,18 @@
 """Tunnels are found, and flat dark spots are told from holes where the stack allows."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from fusion_core import Calibration, Stack, fuse
 from fusion_core.analysis.pits.pitting import measure
+from fusion_core.height.holes.close_up import CloseUp
+from fusion_core.height.holes.floor_detail import floor_position
+from fusion_core.height.slices import Slices
+from fusion_core.imaging.pixels import Levels
 from fusion_core.model.result import Gap
+from fusion_core.prepare.frames import PreparedFrames
 from tests.support.optics import (
     BRIGHT,
     RADIUS,
@@ -15,7 +22,6 @@ from tests.support.optics import (
     Y,
     bowl,
     continuous,
-    drifting,
     share_measured,
     sunken,
 )
@@ -39,16 +45,35 @@ def test_a_narrow_hole_whose_floor_shows_is_a_pit_of_its_depth(width_px, drop_um
     assert pit.flags == () and abs(pit.depth - drop_um) < pit.depth_half_width < 2
 
 
-def test_a_drifting_hole_is_followed():
-    stack = sunken(np.hypot(X - 128, Y - 100) < 10, 18, 28)
-    result = fused(stack._replace(frames=drifting(stack.frames, 2, 1)))
-    assert result.raw_height[100, 128] == pytest.approx(-22.3, abs=1)
+def test_a_close_up_follows_a_drifting_spot():
+    patch = np.zeros((2, 128, 128), np.uint8)
+    patch[0, 56:72, 32:48] = patch[1, 56:72, 72:88] = np.random.default_rng(0).integers(
+        0, 256, (16, 16)
+    )
+    motion = np.array([np.eye(2, 3), [(1, 0, 40), (0, 1, 0)]])
+    frames = PreparedFrames(Stack.of(patch), Levels(0, 255), None, None, np.ones(2), None, motion)
+    slices = Slices(np.arange(2), np.arange(2), [{0: 1}, {1: 1}], 1)
+    first, second = CloseUp(frames, slices).detail(np.array([(16, 10)]), np.array([2]))
+    assert first == second > -15
 
 
-@pytest.mark.parametrize(("width_px", "rise_um"), [(20, 14), (26, 5)])
-def test_a_dark_grain_on_the_surface_is_no_pit(width_px, rise_um):
-    stack = sunken(width_px / 2 < RADIUS, rise_um, rise_um + 10, top=ROUGH / 4, floor=BRIGHT)
-    assert measure(fused(stack)).pits == ()
+def test_a_blunt_floor_has_no_position():
+    curves, slices = SimpleNamespace(tolerance=2, shoulder=4), np.arange(20)[:, None]
+    detail = np.array([2, 0.2]) * np.exp(-((slices - 9.3) ** 2) / 8)
+    assert floor_position(curves, detail, detail) == pytest.approx([9.3, np.nan], 0.01, nan_ok=True)
+
+
+@pytest.mark.parametrize("first", [0, 3], ids=["in range", "at the top of the range"])
+def test_a_dark_grain_on_the_surface_is_no_pit(first):
+    stack = sunken(RADIUS > 10, 14, 24, top=ROUGH / 2, floor=BRIGHT)
+    assert measure(fused(stack._replace(frames=stack.frames[first:]))).pits == ()
+
+
+def test_dirt_on_a_coating_is_not_the_floor_of_a_spot_under_it():
+    metal = continuous(np.where(RADIUS < 12, 0.1, BRIGHT), 14.3, range(22))
+    dirt = continuous(BRIGHT.T, 4.3, range(22))
+    frames = np.uint8(0.75 * metal.frames + 0.25 * dirt.frames)
+    assert not (fused(metal._replace(frames=frames)).gap == Gap.HOLE).any()
 
 
 def test_a_blank_spot_as_bright_as_its_rim_may_hide_a_hole():
@@ -68,7 +93,7 @@ def test_narrow_dark_spots_keep_their_heights_where_they_are_the_texture():
     assert share_measured(fused(continuous(np.where(spots, ROUGH, BRIGHT), 6.3, range(14)))) > 0.97
 
 
-@pytest.mark.parametrize(("width_px", "light"), [(32, 1), (24, 0.05), (16, 0.5)])
+@pytest.mark.parametrize(("width_px", "light"), [(32, 1), (24, 0.05), (14, 0.05)])
 def test_a_hole_whose_floor_never_shows_is_a_dark_spot_in_doubt(width_px, light):
     result = fused(sunken(width_px / 2 > RADIUS, 20, 15, floor=light * ROUGH))
     found = measure(result)
