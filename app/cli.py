@@ -26,6 +26,7 @@ COMMANDS = {
     "metrics": "score a fused picture against its sources",
     "measure": "find the pits in a result and write its report",
     "analyse": "run any analysis on results or pictures, and print its figures as JSON",
+    "report": "report on results, specimens or jobs, as a PDF, Word or Excel file",
     "export": "write a result as PNG, X3P, OME-TIFF or CSV",
     "denoise": "denoise a picture by sparse-code shrinkage",
     "classify": "name surface defects from a library of examples",

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from app.jobs.importing import import_heights
+from app.settings.lab import load_lab
 from fusion_core.analysis import IMPORTS_ANALYSIS, get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
@@ -19,6 +21,7 @@ from fusion_core.analysis.stored import (
 )
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
+from fusion_core.files.annotations import read_marks
 from fusion_core.files.height_maps import SUFFIXES as HEIGHT_SUFFIXES
 from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.result_folder import Change, ResultFolder
@@ -31,13 +34,14 @@ from fusion_core.files.results import (
     read_result,
 )
 from fusion_core.files.series import ChoiceNeeded
+from fusion_core.files.specimens import read_specimens
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.methods.contract import Memo
+from fusion_core.model.annotations import Crop
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress, nth, part, silent
 from fusion_core.model.result import Recipe, Result
-from fusion_core.render.crops import Crop, suggest_crops
 
 _OPTIONS = {
     "pixel_um": "--pixel-um",
@@ -145,7 +149,7 @@ def measure_folder(
         check_unchanged(change, stored)
         if result is not stored:
             put_result(change, result)
-        _put_report(change, result, measurement, suggest_crops(result), part(progress, 0.5, 1))
+        _put_report(change, result, measurement, (), part(progress, 0.5, 1))
     return measurement
 
 
@@ -162,8 +166,9 @@ def report_into(
 def _put_report(
     change: Change, result: Result, known: Measurement, crops: Sequence[Crop], progress: Progress
 ) -> None:
-    from app.report.contents import field_report
-    from app.report.pdf import write_pdf  # loads Qt
+    from app.report.contents import MeasuredField, field_report  # slow to load
+    from app.report.cover import Cover
+    from app.report.formats import write_report
 
     choices = known.choices
     measurements = [
@@ -172,8 +177,13 @@ def _put_report(
         else measure_or_refuse(name, known.field, choices, part(progress, 0, 0.3))
         for name in choices.in_report
     ]
-    report = field_report(result, choices, measurements, crops)
-    write_pdf(change.draft(REPORT), report, part(progress, 0.5, 1))
+    marks = read_marks(change.folder, result)
+    measured = MeasuredField(
+        result, choices, replace(marks, crops=tuple(crops) or marks.crops), measurements
+    )
+    (specimen,) = read_specimens([change.folder])
+    report = field_report(measured, specimen, Cover(load_lab()))
+    write_report(change.draft(REPORT), report, part(progress, 0.5, 1))
     for name in (*reported_analyses(change.before), *choices.in_report):
         change.remove(table_file(name))
     for measurement in measurements:
@@ -184,7 +194,8 @@ def _put_report(
 
 def measure_or_refuse(name: str, field: Field, choices: Choices, progress: Progress) -> Measurement:
     """If it cannot be measured in true units, the findings say why."""
-    if missing := get_analysis(name).missing_scale(field.calibration):
+    analysis = get_analysis(name)
+    if not analysis.why_not(field) and (missing := analysis.missing_scale(field.calibration)):
         refusal = f"It needs the {' and the '.join(missing.values())}."
         return Measurement(name, field, choices, Findings(refusal=refusal))
     return analyse_or_refuse(name, field, choices, progress)

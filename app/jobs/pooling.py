@@ -34,7 +34,7 @@ def measure_specimens(
     A field that cannot be read or written raises `InputError`, once the others are done.
     """
     fields = [each for one in specimens for each in specimen_figures(one, name).fields]
-    usual = _usual_settings(name, fields)
+    usual = usual_settings(name, fields)
     due = [each for each in fields if each.is_due or (settings is not None and each.settings)]
     errors = []
     for done, each in enumerate(due):
@@ -48,7 +48,7 @@ def measure_specimens(
     return [specimen_figures(each, name) for each in specimens]
 
 
-def _usual_settings(name: str, fields: Sequence[FieldFigures]) -> Settings:
+def usual_settings(name: str, fields: Sequence[FieldFigures]) -> Settings:
     saved = (shared_settings(name, each.settings) for each in fields if each.settings)
     counts = Counter(tuple(each.items()) for each in saved)
     return dict(counts.most_common(1)[0][0]) if counts else {}

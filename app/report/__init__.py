@@ -1,1 +1,1 @@
-"""The PDF report, and the wording that it shares with the window."""
+"""Reports: what they say, as sections, and a writer for each format."""

@@ -1,15 +1,19 @@
-"""What the report on one result says."""
+"""What a report says of one field."""
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from app.report.pictures import details, maps, solids
+from app.report.blocks import drawing, figure_fact, photograph, table_grid
+from app.report.cover import SIGN_OFF, Cover, when
+from app.report.pictures import BRIEF_MAP_PX, MAP_PX, details, maps, shown_height, solids
 from app.report.profiles import profile_sections
 from app.report.sections import (
     Block,
+    Chapter,
+    Fact,
     Facts,
-    Grid,
     Headline,
     Paragraph,
     Pictures,
@@ -17,91 +21,149 @@ from app.report.sections import (
     Section,
     Style,
 )
-from app.text.figures import column_title, figure_groups, figure_text, is_number, reasons, row_texts
-from app.text.measurements import analysis_facts, cautions
+from app.text.figures import NO_VALUE, figure_groups, figure_text, reasons
+from app.text.measurements import SIMULATED, analysis_facts
 from app.text.results import field_size, history_of, scale_facts
+from fusion_core.analysis.annotations.table import annotation_table
 from fusion_core.analysis.choices import Choices
-from fusion_core.analysis.findings import Chart, Figure, Gallery, Picture, Table
+from fusion_core.analysis.findings import Chart, Figure, Findings, Gallery, Table
 from fusion_core.analysis.measurement import Measurement
+from fusion_core.model.annotations import Marks
 from fusion_core.model.result import Result
+from fusion_core.model.specimen import Specimen
 from fusion_core.render.chart import PAGE_PX, Plot
-from fusion_core.render.crops import Crop
-from fusion_core.version import VERSION
+from fusion_core.render.crops import suggest_crops
 
-NO_STANDARD = "This report claims conformity with no standard."
 CHARTS_PER_ROW = 2  # the numbers on a narrower one would touch
+CROPS_PER_ROW = 3
 MIN_GALLERY_COLUMNS = 6  # thumbnails are small, and would print blurred if they were wider
 
 
-def field_report(
-    result: Result, choices: Choices, measurements: Sequence[Measurement], crops: Sequence[Crop]
-) -> Report:
-    sample = choices.sample or result.sample or "Unnamed sample"
-    subject = f"Report: {', '.join(each.analysis.title for each in measurements)}"
-    if result.imported:
-        crops = ()  # a shaded relief has no detail that the heights lack
-    sections = [_head(result, choices, subject, sample)]
-    for measurement in measurements:
-        sections += _analysis_sections(measurement, crops)
-    with_heights = (m for m in measurements if m.height is not None and not m.findings.refusal)
-    if (first := next(with_heights, None)) and not first.field.is_profile:
-        sections.append(Section("3D view", [Pictures(solids(first), per_row=2)]))
-    if crops:
-        sections.append(Section("Details", [Pictures(details(result, crops), per_row=3)]))
-    history = history_of(result)
-    sections.append(Section(f"{history.noun} and calibration", [Facts([history.facts])]))
-    for measurement in measurements:
-        if facts := analysis_facts(measurement):
-            sections.append(Section(f"Settings: {measurement.analysis.title}", [Facts([facts])]))
-    footer = [f"MetalFocus {VERSION}", f"result of {result.created}"]
-    if result.simulated:
-        footer.append("SIMULATED")
-    return Report(f"{subject}: {sample}", " · ".join(footer), sections)
+@dataclass(frozen=True, eq=False)
+class MeasuredField:
+    result: Result
+    choices: Choices
+    marks: Marks
+    measurements: Sequence[Measurement]  # one at least
+
+    @property
+    def made(self) -> Fact:
+        created = when(datetime.fromisoformat(self.result.created))
+        return history_of(self.result).verb, created
+
+    @property
+    def optics(self) -> list[Fact]:
+        return [*scale_facts(self.result).items(), ("Field", field_size(self.result))]
+
+    @property
+    def cautions(self) -> list[str]:
+        """Those that hold whatever is measured."""
+        return [*([SIMULATED] if self.result.simulated else []), *self.result.warnings]
+
+    @property
+    def methods(self) -> dict[str, list[Fact]]:
+        """All that was done to the data on the way to the figures, by its heading."""
+        history = history_of(self.result)
+        methods: dict[str, list[Fact]] = {f"{history.noun} and calibration": [*history.facts]}
+        for each in self.measurements:
+            if not each.findings.refusal and (facts := analysis_facts(each)):
+                methods[f"Settings: {each.analysis.title}"] = [*facts]
+        return methods
 
 
-def _head(result: Result, choices: Choices, subject: str, sample: str) -> Section:
-    record = [
-        ("Operator", choices.operator or "not recorded"),
-        ("Report date", f"{datetime.now():%Y-%m-%d %H:%M}"),
+def field_report(field: MeasuredField, specimen: Specimen, cover: Cover) -> Report:
+    """`specimen` has this field alone."""
+    name = field.result.sample or "Unnamed sample"
+    if specimen.folder:
+        name = f"{specimen.name}, {specimen.fields[0].name}"
+    name = field.choices.sample or name
+    analyses = [each.analysis.title for each in field.measurements if has_found(each.findings)]
+    head = cover.head(
+        name, analyses, [specimen], field.choices.operator, [*field.optics, field.made]
+    )
+    sections = [
+        Section("", [*head, *caution_blocks(field.cautions)]),
+        *field_sections(field),
+        *(Section(heading, [Facts([facts])]) for heading, facts in field.methods.items()),
+        SIGN_OFF,
     ]
-    created = f"{datetime.fromisoformat(result.created):%Y-%m-%d %H:%M}"
-    record.append((history_of(result).verb, created))
-    if result.has_frames:
-        record.append(("Method", result.recipe.method))
-    optics = [*scale_facts(result).items(), ("Field", field_size(result))]
-    title = Paragraph(subject, Style.ASIDE), Paragraph(sample, Style.TITLE)
-    return Section("", [*title, Facts([record, optics])])
+    return cover.report(name, analyses, field.result.simulated, [Chapter("Report", sections)])
 
 
-def _analysis_sections(measurement: Measurement, crops: Sequence[Crop]) -> Iterator[Section]:
-    analysis, findings = measurement.analysis, measurement.findings
+def field_sections(field: MeasuredField, brief: bool = False) -> Iterator[Section]:
+    """If `brief`, without the 3D view, and with no crop or profile but those the user placed."""
+    result, marks = field.result, field.marks
+    if not (marks.crops or brief or result.imported):  # a relief has no detail that heights lack
+        marks = replace(marks, crops=tuple(suggest_crops(result)))
+    found = [each for each in field.measurements if has_found(each.findings)]
+    with_heights = [each for each in found or field.measurements if shown_height(each) is not None]
+    for measurement in field.measurements:
+        if measurement in found:
+            yield from _analysis_sections(measurement, marks, brief)
+        else:
+            yield _not_measured(measurement)
+    if not found:
+        shown = (with_heights or field.measurements)[0]
+        if pictures := _maps(shown, marks, brief):
+            yield Section("Picture and heights" if with_heights else "Picture", pictures)
+        yield from profile_sections(shown, only_placed=brief)
+    if (table := annotation_table(marks.annotations, result)).rows:
+        yield _table_section(table)
+    if with_heights and not brief and not with_heights[0].field.is_profile:
+        yield Section("3D view", [Pictures(solids(with_heights[0]), per_row=2)])
+    if marks.crops:
+        yield Section("Details", [Pictures(details(result, marks.crops), CROPS_PER_ROW)])
+
+
+def has_found(findings: Findings) -> bool:
     if findings.refusal:
-        refusal = Paragraph(f"Not measured. {findings.refusal}", Style.CAUTION)
-        yield Section(analysis.title, [refusal])
-        return
+        return False
+    others = findings.tables, findings.charts, findings.galleries
+    return any(others) or any(map(_has_value, findings.figures))
+
+
+def caution_blocks(cautions: Sequence[str]) -> list[Block]:
+    return [Paragraph(caution, Style.CAUTION) for caution in cautions]
+
+
+def _has_value(figure: Figure) -> bool:
+    return figure_text(figure) != NO_VALUE
+
+
+def _not_measured(measurement: Measurement) -> Section:
+    findings = measurement.findings
+    why = findings.refusal or " ".join(dict.fromkeys(each.reason for each in findings.figures))
+    cautions = [f"Not measured. {why}".strip(), *(() if findings.refusal else findings.cautions)]
+    return Section(measurement.analysis.title, caution_blocks(cautions))
+
+
+def _analysis_sections(measurement: Measurement, marks: Marks, brief: bool) -> Iterator[Section]:
+    analysis, findings = measurement.analysis, measurement.findings
     large = [figure for figure in findings.figures if not figure.group]
-    blocks: list[Block] = [
-        Headline([(figure.title, figure_text(figure)) for figure in large]),
-        *map(Paragraph, reasons(large)),
-        *(Paragraph(caution, Style.CAUTION) for caution in cautions(measurement)),
-        Paragraph(f"{analysis.limitations} {NO_STANDARD}".strip(), Style.ASIDE),
-    ]
-    if not measurement.field.is_profile:
-        pictures = maps(measurement, crops)
-        blocks.append(Pictures(pictures, per_row=len(pictures)))
-    yield Section(analysis.title, blocks)
+    headline = [figure_fact(figure) for figure in large if _has_value(figure)]
+    blocks: list[Block] = [Headline(headline)] if headline else []
+    blocks += [*map(Paragraph, reasons(large)), *caution_blocks(findings.cautions)]
+    if analysis.limitations and not brief:
+        blocks.append(Paragraph(analysis.limitations, Style.ASIDE))
+    yield Section(analysis.title, [*blocks, *_maps(measurement, marks, brief)])
     for title, figures in figure_groups(findings.figures).items():
         yield _group_section(title, figures)
     if findings.charts:
         yield Section(f"{analysis.title}: charts", [_chart_pictures(findings.charts)])
-    if not measurement.field.is_profile:  # which its chart shows
-        yield from profile_sections(measurement)
-    yield from map(_gallery_section, findings.galleries)
-    yield from map(_table_section, findings.tables)
+    yield from profile_sections(measurement, only_placed=brief)
+    yield from (_gallery_section(each) for each in findings.galleries if each.rows or each.note)
+    yield from (_table_section(each) for each in findings.tables if each.counted or each.note)
+
+
+def _maps(measurement: Measurement, marks: Marks, brief: bool) -> list[Block]:
+    if measurement.field.is_profile:  # which its chart shows
+        return []
+    pictures = maps(measurement, marks, BRIEF_MAP_PX if brief else MAP_PX, only_placed=brief)
+    return [Pictures(pictures, per_row=len(pictures))]
 
 
 def _group_section(title: str, figures: Sequence[Figure]) -> Section:
-    facts = [(figure.title, figure_text(figure)) for figure in figures]
+    facts = [figure_fact(figure) for figure in figures]
     half = math.ceil(len(facts) / 2)
     notes = (Paragraph(reason, Style.ASIDE) for reason in reasons(figures))
     return Section(title, [Facts([facts[:half], facts[half:]], long_names=True), *notes])
@@ -110,7 +172,7 @@ def _group_section(title: str, figures: Sequence[Figure]) -> Section:
 def _chart_pictures(charts: Sequence[Chart]) -> Pictures:
     per_row = min(len(charts), CHARTS_PER_ROW)
     pictures = [
-        Picture(Plot(chart, PAGE_PX // per_row).picture, f"{chart.title}. {chart.note}".strip())
+        drawing(Plot(chart, PAGE_PX // per_row).picture, f"{chart.title}. {chart.note}".strip())
         for chart in charts
     ]
     return Pictures(pictures, per_row)
@@ -118,17 +180,14 @@ def _chart_pictures(charts: Sequence[Chart]) -> Pictures:
 
 def _gallery_section(gallery: Gallery) -> Section:
     per_row = max([MIN_GALLERY_COLUMNS, *map(len, gallery.rows)])
-    pictures = [picture for row in gallery.rows for picture in row]
-    return Section(gallery.title, [*_note(gallery.note), Pictures(pictures, per_row)])
+    pictures = [photograph(each.image, each.caption) for row in gallery.rows for each in row]
+    blocks = [Pictures(pictures, per_row)] if pictures else []
+    return Section(gallery.title, [*_note(gallery.note), *blocks])
 
 
 def _table_section(table: Table) -> Section:
-    blocks = _note(table.note)
-    if rows := table.counted:
-        header = [column_title(column) for column in table.columns]
-        numeric = [is_number(value) for value in rows[0].values]
-        blocks.append(Grid(header, [row_texts(table, row) for row in rows], numeric))
-    return Section(table.title, blocks)
+    blocks = [table_grid(table)] if table.counted else []
+    return Section(table.title, [*_note(table.note), *blocks])
 
 
 def _note(note: str) -> list[Block]:

@@ -2,46 +2,52 @@
 
 import html
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import batched
 
-import numpy as np
-
-from app.report.sections import Block, Facts, Grid, Headline, Paragraph, Pictures, Section
-from fusion_core.analysis.findings import Picture
+from app.report import layout
+from app.report.layout import ACCENT, CAUTION, FAINT, INK, TINT
+from app.report.sections import (
+    Block,
+    Facts,
+    Grid,
+    Headline,
+    Image,
+    Letterhead,
+    Paragraph,
+    Pictures,
+    Section,
+    Signature,
+    printable,
+)
 
 # Everything is in pixels of 0.1 mm, since Qt would scale points by the screen's resolution.
 PX_PER_MM = 10
-GAP_PX = 3 * PX_PER_MM
-MAX_PICTURE_ASPECT = 1.1  # height over a cell's width: room for a square map with its legend
-MAX_PICTURE_PX = 95 * PX_PER_MM  # in height: a picture by itself is no taller than one of a pair
-FIGURES_PER_ROW = 5  # they fit the page, with an uncertainty for three of them
-NAME_PERCENT, SHORT_NAME_PERCENT = 22, 15  # of the page: "Calibration changed", "Report date"
-LONG_NAME_PERCENT = 28  # leaves room for "0.123 ± 0.012 µm" in half a page
 HEADING_STATE = 1  # the `userState` of a heading's QTextBlock
 FONTS = ("Segoe UI", "Helvetica Neue", "Noto Sans", "DejaVu Sans")
-FAINT, RULE, TINT = "#5c6670", "#c9ced4", "#f1f3f5"
 STYLE_SHEET = f"""
-body {{ color: #1b1f24; font-size: 30px; }}
+body {{ color: {INK}; font-size: 30px; }}
 p {{ margin: 8px 0; }}
-.heading {{ color: #1668a8; font-size: 39px; font-weight: 700; margin: 36px 0 12px 0; }}
-.title {{ font-size: 64px; font-weight: 700; margin: 0 0 20px 0; }}
-.caution {{ color: #9a4a00; }}
+.heading {{ color: {ACCENT}; font-size: 39px; font-weight: 700; margin: 36px 0 12px 0; }}
+.title {{ font-size: 56px; font-weight: 700; margin: 0 0 20px 0; }}
+.lab {{ color: {ACCENT}; font-size: 44px; font-weight: 700; }}
+.caution {{ color: {CAUTION}; }}
 .aside {{ color: {FAINT}; font-size: 28px; }}
 .fact {{ padding: 4px 20px 4px 0; }}
 .name {{ color: {FAINT}; }}
 .figure {{ background-color: {TINT}; padding: 18px 20px; }}
-.value {{ font-size: 38px; font-weight: 700; white-space: nowrap; }}
-.grid {{ font-size: 28px; }}
-.cell {{ padding: 7px 15px; }}
+.value {{ font-size: 38px; font-weight: 700; }}
+.number {{ white-space: nowrap; }}
+.grid {{ font-size: 27px; }}
+.cell {{ padding: 7px 10px; }}
 """
+FULL_WIDTH = 'width="100%" cellspacing="0"'
 
 
 class Markup:
     """`images` gathers the pictures, by the names under which the HTML refers to them."""
 
-    def __init__(self, width_px: int) -> None:
-        self.images: dict[str, np.ndarray] = {}
-        self._width_px = width_px
+    def __init__(self) -> None:
+        self.images: dict[str, Image] = {}
 
     def of(self, sections: Iterable[Section]) -> str:
         parts = []
@@ -57,6 +63,8 @@ class Markup:
         match block:
             case Paragraph():
                 return f'<p class="{block.style}">{_escaped(block.text)}</p>'
+            case Letterhead():
+                return self._letterhead(block)
             case Facts():
                 return _facts(block)
             case Headline():
@@ -65,75 +73,88 @@ class Markup:
                 return _grid(block)
             case Pictures():
                 return self._pictures(block)
+            case Signature():
+                return _signature(block)
+
+    def _letterhead(self, block: Letterhead) -> str:
+        name = f'<span class="lab">{_escaped(block.name)}</span>'
+        logo = block.logo and self._image(block.logo, *layout.fitted(block.logo, *layout.LOGO_MM))
+        cells = [
+            f'<td width="70%" style="padding-bottom: 50px">{name}{_caption(block.address)}</td>',
+            f'<td width="30%" align="right">{logo or ""}</td>',
+        ]
+        return _table([cells], FULL_WIDTH)
 
     def _pictures(self, block: Pictures) -> str:
-        cell_px = self._width_px // block.per_row
-        width_px = cell_px - GAP_PX if block.per_row > 1 else cell_px
+        cell_px = layout.WIDTH_MM * PX_PER_MM // block.per_row
         cells = [
-            f'<td width="{cell_px}" style="padding-top: {GAP_PX // 2}px">'
-            f"{self._picture(picture, width_px)}</td>"
-            for picture in block.pictures
+            f'<td width="{cell_px}" style="padding-top: 15px">'
+            f"{self._image(image, *layout.picture_mm(image, block.per_row))}"
+            f"{_caption(image.caption)}</td>"
+            for image in block.pictures
         ]
-        return _table(_in_rows(cells, block.per_row), 'cellspacing="0"')
+        return _table(batched(cells, block.per_row, strict=False), 'cellspacing="0"')
 
-    def _picture(self, picture: Picture, width_px: int) -> str:
+    def _image(self, image: Image, width_mm: float, height_mm: float) -> str:
         name = f"picture{len(self.images)}"
-        self.images[name] = picture.image
-        rows, columns = picture.image.shape[:2]
-        height_px = min(MAX_PICTURE_ASPECT * width_px, MAX_PICTURE_PX)
-        zoom = min(width_px / columns, height_px / rows)
-        image = f'<img src="{name}" width="{zoom * columns:.0f}" height="{zoom * rows:.0f}">'
-        if not picture.caption:
-            return image
-        return f'{image}<br><span class="aside">{_escaped(picture.caption)}</span>'
+        self.images[name] = image
+        width, height = (max(round(mm * PX_PER_MM), 1) for mm in (width_mm, height_mm))
+        return f'<img src="{name}" width="{width}" height="{height}">'
 
 
 def _facts(block: Facts) -> str:
-    name_percent = NAME_PERCENT if len(block.lists) == 1 else SHORT_NAME_PERCENT
-    if block.long_names:
-        name_percent = LONG_NAME_PERCENT
-    value_percent = 100 // len(block.lists) - name_percent
+    name_percent, value_percent = layout.fact_percents(block)
     rows = [
         [
             f'<td class="fact name" width="{name_percent}%">{_escaped(name)}</td>'
             f'<td class="fact" width="{value_percent}%">{_escaped(value)}</td>'
-            for name, value in pairs
+            for name, value in facts
         ]
-        for pairs in zip_longest(*block.lists, fillvalue=("", ""))
+        for facts in layout.fact_rows(block)
     ]
-    return _table(rows, 'width="100%" cellspacing="0"')
+    return _table(rows, FULL_WIDTH)
 
 
 def _headline(block: Headline) -> str:
-    if not block.figures:
-        return ""
     cells = [
         f'<td class="figure"><span class="aside">{_escaped(title)}</span><br>'
-        f'<span class="value">{_escaped(value)}</span></td>'
+        f'<span class="{"value" if isinstance(value, str) else "value number"}">'
+        f"{_escaped(value)}</span></td>"
         for title, value in block.figures
     ]
-    return _table(_in_rows(cells, FIGURES_PER_ROW), 'width="100%" cellspacing="0"')
+    return _table(batched(cells, layout.FIGURES_PER_ROW, strict=False), FULL_WIDTH)
 
 
 def _grid(block: Grid) -> str:
     """Qt repeats a `thead` on each page. Rows are striped, since it draws borders slowly."""
-    sides = ["right" if numeric else "left" for numeric in block.numeric]
+    places = [
+        f'align="{"right" if numeric else "left"}" width="{percent:.2f}%"'
+        for numeric, percent in zip(block.numeric, layout.column_percents(block), strict=True)
+    ]
 
-    def row(texts: Sequence[str], style: str, striped: bool = False) -> str:
+    def row(texts: Sequence[object], style: str, striped: bool = False) -> str:
         cells = (
-            f'<td class="{style}" align="{side}">{_escaped(text)}</td>'
-            for text, side in zip(texts, sides, strict=True)
+            f'<td class="{style}" {place}>{_escaped(text)}</td>'
+            for text, place in zip(texts, places, strict=True)
         )
         start = f'<tr bgcolor="{TINT}">' if striped else "<tr>"
         return f"{start}{''.join(cells)}</tr>"
 
     head = row(block.header, "cell name")
     body = "".join(row(texts, "cell", n % 2 == 0) for n, texts in enumerate(block.rows))
-    return f'<table class="grid" width="100%" cellspacing="0"><thead>{head}</thead>{body}</table>'
+    return f'<table class="grid" {FULL_WIDTH}><thead>{head}</thead>{body}</table>'
 
 
-def _in_rows(cells: Sequence[str], per_row: int) -> list[Sequence[str]]:
-    return [cells[first : first + per_row] for first in range(0, len(cells), per_row)]
+def _signature(block: Signature) -> str:
+    room = f'style="padding-top: {layout.SIGNING_MM * PX_PER_MM}px"'
+    cells = [
+        f"<td {room}>{layout.SIGNING_LINE}{_caption(caption)}</td>" for caption in block.captions
+    ]
+    return _table([cells], FULL_WIDTH)
+
+
+def _caption(text: str) -> str:
+    return f'<br><span class="aside">{_escaped(text)}</span>' if text else ""
 
 
 def _table(rows: Iterable[Sequence[str]], attributes: str) -> str:
@@ -141,5 +162,5 @@ def _table(rows: Iterable[Sequence[str]], attributes: str) -> str:
     return f"<table {attributes}>{body}</table>"
 
 
-def _escaped(text: str) -> str:
-    return html.escape(text).replace("\n", "<br>")
+def _escaped(text: object) -> str:
+    return html.escape(printable(str(text))).replace("\n", "<br>")

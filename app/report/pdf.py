@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
@@ -21,43 +19,43 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication
 
-from app.report.markup import FAINT, FONTS, HEADING_STATE, PX_PER_MM, RULE, STYLE_SHEET, Markup
-from app.report.sections import Report
-from fusion_core.files.stored import atomic
-from fusion_core.imaging.pixels import as_rgb
-from fusion_core.model.progress import Progress, silent
+from app.report.layout import FAINT, HEIGHT_MM, LEFT_MM, RULE, TOP_MM, WIDTH_MM
+from app.report.markup import FONTS, HEADING_STATE, PX_PER_MM, STYLE_SHEET, Markup
+from app.report.sections import Chapter, Report, printable
+from fusion_core.model.progress import Progress
 from fusion_core.version import VERSION
 
 MM_PER_INCH = 25.4
-# A4 is 210 x 297 mm. The footer lies in the lower margin.
-BODY = QRectF(*(mm * PX_PER_MM for mm in (18, 16, 174, 261)))
+BODY = QRectF(*(mm * PX_PER_MM for mm in (LEFT_MM, TOP_MM, WIDTH_MM, HEIGHT_MM)))
 FOOTER = QRectF(BODY.left(), BODY.bottom() + 4 * PX_PER_MM, BODY.width(), 5 * PX_PER_MM)
 FOOTER_LETTER_PX = 25  # 7 points
 MAX_UNBROKEN = 0.6  # of a page: a longer section is split rather than leave so much blank
 MIN_START = 0.1  # of a page: with less room, even a long section starts on the next
 
 
-def write_pdf(path: Path, report: Report, progress: Progress = silent) -> None:
-    progress(0, "Writing the report")
+def content_of(report: Report, progress: Progress) -> bytes:
     _start_qt()
-    document = _laid_out(report)
-    content = QBuffer()  # Qt would keep quiet about a full disk
+    documents = []
+    for number, chapter in enumerate(report.chapters):
+        progress(number / len(report.chapters) / 2, "Laying out the report")
+        documents.append(_laid_out(chapter))
+    pages = [(document, page) for document in documents for page in range(document.pageCount())]
+    content = QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(content)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF())
     writer.setResolution(round(PX_PER_MM * MM_PER_INCH))
-    writer.setTitle(report.title)
+    writer.setTitle(printable(report.title))
     writer.setCreator(f"MetalFocus {VERSION}")
     with QPainter(writer) as painter:
-        for page in range(document.pageCount()):
-            progress((page + 1) / (document.pageCount() + 1), "Writing the report")
-            if page:
+        for number, (document, page) in enumerate(pages, 1):
+            progress((1 + number / len(pages)) / 2, "Writing the report")
+            if number > 1:
                 writer.newPage()
             _draw_body(painter, document, page)
-            _draw_footer(painter, report.footer, page)
-    with atomic(path) as draft:
-        draft.write_bytes(content.data().data())
+            _draw_footer(painter, report.footer, f"Page {number} of {len(pages)}")
+    return bytes(content.data().data())
 
 
 def _start_qt() -> None:
@@ -67,14 +65,15 @@ def _start_qt() -> None:
         QApplication(["metalfocus", *platform])
 
 
-def _laid_out(report: Report) -> QTextDocument:
-    markup = Markup(round(BODY.width()))
-    text = markup.of(report.sections)
+def _laid_out(chapter: Chapter) -> QTextDocument:
+    markup = Markup()
+    text = markup.of(chapter.sections)
     document = QTextDocument(undoRedoEnabled=False, useDesignMetrics=True, documentMargin=0)
     document.setDefaultFont(QFont(FONTS))
     document.setDefaultStyleSheet(STYLE_SHEET)
     for name, image in markup.images.items():
-        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), _qimage(image))
+        picture = QImage.fromData(image.content)
+        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), picture)
     document.setPageSize(QSizeF(BODY.size()))
     document.documentLayout()  # made after the text, it would lay that out twice
     document.setHtml(text)
@@ -114,7 +113,7 @@ def _draw_body(painter: QPainter, document: QTextDocument, page: int) -> None:
     painter.restore()
 
 
-def _draw_footer(painter: QPainter, text: str, page: int) -> None:
+def _draw_footer(painter: QPainter, text: str, page: str) -> None:
     font = QFont(FONTS)
     font.setPixelSize(FOOTER_LETTER_PX)
     painter.setFont(font)
@@ -123,10 +122,4 @@ def _draw_footer(painter: QPainter, text: str, page: int) -> None:
     painter.setPen(QColor(FAINT))
     middle = Qt.AlignmentFlag.AlignVCenter
     painter.drawText(FOOTER, middle | Qt.AlignmentFlag.AlignLeft, text)
-    painter.drawText(FOOTER, middle | Qt.AlignmentFlag.AlignRight, f"Page {page + 1}")
-
-
-def _qimage(picture: np.ndarray) -> QImage:
-    rgb = np.ascontiguousarray(as_rgb(picture))
-    rows, columns = rgb.shape[:2]
-    return QImage(rgb.data, columns, rows, rgb.strides[0], QImage.Format.Format_RGB888).copy()
+    painter.drawText(FOOTER, middle | Qt.AlignmentFlag.AlignRight, page)

@@ -7,45 +7,73 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from app.report.blocks import photograph
+from app.report.profiles import has_profiles
+from app.report.sections import Image
 from app.text.measurements import ruler_reading
-from fusion_core.analysis.findings import Picture, Shape
+from fusion_core.analysis.findings import Shape
 from fusion_core.analysis.geometry import band_corners
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.imaging.pixels import Levels, as_rgb, to_display
+from fusion_core.model.annotations import Annotation, Crop, Marks
+from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 from fusion_core.render.colours import coloured
-from fusion_core.render.crops import Crop
-from fusion_core.render.overlay import MARK, OUTLINE, draw_shapes, tinted
+from fusion_core.render.overlay import MARK, OUTLINE, draw_annotations, draw_shapes, tinted
 from fusion_core.render.pictures import height_span, shrunk, with_legend
 from fusion_core.render.scale_bar import with_scale_bar
 from fusion_core.render.solid import Sheet, solid_picture
 from fusion_core.render.solid.model import SurfaceModel
 
 MAP_PX, CROP_PX = 1200, 660  # 300 dots an inch or more, at two and at three to a row
+BRIEF_MAP_PX = 736  # 220 dots an inch, so that a series can still be sent by mail
 SOLID_SHEET = Sheet(1050, 860, letter_px=26, fineness=1)  # likewise; too fine to show steps
 
 
-def maps(measurement: Measurement, crops: Sequence[Crop]) -> list[Picture]:
-    """The picture with the crops' boxes, and the heights if any. The last has the overlay."""
+def shown_height(measurement: Measurement) -> np.ndarray | None:
+    """None too where the direction of the frames is a guess, which could swap pit and bump."""
+    field, analysis = measurement.field, measurement.analysis
+    if not field.has_heights or "bottom_up" in analysis.missing_scale(field.calibration):
+        return None
+    return measurement.height
+
+
+def maps(measurement: Measurement, marks: Marks, longest_px: int, only_placed: bool) -> list[Image]:
+    """The picture with what the user has drawn, and the heights if any. The last has the overlay.
+
+    With `only_placed`, an automatic profile is not drawn.
+    """
     field, overlay = measurement.field, measurement.findings.overlay
-    pixel_um = field.calibration.pixel_um
-    boxes = [Shape.of_box(crop.region, str(number)) for number, crop in enumerate(crops, 1)]
+    boxes = [Shape.of_box(crop.region, _crop_label(n)) for n, crop in enumerate(marks.crops)]
     rulers = []
     if ruler := measurement.choices.ruler:
         row, column = np.mean(ruler, axis=0).tolist()
         rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), (row, column))]
-    image, height = to_display(field.image), measurement.height
-    caption = ""
+    image, height = to_display(field.image), shown_height(measurement)
+    notes = _retouched(field.result)
     if area := measurement.findings.area:
-        image, caption = tinted(as_rgb(image), area.mask), f"{area.title}: tinted blue."
+        image = tinted(as_rgb(image), area.mask)
+        notes.append(f"{area.title}: tinted blue.")
+    outlines = [*rulers, *overlay] if height is None else rulers
+    picture = _printable(image, field.calibration, longest_px, boxes, outlines, marks.annotations)
     if height is None:
-        return [Picture(_printable(image, pixel_um, MAP_PX, boxes, [*rulers, *overlay]), caption)]
+        return [photograph(picture, " ".join(notes))]
     span = height_span(height)
-    heights = _printable(coloured(height, span), pixel_um, MAP_PX, _lines(measurement), overlay)
+    lines = _lines(measurement) if has_profiles(measurement, only_placed) else []
+    heights = _printable(coloured(height, span), field.calibration, longest_px, lines, overlay)
     return [
-        Picture(_printable(image, pixel_um, MAP_PX, boxes, rulers), caption),
-        Picture(with_legend(heights, span, field.units.height)),
+        photograph(picture, " ".join(notes)),
+        photograph(with_legend(heights, span, field.units.height)),
     ]
+
+
+def _crop_label(index: int) -> str:
+    """Plain numbers are for the rows of an analysis's table."""
+    return f"D{index + 1}"
+
+
+def _retouched(result: Result | None) -> list[str]:
+    return ["Retouched picture."] if result and result.retouches else []
 
 
 def _lines(measurement: Measurement) -> list[Shape]:
@@ -59,30 +87,31 @@ def _lines(measurement: Measurement) -> list[Shape]:
     return shapes
 
 
-def solids(measurement: Measurement) -> list[Picture]:
+def solids(measurement: Measurement) -> list[Image]:
     """The 3D view in the height colours, and with the picture draped on it."""
     model, view = SurfaceModel.of(measurement), measurement.choices.view
     return [
-        Picture(solid_picture(model, replace(view, draped=draped), SOLID_SHEET))
+        photograph(solid_picture(model, replace(view, draped=draped), SOLID_SHEET))
         for draped in (False, True)
     ]
 
 
-def details(result: Result, crops: Sequence[Crop]) -> list[Picture]:
+def details(result: Result, crops: Sequence[Crop]) -> list[Image]:
     levels, pictures = Levels.of(result.image), []
-    for number, (name, region) in enumerate(crops, 1):
+    for index, (name, region) in enumerate(crops):
         crop = to_display(result.image[region.slices], levels)
-        printable = _printable(crop, result.calibration.pixel_um, CROP_PX)
-        pictures.append(Picture(printable, f"{number}. {name}"))
+        caption = " ".join([f"{_crop_label(index)}: {name}.", *_retouched(result)])
+        pictures.append(photograph(_printable(crop, result.calibration, CROP_PX), caption))
     return pictures
 
 
 def _printable(
     picture: np.ndarray,
-    pixel_um: float | None,
+    calibration: Calibration,
     longest_px: int,
     marks: Sequence[Shape] = (),
     outlines: Sequence[Shape] = (),
+    annotations: Sequence[Annotation] = (),
 ) -> np.ndarray:
     """RGB of this size, so that lines and letters are sharp whatever the original's."""
     factor = math.ceil(longest_px / max(picture.shape[:2]))
@@ -90,4 +119,6 @@ def _printable(
     zoom = resized.shape[1] / picture.shape[1]
     draw_shapes(resized, marks, zoom, MARK)
     draw_shapes(resized, outlines, zoom, OUTLINE)
+    draw_annotations(resized, annotations, calibration, zoom)
+    pixel_um = calibration.pixel_um
     return with_scale_bar(resized, pixel_um / zoom if pixel_um else None)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from app.report.blocks import drawing, figure_fact
 from app.report.sections import Block, Facts, Paragraph, Pictures, Section, Style
-from app.text.figures import figure_text, reasons
+from app.text.figures import reasons
 from app.text.measurements import profile_place
-from fusion_core.analysis.findings import Picture
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.topography.profile_readings import NO_UNCERTAINTY
 from fusion_core.render.plot import profile_plot
@@ -16,11 +16,20 @@ METHOD = (
 )
 
 
-def profile_sections(measurement: Measurement) -> Iterator[Section]:
+def has_profiles(measurement: Measurement, only_placed: bool) -> bool:
+    """An imported profile has its chart instead."""
+    if measurement.findings.refusal or measurement.field.is_profile:
+        return False
+    return not only_placed or any(line.ends for line in measurement.choices.profiles)
+
+
+def profile_sections(measurement: Measurement, only_placed: bool) -> Iterator[Section]:
+    if not has_profiles(measurement, only_placed):
+        return
     field = measurement.field
     for number, profile in enumerate(measurement.profiles, 1):
         readings = measurement.readings(profile)
-        facts = [(figure.title, figure_text(figure)) for figure in readings.figures]
+        facts = [figure_fact(figure) for figure in readings.figures]
         notes = [*reasons(readings.figures), *([METHOD] if number == 1 else [])]
         if profile.pixel_uncertainty is None:
             notes.append(NO_UNCERTAINTY)
@@ -28,6 +37,6 @@ def profile_sections(measurement: Measurement) -> Iterator[Section]:
             Paragraph(profile_place(profile, field.units)),
             Facts([facts[:2], facts[2:]], long_names=True),
             *(Paragraph(note, Style.ASIDE) for note in notes),
-            Pictures([Picture(profile_plot(profile, readings, field.units))], per_row=1),
+            Pictures([drawing(profile_plot(profile, readings, field.units))], per_row=1),
         ]
         yield Section(f"Profile {number}, along the pink line P{number}", blocks)

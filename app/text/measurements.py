@@ -2,7 +2,7 @@
 
 import math
 
-from app.text.figures import row_texts
+from app.text.figures import row_texts, value_words
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.parameters import Box, Cutoff, Pixels, Size, Strokes
 from fusion_core.analysis.topography.profile import Profile
@@ -65,11 +65,7 @@ def _setting_text(parameter: Parameter, measurement: Measurement) -> str:
         if value is None:
             return "the whole picture"
         return f"{value.shape[1]} × {value.shape[0]} px at x {value.left}, y {value.top}"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if parameter.choices:
-        return parameter.choice_labels[value]
-    return f"{value} {parameter.unit}".strip()
+    return value_words(parameter, value)
 
 
 def cautions(measurement: Measurement) -> list[str]:

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from app.text.checks import check_facts
+from app.text.figures import value_words
+from fusion_core.methods import METHODS, get_method
 from fusion_core.model.imported import Imported
+from fusion_core.model.parameters import Parameter
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.retouch import frames_of
 from fusion_core.model.units import Units, figure
@@ -107,16 +110,26 @@ def _picture_facts(result: Result) -> list[tuple[str, str]]:
 
 def _fusion_facts(result: Result) -> list[tuple[str, str]]:
     recipe = result.recipe
-    strength = {"denoise_strength": recipe.denoise_strength} if recipe.denoise else {}
-    settings = {"align": recipe.align, "denoise": recipe.denoise, **strength, **recipe.parameters}
-    listed = ", ".join(f"{name}={value}" for name, value in settings.items())
+    steps = [f"Method '{recipe.method}'", f"frames {'aligned' if recipe.align else 'not aligned'}"]
+    steps += [denoising_words(recipe)] if recipe.denoise else []
     return [
-        ("Fusion", f"{recipe.method}: {listed}"),
+        ("Fusion", "; ".join([*steps, *_method_settings(recipe)])),
         *([("Picture retouched", retouch_words(result))] if result.retouches else []),
         ("Height fit", _height_fit(result)),
         *_typical_uncertainty(result),
         *check_facts(result),
     ]
+
+
+def _method_settings(recipe: Recipe) -> list[str]:
+    """An older result may name a method or a parameter that there no longer is."""
+    declared = get_method(recipe.method).parameters if recipe.method in METHODS else ()
+    parameters = {each.name: each for each in declared}
+    settings = []
+    for name, value in recipe.parameters.items():
+        parameter = parameters.get(name, Parameter(name, value, ""))
+        settings.append(f"{parameter.label.lower()}: {value_words(parameter, value)}")
+    return settings
 
 
 def _height_fit(result: Result) -> str:

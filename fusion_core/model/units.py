@@ -39,8 +39,12 @@ def figure(value: float, at_least: bool = False, averaged: bool = False) -> str:
     if averaged and _NEGLIGIBLE < abs(value) < 1:
         decimals = _decimals_for(abs(value)) + 1
     if at_least and math.isfinite(value):  # rounding up could lift it above the truth
-        value = math.floor(round(value * 10**decimals, 3)) / 10**decimals
+        value = rounded_down(value, decimals)
     return f"≥ {_digits(value, decimals)}" if at_least else _digits(value, decimals)
+
+
+def rounded_down(value: float, decimals: int) -> float:
+    return math.floor(round(value * 10**decimals, 3)) / 10**decimals
 
 
 def with_uncertainty(value: float, half_width: float) -> str:

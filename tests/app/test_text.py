@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.text.figures import cell_text, figure_text
+from app.text.figures import cell_text, column_title, figure_text
 from app.text.results import history_of
 from fusion_core.analysis.findings import Column, Figure, Row
 from fusion_core.model.result import Recipe
@@ -42,6 +42,7 @@ def test_a_lower_bound_is_never_rounded_up():
 
 def test_a_large_volume_is_in_cubic_millimetres():
     column, row = Column("volume_um3", "Volume", "µm³"), Row((), lower_bounds=("volume_um3",))
-    assert cell_text(column, Row(()), 6_472_117_237.0) == "6.47 mm³"
-    assert cell_text(column, row, 12_390_000.0) == "≥ 0.0123 mm³"
-    assert cell_text(column, Row(()), 512.0) == "512.0"
+    assert cell_text(column, Row(()), 6_472_117_237.0) == "6.47\N{NO-BREAK SPACE}mm³"
+    assert cell_text(column, row, 12_390_000.0) == "≥ 0.0123\N{NO-BREAK SPACE}mm³"
+    assert cell_text(column, Row(()), 512.0) == "512.0\N{NO-BREAK SPACE}µm³"
+    assert column_title(column) == "Volume"

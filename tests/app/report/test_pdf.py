@@ -3,15 +3,17 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtGui import QFontDatabase
 
-from app.report.contents import field_report
-from app.report.pdf import write_pdf
-from app.report.sections import Grid, Paragraph, Report, Section
+from app.report.contents import MeasuredField, field_report
+from app.report.cover import Cover
+from app.report.formats import write_report
+from app.report.sections import Chapter, Grid, Head, Paragraph, Report, Section
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
+from fusion_core.model.annotations import Crop, Marks
 from fusion_core.model.progress import Cancelled
 from fusion_core.model.region import Region
-from fusion_core.render.crops import Crop
+from fusion_core.model.specimen import Specimen, SpecimenDetails
 from tests.support.surfaces import (
     COLUMNS,
     PIXEL_UM,
@@ -27,13 +29,18 @@ CROPS = [Crop("Edge", Region(0, 10, 90, 130))]
 
 def measure(result, choices=None):
     found = analyse("pits", Field.of(result), choices)
-    return field_report(result, found.choices, [found], CROPS)
+    field = MeasuredField(result, found.choices, Marks(crops=CROPS), [found])
+    return field_report(field, Specimen(SpecimenDetails()), Cover())
+
+
+def report_of(sections):
+    return Report("Title", "Footer", "2027-01-09T12:00:00", [Chapter("Report", sections)])
 
 
 @pytest.fixture
 def report(tmp_path, qapp):
     def write(contents):
-        write_pdf(tmp_path / "report.pdf", contents)
+        write_report(tmp_path / "report.pdf", contents)
         pages = PdfReader(tmp_path / "report.pdf").pages
         return pages, " ".join(" ".join(page.extract_text() for page in pages).split())
 
@@ -83,8 +90,8 @@ def test_a_long_table_runs_on_with_its_header(report):
 @pytest.mark.parametrize(("lines_before", "rows"), [(45, 20), (55, 100)], ids=["short", "long"])
 def test_a_section_does_not_start_at_the_foot_of_a_page(report, lines_before, rows):
     before = Section("First", [Paragraph("Filler")] * lines_before)
-    table = Section("Second", [Grid(["Header"], [["Cell"]] * rows, [False])])
-    pages, _ = report(Report("Title", "Footer", [before, table]))
+    table = Section("Second", [Grid([Head("Header")], [["Cell"]] * rows)])
+    pages, _ = report(report_of([before, table]))
     first, second = (page.extract_text() for page in pages[:2])
     assert first.count("Filler") == lines_before and "Second" not in first
     assert "Second" in second and "Cell" in second
@@ -92,12 +99,10 @@ def test_a_section_does_not_start_at_the_foot_of_a_page(report, lines_before, ro
 
 def test_nothing_is_lost_or_repeated_where_pages_turn(report):
     sections = [
-        Section(
-            f"Heading-{n}.", [Grid(["Header"], [[f"Cell-{n}-{r}."] for r in range(n)], [False])]
-        )
+        Section(f"Heading-{n}.", [Grid([Head("Header")], [[f"Cell-{n}-{r}."] for r in range(n)])])
         for n in (25, 3, 2, 24, 4, 70, 1, 20)
     ]
-    _, text = report(Report("Title", "Footer", sections))
+    _, text = report(report_of(sections))
     wanted = [
         word for each in sections for word in (each.heading, *(r[0] for r in each.blocks[0].rows))
     ]
@@ -111,5 +116,5 @@ def test_cancelling_keeps_the_earlier_report(tmp_path, qapp):
 
     (tmp_path / "report.pdf").write_text("earlier")
     with pytest.raises(Cancelled):
-        write_pdf(tmp_path / "report.pdf", measure(result_of(TILTED)), cancel)
+        write_report(tmp_path / "report.pdf", measure(result_of(TILTED)), cancel)
     assert (tmp_path / "report.pdf").read_text() == "earlier"

@@ -1,6 +1,5 @@
 """One of an analysis's tables. A row and its shape select each other."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
@@ -10,15 +9,14 @@ from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
 from app.gui.widgets.layout import button, column, label, row
-from app.text.figures import cell_text, column_title, is_number
-from fusion_core.analysis.findings import Column, Row, Table
+from app.text.figures import cell_text, column_title, is_number, reading_order
+from fusion_core.analysis.findings import Row, Table
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 SIZED_ROWS = 30  # columns are fitted to about a screenful, since fitting thousands is slow
 ROW_PADDING_PX = 6
-FIRST_FIGURE = 1  # the column after the row's name
 
 
 class _Rows(QAbstractTableModel):
@@ -95,7 +93,7 @@ class TableView(QWidget):
         for number, entry in enumerate(table.rows):
             lines = max(len(_flag_titles(table, entry)), 1)
             self.view.setRowHeight(number, lines * line_px + ROW_PADDING_PX)
-        header, order = self.view.horizontalHeader(), _reading_order(table.columns)
+        header, order = self.view.horizontalHeader(), reading_order(table.columns)
         for place, number in enumerate(order):
             header.moveSection(header.visualIndex(number), place)
         ends_in_text = any(not is_number(entry.values[order[-1]]) for entry in table.rows)
@@ -131,21 +129,6 @@ class TableView(QWidget):
         chosen = self._chosen()
         if chosen and chosen.place:
             self._state.toggle_strike(chosen.place)
-
-
-def _reading_order(columns: Sequence[Column]) -> list[int]:
-    """A wide table scrolls, so each ± follows its figure, and flags follow the first figure."""
-    titles = [each.title for each in columns]
-
-    def place(number: int) -> tuple[int, int]:
-        if columns[number].flag_titles and number > FIRST_FIGURE:
-            return FIRST_FIGURE, 2
-        figure = titles[number].removesuffix(" ±")
-        if figure != titles[number] and figure in titles:
-            return titles.index(figure), 1
-        return number, 0
-
-    return sorted(range(len(columns)), key=place)
 
 
 def _content(table: Table) -> object:
