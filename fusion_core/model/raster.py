@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Self
 
 import cv2
 import numpy as np
@@ -32,6 +33,11 @@ class Raster(ABC):
         if not 0 <= level <= self.coarsest_level:
             raise InputError(f"The level must be from 0 to {self.coarsest_level}, not {level}.")
         return self._read(region, level)
+
+    def prepared(self) -> Self:
+        """With all its levels made. Call it in a worker, so that drawing need not wait."""
+        self.read(level=self.coarsest_level)
+        return self
 
     def mapped(self, convert: Callable[[np.ndarray], np.ndarray]) -> Raster:
         """This raster with a function of each pixel, such as a colour map, applied on reading."""

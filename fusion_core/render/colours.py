@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-UNMEASURED = (96, 96, 96)  # grey, which the palette lacks
+_UNMEASURED_GREY = 96  # the palette has no grey
+UNMEASURED = (_UNMEASURED_GREY,) * 3
 SAMPLES_PER_SIDE = 400  # so that over a hundred lie beyond each quantile
 LIMIT_QUANTILES = (0.001, 0.999)  # one stray value in a thousand does not set the colours
 _RAMP = np.arange(256, dtype=np.uint8)[:, None]
@@ -27,7 +28,8 @@ def colour_limits(values: np.ndarray) -> tuple[float, float]:
 def coloured(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
     """8-bit RGB, grey where a value is NaN."""
     low, high = limits
-    scaled = np.nan_to_num((values - low) * (255 / (high - low)), copy=False).clip(0, 255)
+    scaled = (values - low) * (255 / (high - low))
+    np.fmin(np.fmax(scaled, 0, out=scaled), 255, out=scaled)  # unlike clip, these drop NaN
     picture = cv2.applyColorMap(scaled.astype(np.uint8), PALETTE[:, None])
-    picture[np.isnan(values)] = UNMEASURED
-    return picture
+    grey = np.full_like(picture, _UNMEASURED_GREY)
+    return cv2.copyTo(grey, np.isnan(values).view(np.uint8), picture)

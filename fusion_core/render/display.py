@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from fusion_core.imaging.pixels import Levels, as_rgb, to_display
+from fusion_core.imaging.pixels import Levels, as_rgb
 from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
 from fusion_core.render.colours import coloured
@@ -58,24 +58,17 @@ class Drawn(NamedTuple):
 
 def toned(image: np.ndarray, levels: Levels, display: Display) -> np.ndarray:
     """8 bits, from all the bits that the image has, so that lifted shadows keep their detail."""
-    tones = display.brightness, display.gamma, display.shadows
-    if tones == (Display.brightness, Display.gamma, Display.shadows):
-        return to_display(image, levels)
-    if image.dtype == np.uint8:
-        return cv2.LUT(image, _tone_table(256, levels, *tones))
-    if image.dtype != np.uint16:
+    if image.dtype not in (np.uint8, np.uint16):
         image = _FULL_16_BITS.from_unit(levels.to_unit(image), np.dtype(np.uint16))
         levels = _FULL_16_BITS
-    return _tone_table(65536, levels, *tones).take(image)
+    return cv2.LUT(image, _tone_table(256**image.itemsize, levels, display))
 
 
 @lru_cache(maxsize=4)  # the picture, its crops and a source frame use the same one
-def _tone_table(
-    size: int, levels: Levels, brightness: float, gamma: float, shadows: float
-) -> np.ndarray:
-    grey = levels.to_unit(np.arange(size), brightness).clip(0, 1)
-    grey *= 1 + shadows * _SHADOW_GAIN * (1 - grey) ** _SHADOW_FALLOFF
-    return np.rint(255 * grey ** (1 / gamma)).astype(np.uint8)
+def _tone_table(size: int, levels: Levels, display: Display) -> np.ndarray:
+    grey = levels.to_unit(np.arange(size), display.brightness).clip(0, 1)
+    grey *= 1 + display.shadows * _SHADOW_GAIN * (1 - grey) ** _SHADOW_FALLOFF
+    return np.rint(255 * grey ** (1 / display.gamma)).astype(np.uint8)
 
 
 def draw_picture(

@@ -84,8 +84,10 @@ def test_taking_strokes_back_restores_every_bit_after_reopening(dtype, tmp_path)
 
 def test_a_frame_that_was_not_fused_and_a_damaged_stroke_are_refused(fused, tmp_path):
     fusion, before = fused
-    with pytest.raises(InputError, match="Frame 8 has no part"):
-        retouched(before, [replace(STROKE, frame=8)], fusion)
+    frames = drifting_frames()[1]
+    frames[1] = 0  # the lamp was off, so the fusion rejects it
+    with pytest.raises(InputError, match="Frame 2 has no part"):
+        retouched(before, [STROKE], Fusion(Stack.of(frames)))
     write_result(retouched(before, [STROKE], fusion), tmp_path)
     record = json.loads((tmp_path / "result.json").read_bytes())
     record["retouches"][0]["values"]["width_px"] = 1e9

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QWidget, QWidgetAction
 
 from app.gui.state.session import Session
@@ -14,6 +15,7 @@ from app.gui.widgets.slider_field import SliderField
 from fusion_core.render.display import Display, Heights, span_decimals
 
 FIT = "Fit"
+_IN_USE = "Display •"
 _USUAL_PERCENTS = 25, 50, 100, 200, 400, 800
 _LEAST_PERCENT, _MOST_PERCENT = 0.1, 10_000  # from a whole mosaic to a dozen pixels
 _NARROWEST_RANGE = 0.001  # of the span: the last digit that the fields show
@@ -25,19 +27,32 @@ class DisplayBar(QWidget):
         super().__init__()
         self._session = session
         self.zoom, self.form = ZoomBox(view), DisplayForm(session)
-        self.button = QPushButton()
+        self.button = QPushButton(_IN_USE)
         self.button.setToolTip("Brightness, shadows and the heights' colours, on the screen only")
-        self.button.setMenu(menu := QMenu(self.button))
-        holding = QWidgetAction(menu)
-        holding.setDefaultWidget(self.form)
-        menu.addAction(holding)
+        self.button.setMenu(_Popup(self.form, self.button))
+        self.button.setMinimumWidth(self.button.sizeHint().width())  # so that it never jumps
         self.setLayout(row(self.zoom, self.button))
         session.display_changed.connect(self._name_button)
         self._name_button()
 
     def _name_button(self) -> None:
         """A setting that is folded away must not be forgotten."""
-        self.button.setText("Display" if self._session.display == Display() else "Display •")
+        self.button.setText("Display" if self._session.display == Display() else _IN_USE)
+
+
+class _Popup(QMenu):
+    """A menu places itself on the screen. This one holds a form, and behaves like one."""
+
+    def __init__(self, content: QWidget, parent: QWidget) -> None:
+        super().__init__(parent)
+        holding = QWidgetAction(self)
+        holding.setDefaultWidget(content)
+        self.addAction(holding)
+        # A click between the fields would close it.
+        content.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return QWidget.focusNextPrevChild(self, forward)
 
 
 class ZoomBox(QComboBox):
@@ -49,24 +64,24 @@ class ZoomBox(QComboBox):
         self.setCompleter(None)  # type: ignore[arg-type]  # it would make 100 of a typed 10
         self.setMinimumContentsLength(len("1000 %"))
         self.textActivated.connect(self._take)
-        self.lineEdit().editingFinished.connect(lambda: self._take(self.currentText()))  # type: ignore[union-attr]
+        field = self.lineEdit()
+        assert field
+        field.editingFinished.connect(lambda: field.isModified() and self._take(field.text()))
         view.box.sigTransformChanged.connect(self._show)
 
     def _take(self, text: str) -> None:
-        typed = re.fullmatch(r"\s*(\d+(?:[.,]\d*)?)\s*%?\s*", text)
         if text.strip().casefold() == FIT.casefold():
             self._view.fit()
-        elif typed and text != self._words():  # what is shown is rounded, and may be a fit
+        elif typed := re.fullmatch(r"\s*(\d+(?:[.,]\d*)?)\s*%?\s*", text):
             percent = float(typed[1].replace(",", "."))
             self._view.zoom_to(min(max(percent, _LEAST_PERCENT), _MOST_PERCENT) / 100)
         self._show()
+        if self.hasFocus():  # it would keep Left, Right and Ctrl+Z from the page
+            self._view.setFocus()
 
     def _show(self) -> None:
-        self.setEditText(self._words())
-
-    def _words(self) -> str:
         percent = 100 * self._view.zoom()
-        return f"{percent:.{0 if percent >= 10 else 1}f} %"
+        self.setEditText(f"{percent:.{0 if percent >= 10 else 1}f} %")
 
 
 class DisplayForm(QWidget):

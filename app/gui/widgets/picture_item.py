@@ -101,7 +101,8 @@ class PictureItem(pg.GraphicsObject):
     def _read(self, raster: Raster, needed: Region, level: int) -> _Tile:
         tile = self._tile
         if tile is None or tile.level != level or not tile.region.contains(needed):
-            region = needed.grown(_MARGIN_PX * 2**level, raster.shape)
+            # A new picture gets no margin, since a moving slider replaces it at once.
+            region = needed.grown(_MARGIN_PX * 2**level if tile else 0, raster.shape)
             pixels = np.ascontiguousarray(raster.read(region, level))
             tile = self._tile = _Tile(region, level, pixels)
         return tile

@@ -297,6 +297,5 @@ def _heights(measurement: Measurement, previous: Shown | None) -> Heights | None
         return None
     if previous and previous.measurement.height is measurement.height:
         return previous.heights
-    raster = Pyramid(measurement.height)
-    raster.read(level=raster.coarsest_level)  # makes the levels now, not in drawing
+    raster = Pyramid(measurement.height).prepared()
     return Heights(raster, height_span(measurement.height), measurement.field.units.height)

@@ -59,10 +59,9 @@ def prepare_layer(document: Document, layer: Layer) -> Heights | None:
     result = document.result
     if not result.has_heights:
         return None
-    for raster in (result.raster("height"), result.raster(_MAPS[layer])):
-        raster.read(level=raster.coarsest_level)
+    result.raster(_MAPS[layer]).prepared()
     span = colour_limits(result.height)
-    return Heights(result.raster("height"), span, result.calibration.height_unit)
+    return Heights(result.raster("height").prepared(), span, result.calibration.height_unit)
 
 
 def draw_layer(

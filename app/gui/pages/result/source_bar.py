@@ -120,6 +120,5 @@ class SourceBar(QWidget):
 
 def _read_frame(fusion: Fusion, align: bool, index: int, progress: Progress) -> SourceFrame:
     is_fused = index in paintable_frames(fusion, align, progress).values()
-    pixels = Pyramid(fusion.source(index, align))
-    pixels.read(level=pixels.coarsest_level)  # makes the levels now, not in drawing
+    pixels = Pyramid(fusion.source(index, align)).prepared()
     return SourceFrame(pixels, frame_number(fusion.stack, index), is_fused)
