@@ -140,10 +140,10 @@ def _take(
 ) -> Captured:
     plan, axis, settings = request.plan, station.axis, station.camera.settings
     check_folder(station, plan, request.folder)
-    flat = load_flat(station.objective.name) if request.use_settings else None
-    if flat is not None:
-        shading_gain(flat, settings.shape)  # refuses one of another size
-    with _begin(station, request, flat) as writer:
+    flat = _flat_of(station) if request.use_settings else None
+    with _begin(
+        station, request.folder, request.sample, flat, plan, request.use_settings
+    ) as writer:
         if request.use_settings:
             unfinished.note_begun(request.folder)
         remember_position(axis, plan.bottom_um, plan.top_um + axis.setup.backlash_um)
@@ -163,23 +163,45 @@ def _take(
     return Captured(request, outcome, cause, scan, preview.opened)
 
 
+def snap(station: Station, folder: Path, sample: str) -> Fusion:
+    """Save one picture as a capture of one frame, and return it to be made a result."""
+    flat, image = _flat_of(station), station.snap()
+    with _begin(station, folder, sample, flat) as writer:
+        writer.add(image, station.axis.position_um)
+        writer.finish(Ending.COMPLETED)
+    return Fusion(read_capture(folder))
+
+
+def _flat_of(station: Station) -> np.ndarray | None:
+    flat = load_flat(station.objective.name)
+    if flat is not None:
+        shading_gain(flat, station.camera.settings.shape)  # refuses one of another size
+    return flat
+
+
 def _begin(
-    station: Station, request: CaptureRequest, flat: np.ndarray | None
+    station: Station,
+    folder: Path,
+    sample: str,
+    flat: np.ndarray | None,
+    plan: ZPlan | None = None,  # one picture has none
+    use_checks: bool = True,
 ) -> AbstractContextManager[CaptureWriter]:
-    camera, axis, plan = station.camera, station.axis, request.plan
+    camera, axis = station.camera, station.axis
     objective, started = station.objective, datetime.now().astimezone()
     details = {
         "started": started.isoformat(timespec="seconds"),
-        "plan": asdict(plan),
+        "plan": asdict(plan) if plan else None,
         "camera": {"name": camera.name, **asdict(camera.settings)},
         "stage": {"name": axis.stage.name, **asdict(axis.setup)},
     }
-    checks = latest_checks(station.name, objective) if request.use_settings else ()
-    record = StationRecord(station.name, objective.name, str(started.date()), plan.step_um, checks)
-    calibration = replace(calibration_of(objective), step_um=record.step_um, bottom_up=False)
-    return begin_capture(
-        request.folder, calibration, request.sample, station.simulated, flat, details, record
-    )
+    checks = latest_checks(station.name, objective) if use_checks else ()
+    step_um = plan.step_um if plan else None
+    record = StationRecord(station.name, objective.name, str(started.date()), step_um, checks)
+    calibration = calibration_of(objective)
+    if plan:
+        calibration = replace(calibration, step_um=record.step_um, bottom_up=False)
+    return begin_capture(folder, calibration, sample, station.simulated, flat, details, record)
 
 
 class _Preview:

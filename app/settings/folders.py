@@ -36,3 +36,20 @@ def new_folder(root: Path, sample: str) -> Path:
     """A path under `root` that nothing has yet: `<date>_<sample>_<n>`."""
     paths = (root / f"{date.today()}_{safe_name(sample)}_{n}" for n in itertools.count(1))
     return next(path for path in paths if not path.exists())
+
+
+def named_folder(parent: Path, title: str) -> Path:
+    """A path named after the user's text, numbered if need be. Windows ignores case."""
+    taken, name = _names_in(parent), safe_name(title)
+    names = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
+    return parent / next(each for each in names if each.casefold() not in taken)
+
+
+def numbered_folder(parent: Path, word: str) -> Path:
+    """`<word> <n>`, after the highest that is there: a report may name one that was removed."""
+    found = (re.fullmatch(rf"{word.casefold()} (\d+)", name) for name in _names_in(parent))
+    return parent / f"{word} {max((int(each[1]) for each in found if each), default=0) + 1}"
+
+
+def _names_in(folder: Path) -> set[str]:
+    return {path.name.casefold() for path in folder.glob("*")}

@@ -6,24 +6,36 @@ from app.text.figures import NO_VALUE, figure_text
 from app.text.measurements import SIMULATED
 from fusion_core.analysis.field_figures import FieldFigures
 from fusion_core.analysis.specimen_figures import SpecimenFigures, differences
+from fusion_core.model.specimen import Specimen
 
 INTERVAL = "Means over the fields, ± their 95 % confidence interval. One field gives no interval."
 
 
-def pooled_text(specimen: SpecimenFigures, name: str) -> str:
-    """The mean of a figure, and how many fields it rests on if that is not all of them."""
+def specimens_title(specimens: Sequence[Specimen]) -> str:
+    """The job if they share one, and the specimen if there is one."""
+    jobs = {each.job.title if each.job else "" for each in specimens}
+    names = specimens[0].name if len(specimens) == 1 else f"{len(specimens):,} specimens"
+    return f"{jobs.pop()}: {names}" if len(jobs) == 1 and all(jobs) else names
+
+
+def pooled_text(specimen: SpecimenFigures, name: str, largest: bool = False) -> str:
+    """A figure's mean or largest value, and how many fields have it if not all of them do."""
     if not (pooled := specimen.pooled.get(name)):
         return NO_VALUE
-    fewer = pooled.count < len(specimen.fields)
-    return figure_text(pooled.mean) + (f" ({pooled.count} of {len(specimen.fields)})" * fewer)
+    text, total = figure_text(pooled.largest if largest else pooled.mean), len(specimen.fields)
+    return f"{text} ({pooled.count} of {total})" if pooled.count < total else text
 
 
 def pooling_cautions(name: str, specimens: Sequence[SpecimenFigures]) -> list[str]:
     """What a reader must know before comparing these specimens by analysis `name`."""
     fields = [field for each in specimens for field in each.fields]
     cautions: list[str] = [SIMULATED] if any(each.field.simulated for each in fields) else []
+    owners = [owner for each in specimens for owner in (each.specimen.job, each.specimen) if owner]
+    cautions += dict.fromkeys(owner.problem for owner in owners if owner.problem)
     for title, unlike in differences(name, fields).items():
         cautions.append(f"Not measured alike: '{title}' differs in {_named(unlike, specimens)}.")
+    if copies := [field for each in specimens for field in each.copies]:
+        cautions.append(f"One result counts more than once: {_named(copies, specimens)}.")
     left_out: dict[str, list[FieldFigures]] = {}
     for field in (field for each in specimens for field in each.left_out):
         left_out.setdefault(field.reason, []).append(field)

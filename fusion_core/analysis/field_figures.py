@@ -36,7 +36,7 @@ class Status(Enum):
     REFUSED = auto()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class FieldFigures:
     """One analysis of one field. Only a field that is `MEASURED` has figures."""
 
@@ -47,6 +47,9 @@ class FieldFigures:
     cautions: tuple[str, ...] = ()
     settings: Settings | None = None  # None until some are saved with the field
     used: Mapping[str, str] = field(default_factory=dict)  # see `Findings.used`
+
+    def __hash__(self) -> int:
+        return hash(self.field)
 
     @classmethod
     def of(cls, entry: FieldEntry, findings: Findings, settings: Settings) -> FieldFigures:

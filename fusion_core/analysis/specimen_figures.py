@@ -24,7 +24,7 @@ class PooledFigure:
     count: int  # of the fields that have a value
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class SpecimenFigures:
     specimen: Specimen
     fields: list[FieldFigures]  # all of them, also those that are left out
@@ -37,6 +37,12 @@ class SpecimenFigures:
     @property
     def left_out(self) -> list[FieldFigures]:
         return [each for each in self.fields if each.status is not Status.MEASURED]
+
+    @property
+    def copies(self) -> list[FieldFigures]:
+        """Those that are the same result as another, which makes an interval too narrow."""
+        counts = Counter(each.field.created for each in self.fields if each.figures)
+        return [each for each in self.fields if counts[each.field.created] > 1]
 
 
 def specimen_figures(specimen: Specimen, name: str) -> SpecimenFigures:

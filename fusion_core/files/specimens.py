@@ -15,8 +15,15 @@ from natsort import natsort_keygen, ns
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results
 from fusion_core.files.result_folder import ResultFolder, Snapshot
-from fusion_core.files.stored import StrPath, read_json, readable, reading, write_json
-from fusion_core.model.specimen import FieldEntry, Job, JobDetails, Specimen, SpecimenDetails
+from fusion_core.files.stored import StrPath, read_json, reading, write_json
+from fusion_core.model.specimen import (
+    FieldEntry,
+    Job,
+    JobDetails,
+    Specimen,
+    SpecimenDetails,
+    folder_name,
+)
 
 FORMAT_VERSION = 1
 JOB, SPECIMEN = "job.json", "specimen.json"
@@ -118,13 +125,13 @@ class _Owners:
     def specimen_of(self, entry: FieldEntry) -> Specimen:
         if home := self._home_of(entry.folder.parent):
             return self.specimen_at(home)
-        job, name = self._job_at(entry.folder.parent), entry.sample or readable(entry.name)
+        job, name = self._job_at(entry.folder.parent), entry.sample or entry.name
         return self.specimens.setdefault((job, name), Specimen(SpecimenDetails(name), job=job))
 
     def specimen_at(self, folder: Path) -> Specimen:
         if folder not in self.specimens:
             details, problem = _read_details(folder / SPECIMEN, SpecimenDetails)
-            named = replace(details, name=details.name or readable(folder.name))
+            named = replace(details, name=details.name or folder_name(folder))
             job = self._job_at(folder.parent)
             self.specimens[folder] = Specimen(named, folder, job, problem=problem)
         return self.specimens[folder]

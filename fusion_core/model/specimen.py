@@ -28,7 +28,7 @@ class Job:
     @property
     def title(self) -> str:
         typed = (self.details.number, self.details.customer)
-        return ", ".join(filter(None, typed)) or self.folder.name
+        return ", ".join(filter(None, typed)) or folder_name(self.folder)
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,22 @@ class FieldEntry:
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return folder_name(self.folder)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Specimen:
     details: SpecimenDetails
     folder: Path | None = None  # None for loose results, which share only their sample name
     job: Job | None = None
-    fields: list[FieldEntry] = field(default_factory=list)
+    fields: list[FieldEntry] = field(default_factory=list, hash=False)
     problem: str = ""  # why its details cannot be read
 
     @property
     def name(self) -> str:
         return self.details.name
+
+
+def folder_name(folder: Path) -> str:
+    """As text that can be printed and saved: a byte that is not UTF-8 becomes a question mark."""
+    return folder.name.encode(errors="replace").decode()

@@ -8,10 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 
-import psutil
+from tests.benchmarks.stalls import HEADER, Stopwatch
 
 START = """
 import app, os
@@ -27,8 +26,6 @@ def start_s():
 
 
 def measure(window, frames):
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
-
     from app.gui.pages.result.layers import Layer
     from app.gui.pages.result.page import ResultPage
     from app.gui.state.pages import PageId
@@ -36,35 +33,8 @@ def measure(window, frames):
     from fusion_core.model.calibration import Calibration
     from fusion_core.model.result import Recipe
 
-    session, page, ticks, megabytes = window.session, window.page(ResultPage), [], []
-    clock = QTimer(window, interval=2, timerType=Qt.TimerType.PreciseTimer)
-    clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    clock.start()
-
-    def wait(done):
-        loop, poll = QEventLoop(), QTimer(interval=5)
-        poll.timeout.connect(lambda: megabytes.append(psutil.Process().memory_info().rss / 2**20))
-        poll.timeout.connect(lambda: done() and loop.quit())
-        poll.start()
-        loop.exec()
-
-    def idle():
-        return not any(worker.busy for worker in session.workers)
-
-    def pause(seconds):
-        until = time.perf_counter() + seconds
-        wait(lambda: time.perf_counter() > until)
-
-    def step(name, act, done=idle):
-        pause(0.3)
-        started = time.perf_counter()
-        ticks[:], megabytes[:] = [started], []
-        act()
-        wait(done)
-        window.repaint()
-        ticks.append(time.perf_counter())
-        stall_ms = max(later - earlier for earlier, later in pairwise(ticks)) * 1e3
-        print(f"| {name} | {ticks[-1] - started:.2f} | {stall_ms:.0f} | {max(megabytes):.0f} |")
+    session, page, watch = window.session, window.page(ResultPage), Stopwatch(window)
+    step, pause = watch.step, watch.pause
 
     def previewed():
         return len(page.strip.previews) == len(session.crops)
@@ -104,7 +74,7 @@ def measure(window, frames):
 def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["METALFOCUS_HOME"] = home
-        print("| In the window | Seconds | Longest stall, ms | MB |\n|---|---|---|---|")
+        print(HEADER)
         print(f"| Start to a usable window | {sorted(start_s() for _ in range(3))[1]:.2f} | | |")
         from app.gui.shell.launch import run_window
 

@@ -12,6 +12,7 @@ from app.gui.pages.compare.page import ComparePage
 from app.gui.pages.measure.page import MeasurePage
 from app.gui.pages.page import Page
 from app.gui.pages.result.page import ResultPage
+from app.gui.pages.specimens.page import SpecimensPage
 from app.gui.shell import opening
 from app.gui.shell.menus import add_menus
 from app.gui.shell.status import FailureBanner, JobProgress
@@ -19,7 +20,7 @@ from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, holder, label
 
-PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage)
+PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage, SpecimensPage)
 
 
 class MainWindow(QMainWindow):

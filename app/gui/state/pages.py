@@ -8,3 +8,4 @@ class PageId(Enum):
     RESULT = auto()
     COMPARE = auto()
     MEASURE = auto()
+    SPECIMENS = auto()

@@ -18,6 +18,7 @@ from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row
 from app.jobs import calibrating
 from app.jobs.capturing import Captured, default_range
+from app.jobs.filing import Destination
 from app.jobs.fusing import Existing, fuse_and_save
 from app.settings.checks import Entry
 from app.text.checks import TITLES, value_text
@@ -109,7 +110,7 @@ class CheckDialog(QDialog):
         self.problem.clear()
         sample, taker = f"{TITLES[self.series.quantity]} check", partial(self._judge, self.series)
         try:
-            self._page.run.begin(self._page.range.plan(), sample, taker)
+            self._page.run.begin(self._page.range.plan(), Destination(sample), taker)
         except Refused as refusal:
             self.problem.setText(str(refusal))
 

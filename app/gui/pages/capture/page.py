@@ -3,12 +3,12 @@
 from typing import cast
 
 from PySide6.QtCore import Slot
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 
 from app.gui.pages.capture.camera_panel import CameraPanel
 from app.gui.pages.capture.escape import EscapeStops
 from app.gui.pages.capture.range_panel import RangePanel
-from app.gui.pages.capture.run import Run
+from app.gui.pages.capture.run import SNAP_KEY, Run
 from app.gui.pages.capture.specimen_panel import SpecimenPanel
 from app.gui.pages.capture.station_panel import StationPanel
 from app.gui.pages.page import Page
@@ -23,6 +23,7 @@ from app.gui.widgets.recipe_form import linked_form
 from app.jobs.capturing import default_range
 from app.jobs.live_view import View
 from app.settings.objectives import proposed_step_um
+from fusion_core.errors import InputError
 from hardware.errors import Refused
 from hardware.objective import Objective
 
@@ -36,10 +37,10 @@ class CapturePage(Page):
         self._start_wanted = False
         self.view = PictureView()
         self.station = StationPanel(devices)
-        self.specimen = SpecimenPanel(devices)
+        self.specimen = SpecimenPanel(session, devices)
         self.camera = CameraPanel(session, devices)
         self.range = RangePanel(session, devices)
-        self.run = Run(session, devices, self.start)
+        self.run = Run(session, devices, self.start, self.snap)
         self._fusion = Fold("Fusion settings", linked_form(session, for_next_stack=True))
 
         left = side_panel(
@@ -54,13 +55,13 @@ class CapturePage(Page):
         self.setLayout(layout)
 
         EscapeStops(session, devices)
+        QShortcut(QKeySequence(SNAP_KEY), self, self.snap).setAutoRepeat(False)
         self.view.clicked.connect(self.camera.pick)
         devices.failed.connect(self._report)
         devices.viewed.connect(self._show)
         devices.changed.connect(self._refresh)
         devices.connected.connect(self._on_connect)
         self.specimen.renewed.connect(self._renew)
-        self.specimen.name.setText(str(session.settings.value("capture/sample", "")))
         self.station.reconnect()
 
     @Slot()
@@ -70,16 +71,24 @@ class CapturePage(Page):
         if not self._start_wanted:
             self.session.settings.setValue(self._step_key(), self.range.step.value())
             try:
-                self.run.begin(self.range.plan(), self.specimen.name.text().strip())
-            except Refused as refusal:
+                self.run.begin(self.range.plan(), self.specimen.destination())
+            except (Refused, InputError) as refusal:
                 self.session.failed.emit(str(refusal))
+
+    @Slot()
+    def snap(self) -> None:
+        try:
+            self.run.snap(self.specimen.destination())
+        except InputError as refusal:
+            self.session.failed.emit(str(refusal))
 
     def shut_down(self) -> None:
         self.devices.shut_down()
-        self.session.settings.setValue("capture/sample", self.specimen.name.text())
+        self.specimen.remember()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.devices.watch(True)
+        self.specimen.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.devices.watch(False)

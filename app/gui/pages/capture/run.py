@@ -1,4 +1,4 @@
-"""Start and Stop, and what follows a capture."""
+"""Snap, Start and Stop, and what follows a capture."""
 
 import time
 from collections.abc import Callable
@@ -14,21 +14,31 @@ from app.gui.state.devices import Devices
 from app.gui.state.session import Session
 from app.gui.state.tasks import Task, caption
 from app.gui.widgets.layout import button, column, row
-from app.jobs.capturing import Captured, CaptureRequest, capture
-from app.jobs.documents import fuse_new_stack
+from app.jobs.capturing import Captured, CaptureRequest, capture, snap
+from app.jobs.documents import Document, fuse_document, fuse_new_stack
+from app.jobs.filing import PICTURE, Destination
 from app.jobs.live_view import View
 from app.settings import unfinished
-from app.settings.folders import new_folder
+from fusion_core.model.progress import silent
+from fusion_core.model.result import Recipe
 from hardware.acquisition.plan import ZPlan
 from hardware.capture import Ending, Frame, fit_plan
 from hardware.errors import DeviceError
 from hardware.station import Station
 
+SNAP_KEY = "F2"
+
 
 class Run(QWidget):
     _captured = Signal(object, object)  # what takes a completed capture, and the capture
 
-    def __init__(self, session: Session, devices: Devices, start: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        devices: Devices,
+        start: Callable[[], None],
+        snap: Callable[[], None],
+    ) -> None:
         super().__init__()
         self._session, self._devices = session, devices
         self._task: Task | None = None
@@ -38,7 +48,11 @@ class Run(QWidget):
         self.bar.setRange(0, 1000)
         self.start_button = button("Start", start, "Capture the stack and fuse it", "primary")
         self.stop_button = button("Stop", devices.stop, "Halt the stage (Escape)", "danger")
-        self.setLayout(column(self.bar, row(self.start_button, self.stop_button), margin=10))
+        self.snap_button = button("Snap", snap, f"Take one calibrated picture ({SNAP_KEY})")
+        self.snap_button.setMinimumHeight(self.start_button.sizeHint().height())
+        self.setLayout(
+            column(self.bar, row(self.snap_button, self.start_button, self.stop_button), margin=10)
+        )
         self._captured.connect(self._follow_up)
         devices.changed.connect(self._refresh)
         devices.progressed.connect(self._show_progress)
@@ -46,28 +60,56 @@ class Run(QWidget):
         self._offer_unfinished()
 
     def begin(
-        self, wanted: ZPlan, sample: str, taker: Callable[[Captured], None] | None = None
+        self, wanted: ZPlan, to: Destination, taker: Callable[[Captured], None] | None = None
     ) -> None:
         """A completed capture is fused and shown, unless there is a `taker` for it."""
 
         def fitted(answer: tuple[ZPlan, list[str]]) -> None:
             plan, notes = answer
             if notes:
-                ask(self, "\n\n".join(notes), "Start", partial(self._capture, plan, sample, taker))
+                ask(self, "\n\n".join(notes), "Start", partial(self._capture, plan, to, taker))
             elif not self._devices.stopped:
-                self._capture(plan, sample, taker)
+                self._capture(plan, to, taker)
 
         self._devices.move(partial(fit_plan, wanted=wanted), fitted)
 
-    def _capture(self, plan: ZPlan, sample: str, taker: Callable[[Captured], None] | None) -> None:
-        request = CaptureRequest(plan, new_folder(self._session.save_root, sample), sample)
+    def snap(self, to: Destination) -> None:
+        """The result is saved, and waits on the other pages while the live view goes on."""
+        state, task = self._devices.state, self._devices.task
+        if task or not state:  # a picture that waited its turn would be of another focus
+            self._session.told.emit(f"{caption(task, 'Not connected')}, so no picture was taken.")
+            return
+        root = self._session.save_root
+
+        def job(station: Station) -> Document:
+            folder = to.new_folder(root, PICTURE)
+            return fuse_document(snap(station, folder, to.sample), Recipe(), folder, silent)
+
+        def done(document: Document) -> None:
+            self._session.show(document, turn=False)
+            self._session.told.emit(f"Saved {document.folder}.")
+
+        self._devices.do(job, done)
+
+    def _capture(
+        self, plan: ZPlan, to: Destination, taker: Callable[[Captured], None] | None
+    ) -> None:
         self._frames = len(plan)
         self.offer.withdraw()
-        self._devices.do(partial(self._job, request, taker or self._fuse), task=Task.CAPTURING)
+        job = partial(self._job, plan, to, self._session.save_root, taker or self._fuse)
+        self._devices.do(job, task=Task.CAPTURING)
 
     def _job(
-        self, request: CaptureRequest, taker: Callable[[Captured], None], station: Station
+        self,
+        plan: ZPlan,
+        to: Destination,
+        root: Path,
+        taker: Callable[[Captured], None],
+        station: Station,
     ) -> None:
+        # Named only now, since a snap that was queued before may have taken a name.
+        request = CaptureRequest(plan, to.new_folder(root), to.sample)
+
         def saved(frame: Frame) -> None:
             self._devices.progressed.emit((frame.number + 1) / len(request.plan), frame.z_um)
 
@@ -122,6 +164,7 @@ class Run(QWidget):
     def _refresh(self) -> None:
         state, task = self._devices.state, self._devices.task
         self.start_button.setEnabled(bool(state and state.confirmed and not task))
+        self.snap_button.setEnabled(bool(state and not task))
         self.stop_button.setEnabled(state is not None)
         if task != self._task or not task:
             self._task, self._began = task, time.monotonic()

@@ -1,51 +1,95 @@
-"""The specimen's name and the objective."""
+"""The specimen that captures go into, and the objective."""
+
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal, Slot
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtCore import Signal, Slot
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from app.gui.dialogs.specimen import SpecimenDialog
 from app.gui.state.devices import Devices
-from app.gui.widgets.layout import button, column, form, label, row
+from app.gui.state.session import Session
+from app.gui.widgets.layout import button, column, label, row
 from app.gui.widgets.objective_picker import ObjectivePicker
+from app.jobs.filing import Destination
 from app.settings.objectives import all_objectives, save_objectives
+from fusion_core.errors import InputError
+from fusion_core.files.specimens import read_specimen
 from hardware.objective import Objective
 from hardware.station import Station
+
+_KEYS = ("capture/sample", "capture/specimen", "capture/job")  # of a `Destination`'s fields
 
 
 class SpecimenPanel(QWidget):
     renewed = Signal()  # another specimen or objective, so the range no longer holds
 
-    def __init__(self, devices: Devices) -> None:
+    def __init__(self, session: Session, devices: Devices) -> None:
         super().__init__()
-        self._devices = devices
+        self._session, self._devices = session, devices
         self.name = QLineEdit(placeholderText="Sample name")
         self.name.setToolTip("Goes into the folder's name and the report")
+        self.job = label(role="hint", wrap=True)
         self.picker = ObjectivePicker(self._picture)
         self.picker.changed.connect(self._mount)
         new = button("New…", self.ask_for_new, "New specimen: name it, and clear top and bottom")
-        self._layout = column(row(self.name, new), self.picker)
+        self._layout = column(row(self.name, new), self.job, self.picker)
         self.setLayout(self._layout)
         devices.connected.connect(self._on_connect)
+        session.specimen_chosen.connect(self._resume)
+        sample, folder, job = (str(session.settings.value(key, "")) for key in _KEYS)
+        self._show(Destination(sample, Path(folder) if folder else None, job))
+
+    def destination(self) -> Destination:
+        """Raises `InputError` if the specimen's folder is gone, rather than capture elsewhere."""
+        if not self.refresh():
+            raise InputError(
+                f"The folder {self._current.folder} is gone; press New… to choose the specimen."
+            )
+        return self._current
+
+    def refresh(self) -> bool:
+        """Follow new names, of the specimen or of its folders. Whether it is still there."""
+        typed = replace(self._current, sample=self.name.text().strip())
+        if found := typed.found(self._session.save_root):
+            self._show(found)
+        return bool(found)
+
+    def remember(self) -> None:
+        values = self.name.text(), str(self._current.folder or ""), self._current.job
+        for key, value in zip(_KEYS, values, strict=True):
+            self._session.settings.setValue(key, value)
 
     def ask_for_new(self) -> None:
         """The dialog borrows the picker, so that there is only one choice of objective."""
-        dialog = QDialog(self)
-        dialog.setWindowTitle("New specimen")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        name, begin = QLineEdit(), button("Begin", dialog.accept, role="primary")
-        begin.setDefault(True)
-        hint = label("Top and bottom will be cleared. Focus on the new specimen by hand.", "hint")
-        fields = form({"Name": name, "Objective": self.picker})
-        buttons = row(None, button("Cancel", dialog.reject), begin)
-        dialog.setLayout(column(fields, hint, buttons, margin=14))
+        self.refresh()
+        root, job = self._session.save_root, self._current.folder and self._current.folder.parent
+        dialog = SpecimenDialog(self, "New specimen", "Begin", root, job, loose=True)
+        hint = "Top and bottom will be cleared. Focus on the new specimen by hand."
+        dialog.rows.addRow("Objective", self.picker)
+        dialog.rows.addRow(label(hint, "hint", wrap=True))
         dialog.finished.connect(lambda _: self._layout.addWidget(self.picker))
-        dialog.accepted.connect(lambda: self._begin(name.text()))
+        dialog.chosen.connect(self._begin)
         dialog.open()
 
-    def _begin(self, name: str) -> None:
-        self.name.setText(name)
+    @Slot(Path)
+    def _resume(self, folder: Path) -> None:
+        self._begin(Destination.of(read_specimen(folder)))
+
+    @Slot(object)
+    def _begin(self, destination: Destination) -> None:
+        self._show(destination)
+        self.remember()
         self._devices.do(Station.change_specimen)
         self.renewed.emit()
+
+    def _show(self, destination: Destination) -> None:
+        self._current = destination
+        self.name.setText(destination.sample)
+        self.name.setReadOnly(destination.folder is not None)  # Details renames a job's specimen
+        self.job.setText(f"Job: {destination.job}")
+        self.job.setVisible(bool(destination.job))
 
     def _picture(self) -> np.ndarray | None:
         return self._devices.view.image if self._devices.view else None

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
 from app.gui.pages.capture.page import CapturePage
 from app.gui.pages.measure.page import MeasurePage
@@ -128,7 +128,7 @@ def test_a_new_specimen_has_no_range(open_page):
     page = open_page()
     press(page, "New…")
     dialog = page.findChild(QDialog)
-    dialog.findChild(QLineEdit).setText("weld 7")
+    dialog.name.setText("weld 7")
     press(dialog, "Begin")
     page.settle()
     press(page, "Start")

@@ -1,0 +1,116 @@
+"""Measuring a job's fields alike, and pooling their figures."""
+
+import csv
+import json
+import math
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from app.jobs.documents import recalibrate
+from app.jobs.pooling import measure_specimens
+from app.jobs.specimen_table import write_specimen_table
+from app.text.specimens import pooled_text, pooling_cautions
+from fusion_core.analysis.choices import Choices
+from fusion_core.analysis.field_figures import Status
+from fusion_core.analysis.findings import Figure
+from fusion_core.analysis.specimen_figures import pool_figures, shared_settings, specimen_figures
+from fusion_core.analysis.stored import load_choices, save_choices
+from fusion_core.files.results import read_result
+from fusion_core.files.specimens import read_specimens
+from fusion_core.model.calibration import Calibration
+from tests.support.jobs import pitted, specimen_of
+from tests.support.surfaces import CALIBRATED
+
+T_OF_THREE = 4.3027  # Student's t(0.975, 2), from tables
+
+
+def measured(folder, **options):
+    return measure_specimens(read_specimens([folder]), "pits", **options)[0]
+
+
+def kept(folder):
+    return specimen_figures(read_specimens([folder])[0], "pits")
+
+
+def set_by_hand(folder, **settings):
+    result = read_result(folder)
+    save_choices(folder, result, load_choices(folder, result).with_settings("pits", settings))
+
+
+def test_the_interval_has_the_scatter_and_what_the_fields_share():
+    fields = [[Figure("depth", "", value, uncertainty=3.0)] for value in (9.0, 10.0, 11.0)]
+    pooled = pool_figures([*fields, [Figure("depth", "", None)]])["depth"]
+    assert (pooled.mean.value, pooled.largest.value, pooled.count) == (10, 11, 3)
+    assert pooled.mean.uncertainty == pytest.approx(math.hypot(T_OF_THREE / 3**0.5, 3), rel=1e-4)
+    assert pool_figures(fields[:1])["depth"].mean.uncertainty is None
+
+
+def test_one_lower_bound_makes_the_mean_and_the_largest_bounds():
+    fields = [
+        [Figure("depth", "", 4.0, lower_bound=True)],
+        [Figure("depth", "", 8.0, "", False, 1)],
+    ]
+    pooled = pool_figures(fields)["depth"]
+    assert pooled.mean == Figure("depth", "", 6.0, lower_bound=True)
+    assert pooled.largest == Figure("depth", "", 8.0, lower_bound=True)
+
+
+def test_refused_and_stale_fields_are_named_and_left_out(tmp_path):
+    unscaled = pitted(30, calibration=replace(CALIBRATED, pixel_um=None))
+    folder = specimen_of(tmp_path, "=S1", pitted(10), pitted(20), unscaled)
+    figures = measured(folder)
+    assert figures.pooled["deepest_um"].mean.value == pytest.approx(15, abs=0.3)
+    assert pooled_text(figures, "deepest_um").endswith("(2 of 3)")
+    refusal = "Left out: =S1 (Field 3). It needs the pixel size."
+    assert pooling_cautions("pits", [figures]) == [refusal]
+
+    write_specimen_table(tmp_path / "table.csv", "pits", [figures])
+    mean, *_, last = csv.DictReader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines())
+    assert (mean["specimen"], mean["deepest_um_n"], mean["note"]) == ("'=S1", "2", refusal)
+    assert float(mean["deepest_um"]) == pytest.approx(15, abs=0.3)
+    assert (last["deepest_um"], last["note"]) == ("", "It needs the pixel size.")
+
+    folder = folder.parent.rename(tmp_path / "renamed") / folder.name
+    assert kept(folder).pooled == figures.pooled
+    set_by_hand(folder / "Field 2", threshold_um=3)
+    recalibrate(folder / "Field 3", None, Calibration(CALIBRATED.pixel_um))
+    stale = kept(folder)
+    assert [each.status for each in stale.left_out] == [Status.STALE] * 2
+    assert stale.pooled["deepest_um"].mean.value == pytest.approx(10, abs=0.3)
+    assert measured(folder).pooled["deepest_um"].mean.value == pytest.approx(20, abs=0.3)
+
+
+def test_fields_get_one_set_of_settings_and_any_that_differ_are_named(tmp_path):
+    folder = specimen_of(tmp_path, "S1", pitted(10), pitted(10), pitted(10))
+    set_by_hand(folder / "Field 1", threshold_um=2)
+    set_by_hand(folder / "Field 3", threshold_um=3)
+    figures = measured(folder)
+    assert [each.settings["threshold_um"] for each in figures.fields] == [2, 2, 3]
+    (caution,) = pooling_cautions("pits", [figures])
+    assert caution.startswith("Not measured alike")
+    assert caution.endswith("S1 (Field 3).")
+    alike = measured(folder, settings={"threshold_um": 3})
+    assert [each.settings["threshold_um"] for each in alike.fields] == [3, 3, 3]
+    assert pooling_cautions("pits", [alike]) == []
+    shutil.copytree(folder / "Field 1", folder / "Field 4")
+    twice = "One result counts more than once: S1 (Field 1, Field 4)."
+    assert pooling_cautions("pits", [kept(folder)]) == [twice]
+
+
+def test_places_in_one_picture_are_not_handed_to_another():
+    choices = Choices().with_settings("pits", {"points": "1,1 9,1 1,9", "threshold_um": 2})
+    shared = shared_settings("pits", choices.settings_of("pits"))
+    assert shared["threshold_um"] == 2
+    assert not shared.keys() & {"points", "level"}
+
+
+def test_stored_figures_open_whole(tmp_path, monkeypatch):
+    stored = Path(__file__).parents[2] / "stored"
+    folder = shutil.copytree(stored / "capture", tmp_path / "field")
+    record = json.loads((stored / "figures.json").read_bytes())["analyses"]["pits"]
+    monkeypatch.setattr("fusion_core.analysis.field_figures._basis", lambda *_: record["basis"])
+    shutil.copy(stored / "figures.json", folder)
+    assert kept(folder).pooled["count"].mean == Figure("count", "Pits", 0)

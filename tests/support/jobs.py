@@ -1,0 +1,22 @@
+"""Jobs of small results with known pits."""
+
+from app.jobs.filing import FIELD, add_job, add_specimen
+from app.settings.folders import numbered_folder
+from fusion_core.files.results import write_result
+from fusion_core.model.specimen import JobDetails, SpecimenDetails
+from tests.support.surfaces import TILTED, bowl, result_of
+
+JOB = JobDetails("27-014", "Müller & Söhne")
+
+
+def pitted(depth_um, **fields):
+    """With one pit. From about 45 µm, its floor lies below the captured range."""
+    return result_of(TILTED - bowl(120, 180, 40, depth_um), **fields)
+
+
+def specimen_of(root, name, *results, job=JOB):
+    """The folder of a new specimen that has these results as its fields."""
+    folder = add_specimen(add_job(root, job), SpecimenDetails(name, "316L")).folder
+    for result in results:
+        write_result(result, numbered_folder(folder, FIELD))
+    return folder
