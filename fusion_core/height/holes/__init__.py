@@ -12,7 +12,12 @@ import numpy as np
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.holes.close_up import CloseUp
 from fusion_core.height.holes.dark import RIM_CELLS, find_dark_spots
-from fusion_core.height.holes.floor_detail import excess_detail, floor_position, smoothed
+from fusion_core.height.holes.floor_detail import (
+    above_noise,
+    excess_detail,
+    floor_position,
+    smoothed,
+)
 from fusion_core.height.holes.pale import find_pale_spots
 from fusion_core.height.holes.spots import Spots, is_plane, ring_cells, usual_excess
 
@@ -48,6 +53,7 @@ def find_holes(
     rim = rims[chosen]
     detail = smoothed(curves, close_up.detail(spots.centres[chosen], spots.radii[chosen]))
     excess = excess_detail(curves, detail, rim)
+    excess[~above_noise(curves, detail, spots.radii[chosen])] = 0
     floor = floor_position(curves, detail, excess)
     is_hole = excess.max(axis=0) > usual_excess(curves, rings[chosen], rim) + _FLOOR_NATS
     # Without a position, nothing later could tell a hole from a grain that lies on the surface.

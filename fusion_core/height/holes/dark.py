@@ -20,10 +20,10 @@ _COMPACT = 0.5  # of the square around it. A disc has 0.79, and a scratch much l
 _STEEP_SHARE = 0.4  # of the light around; bare metal is that dark only where it tilts far
 # Of the light around. The rim's glow lifts a floor of half the light to as much as 0.7, but a
 # scratch that runs into a spot is seldom as dark as the spot.
-_DARK_SHARE, _DARKER_SHARE = 0.8, 0.65
+_DARK_SHARES = (0.8, 0.65)
 _ALL_EDGE_CELLS = 28  # a spot of 24 pixels; none of its cells could show that it is flat
-# Where this much of a square is darker, such spots are the surface's own texture.
-_MOTTLED_SHARE, _MOTTLE_CELLS = 0.03, 49
+# Unless it is so many deviations darker than the square around it, it is the surface's own texture.
+_MOTTLE_SIGMAS, _MOTTLE_CELLS = 4, 49
 # By how much a cell's own curve must be higher at another focus, where its energy is all detail
 # and where it is all noise. Each is about three standard deviations.
 _RIVAL_NATS, _NOISY_RIVAL_NATS = 0.4, 1.0
@@ -33,9 +33,10 @@ _SUSPECT_NATS = 0.8  # of excess detail; flat spots with detail of their own sta
 def find_dark_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> Doubts:
     surroundings = light_around(light, _WIDEST_CELLS)
     even = np.minimum(light, cv2.medianBlur(light, 3))
-    very_dark, darker = light < _STEEP_SHARE * surroundings, even < _DARKER_SHARE * surroundings
-    mask = _compact_parts(even < _DARK_SHARE * surroundings)
-    mask |= _compact_parts(darker) | _compact_parts(very_dark)
+    very_dark = light < _STEEP_SHARE * surroundings
+    mask = _compact_parts(very_dark)
+    for share in _DARK_SHARES:
+        mask |= _compact_parts(even < share * surroundings)
     around = ~dilate(mask, 1)
     if not (mask.any() and around.any()):
         return Doubts(np.zeros_like(mask), np.zeros_like(mask))
@@ -49,8 +50,7 @@ def find_dark_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray
 
     # On bare metal a floor mirrors the lamp, and `floors` tells by that.
     is_paint = spots.means(relief) < 0.5
-    mottle = cv2.blur(darker.astype(np.float32), (_MOTTLE_CELLS,) * 2).take(spots.middles)
-    stands_out = (spots.means(darker[mask]) > 0) & (mottle < _MOTTLED_SHARE)
+    stands_out = spots.means(_below_mottle(light)[mask]) > 0
     stands_out &= is_plane(curves, position, ring_cells(spots.middles, RIM_CELLS, mask.shape))
     in_doubt |= is_paint & stands_out & (spots.areas <= _ALL_EDGE_CELLS)
     detail = np.array([spots.means(each) for each in own])
@@ -65,6 +65,12 @@ def light_around(light: np.ndarray, radius: int) -> np.ndarray:
     """The brightness with dark spots of up to this radius filled in."""
     even = cv2.medianBlur(cv2.medianBlur(light, 3), 5)
     return cv2.morphologyEx(even, cv2.MORPH_CLOSE, square(radius))
+
+
+def _below_mottle(light: np.ndarray) -> np.ndarray:
+    window = (_MOTTLE_CELLS,) * 2
+    darkness = cv2.blur(light, window) - light
+    return darkness > _MOTTLE_SIGMAS * np.sqrt(cv2.blur(darkness**2, window).clip(0))
 
 
 def _has_rival(own: np.ndarray, position: np.ndarray) -> np.ndarray:

@@ -14,6 +14,8 @@ _NOISE_NATS = 0.4  # this near to a curve's lowest value, noise has ended the fa
 _RIM_DOUBT = 0.5  # of the tolerance; so much nearer to the rim's focus is surely nearer
 # A peak falls by this much on each side, within a shoulder. The place of a blunter one is chance.
 _PEAK_NATS = 0.3
+_DISC_NOISE_NATS = 0.43  # the standard deviation in a close-up of white noise, times its radius
+_CHANCE_SIGMAS = 5.5  # above the lower quartile; a field may have 40,000 values to choose from
 
 
 def smoothed(curves: FocusCurves, detail: np.ndarray) -> np.ndarray:
@@ -39,6 +41,14 @@ def excess_detail(curves: FocusCurves, detail: np.ndarray, rim: np.ndarray) -> n
     unfaded, nearer = detail + fading, distance - _RIM_DOUBT * curves.tolerance
     least = np.array([np.where(distance < each, unfaded, np.inf).min(axis=0) for each in nearer])
     return detail - np.maximum(least - fading, detail.min(axis=0) + _NOISE_NATS)
+
+
+def above_noise(curves: FocusCurves, detail: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Where the smoothed curves of discs with these radii, in cells, are too high for chance."""
+    sigma = _DISC_NOISE_NATS / radii * np.linalg.norm(curves.kernel)
+    # A short curve may be mostly detail, and then only its lowest values are noise.
+    noise = np.minimum(np.quantile(detail, 0.25, axis=0), detail.min(axis=0) + 2 * sigma)
+    return detail > noise + _CHANCE_SIGMAS * sigma
 
 
 def floor_position(curves: FocusCurves, detail: np.ndarray, excess: np.ndarray) -> np.ndarray:

@@ -101,6 +101,12 @@ def test_a_hole_whose_floor_never_shows_is_a_dark_spot_in_doubt(width_px, light)
     assert found.pits == () and [spot.is_flat for spot in found.dark_spots] == [False]
 
 
+def test_noise_in_many_flat_spots_makes_no_floor():
+    spots = np.hypot(X % 40 - 16, Y % 40 - 16) < 10
+    result = fused(continuous(np.where(spots, 0.1, BRIGHT), 6.3, range(60)))
+    assert not (result.gap == Gap.HOLE).any()
+
+
 def test_a_tunnel_that_is_no_darker_than_the_floor_gives_its_pit_its_depth():
     depth = 4.3 + np.where(RADIUS < 7, 16, bowl(200, 6))
     (pit,) = measure(
