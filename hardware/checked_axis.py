@@ -44,6 +44,11 @@ class CheckedAxis:
         """Whether a person has vouched for position and limits, with no fault since."""
         return self._confirmed
 
+    @property
+    def is_within_limits(self) -> bool:
+        """A stage that was sent to a limit may read a trifle past it."""
+        return self._is_at(min(max(self.position_um, self.setup.min_um), self.setup.max_um))
+
     def confirm(self) -> None:
         """A person has seen the position and the limits, and says that they are right."""
         self._confirmed = True
@@ -53,15 +58,13 @@ class CheckedAxis:
         low, high = self.setup.min_um, self.setup.max_um
         if by_hand:  # from outside the limits, the way back is open
             low, high = min(low, self.position_um), max(high, self.position_um)
-        for what, where_um in (
-            (f"The {self.title}'s position of", self.position_um),
-            (f"{self.letter} =", target_um),
-        ):
-            if not low <= where_um <= high:
-                raise Refused(
-                    f"{what} {where_um:g} µm lies outside the travel limits, "
-                    f"{self.setup.min_um:g} to {self.setup.max_um:g} µm."
-                )
+        outside = (
+            f"lies outside the travel limits, {self.setup.min_um:g} to {self.setup.max_um:g} µm."
+        )
+        if not (by_hand or self.is_within_limits):
+            raise Refused(f"The {self.title}'s position of {self.position_um:g} µm {outside}")
+        if not low <= target_um <= high:
+            raise Refused(f"{self.letter} = {target_um:g} µm {outside}")
 
     def check_ready(self) -> None:
         """Raise unless the position can be trusted, and nobody has pressed Stop."""

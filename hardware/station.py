@@ -97,7 +97,7 @@ def connect(description: Description, stop: Event | None = None) -> Station:
                 for letter, setup in zip("XY", description.xy, strict=True)
             )
             station.xy = XYStage(x, y, axis, description.camera.rotation_deg or 0.0)
-            if isinstance(camera, SimulatedCamera):
+            if isinstance(camera, SimulatedCamera) and description.camera.specimen == "coupon":
                 show_large_coupon(camera, station.xy)
         if description.camera.kind.simulated:
             unknown = replace(specimens.OBJECTIVE, working_distance_um=None)  # of the real one

@@ -26,6 +26,10 @@ class SidewaysAxis(CheckedAxis):
         self._verify()
         self._approach(target_um, by_hand)
 
+    def jog(self, distance_um: float) -> None:
+        """For trying the axis alone, by a few µm."""
+        self.go_to(self.position_um + distance_um, by_hand=True)
+
     def follow_joystick(self) -> None:
         """Accept a move that a person has made, but not zero, which is what a power cut leaves."""
         if self.stage.has_joystick and self.stage.position_um() not in (0, self.position_um):

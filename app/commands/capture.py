@@ -1,16 +1,14 @@
 import argparse
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from threading import Event
 
 from app.commands import options
-from app.commands.confirming import confirm
+from app.commands.capture_grid import grid_size, take_grid
+from app.commands.confirming import confirm, signals_set
 from app.jobs.camera import connect_as_last_used
 from app.jobs.capturing import Captured, CaptureRequest, capture, check_folder, default_range
 from app.jobs.fusing import Existing, fuse_and_save, summary
+from app.jobs.setting_up import with_simulated_xy
 from app.settings.objectives import all_objectives, calibration_of, proposed_step_um
 from app.settings.unfinished import unfinished_captures
 from fusion_core.errors import InputError
@@ -38,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--working-distance-um", "D", "in place of the objective's"),
     ):
         add(flag, type=options.number, metavar=letter, help=help)
+    add("--grid", type=grid_size, metavar="COLUMNSxROWS", help="a mosaic, with the XY stage")
+    add("--drop-frames", action="store_true", help="with --grid: keep results, not raw frames")
     add("--sample", default="", metavar="NAME", help="the specimen's name")
     add("--yes", action="store_true", help="do not ask before a real stage moves")
     options.add_fusion(parser)
@@ -46,7 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     recipe = options.recipe_from(args)
     check_output(args.output, args.overwrite)
-    description = read_description(args.station) if args.station else _simulator()
+    if args.drop_frames and not args.grid:
+        raise InputError("--drop-frames goes with --grid.")
+    description = read_description(args.station) if args.station else _simulator(bool(args.grid))
     top_um, bottom_um = _range(args, description)
     if args.station:
         for folder in unfinished_captures():
@@ -57,7 +59,11 @@ def run(args: argparse.Namespace) -> None:
         station.mount(_objective(args, description, station.objective))
         smoothing_px(recipe, calibration_of(station.objective))  # refuses before the stage moves
         step_um = proposed_step_um(station.objective) if args.step_um is None else args.step_um
-        captured = _capture(station, ZPlan(top_um, bottom_um, step_um), args)
+        wanted = ZPlan(top_um, bottom_um, step_um)
+        if args.grid:
+            take_grid(station, wanted, recipe, args)
+            return
+        captured = _capture(station, wanted, args)
     with options.progress_bar() as progress:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(captured.fusion(), recipe, args.output, existing, progress)
@@ -65,9 +71,11 @@ def run(args: argparse.Namespace) -> None:
     options.say(f"{args.output}: {summary(result)}.")
 
 
-def _simulator() -> Description:
-    """With the single pit, which scripts that follow docs/capture.md expect."""
+def _simulator(has_xy: bool) -> Description:
+    """Without XY it has the single pit, which scripts that follow docs/capture.md expect."""
     description = default_description()
+    if has_xy:
+        return with_simulated_xy(description)
     return replace(description, camera=replace(description.camera, specimen="pit"))
 
 
@@ -101,9 +109,9 @@ def _capture(station: Station, wanted: ZPlan, args: argparse.Namespace) -> Captu
     intent = f"Capturing {plan}, with {station.camera.name} and {axis.stage.name}."
     if not axis.stage.simulated:
         intent += " The specimen must be in focus now."
-    confirm(axis, "\n".join([intent, *(f"Warning: {note}" for note in notes)]), args.yes)
+    confirm([axis], "\n".join([intent, *(f"Warning: {note}" for note in notes)]), args.yes)
     request = CaptureRequest(plan, args.output, args.sample, use_settings=bool(args.station))
-    with _signals_set(station.stop), options.progress_bar() as progress:
+    with signals_set(station.stop), options.progress_bar() as progress:
         captured = capture(
             station, request, lambda frame: progress((frame.number + 1) / len(plan), "Capturing")
         )
@@ -115,14 +123,3 @@ def _capture(station: Station, wanted: ZPlan, args: argparse.Namespace) -> Captu
 
 def _how_to_fuse(folder: Path) -> str:
     return f'To fuse it: metalfocus fuse "{folder}" -o "{folder}"'
-
-
-@contextmanager
-def _signals_set(stop: Event) -> Iterator[None]:
-    """Ctrl-C acts as Stop, so that it never cuts a serial command or a file in half."""
-    before = {n: signal.signal(n, lambda *_: stop.set()) for n in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

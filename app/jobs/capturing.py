@@ -34,6 +34,7 @@ from fusion_core.model.checks import StationRecord
 from fusion_core.prepare.shading import shading_gain
 from hardware.acquisition.autofocus import depth_of_field_um
 from hardware.acquisition.plan import ZPlan
+from hardware.camera import CameraSettings
 from hardware.capture import Ending, Frame, Outcome, take_frames
 from hardware.errors import DeviceError, Stopped
 from hardware.simulator import specimens
@@ -95,9 +96,16 @@ def default_range(description: Description) -> tuple[float, float] | None:
 def check_folder(station: Station, plan: ZPlan, folder: Path) -> None:
     """Refuse, before anything moves, a folder that has frames or lacks room for the run."""
     check_unused(folder)
-    settings = station.camera.settings
-    needed = len(plan) * settings.frame_bytes + SPARE_BYTES
-    needed += settings.width * settings.height * RESULT_BYTES_A_PIXEL
+    check_room(folder, capture_bytes(station.camera.settings, len(plan)))
+
+
+def capture_bytes(settings: CameraSettings, frames: int) -> int:
+    """Of the frames and their result."""
+    return frames * settings.frame_bytes + settings.width * settings.height * RESULT_BYTES_A_PIXEL
+
+
+def check_room(folder: Path, size_bytes: int) -> None:
+    needed = size_bytes + SPARE_BYTES
     free = shutil.disk_usage(nearest_existing(folder)).free
     if free < needed:
         raise InputError(

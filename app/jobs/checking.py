@@ -10,10 +10,12 @@ import numpy as np
 
 from app.settings.positions import position_summary, position_warning, remember_position
 from hardware.axis import Axis
+from hardware.checked_axis import CheckedAxis
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import DeviceError, Refused
 from hardware.station import find_cameras, open_camera, open_stage
 from hardware.station_file import CameraSetup, StageSetup
+from hardware.xy_stage import SidewaysAxis
 
 TRIAL_FRAMES = 5  # a trigger that works only once shows in the second
 TRIAL_MOVE_UM = 10.0  # harmless even if the direction is wrong
@@ -80,9 +82,21 @@ def check_stage(
     setup: StageSetup,
     transcript: TextIO | None = None,
     clear_alarm: bool = False,
-    confirm_move: Callable[[Axis], None] | None = None,
+    confirm_move: Callable[[CheckedAxis], None] | None = None,
+    letter: str = "Z",
 ) -> Iterator[Finding]:
     """Nothing moves unless `confirm_move` is given, and confirms the axis."""
+    for finding in _check_axis(letter, setup, transcript, clear_alarm, confirm_move):
+        yield finding if letter == "Z" else finding._replace(part=f"{letter} {finding.part}")
+
+
+def _check_axis(
+    letter: str,
+    setup: StageSetup,
+    transcript: TextIO | None,
+    clear_alarm: bool,
+    confirm_move: Callable[[CheckedAxis], None] | None,
+) -> Iterator[Finding]:
     from hardware.drivers.port import PortError, list_ports
 
     part = "controller"
@@ -90,7 +104,11 @@ def check_stage(
         with closing(open_stage(setup, transcript)) as stage:
             if not stage.simulated:
                 yield Finding(Verdict.OK, "port", f"{setup.port} opens.")
-            axis = Axis(stage, setup, Event())
+            axis: Axis | SidewaysAxis
+            if letter == "Z":
+                axis = Axis(stage, setup, Event())
+            else:
+                axis = SidewaysAxis(letter, stage, setup, Event())
             yield Finding(
                 Verdict.OK, part, f"{stage.name}, in steps of {stage.resolution_um:g} µm."
             )
@@ -117,7 +135,7 @@ def check_stage(
         yield Finding(Verdict.FAULT, part, str(error))
 
 
-def _there_and_back(axis: Axis) -> Finding:
+def _there_and_back(axis: Axis | SidewaysAxis) -> Finding:
     start_um = axis.position_um
     try:
         axis.jog(max(TRIAL_MOVE_UM, axis.stage.resolution_um))

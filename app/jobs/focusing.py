@@ -9,6 +9,7 @@ import numpy as np
 from fusion_core.height.focus_measure import from_log
 from fusion_core.height.pipeline import make_survey
 from fusion_core.height.scan import Scan
+from fusion_core.height.survey import Survey
 from fusion_core.imaging.pixels import luminance
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.stack import Source, Stack
@@ -17,6 +18,17 @@ from hardware.acquisition.autofocus import Surface
 _TILES = 12  # along each side; one is large enough to have some detail on most specimens
 _FADED_SHARE = 1 / 9  # of a tile's best energy; flicker and noise never take so much away
 _BEYOND_SHARE = 0.002  # of the field: the floor of a small pit, but more than a speck
+
+
+def surface_in(survey: Survey, top_um: float, step_um: float) -> Surface:
+    """Of a sweep that went down from `top_um`."""
+    cells = survey.cells
+    steps = survey.slices.to_steps(cells.position[cells.confidence > 0])
+    return Surface(
+        focus_um=top_um - step_um * steps,
+        above=bool(np.mean(cells.outside < 0) > _BEYOND_SHARE),
+        below=bool(np.mean(cells.outside > 0) > _BEYOND_SHARE),
+    )
 
 
 class SweepSurvey:
@@ -51,13 +63,7 @@ class SweepSurvey:
         frames = [Source(f"Frame {k}", partial(self._frame, k)) for k in range(len(z_um))]
         stack = Stack(frames, steps=((z_um[0] - z_um) / step_um).tolist())
         survey = make_survey(stack, self._scan, True, lambda done, step: check_stop())
-        cells = survey.cells
-        steps = survey.slices.to_steps(cells.position[cells.confidence > 0])
-        return Surface(
-            focus_um=z_um[0] - step_um * steps,
-            above=bool(np.mean(cells.outside < 0) > _BEYOND_SHARE),
-            below=bool(np.mean(cells.outside > 0) > _BEYOND_SHARE),
-        )
+        return surface_in(survey, z_um[0], step_um)
 
     def _frame(self, index: int) -> np.ndarray:
         return self._frames[index].view()  # a stack makes its frames read-only

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from fusion_core.errors import InputError
-from hardware.station_file import Description, StageSetup
+from hardware.simulator.devices import CAMERA_ROTATION_DEG
+from hardware.station_file import Description, StageSetup, simulated_xy
 
 NO_LIMIT_UM = 1e9  # while the limits are being found by jogging
 TRIAL_MOVE_UM = 50.0  # large enough to see on the fine-focus knob
@@ -11,16 +12,30 @@ TRIAL_MOVE_UM = 50.0  # large enough to see on the fine-focus knob
 
 def for_rehearsal(station: Description) -> Description:
     """A simulated stage with no limits yet. A simulated camera shows the step of known height."""
-    stage = replace(station.stage, min_um=-NO_LIMIT_UM, max_um=NO_LIMIT_UM)
-    return replace(station, camera=replace(station.camera, specimen="step"), stage=stage)
+    xy = station.xy and (unlimited(station.xy[0]), unlimited(station.xy[1]))
+    return showing(replace(station, stage=unlimited(station.stage), xy=xy), "step")
+
+
+def showing(station: Description, specimen: str) -> Description:
+    return replace(station, camera=replace(station.camera, specimen=specimen))
+
+
+def with_simulated_xy(station: Description) -> Description:
+    """Over the large coupon, as the set-up would have measured it."""
+    camera = replace(station.camera, specimen="coupon", rotation_deg=CAMERA_ROTATION_DEG)
+    return replace(station, camera=camera, xy=simulated_xy())
+
+
+def unlimited[Setup: StageSetup](stage: Setup) -> Setup:
+    return replace(stage, min_um=-NO_LIMIT_UM, max_um=NO_LIMIT_UM)
 
 
 def for_trial_move(stage: StageSetup) -> StageSetup:
     """A run-up would make two moves of one, and hide its direction."""
-    return replace(stage, min_um=-NO_LIMIT_UM, max_um=NO_LIMIT_UM, backlash_um=0.0)
+    return replace(unlimited(stage), backlash_um=0.0)
 
 
-def rescaled(stage: StageSetup, factor: float) -> StageSetup:
+def rescaled[Setup: StageSetup](stage: Setup, factor: float) -> Setup:
     """The same stage with every length times `factor`, so the limits stay in the same places."""
     return replace(
         stage,

@@ -40,7 +40,7 @@ def _warning(axis: CheckedAxis) -> str | None:
             "since, the limits no longer protect the objective: home the stage or set them "
             "again."
         )
-    if not axis.setup.min_um <= here_um <= axis.setup.max_um:
+    if not axis.is_within_limits:
         return "That is outside the limits, which may be stale: home the stage or set them again."
     return None
 

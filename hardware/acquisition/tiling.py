@@ -11,7 +11,7 @@ from hardware.known_surface import Place, Spot
 from hardware.xy_stage import turned
 
 OVERLAP = 0.2  # of a field; enough to join bare metal by, also where the stage is some µm off
-MOST_TILES = 2_500  # 16 mm square at 20x
+MOST_TILES = 2_500  # as many as a mosaic may have
 
 
 class Tile(NamedTuple):

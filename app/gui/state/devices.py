@@ -42,6 +42,7 @@ class State:
     position_um: float
     resolution_um: float
     confirmed: bool
+    place: tuple[float, float] | None  # of the XY stage, if there is one
     question: str = ""  # what to confirm, while the stage is not confirmed
     warning: str | None = None
     alarm: str | None = None
@@ -59,6 +60,7 @@ class State:
             axis.position_um,
             axis.stage.resolution_um,
             all(each.confirmed for each in station.axes),
+            station.xy.place if station.xy else None,
         )
         if state.confirmed:
             return state

@@ -3,16 +3,16 @@ from dataclasses import replace
 
 from app.cli import main
 from hardware.station_file import Description
-from tests.support.emulators import Az, Scx11
+from tests.support.emulators import Az, Ms2000, Scx11
 from tests.support.stations import save_station, small_camera
 from tests.support.tlsimu import tlsimu
 
 
-def check(tmp_path, capsys, camera, stage, *more):
-    path = save_station(Description(camera, stage), tmp_path)
+def check(tmp_path, capsys, camera, stage, *more, xy=None):
+    path = save_station(Description(camera, stage, xy=xy), tmp_path)
     code = main(["check", "--station", str(path), *map(str, more)])
-    lines = [line.split(None, 2) for line in capsys.readouterr().out.splitlines()]
-    return code, {part: f"{state} {text}" for state, part, text in lines}
+    lines = capsys.readouterr().out.splitlines()
+    return code, {line[5:18].strip(): f"{line[:5].strip()} {line[18:]}" for line in lines}
 
 
 def test_a_good_station_passes_without_moving(tmp_path, capsys):
@@ -29,6 +29,19 @@ def test_it_moves_when_asked(tmp_path, capsys):
     with Scx11() as scx:
         code, _ = check(tmp_path, capsys, small_camera(), scx.setup(), "--move", "--yes")
     assert (code, scx.moves_um) == (0, [20, 10, 0])
+
+
+def test_x_and_y_are_checked_too_and_move_only_when_asked(tmp_path, capsys):
+    with Scx11() as scx, Ms2000() as asi:
+        station = tmp_path, capsys, small_camera(), scx.setup()
+        code, parts = check(*station, xy=asi.xy())
+        assert (code, asi.motor.moves) == (0, [])
+        assert parts["Y controller"].startswith("ok ASI MS-2000 USB-9.2k")
+        assert check(*station, "--move", "--yes", xy=asi.xy())[0] == 0
+        assert [motor.moves for motor in asi.motors.values()] == [[300, 100, 0]] * 2
+        asi.replies["w"] = ":N-2"
+        code, parts = check(*station, xy=asi.xy())
+    assert (code, parts["X controller"][:3]) == (1, "FIX")
 
 
 def test_an_alarm_is_named_and_can_be_cleared(tmp_path, capsys):

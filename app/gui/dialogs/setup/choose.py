@@ -5,13 +5,14 @@ from dataclasses import replace
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QWidget
 
+from app.gui.dialogs.setup.choose_xy import ChooseXY
+from app.gui.dialogs.setup.fields import editable, port_field, usual_field
 from app.gui.pages.capture.parts import OptionalField
 from app.gui.state.devices import Devices
 from app.gui.state.tasks import Task
 from app.gui.widgets.layout import button, column, form, label, row
 from app.jobs.setting_up import NO_LIMIT_UM
 from hardware.drivers import CAMERAS, STAGES
-from hardware.drivers.port import list_ports
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import Refused
 from hardware.station import find_cameras
@@ -20,30 +21,18 @@ from hardware.station_file import CameraSetup, Description, StageSetup, default_
 _CONTROLLERS = [(driver, model) for driver, kind in STAGES.items() for model in kind.titles]
 
 
-def _editable(items: list[str], hint: str) -> QComboBox:
-    combo = QComboBox(editable=True)
-    combo.addItems(items)
-    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    if line := combo.lineEdit():
-        line.setPlaceholderText(hint)
-    return combo
-
-
 class Choose(QWidget):
     def __init__(self, devices: Devices, old: Description) -> None:
         super().__init__()
         self._devices, self._old = devices, old
-        self.producer = _editable(list(map(str, find_producers())), "None: the simulated camera")
-        self.serial = _editable([], "Serial number; not needed with one camera")
+        self.producer = editable(list(map(str, find_producers())), "None: the simulated camera")
+        self.serial = editable([], "Serial number; not needed with one camera")
         self.controller = QComboBox()
         self.controller.addItems([STAGES[driver].titles[model] for driver, model in _CONTROLLERS])
-        ports = list_ports()
-        self.port = _editable(list(ports), "Such as COM3")
-        self.port.setToolTip("\n".join(f"{name}: {what}" for name, what in ports.items()))
-        self.baud = OptionalField(0, 1e6, 0, "", "Usually 9600 for SCX11, 115200 for Modbus")
-        self.address = OptionalField(0, 247, 0, "", "Usually none for SCX11, 1 for Modbus")
-        for field in (self.baud, self.address):
-            field.setSpecialValueText("usual")
+        self.port = port_field()
+        self.baud = usual_field(1e6, "Usually 9600 for SCX11, 115200 for Modbus")
+        self.address = usual_field(247, "Usually none for SCX11, 1 for Modbus")
+        self.xy = ChooseXY(old.xy)
         self.scale = OptionalField(0, 1e6, 6, "µm", "1000 for a controller that counts in mm")
         self.resolution = OptionalField(0, 100, 6, "µm", "Not set: 0.001 units, or one Modbus step")
         self._stamp = label(role="warning", wrap=True)
@@ -68,7 +57,12 @@ class Choose(QWidget):
             "count in, often a millimetre, which is 1000 µm."
         )
         self.setLayout(
-            column(form({**camera, **stage}), label(hint, "hint", True), self._stamp, None)
+            column(
+                form({**camera, **stage, **self.xy.rows}),
+                label(hint, "hint", True),
+                self._stamp,
+                None,
+            )
         )
 
     def description(self) -> Description:
@@ -77,8 +71,11 @@ class Choose(QWidget):
         if (camera.producer, camera.serial) == (old.camera.producer, old.camera.serial):
             camera = old.camera
         driver, model = _CONTROLLERS[self.controller.currentIndex()]
+        xy = self.xy.setups()
+        if xy and xy[0].kind.simulated != STAGES[driver].simulated:
+            raise Refused("The focus drive and the XY stage must both be real, or both simulated.")
         if STAGES[driver].simulated:
-            return replace(old, camera=camera, stage=default_description().stage)
+            return replace(old, camera=camera, stage=default_description().stage, xy=xy)
         port, scale = self.port.currentText().strip(), self.scale.number()
         if not port or scale is None:
             raise Refused("Give the port, and the travel per controller unit.")
@@ -93,7 +90,7 @@ class Choose(QWidget):
             address=int(self.address.value()) or None,
             resolution_um=self.resolution.number(),
         )
-        return replace(old, camera=camera, stage=stage)
+        return replace(old, camera=camera, stage=stage, xy=xy)
 
     def _camera(self) -> CameraSetup:
         producer = self.producer.currentText().strip().strip('"')

@@ -1,10 +1,10 @@
-"""The steps in which the stage moves: direction, limits and scale."""
+"""The steps in which the focus drive moves: direction, limits and scale."""
 
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Slot
-from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QRadioButton, QWidget
 
 from app.gui.pages.capture.jog import LARGEST_REPEATED_UM, Jog, home_button
 from app.gui.pages.capture.parts import OptionalField
@@ -17,15 +17,46 @@ from app.jobs.setting_up import TRIAL_MOVE_UM, rescaled, scale_factor
 from fusion_core.errors import InputError
 from hardware.axis import LARGEST_JOG_UM
 from hardware.errors import Refused
-from hardware.station_file import StageSetup
+from hardware.station_file import Description, StageSetup
 
 
-class Direction(QWidget):
+class Step(QWidget):
+    title: str
+
+    def __init__(self, devices: Devices, station: Description) -> None:
+        super().__init__()
+        self._devices, self._station = devices, station
+
+    def description(self) -> Description:
+        """The station with what this step has found. Refuses while something is missing."""
+        raise NotImplementedError
+
+    def _with_stage(self, stage: StageSetup) -> Description:
+        return replace(self._station, stage=stage)
+
+
+class LiveStep(Step):
+    """The live view, with controls beside it."""
+
+    def lay_out(self, hint: str, *controls: QWidget | QLayout) -> None:
+        self.view = PictureView()
+        self.panel = column(label(hint, wrap=True), *controls, None)
+        self.setLayout(row(self.view, side_panel(self.panel, width=330)))
+        self._devices.viewed.connect(self._show)
+
+    @Slot(object)
+    def _show(self, view: View) -> None:
+        self.view.set_picture(view.picture)
+
+
+class Direction(Step):
     """Its connection has the scale as typed, which is positive."""
 
-    def __init__(self, devices: Devices, stage: StageSetup) -> None:
-        super().__init__()
-        self._devices, self._stage = devices, stage
+    title = "Which way is away?"
+
+    def __init__(self, devices: Devices, station: Description) -> None:
+        super().__init__(devices, station)
+        stage = station.stage
         self.clear = QCheckBox("The specimen is away, and the objective has room on both sides")
         text = f"Move by {TRIAL_MOVE_UM:g} µm ({TRIAL_MOVE_UM / stage.um_per_unit:g} units)"
         self.trial = button(text, self._move, "Press it again if the move was too small to see")
@@ -44,11 +75,12 @@ class Direction(QWidget):
             column(self.clear, row(self.trial, None), hint, self.apart, self.together, None)
         )
 
-    def stage(self) -> StageSetup:
+    def description(self) -> Description:
         if not (self.apart.isChecked() or self.together.isChecked()):
             raise Refused("Make the small move, and say which way it went.")
         sign = 1 if self.apart.isChecked() else -1
-        return replace(self._stage, um_per_unit=sign * self._stage.um_per_unit)
+        stage = self._station.stage
+        return self._with_stage(replace(stage, um_per_unit=sign * stage.um_per_unit))
 
     def _move(self) -> None:
         def moved(_: None) -> None:
@@ -58,32 +90,28 @@ class Direction(QWidget):
         self._devices.move(lambda station: station.axis.jog(TRIAL_MOVE_UM), moved)
 
 
-class _Marking(QWidget):
-    """The live view and the jog buttons, for taking two positions."""
+class _Marking(LiveStep):
+    """The jog buttons, for taking two positions."""
 
     largest_repeated_um = LARGEST_REPEATED_UM
 
-    def __init__(self, devices: Devices, hint: str, names: tuple[str, str], *more: QWidget) -> None:
-        super().__init__()
-        self.view, self.jog = PictureView(), Jog(devices, self.largest_repeated_um)
+    def ask_for(self, hint: str, names: tuple[str, str], *more: QWidget) -> None:
+        devices = self._devices
+        self.jog = Jog(devices, self.largest_repeated_um)
         self.high, self.low = (z_field("Type a Z, or take it with the button") for _ in range(2))
         rows = []
         for name, field in zip(names, (self.high, self.low), strict=True):
             mark = partial(devices.do, lambda now: now.axis.mark_focused(), field.set_number)
             rows.append(row(button(name, mark), field))
-        self.panel = column(label(hint, wrap=True), self.jog, *rows, *more, None)
-        self.setLayout(row(self.view, side_panel(self.panel, width=330)))
-        devices.viewed.connect(self._show)
-
-    @Slot(object)
-    def _show(self, view: View) -> None:
-        self.view.set_picture(view.picture)
+        self.lay_out(hint, self.jog, *rows, *more)
 
 
 class Limits(_Marking):
+    title = "Travel limits"
     largest_repeated_um = LARGEST_JOG_UM  # the travel may be 20 mm; letting go ends the move
 
-    def __init__(self, devices: Devices, stage: StageSetup) -> None:
+    def __init__(self, devices: Devices, station: Description) -> None:
+        super().__init__(devices, station)
         hint = (
             "If the stage has a home sensor, home it first. "
             "Jog as far away as the stage should ever go, and set the upper limit. Then jog to "
@@ -91,8 +119,7 @@ class Limits(_Marking):
             "anything, and set the lower limit. Hold a jog button to go far, "
             "or type a limit that you know."
         )
-        super().__init__(devices, hint, ("Set upper limit", "Set lower limit"))
-        self._stage = stage
+        self.ask_for(hint, ("Set upper limit", "Set lower limit"))
         self.panel.insertWidget(1, home_button(self, devices, self._forget))
 
     def _forget(self) -> None:
@@ -100,15 +127,18 @@ class Limits(_Marking):
         self.high.set_number(None)
         self.low.set_number(None)
 
-    def stage(self) -> StageSetup:
+    def description(self) -> Description:
         upper_um, lower_um = self.high.number(), self.low.number()
         if upper_um is None or lower_um is None or upper_um <= lower_um:
             raise Refused("Set both limits, the upper one further from the specimen.")
-        return replace(self._stage, min_um=lower_um, max_um=upper_um)
+        return self._with_stage(replace(self._station.stage, min_um=lower_um, max_um=upper_um))
 
 
 class Scale(_Marking):
-    def __init__(self, devices: Devices, stage: StageSetup) -> None:
+    title = "Z scale"
+
+    def __init__(self, devices: Devices, station: Description) -> None:
+        super().__init__(devices, station)
         self.known = OptionalField(0, 1e5, 3, "µm", "The step's height, from its certificate")
         self.verdict = label(role="warning", wrap=True)
         self.correct = QCheckBox("Correct the scale to match")
@@ -117,19 +147,20 @@ class Scale(_Marking):
         known.setLayout(form({"Known height": self.known}))
         hint = "Jog away, and put in a step of known height. Focus on each face in turn."
         names = "Upper face is sharp", "Lower face is sharp"
-        super().__init__(devices, hint, names, known, self.verdict, self.correct, self.skip)
-        self._stage = stage
+        self.ask_for(hint, names, known, self.verdict, self.correct, self.skip)
         for field in (self.high, self.low, self.known):
             field.valueChanged.connect(self._judge)
 
-    def stage(self) -> StageSetup:
+    def description(self) -> Description:
         if self.skip.isChecked():
-            return self._stage
+            return self._station
         if (factor := self._factor()) is None:
             raise Refused(
                 "Take both faces and give the known height, or leave the scale unchecked."
             )
-        return rescaled(self._stage, factor) if self.correct.isChecked() else self._stage
+        return self._with_stage(
+            rescaled(self._station.stage, factor if self.correct.isChecked() else 1)
+        )
 
     def _factor(self) -> float | None:
         upper_um, lower_um, known_um = (f.number() for f in (self.high, self.low, self.known))

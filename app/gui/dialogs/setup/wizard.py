@@ -8,22 +8,29 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from app.failures import explain
 from app.gui.dialogs.setup.choose import Choose
-from app.gui.dialogs.setup.steps import Direction, Limits, Scale
+from app.gui.dialogs.setup.steps import Direction, Limits, Scale, Step
+from app.gui.dialogs.setup.xy_steps import XYDirection, XYLimits
 from app.gui.state.devices import Devices
 from app.gui.widgets.layout import button, column, label, row
-from app.jobs.setting_up import for_rehearsal, for_trial_move
+from app.jobs.setting_up import for_rehearsal, for_trial_move, showing
 from app.settings.positions import remember_position
 from app.settings.station_file import save_description, saved_description
 from fusion_core.errors import InputError
 from hardware.errors import Refused
+from hardware.station import Station
 from hardware.station_file import Description, default_description
 
-_TITLES = ("Camera and stage", "Which way is away?", "Travel limits", "Z scale")
-_MOVING_STEPS = (Direction, Limits, Scale)
+_Z_STEPS = (Direction, Limits, Scale)
+_XY_STEPS = (XYDirection, XYLimits)
 _REHEARSAL = (
     "This is a rehearsal on the simulated stage: its direction, limits and scale are not saved. "
     "Its trial move goes apart, and the simulated camera shows a step of 50 µm."
 )
+
+
+def _remember_positions(station: Station) -> None:
+    for axis in station.axes:
+        remember_position(axis)
 
 
 class SetupWizard(QDialog):
@@ -39,7 +46,7 @@ class SetupWizard(QDialog):
         except Refused:  # a damaged file is one reason to set up again
             self._description = default_description()
         self.choose = Choose(devices, self._description)
-        self.step: Direction | Limits | Scale | None = None
+        self.step: Step | None = None
         self._title, self.message = label(role="title"), label(role="warning", wrap=True)
         self._simulated = self._description  # as chosen in the first step, before any rehearsal
         self._rehearsal = label(_REHEARSAL, "hint", wrap=True)
@@ -56,6 +63,7 @@ class SetupWizard(QDialog):
         QShortcut(QKeySequence("Escape"), self, devices.stop)
         devices.failed.connect(self.message.setText)
         devices.changed.connect(self._refresh)
+        self.choose.xy.controller.currentIndexChanged.connect(self._show_title)
         self._show(None)
 
     def done(self, result: int) -> None:
@@ -68,8 +76,13 @@ class SetupWizard(QDialog):
         super().done(result)
 
     @property
+    def _steps(self) -> tuple[type[Step], ...]:
+        """Those after the first."""
+        return (*_Z_STEPS, *_XY_STEPS) if self.choose.xy.is_chosen else _Z_STEPS
+
+    @property
     def _number(self) -> int:
-        return _MOVING_STEPS.index(type(self.step)) + 1 if self.step else 0
+        return self._steps.index(type(self.step)) + 1 if self.step else 0
 
     def _start_again(self) -> None:
         self._devices.stop()
@@ -78,24 +91,23 @@ class SetupWizard(QDialog):
     def _next(self) -> None:
         self.message.clear()
         try:
-            if self.step:
-                chosen = replace(self._description, stage=self.step.stage())
-            else:
-                chosen = self.choose.description()
+            chosen = (self.step or self.choose).description()
         except (Refused, InputError) as refusal:
             self.message.setText(str(refusal))
             return
         if not self.step and chosen.stage.kind.simulated:
             self._simulated, chosen = chosen, for_rehearsal(chosen)
         self._description = chosen
-        if self._number == len(_MOVING_STEPS):
+        if self._number == len(self._steps):
             self._devices.open(lambda: chosen, lambda: self._finish(chosen))
             return
-        kind = _MOVING_STEPS[self._number]
+        kind = self._steps[self._number]
+        if kind in _XY_STEPS:
+            chosen = showing(chosen, "coupon")  # the one simulated specimen that moves sideways
         trial = chosen if self.step else replace(chosen, stage=for_trial_move(chosen.stage))
         self._devices.open(
             lambda: trial,
-            lambda: None if self._closed else self._show(kind(self._devices, chosen.stage)),
+            lambda: None if self._closed else self._show(kind(self._devices, chosen)),
         )
 
     def _finish(self, description: Description) -> None:
@@ -109,10 +121,10 @@ class SetupWizard(QDialog):
         except OSError as error:
             self.message.setText(explain(error))
             return
-        self._devices.do(lambda station: remember_position(station.axis))
+        self._devices.do(_remember_positions)
         self.accept()
 
-    def _show(self, step: Direction | Limits | Scale | None) -> None:
+    def _show(self, step: Step | None) -> None:
         if self.step:
             self.step.hide()
             self.step.deleteLater()
@@ -120,12 +132,18 @@ class SetupWizard(QDialog):
         self.choose.setVisible(step is None)
         if step:
             self._layout.insertWidget(1, step, 1)
-        self._title.setText(f"{self._number + 1} of {len(_TITLES)}: {_TITLES[self._number]}")
-        self.next_button.setText("Finish" if isinstance(step, Scale) else "Next")
+        self._show_title()
+        is_last = self._number == len(self._steps)
+        self.next_button.setText("Finish" if is_last else "Next")
         rehearsing = step is not None and self._description.stage.kind.simulated
         self._rehearsal.setVisible(rehearsing)
-        self.keep.setVisible(rehearsing and isinstance(step, Scale))
+        self.keep.setVisible(rehearsing and is_last)
         self._back.setVisible(step is not None)
+
+    @Slot()
+    def _show_title(self) -> None:
+        title = self.step.title if self.step else "Camera and stage"
+        self._title.setText(f"{self._number + 1} of {len(self._steps) + 1}: {title}")
 
     @Slot()
     def _refresh(self) -> None:

@@ -13,6 +13,7 @@ from app.gui.state.tasks import Task
 from app.gui.widgets.layout import NumberField, button, column, form, label, row
 from app.jobs.live_view import View
 from hardware.axis import LARGEST_JOG_UM
+from hardware.station import Station
 
 LARGEST_REPEATED_UM = 10.0  # a held key repeats only small jogs
 FINE = 0.2  # with Shift
@@ -23,9 +24,14 @@ _HOMING = (
 )
 
 
-def home_button(parent: QWidget, devices: Devices, then: Callable[[], object] = ignore) -> QWidget:
+def home_button(
+    parent: QWidget,
+    devices: Devices,
+    then: Callable[[], object] = ignore,
+    job: Callable[[Station], None] = lambda station: station.axis.home(),
+) -> QWidget:
     def home() -> None:
-        devices.move(lambda station: station.axis.home(), task=Task.HOMING)
+        devices.move(job, task=Task.HOMING)
         then()
 
     question = partial(ask, parent, _HOMING, "The specimen is away: home", home)

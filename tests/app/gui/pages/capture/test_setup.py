@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
 from app.settings.station_file import save_description, saved_description, station_path
-from tests.support.emulators import Scx11
+from tests.support.emulators import Scx11, Tango
 from tests.support.stations import press
 from tests.support.tlsimu import SERIAL, tlsimu
 
@@ -104,6 +104,49 @@ def test_a_rehearsal_runs_to_the_end_and_replaces_the_station_only_if_asked(page
     assert page.devices.state.description == saved_description()
     assert (saved_description().stage.kind.simulated, scx.moves_um) == (keep, [])
     assert saved_description().camera == real.camera and saved_description().stage.max_um < 20000
+
+
+def test_an_xy_stage_is_measured_from_the_picture_and_given_limits(page, wizard, qtbot):
+    def do(*names):
+        for name in names:
+            press(wizard, name)
+            page.settle()
+            qtbot.wait(1)
+
+    with Tango() as tango:
+        wizard.choose.scale.setValue(1000)
+        wizard.choose.xy.controller.setCurrentText("Simulated stage")
+        do("Next")
+        assert "both be real" in wizard.message.text()
+        wizard.choose.xy.controller.setCurrentText("Märzhäuser Tango")
+        wizard.choose.xy.port.setCurrentText(tango.url)
+        do("Next")
+        wizard.step.clear.click()
+        do("Move by 50 µm (0.05 units)")
+        wizard.step.apart.click()
+        do("Next")
+        wizard.step.high.setValue(100)
+        wizard.step.low.setValue(-100)
+        do("Next")
+        wizard.step.skip.click()
+        do("Next", "Next")
+        assert ("press Measure" in wizard.message.text(), tango.motor.moves) == (True, [])
+        wizard.step.jog.distance.setValue(62)
+        do("▼ Toward", "Measure")
+        wizard.step.pixel.setValue(0.55)
+        assert wizard.step.correct.isChecked()
+        do("Next", "◀", "▲", "Set left limit", "Set top limit", "▶", "▶", "Set right limit")
+        do("Finish")
+        assert "all four" in wizard.message.text()
+        do("▼", "Set bottom limit", "Finish")
+        station = saved_description()
+        assert page.devices.state.warning is None
+        assert "The Y stage stands at" in page.devices.state.question
+        page.devices.shut_down()
+    x, y = station.xy
+    assert (x.um_per_unit, y.um_per_unit) == pytest.approx((2, 2), rel=0.02)
+    assert (x.min_um, x.max_um, y.min_um, y.max_um) == (-500, 500, -500, 0)
+    assert station.camera.rotation_deg == pytest.approx(0.8, abs=0.3)
 
 
 def test_escape_stops_the_stage_and_cancel_changes_nothing(page, wizard, scx, qtbot):

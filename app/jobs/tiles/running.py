@@ -1,0 +1,262 @@
+"""Capture tile after tile, following the surface, while those before are fused."""
+
+import logging
+import shutil
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+
+from app.failures import explain
+from app.jobs.capturing import Captured, CaptureRequest, capture
+from app.jobs.focusing import surface_in
+from app.jobs.fusing import Existing, fuse_and_save
+from app.jobs.tiles.hollows import has_hollow
+from app.jobs.tiles.planning import check_disk, expected_um, field_of, range_um, xy_of
+from app.settings.positions import remember_position
+from fusion_core.errors import InputError
+from fusion_core.files.captures import FRAMES, read_capture
+from fusion_core.files.results import holds_result
+from fusion_core.files.stored import retrying
+from fusion_core.files.tile_runs import (
+    TILES,
+    RunTile,
+    Taken,
+    TileRun,
+    holds_run,
+    read_run,
+    running,
+    tile_folder,
+    write_run,
+)
+from fusion_core.fusion import Fusion
+from fusion_core.model.progress import Progress, silent
+from fusion_core.model.result import Recipe
+from hardware.acquisition.autofocus import Surface, depth_of_field_um
+from hardware.acquisition.plan import ZPlan
+from hardware.acquisition.widening import first_plan, widened
+from hardware.capture import Ending, Frame
+from hardware.errors import Stopped
+from hardware.known_surface import Spot
+from hardware.station import Station
+from hardware.waiting import pause
+
+HIGHEST_PERCENTILE = 98  # of a tile's heights: its top, but not a speck of dust or a false height
+LEAST_MEASURED_SHARE = 0.05  # of a tile; fewer heights may be noise, and must not steer the range
+MARGIN = 3  # depths of field, at least, between the surface and the top of the range
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    run: TileRun  # from `plan_run`, or from `read_run` and then `check_resumable`
+    folder: Path
+    recipe: Recipe = field(default_factory=Recipe)
+    keep_frames: bool = True  # if not, a tile's frames are removed once it has its result
+    use_settings: bool = True  # as in `CaptureRequest`
+
+
+@dataclass(frozen=True)
+class Ran:
+    run: TileRun
+    ended: Ending
+    cause: str  # of a failure, as a sentence
+    unfused: dict[str, str]  # each tile whose fusion failed, and why
+
+    @property
+    def summary(self) -> str:
+        total = len(self.run.tiles)
+        return f"{total - len(self.run.to_take)} of {total} tiles are captured."
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = [f"Tile {name} could not be fused: {why}" for name, why in self.unfused.items()]
+        taken = {tile.name: tile.taken for tile in self.run.tiles if tile.taken}
+        if short := [name for name, tile in taken.items() if tile.cut_short]:
+            warnings.append(
+                f"In {', '.join(short)}, part of the surface lies beyond the Z that the stage may "
+                "reach; see the travel limits and the objective's working distance."
+            )
+        if blank := [name for name, tile in taken.items() if tile.surface_um is None]:
+            warnings.append(f"No focus was found in {', '.join(blank)}.")
+        return warnings
+
+
+def capture_tiles(
+    station: Station,
+    request: RunRequest,
+    progress: Progress = silent,
+    previewed: Callable[[np.ndarray], None] | None = None,
+    fused: Callable[[RunTile], None] | None = None,
+) -> Ran:
+    """Take the tiles that are missing, and fuse those that have no result.
+
+    Only `station.stop` cancels it. The three hooks are called from other threads.
+    """
+    run, ended, cause = request.run, Ending.COMPLETED, ""
+    check_disk(station, run, request.folder, request.keep_frames)
+    with running(request.folder):
+        _check_folder(request)
+        write_run(request.folder, run)
+        with ThreadPoolExecutor(1, "tile fusion") as thread:
+            fusing = _Fusing(request, thread, station.stop, fused)
+            try:
+                _Runner(station, request, fusing, progress, previewed).take_all()
+            except Stopped:
+                pass
+            except Exception as error:
+                ended, cause = Ending.FAILED, explain(error)
+            for axis in station.axes:
+                remember_position(axis)
+    if station.stop.is_set() and ended is Ending.COMPLETED:
+        ended = Ending.STOPPED
+    return Ran(run, ended, cause, fusing.failures)
+
+
+def _check_folder(request: RunRequest) -> None:
+    """A run removes its own unfinished tiles, so nothing else may lie under their names."""
+    if holds_run(request.folder):
+        is_foreign = read_run(request.folder) != request.run
+    else:
+        is_foreign = any(tile_folder(request.folder, tile).exists() for tile in request.run.tiles)
+    if is_foreign:
+        raise InputError(f"{request.folder / TILES} holds other tiles; choose a new folder.")
+
+
+def _until(stop: Event) -> Progress:
+    return lambda done, step: pause(0, stop)
+
+
+class _Fusing:
+    """Fuses in its own thread. A failure is noted, and stops nothing."""
+
+    def __init__(
+        self,
+        request: RunRequest,
+        thread: ThreadPoolExecutor,
+        stop: Event,
+        fused: Callable[[RunTile], None] | None,
+    ) -> None:
+        self._request, self._thread, self._stop, self._fused = request, thread, stop, fused
+        self._queued: list[Future[None]] = []
+        self.failures: dict[str, str] = {}
+
+    def add(self, tile: RunTile, fusion: Fusion | None = None) -> None:
+        """When fusion lags, a tile waits on the disk, so that the queue takes no memory."""
+        self._queued = [future for future in self._queued if not future.done()]
+        lags = len(self._queued) > 1
+        self._queued.append(self._thread.submit(self._fuse, tile, None if lags else fusion))
+
+    def _fuse(self, tile: RunTile, fusion: Fusion | None) -> None:
+        request, folder = self._request, tile_folder(self._request.folder, tile)
+        try:
+            pause(0, self._stop)
+            if not holds_result(folder):
+                fusion = fusion or Fusion(read_capture(folder))
+                fuse_and_save(fusion, request.recipe, folder, Existing.REPLACE, _until(self._stop))
+            if not request.keep_frames:
+                shutil.rmtree(folder / FRAMES, ignore_errors=True)
+            if self._fused:
+                self._fused(tile)
+        except Stopped:
+            pass
+        except Exception as error:
+            self.failures[tile.name] = explain(error)
+
+
+class _Judged(NamedTuple):
+    fusion: Fusion
+    seen: Surface
+    has_hollow: bool
+
+
+@dataclass
+class _Runner:
+    station: Station
+    request: RunRequest
+    fusing: _Fusing
+    progress: Progress
+    previewed: Callable[[np.ndarray], None] | None
+
+    def take_all(self) -> None:
+        run = self.request.run
+        for tile in run.tiles:
+            if tile.taken:
+                self._note_surface(tile.taken)
+                self.fusing.add(tile)
+        for tile in run.to_take:
+            tile.taken, fusion = self._take(tile)
+            write_run(self.request.folder, run)
+            self._note_surface(tile.taken)
+            self.fusing.add(tile, fusion)
+
+    def _note_surface(self, taken: Taken) -> None:
+        if taken.surface_um is not None:
+            xy_of(self.station).note_surface(Spot(taken.x_um, taken.y_um, taken.surface_um))
+
+    def _take(self, tile: RunTile) -> tuple[Taken, Fusion | None]:
+        """Capture it again over a wider range, until that holds all of it or may grow no more."""
+        station, run, xy = self.station, self.request.run, xy_of(self.station)
+        surface_um = expected_um(run, (tile.x_um, tile.y_um), field_of(station))
+        xy.go_to(Spot(tile.x_um, tile.y_um, surface_um))
+        for axis in xy.axes:
+            remember_position(axis)
+        top_um, bottom_um = range_um(run, surface_um, MARGIN * depth_of_field_um(station))
+        plan = first_plan(station.axis, top_um, bottom_um, run.step_um)
+        for tries in count(1):
+            judged = self._judge(self._capture(tile, plan))
+            if judged is None:
+                return Taken(*xy.place, plan.top_um), None
+            wider = widened(station.axis, plan, judged.seen, judged.has_hollow, tries)
+            if wider is None:
+                break
+            plan, judged = wider, None  # Windows cannot remove frames that are still open
+        assert judged
+        seen = judged.seen
+        found_um = np.percentile(seen.focus_um, HIGHEST_PERCENTILE) if seen.focus_um.size else None
+        cut_short = seen.above or seen.below
+        return Taken(*xy.place, plan.top_um, found_um and float(found_um), cut_short), judged.fusion
+
+    def _capture(self, tile: RunTile, plan: ZPlan) -> Captured:
+        run, folder = self.request.run, tile_folder(self.request.folder, tile)
+        request = CaptureRequest(plan, folder, run.sample, use_settings=self.request.use_settings)
+        done = len(run.tiles) - len(run.to_take)
+        step = f"Tile {done + 1} of {len(run.tiles)}"
+
+        def saved(frame: Frame) -> None:
+            self.progress((done + (frame.number + 1) / len(plan)) / len(run.tiles), step)
+
+        pause(0, self.station.stop)
+        with suppress(FileNotFoundError):  # part of a stack, or one whose range was too short
+            retrying(lambda: shutil.rmtree(folder))
+        captured = capture(self.station, request, saved, self.previewed)
+        if captured.outcome.error:
+            raise captured.outcome.error
+        if captured.outcome.ended is Ending.STOPPED:
+            self.station.stop.set()
+            raise Stopped
+        return captured
+
+    def _judge(self, captured: Captured) -> _Judged | None:
+        """The heights are found here, and the fusion goes on from them."""
+        plan = captured.request.plan
+        try:
+            fusion = captured.fusion()
+            survey = fusion.survey(self.request.recipe.align, _until(self.station.stop))
+            seen = surface_in(survey, plan.top_um, plan.step_um)
+            is_measured = survey.cells.confidence > 0
+            if is_measured.mean() < LEAST_MEASURED_SHARE:
+                return _Judged(fusion, seen._replace(focus_um=np.empty(0)), has_hollow=False)
+            return _Judged(fusion, seen, has_hollow(is_measured, fusion.stack[0]))
+        except Stopped:
+            raise
+        except Exception:
+            log.exception("A tile's heights could not be found; the run goes on without them")
+            return None
