@@ -12,7 +12,7 @@ import numpy as np
 
 from hardware.acquisition.plan import Shot, ZPlan
 from hardware.camera import Camera, CameraSettings
-from hardware.errors import DeviceError, Refused, Stopped
+from hardware.errors import DeviceError, Stopped
 from hardware.station import Station
 from hardware.station_file import StageSetup
 
@@ -74,8 +74,6 @@ def take_frames(station: Station, shots: Sequence[Shot], keep: Callable[[Frame],
     `keep` runs on another thread while the stage moves on. The next exposure waits for it, so
     no more than one frame is ever unsaved.
     """
-    if any(shot.x_um or shot.y_um for shot in shots):
-        raise Refused("This station has no XY stage, so every shot must be of the same field.")
     saving: Future[None] | None = None
     due = iter(shots)
     kept = 0

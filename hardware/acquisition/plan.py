@@ -15,10 +15,8 @@ def on_grid(z_um: float, resolution_um: float) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Shot:
-    """One frame to take. A capture is a sequence of them."""
+    """One frame to take. A capture is a sequence of them, all of one field."""
 
-    x_um: float = 0.0  # this and y: from where the capture starts
-    y_um: float = 0.0
     z_um: float
     exposure_us: float | None = None  # None: as the camera was set when the capture began
 

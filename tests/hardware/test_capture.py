@@ -62,12 +62,6 @@ def test_each_shot_has_its_own_exposure_and_the_camera_gets_its_own_back():
     assert station.camera.settings.exposure_us == 10_000
 
 
-def test_a_shot_of_another_field_is_refused_before_anything_moves():
-    with Az() as az, confirmed_station(az) as station, pytest.raises(Refused, match="no XY stage"):
-        take_frames(station, [Shot(z_um=-1), Shot(x_um=300, z_um=-1)], print)
-    assert az.moves_um == []
-
-
 def focus_errors_um(**changes):
     """How far the carriage was from each frame's Z while that frame was exposed."""
     with Scx11(Motor(-0.02, backlash=0.004, lag_s=0.03)) as scx:

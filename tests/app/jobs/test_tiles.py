@@ -86,15 +86,17 @@ def test_the_range_widens_for_a_pit_but_only_within_the_limits(station, tmp_path
     assert ("lies beyond" in "".join(ran.warnings)) == (lowest_um == -21)
 
 
-@pytest.mark.parametrize(
-    ("reflectance", "expected"),
-    [(np.where(IN_PIT, 0.05, FLAT.reflectance), 65), (np.full((64, 64), 0.6), 49)],
-    ids=["black stain", "blank"],
-)
-def test_the_search_for_what_cannot_be_seen_ends(station, tmp_path, reflectance, expected):
-    station.camera.show(replace(FLAT, reflectance=reflectance.astype("f4")))
-    assert capture_tiles(station, row_of(station, 1, tmp_path)).ended is Ending.COMPLETED
-    assert frames(tmp_path) == [expected]
+@pytest.mark.parametrize(("is_blank", "expected"), [(False, 65), (True, 49)])
+def test_the_search_of_a_black_stain_or_a_blank_field_ends(tmp_path, is_blank, expected):
+    flat = make_specimen("flat", (128, 128))
+    reflectance = np.full_like(flat.reflectance, 0.6) if is_blank else flat.reflectance
+    if not is_blank:
+        reflectance[32:96, 32:96] = 0.05
+    with connect(small_xy_simulator(width=128, height=128)) as station:
+        station.camera.show(replace(flat, reflectance=reflectance))
+        ran = capture_tiles(station, row_of(station, 1, tmp_path))
+    assert (ran.ended, frames(tmp_path)) == (Ending.COMPLETED, [expected])
+    assert ran.warnings == ["No focus was found in r01c01."] * is_blank
 
 
 @pytest.mark.parametrize(
