@@ -8,6 +8,7 @@ from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.stored import load_choices
 from fusion_core.analysis.view import View
 from fusion_core.errors import InputError
+from fusion_core.files.annotations import read_marks
 from fusion_core.files.results import read_result
 from fusion_core.model.notes import DIRECTION_ASSUMED
 from fusion_core.render.crops import suggest_crops
@@ -37,11 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     result = read_result(args.folder)
     choices = _with_view(load_choices(args.folder, result), args)
-    subject = Subject(result, choices, suggest_crops(result))
+    marks = read_marks(args.folder, result)
+    crops = marks.crops or suggest_crops(result)
+    subject = Subject(result, choices, crops, annotations=marks.annotations)
     output = args.output or args.folder / FOLDER
     chosen = [exports()[kind] for kind in args.kinds]
     for export in chosen:
-        export.check(result)
+        export.check(subject)
         for file in export.files(output / export.file_name, subject.crops):
             if file.exists() and not args.overwrite:
                 raise InputError(f"{file} exists; choose another folder or add --overwrite.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -15,13 +15,14 @@ from app.settings.folders import new_folder
 from app.settings.recent import remember
 from fusion_core.errors import InputError
 from fusion_core.files import captures, results
+from fusion_core.files.annotations import read_marks, write_marks
 from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.images import write_image
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stacks import read_stack
 from fusion_core.fusion import Fusion
 from fusion_core.imaging.pixels import Levels, to_display
-from fusion_core.model.annotations import Crop
+from fusion_core.model.annotations import Annotation, Crop, Marks
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
 from fusion_core.model.raster import Raster
@@ -40,6 +41,8 @@ class Document:
     levels: Levels  # for showing crops and source frames like `display`
     crops: list[Crop]
     no_frames: str = ""
+    marks: Marks = field(default_factory=Marks)  # as they were saved when it was opened
+    no_marks: str = ""  # why those could not be read
 
     @classmethod
     def of(cls, result: Result, folder: Path, fusion: Fusion | None) -> Document:
@@ -47,7 +50,11 @@ class Document:
         with suppress(OSError):
             remember(folder, result)
         levels, crops = Levels.of(result.image), suggest_crops(result)
-        return cls(result, folder, fusion, levels, crops, IMPORTED if result.imported else "")
+        document = cls(result, folder, fusion, levels, crops, IMPORTED if result.imported else "")
+        try:
+            return replace(document, marks=read_marks(folder, result))
+        except InputError as error:
+            return replace(document, no_marks=str(error))
 
     @property
     def has_frames(self) -> bool:
@@ -156,19 +163,25 @@ def recalibrate(
     return replace(document, no_frames=no_frames or document.no_frames)
 
 
-def save_picture(document: Document, path: Path) -> Path:
-    """A PNG is for showing, with a scale bar; a TIFF keeps every value."""
+def save_picture(document: Document, path: Path, annotations: Sequence[Annotation] = ()) -> Path:
+    """A PNG is for showing, with a scale bar and any annotations; a TIFF keeps every value."""
     result = document.result
     if path.name.lower() in results.FILES and results.holds_result(path.parent):
         raise InputError(f"{path} is part of a result; choose another name.")
     if path.suffix.lower() == ".png":
-        write_picture(path, result)
+        write_picture(path, result, annotations=annotations)
     else:
         write_image(path, result.image, result.calibration.pixel_um, result.simulated)
     return path
 
 
-def save_copy(document: Document, folder: Path) -> Path:
-    """The result with its table and report; the frames stay where they are."""
+def save_copy(document: Document, folder: Path, marks: Marks | None = None) -> Path:
+    """The result with its table and report; the frames stay where they are.
+
+    The `marks` take the place of the saved ones, which a read-only folder has left behind.
+    """
     results.copy_result(document.folder, folder)
+    if marks is not None:
+        (folder / results.ANNOTATIONS).unlink(missing_ok=True)  # it may be damaged
+        write_marks(folder, document.result, marks)
     return folder

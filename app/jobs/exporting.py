@@ -11,6 +11,7 @@ import numpy as np
 
 from app.jobs.pictures import annotated, with_simulated_mark, write_picture, write_png
 from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, fitting_analysis, get_analysis
+from fusion_core.analysis.annotations.table import annotation_table
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.exports import export_table, write_profiles, write_readings
@@ -21,8 +22,8 @@ from fusion_core.files.images import write_image
 from fusion_core.files.ome import write_ome_tiff
 from fusion_core.files.stacks import place_as_recorded, read_stack
 from fusion_core.files.stl import write_stl
-from fusion_core.files.tables import origin_columns
-from fusion_core.model.annotations import Crop
+from fusion_core.files.tables import origin_columns, write_table
+from fusion_core.model.annotations import Annotation, Crop
 from fusion_core.model.notes import Note
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result, needs_heights
@@ -41,6 +42,7 @@ class Subject(NamedTuple):
     choices: Choices
     crops: Sequence[Crop]
     analysis: str = DEFAULT_ANALYSIS  # whose heights the map, the profiles and the solid show
+    annotations: Sequence[Annotation] = ()
 
     @property
     def origin(self) -> dict[str, object]:
@@ -52,17 +54,22 @@ class Export(NamedTuple):
     file_name: str
     write: Callable[[Path, Subject, Progress], str | None]  # may return what the user must be told
     has_heights: bool = True  # or frames in their order, which the direction decides too
+    has_annotations: bool = False
 
     def takes(self, result: Result) -> bool:
         return result.has_heights or not self.has_heights
 
-    def check(self, result: Result) -> None:
-        if not self.takes(result):
+    def check(self, subject: Subject) -> None:
+        if not self.takes(subject.result):
             raise InputError(needs_heights(f"'{self.title}'"))
+        if self.has_annotations and not subject.annotations:
+            raise InputError("Nothing is drawn on this result; use the measuring tools first.")
 
     def run(self, path: Path, subject: Subject, progress: Progress) -> str:
         """Write, and return what to tell the user."""
-        self.check(subject.result)
+        self.check(subject)
+        if not self.has_annotations:
+            subject = subject._replace(annotations=())
         remark = self.write(path, subject, progress)
         return f"{self.title}: written to {path.parent}. {remark or ''}".strip()
 
@@ -76,7 +83,7 @@ def _numbered(path: Path, crops: Sequence[Crop]) -> list[Path]:
 
 
 def _picture(path: Path, subject: Subject, progress: Progress) -> None:
-    write_picture(path, subject.result)
+    write_picture(path, subject.result, annotations=subject.annotations)
 
 
 def _crops(path: Path, subject: Subject, progress: Progress) -> None:
@@ -88,7 +95,7 @@ def _height_map(path: Path, subject: Subject, progress: Progress) -> None:
     measurement = _with_heights(subject, progress)
     assert measurement.height is not None
     result, span = subject.result, height_span(measurement.height)
-    picture = annotated(coloured(measurement.height, span), result)
+    picture = annotated(coloured(measurement.height, span), result, subject.annotations)
     write_png(path, with_legend(picture, span, measurement.field.units.height), result)
 
 
@@ -167,6 +174,12 @@ def _readings(path: Path, subject: Subject, progress: Progress) -> None:
     write_readings(path, _with_heights(subject, progress), subject.origin)
 
 
+def _measurements(path: Path, subject: Subject, progress: Progress) -> None:
+    table = annotation_table(subject.annotations, subject.result)
+    header = [column.name for column in table.columns]
+    write_table(path, header, (row.values for row in table.rows), subject.origin)
+
+
 def _table(name: str, path: Path, subject: Subject, progress: Progress) -> str:
     analysis = get_analysis(name)
     if missing := analysis.missing_scale(subject.result.calibration):
@@ -205,6 +218,26 @@ def exports() -> dict[str, Export]:
         ),
         "crops": Export("Crops with scale bars (PNG)", "crop.png", _crops, has_heights=False),
         "map": Export("Height map with scale bar (PNG)", "height_map.png", _height_map),
+        "annotated": Export(
+            "Picture with measurements (PNG)",
+            "annotated.png",
+            _picture,
+            has_heights=False,
+            has_annotations=True,
+        ),
+        "annotated-map": Export(
+            "Height map with measurements (PNG)",
+            "annotated_map.png",
+            _height_map,
+            has_annotations=True,
+        ),
+        "measurements": Export(
+            "Measurements (CSV)",
+            "measurements.csv",
+            _measurements,
+            has_heights=False,
+            has_annotations=True,
+        ),
         "3d": Export("3D view (PNG)", "view_3d.png", _solid),
         "stl": Export("Solid for 3D printing (STL)", "surface.stl", _stl),
         "x3p": Export("Heights for metrology software (X3P)", "height.x3p", _x3p),

@@ -1,27 +1,37 @@
 """A result's pictures as PNG, for showing: with a scale bar, and marked if simulated."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from fusion_core.files.images import write_image
-from fusion_core.imaging.pixels import Levels, to_display
+from fusion_core.imaging.pixels import Levels, as_rgb, to_display
+from fusion_core.model.annotations import Annotation
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
+from fusion_core.render.overlay import draw_annotations
 from fusion_core.render.scale_bar import with_scale_bar
 from fusion_core.render.text import WHITE, letter_px, put_text, text_width
 
 _MARK = "Simulated"
 
 
-def write_picture(path: Path, result: Result, region: Region | None = None) -> None:
-    """The fused picture, or a crop of it with the grey levels of the whole."""
+def write_picture(
+    path: Path, result: Result, region: Region | None = None, annotations: Sequence[Annotation] = ()
+) -> None:
+    """The fused picture with any annotations, or a crop of it with the grey levels of the whole."""
     picture = to_display(result.raster().read(region), Levels.of(result.image))
-    write_png(path, annotated(picture, result), result)
+    write_png(path, annotated(picture, result, annotations), result)
 
 
-def annotated(picture: np.ndarray, result: Result) -> np.ndarray:
+def annotated(
+    picture: np.ndarray, result: Result, annotations: Sequence[Annotation] = ()
+) -> np.ndarray:
     """A copy of an 8-bit picture at the result's scale, with the marks drawn on it."""
+    if annotations:
+        picture = as_rgb(picture).copy()
+        draw_annotations(picture, annotations, result.calibration)
     if result.simulated:
         picture = with_simulated_mark(picture)
     return with_scale_bar(picture, result.calibration.pixel_um)

@@ -1,13 +1,12 @@
 """`annotations.json`: the measurements and crop boxes that were drawn on a result."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from fusion_core.files.result_folder import ResultFolder, Snapshot
 from fusion_core.files.results import ANNOTATIONS
 from fusion_core.files.stored import StrPath, read_json, reading, write_json
-from fusion_core.model.annotations import Annotation, Crop, Marks, Tool
+from fusion_core.model.annotations import DEEPEST, Annotation, Crop, Marks, Tool, free_name
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 
@@ -19,6 +18,7 @@ def write_marks(folder: StrPath, result: Result, marks: Marks) -> None:
     content = {
         "result_created": result.created,
         "checksum": result.checksum,
+        "bottom_up": bool(result.calibration.bottom_up),
         "shape": result.raster().shape,
         "annotations": [asdict(each) for each in marks.annotations],
         "crops": [{"name": name, **region._asdict()} for name, region in marks.crops],
@@ -38,13 +38,17 @@ def _marks_in(files: Snapshot, result: Result) -> Marks:
         return Marks()
     saved = read_json(files.path(ANNOTATIONS), FORMAT_VERSION)
     shape = result.raster().shape
-    with reading(Path(files.folder, ANNOTATIONS)):
+    with reading(files.folder / ANNOTATIONS):
         same_frames = result.checksum and saved["checksum"] == result.checksum
         same_picture = same_frames or saved["result_created"] == result.created
         if not same_picture or tuple(saved["shape"]) != shape:
             return Marks()
         annotations = tuple(_annotation(each, shape) for each in saved["annotations"])
-        return Marks(annotations, tuple(_crop(each, shape) for each in saved["crops"]))
+        crops = tuple(_crop(each, shape) for each in saved["crops"])
+        if saved["bottom_up"] != bool(result.calibration.bottom_up):  # it is now the highest
+            name = free_name("Crop", [crop.name for crop in crops])
+            crops = tuple(Crop(name, c.region) if c.name == DEEPEST else c for c in crops)
+        return Marks(annotations, crops)
 
 
 def _annotation(saved: dict[str, Any], shape: tuple[int, int]) -> Annotation:
@@ -52,7 +56,7 @@ def _annotation(saved: dict[str, Any], shape: tuple[int, int]) -> Annotation:
     for row, column in points:
         if not (-0.5 <= row <= shape[0] - 0.5 and -0.5 <= column <= shape[1] - 0.5):
             raise ValueError(f"a point of '{saved['name']}' lies outside the picture")
-    return Annotation(Tool(saved["tool"]), points, str(saved["name"]))
+    return Annotation(Tool(saved["tool"]), points, str(saved["name"]), tuple(saved["steps_px"]))
 
 
 def _crop(saved: dict[str, Any], shape: tuple[int, int]) -> Crop:

@@ -5,7 +5,7 @@ import numpy as np
 
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.pixels import luminance, workable
-from fusion_core.model.annotations import Crop
+from fusion_core.model.annotations import DEEPEST, Crop
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 
@@ -40,7 +40,7 @@ def suggest_crops(result: Result) -> list[Crop]:
     grey = luminance(workable(result.image[::stride, ::stride].copy())).astype(np.float32)
     # With no heights, brightness stands in for them.
     height = result.height[::stride, ::stride] if result.has_heights else grey
-    lowest, flat = ("Deepest", "Flat") if result.has_heights else ("Darkest", "Even")
+    lowest, flat = (DEEPEST, "Flat") if result.has_heights else ("Darkest", "Even")
     measured = np.isfinite(height)
     height = inpaint(height, measured)
     relief, contrast = deviation(height), deviation(cv2.blur(grey - grey.mean(), (3, 3)))

@@ -22,7 +22,7 @@ from fusion_core.render.text import (
 
 OUTLINE = (200, 30, 30)  # red, which the height map's palette lacks
 MARK = (240, 80, 155)  # pink, for what the user has placed
-ANNOTATION = (255, 214, 0)  # yellow; a black edge sets it off from bright metal
+ANNOTATION = (0, 229, 255)  # cyan; a black edge sets it off from bright metal and height colours
 TICKS_PER_WIDTH = 150
 ANNOTATION_LABEL_SIZE = 0.55  # of the scale bar's letters; these labels are whole phrases
 TINT, TINT_SHARE = (40, 220, 255), 0.35  # cyan, which the grey picture shows through

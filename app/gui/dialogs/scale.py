@@ -4,15 +4,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QWidget
 
 from app.gui.dialogs.objective import SHORTEST_LINE_PX
+from app.gui.state.annotations import AnnotationList
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, dialog_buttons, form, label
 from app.gui.widgets.objective_picker import ObjectivePicker
 from app.gui.widgets.optional_number import OptionalNumber
-from fusion_core.analysis.geometry import Line
+from fusion_core.model.annotations import Annotation, Tool
 from fusion_core.model.calibration import Calibration
 
-_NO_RULER = (
-    "To calibrate on a scale bar or another known length, first lay the Ruler along it. "
+_NO_LENGTH = (
+    "To calibrate on a scale bar or another known length, first draw a Length along it. "
     f"It must be at least {SHORTEST_LINE_PX} pixels long."
 )
 
@@ -20,7 +21,7 @@ _NO_RULER = (
 class ScaleDialog(QDialog):
     """Gives the open result its calibration, or corrects it."""
 
-    def __init__(self, parent: QWidget, session: Session, ruler: Line | None = None) -> None:
+    def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent)
         self.setWindowTitle("Calibrate this result")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -38,18 +39,19 @@ class ScaleDialog(QDialog):
         self.direction.addItems(["Top-down", "Bottom-up"])
         self.direction.setCurrentIndex(bool(now.bottom_up))
 
-        self._ruler_px = math.dist(*ruler) if ruler else 0
-        self.known = OptionalNumber(3, "µm", "The true distance between the ruler's ends")
+        length = _chosen_length(session.annotation_list)
+        self._length_px = math.dist(*length.points) if length else 0
+        self.known = OptionalNumber(3, "µm", "The true distance between its ends")
         self.known.valueChanged.connect(self._take_known_length)
 
         fields: dict[str, QWidget] = {"Objective": self.picker, "Pixel size": self.pixel}
         if result.imported:  # no objective, and the file's points need not be square
             fields = {"Spacing (the finer one)": self.pixel}
         hints = ["The change is recorded in the result and its report."]
-        if self._ruler_px >= SHORTEST_LINE_PX:
-            fields[f"The ruler, {self._ruler_px:.1f} px, is"] = self.known
+        if length and self._length_px >= SHORTEST_LINE_PX:
+            fields[f"The drawn length, {self._length_px:.1f} px, is"] = self.known
         else:
-            hints.insert(0, _NO_RULER)
+            hints.insert(0, _NO_LENGTH)
         if result.has_frames:
             fields |= {"Z step": self.step, "Frames run": self.direction}
         buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Ok)
@@ -62,7 +64,7 @@ class ScaleDialog(QDialog):
 
     def _take_known_length(self) -> None:
         if known_um := self.known.number():
-            self.pixel.setValue(known_um / self._ruler_px)
+            self.pixel.setValue(known_um / self._length_px)
 
     def accept(self) -> None:
         # A field rounds what it shows, so only an edited one is a change.
@@ -75,3 +77,10 @@ class ScaleDialog(QDialog):
         name = objective.name if objective else None
         self._session.recalibrate(Calibration(pixel_um, step_um, bottom_up, name))
         super().accept()
+
+
+def _chosen_length(annotations: AnnotationList) -> Annotation | None:
+    """The selected one, or else the newest."""
+    selected = [] if annotations.selected is None else [annotations.items[annotations.selected]]
+    candidates = (*selected, *reversed(annotations.items))
+    return next((each for each in candidates if each.tool is Tool.LENGTH), None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QUndoGroup
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox, QTabWidget
 
 from app.failures import log_path
@@ -28,6 +28,8 @@ _KEYS = {
     "Left, Right": "Step through the source frames",
     "Wheel, drag": "Zoom and pan a picture",
     "Double-click": "Fit a picture to its view",
+    "Shift": "Place a measuring point without snapping to an edge",
+    "Ctrl+Z, Ctrl+Y": "Undo and redo",
     "Ctrl+Return": "Apply the settings to the whole picture",
     "Ctrl+1 to Ctrl+5": "Turn to a page",
 }
@@ -47,12 +49,7 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     add(file, "Folder for &new results…", partial(_choose_root, window, session))
     add(file, "&Quit", window.close, "Ctrl+Q")
 
-    edit = window.menuBar().addMenu("&Edit")
-    undo = session.edits.createUndoAction(window, "&Undo")
-    undo.setShortcut(QKeySequence("Ctrl+Z"))
-    redo = session.edits.createRedoAction(window, "&Redo")
-    redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
-    edit.addActions([undo, redo])
+    _add_undo(window.menuBar().addMenu("&Edit"), session)
 
     view = window.menuBar().addMenu("&View")
     for index in range(tabs.count()):
@@ -74,6 +71,24 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     add(help, "&Keys and mouse", partial(QMessageBox.about, window, "Keys and mouse", table), "F1")
     add(help, "Open the &log", lambda: open_outside(log_path()))
     add(help, "&About MetalFocus", partial(QMessageBox.about, window, "About MetalFocus", _ABOUT))
+
+
+def _add_undo(menu: QMenu, session: Session) -> None:
+    group = QUndoGroup(menu)
+    group.addStack(session.edits)
+    group.setActiveStack(session.edits)
+    # While the result is being replaced, there is no telling which one a step would act on.
+    session.fusing.busy_changed.connect(
+        lambda busy: group.setActiveStack(None if busy else session.edits)
+    )
+    undo, redo = group.createUndoAction(menu, "&Undo"), group.createRedoAction(menu, "&Redo")
+    undo.setShortcut(QKeySequence("Ctrl+Z"))
+    redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
+    # The step may lie on another page.
+    edits = session.edits
+    undo.triggered.connect(lambda: session.told.emit(f"Undone: {edits.redoText()}."))
+    redo.triggered.connect(lambda: session.told.emit(f"Redone: {edits.undoText()}."))
+    menu.addActions([undo, redo])
 
 
 def _choose_root(window: QMainWindow, session: Session) -> None:

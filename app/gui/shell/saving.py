@@ -1,5 +1,6 @@
 """The actions that take the open result elsewhere. It is always saved in its own folder."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -9,10 +10,17 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from app.gui.shell.status import open_outside
 from app.gui.state.session import Session
 from app.jobs.documents import save_copy, save_picture
+from app.jobs.exporting import Subject, exports
 from app.settings.folders import new_folder, safe_name
+from fusion_core.analysis.choices import Choices
 from fusion_core.errors import InputError
 
-_KINDS = {"PNG with scale bar (*.png)": ".png", "TIFF at full depth (*.tif)": ".tif"}
+_ANNOTATED = "PNG with measurements (*.png)"
+_KINDS = {
+    _ANNOTATED: ".png",
+    "PNG with scale bar (*.png)": ".png",
+    "TIFF at full depth (*.tif)": ".tif",
+}
 
 
 def with_suffix(name: str, suffix: str, also: tuple[str, ...] = ()) -> Path:
@@ -33,6 +41,7 @@ class Saving(QObject):
         self.actions = []
         for text, act, keys in (
             ("&Save picture as…", self.save_picture, "Ctrl+S"),
+            ("Save &measurements as…", self.save_measurements, ""),
             ("Save a &copy of the result…", self.save_copy, "Ctrl+Shift+S"),
             ("Show the result's fol&der", self.show_folder, ""),
         ):
@@ -49,19 +58,35 @@ class Saving(QObject):
         document = self._session.document
         assert document
         start = str(document.folder / safe_name(document.result.sample))
-        name, kind = QFileDialog.getSaveFileName(self._window, "Save", start, ";;".join(_KINDS))
+        annotations = self._session.annotations
+        kinds = ";;".join(kind for kind in _KINDS if annotations or kind != _ANNOTATED)
+        name, kind = QFileDialog.getSaveFileName(self._window, "Save", start, kinds)
         if name:
             path = with_suffix(name, _KINDS[kind], also=(".png", ".tif", ".tiff"))
+            drawn = annotations if kind == _ANNOTATED else ()
             self._worker.submit(
-                lambda _: save_picture(document, path), self._saved, supersede=False
+                lambda _: save_picture(document, path, drawn), self._saved, supersede=False
             )
+
+    def save_measurements(self) -> None:
+        document, export = self._session.document, exports()["measurements"]
+        assert document
+        subject = Subject(document.result, Choices(), (), annotations=self._session.annotations)
+        export.check(subject)
+        start = str(document.folder / export.file_name)
+        if name := QFileDialog.getSaveFileName(self._window, export.title, start, "*.csv")[0]:
+            job = partial(export.run, with_suffix(name, ".csv"), subject)
+            self._worker.submit(job, self._session.told.emit, supersede=False)
 
     def save_copy(self) -> None:
         document = self._session.document
         assert document
         if name := QFileDialog.getExistingDirectory(self._window, "Save a copy in"):
             folder = new_folder(Path(name), document.result.sample)
-            self._worker.submit(lambda _: save_copy(document, folder), self._saved, supersede=False)
+            marks = self._session.marks
+            self._worker.submit(
+                lambda _: save_copy(document, folder, marks), self._saved, supersede=False
+            )
 
     def show_folder(self) -> None:
         assert self._session.document

@@ -6,21 +6,26 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtGui import QUndoStack
 
+from app.failures import explain
+from app.gui.state.annotations import AnnotationList
+from app.gui.state.autosave import Autosave
 from app.gui.state.edits import Edit
 from app.gui.state.pages import PageId
 from app.gui.state.worker import Worker
 from app.jobs import documents
 from app.jobs.documents import Document
 from app.jobs.fusing import StackOptions
+from app.jobs.versions import Version, put_back, set_aside
 from app.settings.cameras import last_settings, remember_settings
 from app.settings.folders import captures_folder, settings_folder
 from app.settings.presets import check_smoothing
 from fusion_core.fusion import with_defaults
-from fusion_core.model.annotations import Annotation, Crop
+from fusion_core.model.annotations import Annotation, Crop, Marks
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Recipe
@@ -50,14 +55,17 @@ class Session(QObject):
         self.edits = QUndoStack(self)  # of the open document
         self.document: Document | None = None
         self.crops: list[Crop] = []
-        self.annotations: tuple[Annotation, ...] = ()
         self.display = Display()
+        self.annotation_list = AnnotationList(self, self.record)
+        self.annotation_list.edited.connect(self._save_marks)
         self.next_recipe = self._last_recipe()  # as the user last chose; for the next stack
         self.recipe = self.next_recipe  # for the open document, as the Result page shows it
         self.workers: list[Worker] = []
         self.fusing = self.worker(shown=False)  # for every job that replaces the document
         self.fusing.delivers_late = True  # what it has saved must be what is shown
         self._applying = False
+        self._autosave = Autosave(self.worker(shown=False))
+        self._versions: TemporaryDirectory[str] | None = None  # of the result, for undo
 
     def worker(self, shown: bool = True) -> Worker:
         """A worker whose failures the window shows, and if `shown` its progress and Cancel too."""
@@ -72,6 +80,16 @@ class Session(QObject):
     def save_root(self) -> Path:
         return Path(str(self.settings.value("save_root") or captures_folder()))
 
+    @property
+    def annotations(self) -> tuple[Annotation, ...]:
+        return self.annotation_list.items
+
+    @property
+    def marks(self) -> Marks:
+        """As they are saved. Boxes that lie where they were suggested need no saving."""
+        is_suggested = self.document and self.crops == self.document.crops
+        return Marks(self.annotations, () if is_suggested else tuple(self.crops))
+
     def record(
         self,
         text: str,
@@ -85,10 +103,26 @@ class Session(QObject):
         """
         self.edits.push(Edit(text, undo, redo, joins))
 
-    def change_result(self, text: str, job: Callable[[Progress], Document]) -> None:
-        """Run a job that replaces the result in the open document's folder."""
-        if old := self.document:
-            self.fusing.submit(job, self._replacing(old), supersede=False)
+    def change_result(
+        self, text: str, job: Callable[[Progress], Document], supersede: bool = False
+    ) -> None:
+        """Run a job that replaces the result in the open document's folder. It can be undone."""
+        if not (old := self.document):
+            return
+        versions = self._versions = self._versions or TemporaryDirectory(
+            prefix="metalfocus-", ignore_cleanup_errors=True
+        )
+        keep = partial(set_aside, old.folder, old.fusion, Path(versions.name))
+
+        def change(progress: Progress) -> tuple[Version, Document, Version]:
+            return keep(), job(progress), keep()
+
+        def done(answer: tuple[Version, Document, Version]) -> None:
+            before, new, after = answer
+            if self._replace(new):
+                self.record(text, partial(self._go_to, before), partial(self._go_to, after))
+
+        self.fusing.submit(change, done, supersede=supersede)
 
     def set_recipe(self, recipe: Recipe) -> None:
         self.recipe = self.next_recipe = with_defaults(recipe)
@@ -102,11 +136,26 @@ class Session(QObject):
     def set_crops(self, crops: Sequence[Crop]) -> None:
         self.crops = list(crops)
         self.crops_changed.emit()
+        self._save_marks()
+
+    def edit_crops(self, text: str, crops: Sequence[Crop], joins: Hashable = None) -> None:
+        """As `set_crops`, for what the user does and may undo."""
+        undo, redo = partial(self.set_crops, self.crops), partial(self.set_crops, crops)
+        redo()
+        self.record(text, undo, redo, joins)
 
     def show(self, document: Document, turn: bool = True) -> None:
         """Make a new document the current one, and turn to the page that shows it best."""
         self.edits.clear()
-        self.crops = list(document.crops)
+        if not self.fusing.busy:
+            self._forget_versions()
+        marks = self._autosave.marks_of(document)
+        self.crops = list(marks.crops or document.crops)
+        self.annotation_list.show(document.result, marks.annotations)
+        if document.no_marks:
+            self.failed.emit(
+                f"The measurements and crop boxes cannot be shown. {document.no_marks}"
+            )
         self.recipe = with_defaults(document.result.recipe)
         self._update(document)
         self.recipe_changed.emit()
@@ -142,33 +191,65 @@ class Session(QObject):
                 return
             self._applying = True
             job = partial(documents.fuse_document, old.fusion, self.recipe, old.folder)
-            self.fusing.submit(job, self._replacing(old))
+            self.change_result("Apply", job, supersede=True)
 
     def recalibrate(self, change: Calibration) -> None:
         """Correct the document's scale or direction, on record and on disk."""
         if old := self.document:
             job = partial(documents.recalibrate, old.folder, old.fusion, change, old.no_frames)
-            self.fusing.submit(lambda _: job(), self._replacing(old), supersede=False)
+            is_flip = change == Calibration(bottom_up=change.bottom_up)
+            self.change_result("change of direction" if is_flip else "calibration", lambda _: job())
 
     def close(self) -> None:
         for worker in self.workers:
             worker.cancel()
         for worker in self.workers:
             worker.close()
+        self._forget_versions()
         self.settings.sync()
 
-    def _replacing(self, old: Document) -> Callable[[Document], None]:
-        """A capture may have brought another document while the job ran."""
+    def _replace(self, new: Document) -> bool:
+        """False if a capture has brought another document while the job ran."""
+        old = self.document
+        if not old or old.folder != new.folder:
+            return False
+        if new.result.calibration.bottom_up != old.result.calibration.bottom_up:
+            # What was deepest is now highest. Boxes that the user placed stay.
+            suggested = {crop.name: crop for crop in new.crops}
+            self.crops = [suggested.get(crop.name, crop) for crop in self.crops]
+        elif self.crops == old.crops:
+            new = replace(new, crops=old.crops)  # they stay put, and are still not the user's
+        if self.annotations and new.result.recipe.align != old.result.recipe.align:
+            self.told.emit("Aligning shifts the picture; check where the measurements lie.")
+        self.annotation_list.show(new.result, self.annotations)
+        self._update(new)
+        if self.marks != Marks() or new.marks != Marks():
+            self._save_marks()
+        return True
 
-        def update(new: Document) -> None:
-            if self.document and self.document.folder == old.folder:
-                if new.result.calibration.bottom_up != self.document.result.calibration.bottom_up:
-                    # What was deepest is now highest. Boxes that the user placed stay.
-                    suggested = {crop.name: crop for crop in new.crops}
-                    self.crops = [suggested.get(crop.name, crop) for crop in self.crops]
-                self._update(new)
+    def _go_to(self, version: Version) -> None:
+        old = self.document
+        assert old
 
-        return update
+        def done(new: Document) -> None:
+            if self._replace(new) and new.result.recipe != old.result.recipe:
+                self.set_recipe(new.result.recipe)
+
+        def give_up(error: Exception) -> None:
+            self.edits.clear()  # its steps no longer lead to what is on disk
+            self.failed.emit(explain(error))
+
+        self._applying = False
+        self.fusing.submit(lambda _: put_back(version, old), done, give_up, supersede=False)
+
+    def _forget_versions(self) -> None:
+        if self._versions:
+            self._versions.cleanup()
+        self._versions = None
+
+    def _save_marks(self) -> None:
+        if self.document:
+            self._autosave.save(self.document, self.marks)
 
     def _update(self, document: Document) -> None:
         self.document = document

@@ -1,14 +1,12 @@
 """The crop boxes on the main picture."""
 
-from itertools import count
-
 import pyqtgraph as pg
 from PySide6.QtCore import QObject, QRectF
 
 from app.gui.shell.theme import crop_colour
 from app.gui.state.session import Session
 from app.gui.widgets.picture_view import PictureView
-from fusion_core.model.annotations import Crop
+from fusion_core.model.annotations import Crop, free_name
 from fusion_core.model.region import Region
 from fusion_core.model.stack import MIN_SIDE
 from fusion_core.render.crops import crop_at
@@ -28,11 +26,10 @@ class CropBoxes(QObject):
             centre = self._view.box.viewRect().center()
             name = self._free_name(len(self._session.crops) + 1)
             region = crop_at(centre.y(), centre.x(), document.display.shape)
-            self._session.set_crops([*self._session.crops, Crop(name, region)])
+            self._session.edit_crops("add crop", [*self._session.crops, Crop(name, region)])
 
     def _free_name(self, first: int) -> str:
-        taken = {crop.name for crop in self._session.crops}
-        return next(f"Crop {n}" for n in count(first) if f"Crop {n}" not in taken)
+        return free_name("Crop", [crop.name for crop in self._session.crops], first)
 
     def _draw(self) -> None:
         assert self._session.document
@@ -76,4 +73,4 @@ class CropBoxes(QObject):
             if name in dict(self._session.document.crops):  # "Deepest" was true of its old place
                 name = self._free_name(index + 1)
             crops[index] = Crop(name, region)
-            self._session.set_crops(crops)
+            self._session.edit_crops("move crop", crops, joins=box)

@@ -1,16 +1,18 @@
 """The lines and the label of an annotation, for the window and for print alike."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
-from fusion_core.analysis.annotations.plane import (
+from fusion_core.analysis.annotations.geometry import (
     circle_through,
+    closed,
     foot,
-    plane_figures,
     side_lengths,
     turn,
 )
+from fusion_core.analysis.annotations.plane import plane_figures, why_no_size
 from fusion_core.analysis.findings import Shape
 from fusion_core.model.annotations import Annotation, Tool
 from fusion_core.model.units import Units, figure
@@ -28,13 +30,15 @@ def shape_of(annotation: Annotation, units: Units, tick_px: float) -> Shape:
     return Shape(paths, closed=False, label=label_of(annotation, units), label_at=(row, column))
 
 
+@lru_cache(maxsize=1024)  # the live view asks for every label with every frame
 def label_of(annotation: Annotation, units: Units) -> str:
     """Such as "Length 1: 52.3 µm"."""
     if not (figures := plane_figures(annotation, units)):
         return annotation.name
     value, unit = figures[0].value, figures[0].unit
     if isinstance(value, float):
-        reading = figure(value) + (unit if unit == "°" else f" {unit}")
+        sign = "Ø " if annotation.tool is Tool.CIRCLE else ""
+        reading = sign + figure(value) + (unit if unit == "°" else f" {unit}")
     else:
         reading = "no value" if value is None else str(value)
     return f"{annotation.name}: {reading}" if annotation.name else reading
@@ -52,13 +56,14 @@ def _paths(tool: Tool, points: np.ndarray, tick_px: float) -> list[np.ndarray]:
             radius = ARC_SHARE * side_lengths(points).min()
             return [points, _arc(points[1], radius, start, turn(points))]
         case Tool.CIRCLE:
-            if not (circle := circle_through(points)):
+            if why_no_size(tool, points):
                 return [points]
-            return [_arc(*circle, 0, math.tau), *_crosses(circle[0][None], tick_px)]
+            centre, radius = circle_through(points)
+            return [_arc(centre, radius, 0, math.tau), *_crosses(centre[None], tick_px)]
         case Tool.RECTANGLE:
             return [np.column_stack([points[[0, 0, 1, 1, 0], 0], points[[0, 1, 1, 0, 0], 1]])]
         case Tool.POLYGON:
-            return [np.vstack([points, points[0]])]
+            return [closed(points)]
         case Tool.COUNT:
             return _crosses(points, tick_px)
         case Tool.ARROW:
@@ -75,8 +80,8 @@ def _label_place(tool: Tool, points: np.ndarray, tick_px: float) -> np.ndarray:
         return points[0]
     if tool is Tool.ARROW:
         return points[0] + tick_px
-    if tool is Tool.CIRCLE and (circle := circle_through(points)):
-        (row, column), radius = circle
+    if tool is Tool.CIRCLE and not why_no_size(tool, points):
+        (row, column), radius = circle_through(points)
         if radius < side_lengths(points).sum():  # or else its bottom may lie outside the picture
             return np.array([row + radius + tick_px, column])
     return points[points[:, 0].argmax()] + tick_px

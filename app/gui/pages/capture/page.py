@@ -7,6 +7,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 
 from app.gui.pages.capture.camera_panel import CameraPanel
 from app.gui.pages.capture.escape import EscapeStops
+from app.gui.pages.capture.live_tools import LiveTools
 from app.gui.pages.capture.range_panel import RangePanel
 from app.gui.pages.capture.run import SNAP_KEY, Run
 from app.gui.pages.capture.specimen_panel import SpecimenPanel
@@ -36,6 +37,7 @@ class CapturePage(Page):
         self.devices = devices = Devices(session)
         self._start_wanted = False
         self.view = PictureView()
+        self.tools = LiveTools(self.view, session)
         self.station = StationPanel(devices)
         self.specimen = SpecimenPanel(session, devices)
         self.camera = CameraPanel(session, devices)
@@ -48,7 +50,7 @@ class CapturePage(Page):
             *(label("Specimen", "heading"), self.specimen),
             *(label("Camera", "heading"), self.camera, None),
         )
-        middle = column(self.station.notice, self.run.offer, self.view)
+        middle = column(self.station.notice, self.run.offer, self.tools)
         middle.setStretch(2, 1)
         layout = row(left, middle, column(side_panel(self.range, self._fusion, None), self.run))
         layout.setStretch(1, 1)
@@ -121,6 +123,7 @@ class CapturePage(Page):
     def _show(self, view: View) -> None:
         if state := self.devices.state:
             self.view.set_picture(view.picture, state.objective.pixel_um)
+            self.tools.follow(view.image, state.objective.pixel_um)
 
     @Slot()
     def _refresh(self) -> None:

@@ -13,10 +13,8 @@ from app.gui.pages.measure.profile_lines import ProfileLines
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell import theme
 from app.gui.widgets.boxes import CropBoxes
-from app.gui.widgets.line_tool import LineTool
 from app.gui.widgets.picture_view import PictureView
 from app.gui.widgets.stroke_tool import StrokeTool
-from app.text.measurements import ruler_reading
 from fusion_core.analysis.findings import Row, Shape
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.parameters import Box, Pixels, Strokes
@@ -25,7 +23,6 @@ from fusion_core.model.units import figure
 from fusion_core.render.display import draw_heights, draw_picture
 from fusion_core.render.overlay import OUTLINE, TINT, TINT_SHARE, labelled
 
-RULER = "#4cd3ff"
 LABEL_PLATE = (0, 0, 0, 140)
 
 
@@ -37,6 +34,7 @@ class _Picking(NamedTuple):
 
 class MapView(PictureView):
     pointed = Signal(str)  # the place and height under the pointer, in words
+    wants_clicks = Signal(bool)  # for picking pixels or drawing strokes
 
     def __init__(self, state: MeasureState) -> None:
         super().__init__()
@@ -53,8 +51,7 @@ class MapView(PictureView):
         self.labels: list[pg.TextItem] = []
         self._points = pg.ScatterPlotItem(symbol="+", size=16, pen="k", brush="w")
         self.box.addItem(self._points, ignoreBounds=True)
-        self.lines, self.ruler = ProfileLines(self, state), LineTool(self, RULER)
-        self.ruler.moved.connect(lambda line: state.mark(ruler=line))
+        self.lines = ProfileLines(self, state)
         self._cursors = pg.ScatterPlotItem(size=8, pen="k", brush="w")
         self.box.addItem(self._cursors, ignoreBounds=True)
         self.crops = CropBoxes(self, state.session)
@@ -109,9 +106,6 @@ class MapView(PictureView):
                 self._state.add_profile((points[0], points[1]))
 
         self._pick(_Picking(2, "Click the two ends of the profile", take))
-
-    def pick_ruler(self) -> None:
-        self._pick(_Picking(2, "Click the two ends of the ruler", self.ruler.moved.emit))
 
     def stop_picking(self) -> None:
         self._state.draw(None)
@@ -171,14 +165,13 @@ class MapView(PictureView):
 
     def _show_marks(self) -> None:
         drawing = self._state.drawing
+        self.wants_clicks.emit(bool(self._picking or drawing))
         cursor = Qt.CursorShape.CrossCursor if self._picking or drawing else None
         self.viewport().setCursor(cursor or Qt.CursorShape.ArrowCursor)
         if not self._state.shown:
             return
-        measurement = self._state.measurement
-        profile, ruler = self._state.profile, measurement.choices.ruler
+        profile = self._state.profile
         self.lines.show()
-        self.ruler.set_line(ruler)
         self._cursors.setData(*_xy(profile.points[list(profile.cursors)] if profile else ()))
         self._points.setData(*_xy(self._picked if self._picking else self._points_in_use()))
         self.strokes.set_strokes(self._strokes_in_use(), drawing.tool if drawing else None)
@@ -188,7 +181,7 @@ class MapView(PictureView):
             count, prompt, _ = self._picking
             self.set_caption(f"{prompt} ({len(self._picked)} of {count})", theme.WARNING)
         else:
-            self.set_caption(f"Ruler: {ruler_reading(measurement)}" if ruler else "", RULER)
+            self.set_caption("")
 
     def _points_in_use(self) -> list[Point]:
         settings = self._state.settings

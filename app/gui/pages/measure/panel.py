@@ -23,6 +23,7 @@ from app.gui.pages.measure.state import MeasureState
 from app.gui.shell.saving import with_suffix
 from app.gui.shell.status import open_outside
 from app.gui.widgets.layout import button, column, form, label, row, side_panel
+from app.gui.widgets.names import MAX_NAME_LETTERS
 from app.jobs.exporting import FOLDER, Export, exports
 from app.text.measurements import cautions
 from app.text.results import scale_facts
@@ -33,7 +34,6 @@ from fusion_core.model.result import Result
 from fusion_core.model.units import Units
 
 WIDTH_PX = 300  # as on the other pages
-MAX_NAME_LETTERS = 200  # more would not fit the head of a report
 
 
 class MeasurePanel(QWidget):
@@ -162,7 +162,7 @@ class MeasurePanel(QWidget):
         self._state.mark(sample="" if is_own else sample, operator=operator)
 
     def _calibrate(self) -> None:
-        ScaleDialog(self, self._state.session, self._state.choices.ruler).open()
+        ScaleDialog(self, self._state.session).open()
 
     def _report(self) -> None:
         self._take_names()

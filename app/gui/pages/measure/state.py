@@ -1,12 +1,13 @@
 """The measurement on show, and the jobs that keep it in step with the result and the user."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from app.failures import explain
@@ -26,7 +27,7 @@ from fusion_core.analysis.stored import load_choices, save_choices, why_stale
 from fusion_core.analysis.strokes import Stroke
 from fusion_core.analysis.topography.profile import Profile, ProfileLine
 from fusion_core.methods.contract import Memo
-from fusion_core.model.annotations import Crop
+from fusion_core.model.annotations import Annotation, Crop, Tool
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
 from fusion_core.model.raster import Pyramid
@@ -111,19 +112,24 @@ class MeasureState(QObject):
         result = self.document.result
         return result.has_frames and result.calibration.bottom_up is None
 
-    def open(self, document: Document) -> None:
-        """Measure a result with the choices that were saved with it."""
+    def open(self, document: Document, changes: Mapping[str, Any] | None = None) -> None:
+        """Measure a result with the choices that were saved with it, and any `changes` to them."""
         self.document = None
         self.name = fitting_analysis(Field.of(document.result), self._chosen)
         self.start()
 
         def load(_: Progress) -> Choices:
-            return load_choices(document.folder, document.result)
+            choices = replace(load_choices(document.folder, document.result), **changes or {})
+            if changes:
+                save_choices(document.folder, document.result, choices)
+            return choices
 
         def begin(choices: Choices) -> None:
             if document is self.session.document:
-                self.document, self.choices = document, choices
+                self.document, self.choices = document, self._without_ruler(choices, document)
                 self.start()
+                if choices.ruler:
+                    self._keep()
 
         def begin_afresh(error: Exception) -> None:
             self.session.failed.emit(explain(error))
@@ -149,7 +155,11 @@ class MeasureState(QObject):
 
     def edit(self, changes: Mapping[str, object]) -> None:
         """Change settings. If measuring then fails or is cancelled, nothing changes."""
-        self._measure(self._newest().with_settings(self.name, changes), analyse)
+        changed = [each for each in self.analysis.parameters if each.name in changes]
+        # A box follows its crop, whose move is the step to undo; a library is not of this result.
+        labels = [each.label for each in changed if not isinstance(each, Box | Library)]
+        step = f"change of '{labels[0]}'" if labels else ""
+        self._measure(self._newest().with_settings(self.name, changes), analyse, step=step)
 
     def draw(self, parameter: Strokes | None) -> None:
         self.drawing = parameter
@@ -164,10 +174,10 @@ class MeasureState(QObject):
         self._measure(self._newest(), analyse_or_refuse, save=False)
 
     def toggle_strike(self, place: Point) -> None:
-        self._measure(self._newest().toggling(self.name, place), analyse)
+        self._measure(self._newest().toggling(self.name, place), analyse, step="strike")
 
     def mark(self, **changes: Any) -> None:
-        """Change what needs no new measuring: profiles, ruler, view or names."""
+        """Change what needs no new measuring: profiles, view or names."""
         if self.shown:
             self.choices = replace(self.choices, **changes)
             self._adopt(self.shown)
@@ -184,18 +194,18 @@ class MeasureState(QObject):
         kept = [placed for line, placed in pairs if line.ends or line.cursors]
         new = ProfileLine(ends, self.line.width_px)
         self._profile_index = len(kept)
-        self.mark(profiles=(*kept, new))
+        self._edit_profiles("add profile", (*kept, new))
 
     def change_profile(self, **changes: Any) -> None:
         """Of the profile on show: its ends, width or cursors."""
         lines = list(self.choices.profiles)
         lines[self.profile_index] = replace(self.line, **changes)
-        self.mark(profiles=tuple(lines))
+        self._edit_profiles("change profile", tuple(lines), joins=(self.profile_index, *changes))
 
     def remove_profile(self) -> None:
         lines = list(self.choices.profiles)
         del lines[self.profile_index]
-        self.mark(profiles=tuple(lines) or (ProfileLine(),))
+        self._edit_profiles("remove profile", tuple(lines) or (ProfileLine(),))
 
     def set_in_report(self, wanted: bool) -> None:
         self.mark(in_report=self.choices.reporting(self.name, wanted).in_report)
@@ -218,9 +228,51 @@ class MeasureState(QObject):
 
     def export(self, export: Export, path: Path) -> None:
         assert self.document
-        subject = Subject(self.document.result, self.choices, list(self.session.crops), self.name)
+        crops, annotations = list(self.session.crops), self.session.annotations
+        subject = Subject(self.document.result, self.choices, crops, self.name, annotations)
         job = partial(export.run, path, subject)
         self._writing.submit(job, self.session.told.emit, supersede=False)
+
+    def _edit_profiles(
+        self, step: str, profiles: tuple[ProfileLine, ...], joins: Hashable = None
+    ) -> None:
+        before = self.choices
+        self.mark(profiles=profiles)
+        self._record(step, before, joins)
+
+    def _record(self, step: str, before: Choices, joins: Hashable = None) -> None:
+        """Only what has changed is undone, so that a name that is typed later stays."""
+        old, new = vars(before), vars(self.choices)
+        if changed := [field for field in new if new[field] != old[field]]:
+            undo, redo = (
+                partial(self._restore, self.name, {field: values[field] for field in changed})
+                for values in (old, new)
+            )
+            self.session.record(step, undo, redo, joins)
+
+    def _restore(self, name: str, changes: Mapping[str, Any]) -> None:
+        """Undo or redo a step that was made with the analysis `name` on show."""
+        document, self._chosen = self.session.document, name
+        assert document
+        if self.document is not document:  # the result was replaced while the page was hidden
+            self.open(document, changes)
+            return
+        self.choices = replace(self.choices, **changes)
+        if self.shown and name == self.name:
+            self._measure(self.choices, analyse_or_refuse, save=False)
+        else:
+            self.name = name
+            self.start()
+        self._keep()
+
+    def _without_ruler(self, choices: Choices, document: Document) -> Choices:
+        """The one ruler that earlier versions saved becomes a length."""
+        if choices.ruler:
+            ends = np.clip(choices.ruler, -0.5, np.subtract(document.display.shape, 0.5))
+            length = Annotation(Tool.LENGTH, tuple(map(tuple, ends.tolist())), "Ruler")
+            if length not in self.session.annotations:
+                self.session.annotation_list.add(length)
+        return replace(choices, ruler=None)
 
     def _follow_row(self, row: Row | None) -> None:
         line = self.line
@@ -249,7 +301,10 @@ class MeasureState(QObject):
             return saved
         return crops[0].region if crops else None
 
-    def _measure(self, wanted: Choices, run: Callable[..., Measurement], save: bool = True) -> None:
+    def _measure(
+        self, wanted: Choices, run: Callable[..., Measurement], save: bool = True, step: str = ""
+    ) -> None:
+        """With a `step`, which names it in the Edit menu, the change can be undone."""
         document, name, previous = self.document, self.name, self.shown
         if document is None or self.needs_direction:
             return
@@ -262,7 +317,10 @@ class MeasureState(QObject):
         def done(shown: Shown) -> None:
             if document is self.session.document:
                 # Marks that were made meanwhile stay.
-                self.choices = replace(self.choices, settings=wanted.settings, struck=wanted.struck)
+                before = self.choices
+                self.choices = replace(before, settings=wanted.settings, struck=wanted.struck)
+                if step:
+                    self._record(step, before)
                 self._adopt(shown)
                 self.measured.emit()
                 self.changed.emit()
@@ -276,8 +334,8 @@ class MeasureState(QObject):
 
     def _keep(self, save: bool = True) -> None:
         """Save the choices, and find out whether the folder's report still holds."""
-        assert self.shown
-        document, choices = self.shown.document, self.choices
+        document, choices = self.document, self.choices
+        assert document
 
         def job(_: Progress) -> str:
             if save:

@@ -8,6 +8,7 @@ from app.gui.pages.measure.map_view import MapView
 from app.gui.pages.measure.profile_plot import ProfilePlot
 from app.gui.pages.measure.solid_view import SolidView
 from app.gui.pages.measure.state import MeasureState
+from app.gui.widgets.annotating.annotator import Annotator
 from app.gui.widgets.display_bar import DisplayBar
 from app.gui.widgets.layout import button, column, holder, label, row
 from fusion_core.analysis.parameters import Pixels, Strokes
@@ -20,7 +21,10 @@ class Workspace(QWidget):
         self.map, self.solid = MapView(state), SolidView(state)
         self.findings, self.profile = FindingsView(state), ProfilePlot(state)
         self._views = QStackedWidget()
-        self._views.addWidget(self.map)
+        self.tools = Annotator.of_result(self.map, state.session, self._shows_heights)
+        self.tools.taken_up.connect(self.map.stop_picking)
+        self.map.wants_clicks.connect(self.tools.give_way)
+        self._views.addWidget(self.tools)
         self._views.addWidget(self.solid)
         self.readout = label(role="hint")
         self.readout.setMinimumWidth(1)
@@ -34,14 +38,13 @@ class Workspace(QWidget):
         self.picture = button("Picture", self._choose_view, "The fused picture")
         self.in_3d = button("3D", self._choose_view, "Show the heights or the picture in 3D")
         self.area = button("", self._choose_view, "Tint these pixels")
-        self.ruler = button("Ruler", self._toggle_ruler, "Measure a distance on the picture")
         layers = QButtonGroup(self)
         layers.addButton(self.heights)
         layers.addButton(self.picture)
-        for each in (self.heights, self.picture, self.in_3d, self.area, self.ruler):
+        for each in (self.heights, self.picture, self.in_3d, self.area):
             each.setCheckable(True)
         self.heights.setChecked(True)
-        tools = row(self.heights, self.picture, self.in_3d, self.area, None, self.ruler)
+        tools = row(self.heights, self.picture, self.in_3d, self.area, None)
 
         answers = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         answers.addWidget(self.findings)
@@ -54,7 +57,6 @@ class Workspace(QWidget):
         self.setLayout(row(sides))
         state.cleared.connect(self.readout.clear)
         state.measured.connect(self._show_tools)
-        state.changed.connect(lambda: self.ruler.setChecked(state.choices.ruler is not None))
         state.pixels_wanted.connect(self._pick_pixels)
         state.line_wanted.connect(lambda: self._flat().pick_line())
         state.drawing_changed.connect(lambda: state.drawing and self._flat())
@@ -92,7 +94,7 @@ class Workspace(QWidget):
             self._sides.setSizes([9000, 1000] if stacked else [5000, 5000])
 
     def _choose_view(self) -> None:
-        self._views.setCurrentWidget(self.solid if self.in_3d.isChecked() else self.map)
+        self._views.setCurrentWidget(self.solid if self.in_3d.isChecked() else self.tools)
         self.display.setEnabled(not self.in_3d.isChecked())
         self.readout.clear()
         self.map.show_area = self.area.isChecked()
@@ -109,9 +111,6 @@ class Workspace(QWidget):
     def _pick_pixels(self, parameter: Pixels) -> None:
         self._flat().pick_pixels(parameter)
 
-    def _toggle_ruler(self) -> None:
-        if self.ruler.isChecked():
-            self._flat().pick_ruler()
-        else:
-            self.map.stop_picking()
-            self._state.mark(ruler=None)
+    def _shows_heights(self) -> bool:
+        shown = self._state.shown
+        return bool(shown and shown.heights) and self.map.show_heights

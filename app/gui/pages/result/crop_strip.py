@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from app.gui.shell.theme import crop_colour
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, scrolled
+from app.gui.widgets.names import ask_name
 from app.gui.widgets.picture_view import PictureView
 from app.jobs.documents import Document
 from app.jobs.retouching import preview
@@ -116,7 +117,9 @@ class CropStrip(QWidget):
         view.setMinimumHeight(110)
         remove = QAction("Remove this crop", view)
         remove.triggered.connect(lambda: self._remove(self.views.index(view)))
-        view.addAction(remove)
+        rename = QAction("Rename…", view)
+        rename.triggered.connect(lambda: self._rename(self.views.index(view)))
+        view.addActions([remove, rename])
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.views.append(view)
         self._column.addWidget(view, 1)
@@ -124,7 +127,14 @@ class CropStrip(QWidget):
     def _remove(self, index: int) -> None:
         crops = self._session.crops
         if len(crops) > 1:
-            self._session.set_crops(crops[:index] + crops[index + 1 :])
+            self._session.edit_crops("remove crop", crops[:index] + crops[index + 1 :])
+
+    def _rename(self, index: int) -> None:
+        crops = list(self._session.crops)
+        name = ask_name(self, "Name of the crop", crops[index].name)
+        if name and name != crops[index].name:
+            crops[index] = crops[index]._replace(name=name)
+            self._session.edit_crops("rename crop", crops)
 
 
 def _preview(document: Document, recipe: Recipe, region: Region, progress: Progress) -> np.ndarray:

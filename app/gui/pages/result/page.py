@@ -21,6 +21,7 @@ from app.gui.shell import opening
 from app.gui.shell.saving import Saving
 from app.gui.state.pages import PageId
 from app.gui.state.session import Session
+from app.gui.widgets.annotating.annotator import Annotator
 from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.display_bar import DisplayBar
 from app.gui.widgets.layout import button, column, empty_state, holder, label, row
@@ -40,6 +41,7 @@ class ResultPage(Page):
         self._heights: Heights | None = None
         session.document_changed.connect(self._show_document)  # before the parts that draw on it
         self.boxes = CropBoxes(self.view, session)
+        self.tools = Annotator.of_result(self.view, session, lambda: self._layer != Layer.PICTURE)
         self.strip = CropStrip(session)
         self.before = BeforeSwitch(session)  # first, to drop its picture before the wipe is redrawn
         self.source = SourceBar(session)
@@ -53,6 +55,8 @@ class ResultPage(Page):
         self.display = DisplayBar(self.view, session)
         session.display_changed.connect(self._draw_layer)
         session.display_changed.connect(self._show_source)
+        self.retouch.switch.toggled.connect(self.tools.give_way)
+        self.tools.taken_up.connect(self.retouch.turn_off)
         self.saving = Saving(self, session)
         self.panel = ResultPanel(session, self.saving)
         self.readout = label(role="hint")
@@ -75,7 +79,7 @@ class ResultPage(Page):
         above = row(self.readout, self.display)
         above.setStretch(0, 1)
         self._splitter = QSplitter(childrenCollapsible=False)
-        self._splitter.addWidget(holder(column(tools, above, self.view, wipes, self.retouch)))
+        self._splitter.addWidget(holder(column(tools, above, self.tools, wipes, self.retouch)))
         self._splitter.addWidget(self.strip)
         self._splitter.setSizes([7700, 2300])
         if isinstance(state := session.settings.value("result/splitter"), QByteArray):

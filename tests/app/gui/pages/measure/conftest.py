@@ -37,6 +37,10 @@ class User:
         view = self.space.map
         return view.mapFromScene(view.box.mapViewToScene(QPointF(column + 0.5, row + 0.5)))
 
+    def take(self, tool):
+        self.space.tools.bar.choices[tool].trigger()
+        return self
+
     def click(self, *pixels):
         for pixel in pixels:
             self.qtbot.mouseClick(self.space.map.viewport(), LEFT, pos=self.at(*pixel))

@@ -21,19 +21,16 @@ def test_a_row_and_its_outline_select_each_other(user):
     assert centre.toTuple() == pytest.approx((250.5, 150.5), abs=1)
 
 
-def test_strikes_limits_and_tools_come_back_in_a_new_window(user, restart):
+def test_strikes_and_limits_come_back_in_a_new_window(user, restart):
     user.open(result_of(TWO)).click((170, 250))
     user.table("pits").strike.click()
     user.type(user.field("threshold_um"), "2,5")
-    user.space.ruler.click()
-    user.click((200, 20), (200, 120))
     assert user.figures()["Pits"] == "1"
     figures = user.figures()
 
     again = restart()
     assert again.figures() == figures
     assert again.field("threshold_um").value() == 2.5
-    assert again.space.map.ruler.line() == ((200, 20), (200, 120))
 
 
 def test_a_struck_row_stays_selected_and_can_be_counted_again(user):
@@ -134,12 +131,12 @@ def test_a_completed_name_replaces_nothing_unasked(user, tmp_path, monkeypatch, 
 
 
 def test_escape_ends_picking(user, qtbot):
-    user.open(result_of(TWO)).space.ruler.click()
+    user.open(result_of(TWO)).state.line_wanted.emit()
     user.window.activateWindow()
     qtbot.waitUntil(user.window.isActiveWindow)
     qtbot.keyClick(user.window.windowHandle(), Qt.Key.Key_Escape)
     user.click((50, 50), (100, 100))
-    assert user.state.measurement.choices.ruler is None
+    assert user.state.line.ends is None
 
 
 def test_a_depths_uncertainty_and_flags_show_without_scrolling(user):

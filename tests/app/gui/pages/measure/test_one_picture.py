@@ -10,6 +10,7 @@ from app.gui.pages.result.page import ResultPage
 from app.settings.recent import load_recent
 from fusion_core.files.images import write_image
 from fusion_core.files.results import read_result
+from fusion_core.model.annotations import Annotation, Tool
 from tests.support.surfaces import TILTED, result_of
 from tests.support.textures import texture
 
@@ -24,7 +25,7 @@ def open_picture(user, folder):
     return user.window.session.document
 
 
-def test_it_is_calibrated_on_the_ruler_reported_and_opened_again(user, tmp_path, restart):
+def test_it_is_calibrated_on_a_length_reported_and_opened_again(user, tmp_path, restart):
     user.folder = open_picture(user, tmp_path).folder
     assert user.window.tabs.currentWidget() is user.page
     assert user.figures()["Across"] == "200.0 px" and not user.panel.report.isEnabled()
@@ -34,8 +35,7 @@ def test_it_is_calibrated_on_the_ruler_reported_and_opened_again(user, tmp_path,
     exports = [each.text() for each in user.panel.export.menu().actions() if each.isVisible()]
     assert exports and not any("Height" in text or "3D" in text for text in exports)
 
-    user.space.ruler.click()
-    user.click((60, 20), (60, 180))
+    user.window.session.annotation_list.add(Annotation(Tool.LENGTH, ((60, 20), (60, 180))))
     user.panel.calibrate.click()
     dialog = user.window.findChild(ScaleDialog)
     assert not dialog.step.isVisible() and not dialog.direction.isVisible()

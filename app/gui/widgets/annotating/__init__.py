@@ -1,0 +1,1 @@
+"""The measuring tools, which any `PictureView` can have."""
