@@ -86,6 +86,11 @@ def test_a_stroke_is_previewed_saved_applied_again_and_undone(user, opened, stac
     page.retouch.remove.click()
     user.settle()
     np.testing.assert_array_equal(read_result(folder).image, applied.unretouched)
+    for _ in ("Remove all", "Apply", "the stroke"):
+        session.edits.undo()
+        user.settle()
+    assert {name: files_in(folder)[name] for name in before} == before
+    assert not (session.document.result.retouches or (folder / "unretouched.tif").exists())
     assert not session.document.result.retouches
 
     stack_file.unlink()
