@@ -196,6 +196,6 @@ def measure_or_refuse(name: str, field: Field, choices: Choices, progress: Progr
     """If it cannot be measured in true units, the findings say why."""
     analysis = get_analysis(name)
     if not analysis.why_not(field) and (missing := analysis.missing_scale(field.calibration)):
-        refusal = f"It needs the {' and the '.join(missing.values())}."
+        refusal = f"It needs the {' and the '.join(missing.values())}. Calibrate the result."
         return Measurement(name, field, choices, Findings(refusal=refusal))
     return analyse_or_refuse(name, field, choices, progress)

@@ -9,7 +9,7 @@ import imagecodecs
 import numpy as np
 
 from app.report.sections import Cell, Fact, Grid, Head, Image, Number
-from app.text.figures import UNIT_IN_CELLS, figure_text, reading_order, row_texts
+from app.text.figures import NO_VALUE, UNIT_IN_CELLS, figure_text, reading_order, row_texts
 from fusion_core.analysis.findings import Figure, Table, Value
 
 JPEG_QUALITY = 92  # no loss that shows in print
@@ -40,7 +40,8 @@ def table_grid(table: Table) -> Grid:
 
 def filled_grid(header: Sequence[Head], rows: Sequence[Sequence[Cell]]) -> Grid:
     """Without the columns that have nothing in them."""
-    kept = [number for number in range(len(header)) if any(row[number] for row in rows)]
+    columns = enumerate(zip(*rows, strict=True))
+    kept = [number for number, cells in columns if set(cells) - {"", NO_VALUE}]
     return Grid([header[n] for n in kept], [[row[n] for n in kept] for row in rows])
 
 

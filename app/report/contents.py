@@ -91,7 +91,7 @@ def field_report(field: MeasuredField, specimen: Specimen, cover: Cover) -> Repo
 
 
 def field_sections(field: MeasuredField, brief: bool = False) -> Iterator[Section]:
-    """If `brief`, without the 3D view, and with no crop or profile but those the user placed."""
+    """If `brief`, without charts and 3D view, and with only the user's own crops and profiles."""
     result, marks = field.result, field.marks
     if not (marks.crops or brief or result.imported):  # a relief has no detail that heights lack
         marks = replace(marks, crops=tuple(suggest_crops(result)))
@@ -148,7 +148,7 @@ def _analysis_sections(measurement: Measurement, marks: Marks, brief: bool) -> I
     yield Section(analysis.title, [*blocks, *_maps(measurement, marks, brief)])
     for title, figures in figure_groups(findings.figures).items():
         yield _group_section(title, figures)
-    if findings.charts:
+    if findings.charts and (not brief or measurement.field.is_profile):
         yield Section(f"{analysis.title}: charts", [_chart_pictures(findings.charts)])
     yield from profile_sections(measurement, only_placed=brief)
     yield from (_gallery_section(each) for each in findings.galleries if each.rows or each.note)

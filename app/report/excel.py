@@ -79,7 +79,7 @@ class _Sheet:
 
     def __init__(self, book: Workbook, name: str, footer: str) -> None:
         self._sheet = sheet = book.add_worksheet(name)
-        self._format = cache(lambda **look: book.add_format({"valign": "top", **look}))
+        self._format = cache(lambda **look: book.add_format({"valign": "top", "indent": 1, **look}))
         self._row = 0
         sheet.hide_gridlines(2)
         sheet.set_column_pixels(0, 0, FIRST_PX)
@@ -130,12 +130,12 @@ class _Sheet:
                 self._end_row(name_points, self._text(1, value, span=COLUMNS - 1))
                 continue
             self._number(1, value.value, value)
-            self._text(2, f" {value.unit}")
+            self._text(2, value.unit)
             if value.lower_bound:
                 self._text(3, "lower bound", Style.CAUTION)
             elif value.half_width is not None:
                 self._number(3, value.half_width, value, "± ")
-                self._text(4, " 95 % half-width", Style.ASIDE, span=2)
+                self._text(4, "95 % half-width", Style.ASIDE, span=2)
             self._end_row(name_points)
 
     def _grid(self, block: Grid) -> None:
@@ -195,7 +195,7 @@ class _Sheet:
             return 0
         if len(text) > MAX_CELL_LETTERS:
             raise InputError(f"'{text[:20]}…' is longer than Excel's {MAX_CELL_LETTERS} letters.")
-        style = self._format(text_wrap=True, **LOOKS[look])
+        style = self._format(**{"text_wrap": True, "align": "left", **LOOKS[look]})
         if span > 1:
             self._sheet.merge_range(self._row, column, self._row, column + span - 1, "", style)
         if text.startswith("<r>"):  # whole, XlsxWriter would take it for its own markup
@@ -215,7 +215,7 @@ class _Sheet:
         if like.lower_bound:  # Excel would round it up, and so above the truth
             value, sign = rounded_down(value, decimals), "≥ "
         digits = f"0.{'0' * decimals}".rstrip(".")
-        style = self._format(num_format=f'"{sign}"{digits}' if sign else digits)
+        style = self._format(num_format=f'"{sign}"{digits}' if sign else digits, align="right")
         self._sheet.write_number(self._row, column, value, style)
 
 

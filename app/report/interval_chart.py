@@ -9,10 +9,10 @@ import numpy as np
 
 from app.report.sections import Number, printable
 from fusion_core.render.chart import COLOURS, FAINT, GRID, LETTER_PX, MIN_TICKS, PAGE_PX, ticks
-from fusion_core.render.text import CENTRE, RIGHT, WHITE, put_text, text_width
+from fusion_core.render.text import BOLD, CENTRE, RIGHT, WHITE, put_text, text_width
 
 WIDTH_PX = PAGE_PX // 2
-NAME_PX, ROW_PX = 300, 52
+NAME_PX, ROW_PX, TOP_PX = 300, 52, 2 * LETTER_PX
 LEFT_PX, RIGHT_PX = NAME_PX + LETTER_PX, WIDTH_PX - 2 * LETTER_PX
 MAX_ROWS = 16  # a taller chart would be printed smaller
 HEADROOM = 0.1  # of the range, so that a bound's arrow stays inside
@@ -43,15 +43,14 @@ def _chart(title: str, entries: Sequence[Entry], span: tuple[float, float]) -> n
     def x(value: float) -> int:
         return round(float(np.interp(value, span, (LEFT_PX, RIGHT_PX))))
 
-    bottom = len(entries) * ROW_PX
-    picture = np.full((bottom + 3 * LETTER_PX, WIDTH_PX, 3), WHITE, np.uint8)
+    bottom = TOP_PX + len(entries) * ROW_PX
+    picture = np.full((bottom + 2 * LETTER_PX, WIDTH_PX, 3), WHITE, np.uint8)
     for tick in ticks(*span, MIN_TICKS - 1):
-        cv2.line(picture, (x(tick), 0), (x(tick), bottom), GRID if tick else FAINT)
+        cv2.line(picture, (x(tick), TOP_PX), (x(tick), bottom), GRID if tick else FAINT)
         put_text(picture, f"{tick:zg}", x(tick), bottom + LETTER_PX, LETTER_PX, FAINT, CENTRE)
-    middle = (LEFT_PX + RIGHT_PX) / 2
-    put_text(picture, title, middle, len(picture) - LETTER_PX / 2, LETTER_PX, anchor=CENTRE)
+    put_text(picture, title, LEFT_PX, TOP_PX - LETTER_PX / 2, LETTER_PX, weight=BOLD)
     for number, (name, mean, values) in enumerate(entries):
-        y = number * ROW_PX + ROW_PX // 2
+        y = TOP_PX + number * ROW_PX + ROW_PX // 2
         put_text(picture, _shortened(name), NAME_PX, y + LETTER_PX / 3, LETTER_PX, anchor=RIGHT)
         for value in values:
             cv2.circle(picture, (x(value), y + 3 * FIELD_PX), FIELD_PX, FAINT, -1, cv2.LINE_AA)

@@ -1,5 +1,6 @@
 """The sizes and colours that the formats share."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -20,6 +21,7 @@ FIGURES_PER_ROW = 5  # they fit the page, with an uncertainty for three of them
 NAME_PERCENT, SHORT_NAME_PERCENT = 22, 15  # of the page: "Calibration changed", "Report date"
 LONG_NAME_PERCENT = 28  # leaves room for "0.123 ± 0.012 µm" in half a page
 MAX_TEXT_LETTERS = 24  # a column of longer texts wraps them
+HEAD_LETTERS = 9  # a longer title may be wrapped
 PADDING_LETTERS = 2
 
 
@@ -50,6 +52,7 @@ def column_percents(grid: Grid) -> list[float]:
     """By the longest line in each column, so that one long text cannot crowd out the numbers."""
     letters = []
     for head, column in zip(grid.header, grid.columns, strict=True):
-        lines = [*str(head).split(), *(line for cell in column for line in str(cell).split("\n"))]
+        lines = [line for cell in column for line in str(cell).split("\n")]
+        lines += [head.unit, *textwrap.wrap(head.title, HEAD_LETTERS, break_long_words=False)]
         letters.append(min(max(map(len, lines)), MAX_TEXT_LETTERS) + PADDING_LETTERS)
     return [100 * each / sum(letters) for each in letters]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -49,18 +50,19 @@ def maps(measurement: Measurement, marks: Marks, longest_px: int, only_placed: b
     if ruler := measurement.choices.ruler:
         row, column = np.mean(ruler, axis=0).tolist()
         rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), (row, column))]
-    image, height = to_display(field.image), shown_height(measurement)
+    image, height = shrunk(to_display(field.image), longest_px), shown_height(measurement)
     notes = _retouched(field.result)
     if area := measurement.findings.area:
         image = tinted(as_rgb(image), area.mask)
         notes.append(f"{area.title}: tinted blue.")
+    for_print = partial(_for_print, field.image.shape[1], field.calibration, longest_px)
     outlines = [*rulers, *overlay] if height is None else rulers
-    picture = _printable(image, field.calibration, longest_px, boxes, outlines, marks.annotations)
+    picture = for_print(image, boxes, outlines, marks.annotations)
     if height is None:
         return [photograph(picture, " ".join(notes))]
     span = height_span(height)
     lines = _lines(measurement) if has_profiles(measurement, only_placed) else []
-    heights = _printable(coloured(height, span), field.calibration, longest_px, lines, overlay)
+    heights = for_print(coloured(shrunk(height, longest_px), span), lines, overlay)
     return [
         photograph(picture, " ".join(notes)),
         photograph(with_legend(heights, span, field.units.height)),
@@ -101,22 +103,27 @@ def details(result: Result, crops: Sequence[Crop]) -> list[Image]:
     for index, (name, region) in enumerate(crops):
         crop = to_display(result.image[region.slices], levels)
         caption = " ".join([f"{_crop_label(index)}: {name}.", *_retouched(result)])
-        pictures.append(photograph(_printable(crop, result.calibration, CROP_PX), caption))
+        printed = _for_print(crop.shape[1], result.calibration, CROP_PX, crop)
+        pictures.append(photograph(printed, caption))
     return pictures
 
 
-def _printable(
-    picture: np.ndarray,
+def _for_print(
+    columns: int,
     calibration: Calibration,
     longest_px: int,
+    picture: np.ndarray,
     marks: Sequence[Shape] = (),
     outlines: Sequence[Shape] = (),
     annotations: Sequence[Annotation] = (),
 ) -> np.ndarray:
-    """RGB of this size, so that lines and letters are sharp whatever the original's."""
+    """RGB of this size, so that lines and letters are sharp whatever the original's.
+
+    The scale and the shapes hold for the original, which has so many `columns`.
+    """
     factor = math.ceil(longest_px / max(picture.shape[:2]))
     resized = as_rgb(shrunk(cv2.resize(picture, None, fx=factor, fy=factor), longest_px))
-    zoom = resized.shape[1] / picture.shape[1]
+    zoom = resized.shape[1] / columns
     draw_shapes(resized, marks, zoom, MARK)
     draw_shapes(resized, outlines, zoom, OUTLINE)
     draw_annotations(resized, annotations, calibration, zoom)

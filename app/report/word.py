@@ -22,6 +22,7 @@ from app.report.sections import (
     Block,
     Facts,
     Grid,
+    Head,
     Headline,
     Image,
     Letterhead,
@@ -151,11 +152,13 @@ def _facts(document: Document, block: Facts) -> None:
 
 
 def _headline(document: Document, block: Headline) -> None:
-    per_row = min(len(block.figures), layout.FIGURES_PER_ROW)
-    for cell, (title, value) in _cells(document, block.figures, per_row):
-        _shade(cell)
-        _write(cell.paragraphs[0], title, "Aside")
-        _write(cell.add_paragraph(), value, "Value")
+    for figures in batched(block.figures, layout.FIGURES_PER_ROW, strict=False):
+        grid = Grid([Head(title) for title, _ in figures], [[value for _, value in figures]])
+        cells = _table(document, 1, layout.column_percents(grid)).rows[0].cells
+        for cell, (title, value) in zip(cells, figures, strict=True):
+            _shade(cell)
+            _write(cell.paragraphs[0], title, "Aside")
+            _write(cell.add_paragraph(), value, "Value")
 
 
 def _grid(document: Document, block: Grid) -> None:
@@ -198,8 +201,7 @@ def _table(
     table.autofit = False
     margins = _element("tblCellMar")
     margins.extend(
-        _element(side, w=str(Mm(mm).twips), type="dxa")
-        for side, mm in (("left", 0), ("right", PADDING_MM))
+        _element(side, w=str(Mm(PADDING_MM).twips), type="dxa") for side in ("left", "right")
     )
     table._tbl.tblPr.insert_element_before(margins, "w:tblLook")
     for column, percent in zip(table.columns, percents, strict=True):

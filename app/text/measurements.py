@@ -3,6 +3,7 @@
 import math
 
 from app.text.figures import row_texts, value_words
+from fusion_core.analysis.findings import NOT_GIVEN
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.parameters import Box, Cutoff, Pixels, Size, Strokes
 from fusion_core.analysis.topography.profile import Profile
@@ -54,7 +55,7 @@ def _setting_text(parameter: Parameter, measurement: Measurement) -> str:
             return f"{figure(value)} {parameter.unit_in(units)} (set by hand)"
         return f"{used} (automatic)" if used else ""
     if used:
-        return used
+        return "" if used == NOT_GIVEN else used
     if isinstance(parameter, Pixels):
         points = value if parameter.applies(settings) else ()
         return "; ".join(f"x {column:g}, y {row:g}" for row, column in points)

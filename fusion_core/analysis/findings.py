@@ -15,6 +15,7 @@ from fusion_core.model.region import Region
 
 # None and NaN stand for no value. An int is a count, and a tuple holds identifiers, such as flags.
 Value = float | int | str | tuple[str, ...] | None
+NOT_GIVEN = "not given"  # in `Findings.used`, for a setting that the report can leave out
 CSV_DECIMALS = 3  # for a size in µm: nanometres, far below the error of any
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fusion_core.analysis.contract import Analysis, Task
-from fusion_core.analysis.findings import Findings
+from fusion_core.analysis.findings import NOT_GIVEN, Findings
 from fusion_core.analysis.geometry import Line
 from fusion_core.analysis.pits.charts import charts
 from fusion_core.analysis.pits.corrections import ADD, MARKS, MERGE, SPLIT
@@ -98,7 +98,7 @@ def _unlevelled(task: Task, reason: str = "") -> Findings:
 
 
 def _not_given(settings: Settings) -> dict[str, str]:
-    return {parameter.name: "not given" for parameter in TYPED if not settings[parameter.name]}
+    return {parameter.name: NOT_GIVEN for parameter in TYPED if not settings[parameter.name]}
 
 
 def _by_hand(pitting: Pitting, counted: Sequence[Pit]) -> list[Note]:

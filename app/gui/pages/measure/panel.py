@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from app.gui.dialogs.report import show_report_dialog
 from app.gui.dialogs.scale import ScaleDialog
 from app.gui.pages.measure.settings_form import SettingsForm
 from app.gui.pages.measure.state import MeasureState
@@ -65,6 +66,7 @@ class MeasurePanel(QWidget):
             self.export.menu().addAction(f"{each.title}…", partial(self._export, each)): each
             for each in exports().values()
         }
+        self.export.menu().addAction("Report as PDF, Word or Excel…", self._issue_report)
 
         controls = side_panel(
             *(label("Analysis", "heading"), self.picker, self._form_holder, self.cautions),
@@ -167,6 +169,12 @@ class MeasurePanel(QWidget):
     def _report(self) -> None:
         self._take_names()
         self._state.write_report()
+
+    def _issue_report(self) -> None:
+        assert self._state.document
+        self._take_names()
+        self._state.set_in_report(True)
+        show_report_dialog(self, self._state.session, [self._state.document.folder])
 
     def _open_report(self, path: Path) -> None:
         self._state.session.told.emit(f"Wrote {path}.")
