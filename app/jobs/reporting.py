@@ -33,7 +33,7 @@ from fusion_core.model.specimen import FieldEntry, Specimen
 from fusion_core.parallel import in_parallel
 
 ISSUED = "issued"  # the folder, beside a report, that keeps what it is made of
-MAX_FIELDS = 500  # as many pages, whose pictures take about 3 GB while a PDF is laid out
+MAX_FIELDS = 500  # as many pages, and minutes of measuring: more is a wrong folder
 MEASURING_SHARE = 0.8  # of the time
 
 

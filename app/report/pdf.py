@@ -1,13 +1,13 @@
 """A report as A4 pages. Qt lays out the text, since it finds a font for every script."""
 
 import sys
+from collections import deque
 from collections.abc import Iterator
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QByteArray, QMarginsF, QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QFont,
-    QImage,
     QPageSize,
     QPainter,
     QPdfWriter,
@@ -29,17 +29,19 @@ MM_PER_INCH = 25.4
 BODY = QRectF(*(mm * PX_PER_MM for mm in (LEFT_MM, TOP_MM, WIDTH_MM, HEIGHT_MM)))
 FOOTER = QRectF(BODY.left(), BODY.bottom() + 4 * PX_PER_MM, BODY.width(), 5 * PX_PER_MM)
 FOOTER_LETTER_PX = 25  # 7 points
+LAYOUT_SHARE = 0.2  # of the time
+CLEARANCE_PX = 3  # a tall letter on the next page may reach so far up into this one
 MAX_UNBROKEN = 0.6  # of a page: a longer section is split rather than leave so much blank
 MIN_START = 0.1  # of a page: with less room, even a long section starts on the next
 
 
 def content_of(report: Report, progress: Progress) -> bytes:
     _start_qt()
-    documents = []
+    documents: deque[QTextDocument] = deque()
     for number, chapter in enumerate(report.chapters):
-        progress(number / len(report.chapters) / 2, "Laying out the report")
+        progress(LAYOUT_SHARE * number / len(report.chapters), "Laying out the report")
         documents.append(_laid_out(chapter))
-    pages = [(document, page) for document in documents for page in range(document.pageCount())]
+    total = sum(document.pageCount() for document in documents)
     content = QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(content)
@@ -49,13 +51,20 @@ def content_of(report: Report, progress: Progress) -> bytes:
     writer.setTitle(printable(report.title))
     writer.setCreator(f"MetalFocus {VERSION}")
     with QPainter(writer) as painter:
-        for number, (document, page) in enumerate(pages, 1):
-            progress((1 + number / len(pages)) / 2, "Writing the report")
+        for number, (document, page) in enumerate(_pages(documents), 1):
+            progress(LAYOUT_SHARE + (1 - LAYOUT_SHARE) * number / total, "Writing the report")
             if number > 1:
                 writer.newPage()
             _draw_body(painter, document, page)
-            _draw_footer(painter, report.footer, f"Page {number} of {len(pages)}")
+            _draw_footer(painter, report.footer, f"Page {number} of {total}")
     return bytes(content.data().data())
+
+
+def _pages(documents: deque[QTextDocument]) -> Iterator[tuple[QTextDocument, int]]:
+    """Each document is let go once it is drawn, since it then holds its pictures decoded."""
+    while documents:
+        document = documents.popleft()
+        yield from ((document, page) for page in range(document.pageCount()))
 
 
 def _start_qt() -> None:
@@ -72,7 +81,7 @@ def _laid_out(chapter: Chapter) -> QTextDocument:
     document.setDefaultFont(QFont(FONTS))
     document.setDefaultStyleSheet(STYLE_SHEET)
     for name, image in markup.images.items():
-        picture = QImage.fromData(image.content)
+        picture = QByteArray(image.content)
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), picture)
     document.setPageSize(QSizeF(BODY.size()))
     document.documentLayout()  # made after the text, it would lay that out twice
@@ -109,7 +118,7 @@ def _draw_body(painter: QPainter, document: QTextDocument, page: int) -> None:
     top = page * BODY.height()
     painter.save()
     painter.translate(BODY.left(), BODY.top() - top)
-    document.drawContents(painter, QRectF(0, top, BODY.width(), BODY.height()))
+    document.drawContents(painter, QRectF(0, top, BODY.width(), BODY.height() - CLEARANCE_PX))
     painter.restore()
 
 

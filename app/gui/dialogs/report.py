@@ -49,7 +49,7 @@ class ReportDialog(QDialog):
         self.setWindowTitle("Report")
         self.setMinimumWidth(WIDTH_PX)
         self._session, self._specimens = session, list[Specimen]()
-        self._reading, self._writing = session.worker(shown=False), session.worker()
+        self.reading, self.writing = session.worker(shown=False), session.worker()
         self.subject, self.problem = label(wrap=True), label(role="warning", wrap=True)
         self.title = QLineEdit(maxLength=MAX_NAME_LETTERS)
         self.operator = QLineEdit(maxLength=MAX_NAME_LETTERS)
@@ -85,9 +85,7 @@ class ReportDialog(QDialog):
         self._trying(lambda: self.lab.show_lab(load_lab()))
         self._lab_fold.toggle.setChecked(not self.lab.name.text())
         self._show_specimens([])
-        self._reading.submit(
-            lambda _: specimens_in(folders), self._show_specimens, self._show_error
-        )
+        self.reading.submit(lambda _: specimens_in(folders), self._show_specimens, self._show_error)
         self.open()
 
     def _show_specimens(self, specimens: list[Specimen]) -> None:
@@ -147,5 +145,5 @@ class ReportDialog(QDialog):
                 self._session.failed.emit(issued.unreadable[0])
             open_outside(path)
 
-        self._writing.submit(job, written, supersede=False)
+        self.writing.submit(job, written, supersede=False)
         self.accept()

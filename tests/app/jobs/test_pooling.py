@@ -64,14 +64,17 @@ def test_refused_and_stale_fields_are_named_and_left_out(tmp_path):
     figures = measured(folder)
     assert figures.pooled["deepest_um"].mean.value == pytest.approx(15, abs=0.3)
     assert pooled_text(figures, "deepest_um").endswith("(2 of 3)")
-    refusal = "Left out: =S1 (Field 3). It needs the pixel size."
+    refusal = "Left out: =S1 (Field 3). It needs the pixel size. Calibrate the result."
     assert pooling_cautions("pits", [figures]) == [refusal]
 
     write_specimen_table(tmp_path / "table.csv", "pits", [figures])
     mean, *_, last = csv.DictReader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines())
     assert (mean["specimen"], mean["deepest_um_n"], mean["note"]) == ("'=S1", "2", refusal)
     assert float(mean["deepest_um"]) == pytest.approx(15, abs=0.3)
-    assert (last["deepest_um"], last["note"]) == ("", "It needs the pixel size.")
+    assert (last["deepest_um"], last["note"]) == (
+        "",
+        "It needs the pixel size. Calibrate the result.",
+    )
 
     folder = folder.parent.rename(tmp_path / "renamed") / folder.name
     assert kept(folder).pooled == figures.pooled

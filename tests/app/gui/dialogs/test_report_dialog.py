@@ -2,7 +2,7 @@ from PIL import Image
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
-from app.gui.dialogs.report import show_report_dialog
+from app.gui.dialogs.report import ReportDialog, show_report_dialog
 from app.settings.lab import load_lab
 from fusion_core.files.results import write_result
 from tests.support.reports import text_of
@@ -11,7 +11,8 @@ from tests.support.surfaces import TILTED, result_of
 
 def test_the_lab_is_typed_once_and_a_report_is_made_again(window, qtbot, tmp_path, monkeypatch):
     def settle():
-        qtbot.waitUntil(lambda: not any(w.busy for w in window.session.workers), timeout=30_000)
+        dialog = window.findChild(ReportDialog)
+        qtbot.waitUntil(lambda: not (dialog.reading.busy or dialog.writing.busy), timeout=30_000)
 
     def offered(folder):
         dialog = show_report_dialog(window, window.session, [folder], "size")
