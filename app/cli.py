@@ -22,6 +22,7 @@ COMMANDS = {
     "capture": "capture a Z stack and fuse it",
     "fuse": "fuse a stack into a sharp picture and a height map",
     "batch": "fuse many stacks in one go",
+    "stitch": "join overlapping pictures, stacks or results into a mosaic",
     "compare": "compare methods on a stack: a figure and a table of metrics",
     "metrics": "score a fused picture against its sources",
     "measure": "find the pits in a result and write its report",

@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,14 +12,21 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.files.captures import MANIFEST
-from fusion_core.files.images import read_image
+from fusion_core.files.images import open_image, read_image
+from fusion_core.files.mosaics import TILE_TABLE, write_pyramids, write_tile_table
+from fusion_core.files.pyramids import open_pyramid
 from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.stored import StrPath, nearest_existing, read_json, reading, write_json
 from fusion_core.files.tiff import origin_notes, write_tiff, write_unmeasured
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.checks import StationRecord
+from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.imported import Imported
+from fusion_core.model.lazy_result import LazyResult
+from fusion_core.model.mosaic import MosaicRecord
 from fusion_core.model.notes import Note
+from fusion_core.model.progress import Progress, silent
+from fusion_core.model.raster import Fetched, Raster
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.retouch import Retouch
 from fusion_core.version import VERSION
@@ -29,9 +37,11 @@ class StoredMap(NamedTuple):
 
     file: str
     # People hand on only the picture, the heights and the record. This is given the heights.
-    if_missing: Callable[[np.ndarray], np.ndarray | None] = lambda height: None
+    if_missing: Callable[[np.ndarray], np.ndarray] | None = None
     in_height_unit: bool = False
 
+
+_Reader = Callable[[Path], Any]  # gives an array or a `Raster`
 
 FORMAT_VERSION = 5
 RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
@@ -110,22 +120,33 @@ def write_result(result: Result, folder: StrPath, overwrite: bool = False) -> No
         put_result(change, result)
 
 
-def put_result(change: Change, result: Result) -> None:
-    """Make saving this result part of a larger change."""
+def put_result(change: Change, result: Result, progress: Progress = silent) -> None:
+    """Make saving this result part of a larger change. Only a mosaic reports its progress."""
     pixel_um = result.calibration.pixel_um
     unit = _height_unit(result)
     notes = origin_notes(result.simulated)
     height_notes = {"vunit": unit.replace("µ", "u"), **notes} if unit else notes
-    write_map = write_tiff if result.has_heights else write_unmeasured
-    write_map(change.draft(HEIGHT), result.height, pixel_um, **height_notes)
+    targets = {"height": (change.draft(HEIGHT), height_notes)}
     for field, stored in MAPS.items():
-        values = getattr(result, field)
         # With no heights, only the maps that other programs rely on: those in which NaN says so.
-        if values is None or not (result.has_heights or stored.in_height_unit):
-            change.remove(stored.file)
-        else:
+        # A mosaic's gaps say where it has no tile.
+        if result.has_map(field) and (
+            result.has_heights or stored.in_height_unit or field == "gap"
+        ):
             map_notes = height_notes if stored.in_height_unit else notes
-            write_map(change.draft(stored.file), values, pixel_um, **map_notes)
+            targets[field] = change.draft(stored.file), map_notes
+        else:
+            change.remove(stored.file)
+    if result.mosaic:
+        write_pyramids(result, {"image": (change.draft(FUSED), notes), **targets}, progress)
+        rise_um = result.calibration.step_um and result.calibration.rise_per_step
+        write_tile_table(change.draft(TILE_TABLE), result.mosaic, rise_um)
+        change.remove(UNRETOUCHED)
+        _put_record(change, result)
+        return
+    write_map = write_tiff if result.has_heights else write_unmeasured
+    for field, (path, map_notes) in targets.items():
+        write_map(path, getattr(result, field), pixel_um, **map_notes)
     put_picture(change, result)
 
 
@@ -137,6 +158,10 @@ def put_picture(change: Change, result: Result) -> None:
         else:
             notes = origin_notes(result.simulated)
             write_tiff(change.draft(name), image, result.calibration.pixel_um, **notes)
+    _put_record(change, result)
+
+
+def _put_record(change: Change, result: Result) -> None:
     record = {
         "program_version": VERSION,
         **asdict(result.recipe),
@@ -155,6 +180,7 @@ def put_picture(change: Change, result: Result) -> None:
         "retouches": [retouch.record() for retouch in result.retouches],
         "sources": result.sources,
         "imported": result.imported and asdict(result.imported),
+        "mosaic": result.mosaic and result.mosaic.record(),
         "saved_in": str(change.folder.resolve()),
     }
     write_json(change.draft(RECORD), FORMAT_VERSION, record)  # last: other programs wait for it
@@ -230,6 +256,7 @@ def record_in(files: Snapshot) -> dict[str, Any]:
         record.setdefault("has_heights", True)
         record.setdefault("denoise_strength", Recipe.denoise_strength)  # these in format 5
         record["retouches"] = tuple(map(Retouch.from_record, record.get("retouches", ())))
+        record["mosaic"] = record.get("mosaic") and MosaicRecord.from_record(record["mosaic"])
         record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)
         record["warnings"] = _notes(record["warnings"], record.get("warning_codes", []))
         record["corrections"] = _notes(record["corrections"], record.get("correction_codes", []))
@@ -250,11 +277,25 @@ def read_result(folder: StrPath) -> Result:
     return ResultFolder(folder).read(result_in)
 
 
-def result_in(files: Snapshot) -> Result:
+def open_result(folder: StrPath, cache: FrameCache | None = None) -> Result:
+    """As `read_result`, but each map stays on disk until it is used, as a mosaic's always do.
+
+    Many results can share a `cache` for maps that have to be decoded.
+    """
+    return ResultFolder(folder).read(partial(result_in, cache=cache or FrameCache()))
+
+
+def result_in(files: Snapshot, cache: FrameCache | None = None) -> Result:
     record = record_in(files)
-    image = read_image(files.path(FUSED))
-    maps = _read_maps(files, image.shape[:2]) if record["has_heights"] else {}
-    make = Result if maps else Result.without_heights
+    kind: type[Result] = Result
+    read: _Reader = read_image
+    if cache or record["mosaic"]:
+        kind, read = LazyResult, partial(_open_raster, cache=cache or FrameCache())
+    image = read(files.path(FUSED))
+    maps = _read_maps(files, image.shape[:2], read) if record["has_heights"] else {}
+    make = kind if maps else kind.without_heights
+    if record["mosaic"] and not maps:
+        maps = {"gap": _read_map(files, MAPS["gap"], image, read)}
     with reading(files.folder / RECORD):
         # A setting that is newer than the record keeps its default.
         settings = {field.name for field in fields(Recipe)} & record.keys() | {"method"}
@@ -271,6 +312,7 @@ def result_in(files: Snapshot) -> Result:
             imported=Imported(**record["imported"]) if record.get("imported") else None,
             warnings=record["warnings"],
             corrections=record["corrections"],
+            mosaic=record["mosaic"],
             retouches=record["retouches"],
             unretouched=_read_unretouched(files, image) if record["retouches"] else None,
         )
@@ -278,20 +320,27 @@ def result_in(files: Snapshot) -> Result:
 
 def _read_unretouched(files: Snapshot, image: np.ndarray) -> np.ndarray | None:
     before = read_image(files.path(UNRETOUCHED)) if files.has(UNRETOUCHED) else None
-    return before if before is not None and before.shape == image.shape else None
+    return before if before is not None and before.shape[:2] == image.shape[:2] else None
 
 
-def _read_maps(files: Snapshot, shape: tuple[int, ...]) -> dict[str, Any]:
-    height = read_image(files.path(HEIGHT))
+def _read_maps(files: Snapshot, shape: tuple[int, ...], read: _Reader) -> dict[str, Any]:
+    height = read(files.path(HEIGHT))
     if height.shape != shape:
         raise InputError(f"{files.folder / HEIGHT} is not the size of {FUSED}.")
-    maps = {field: _read_map(files, stored, height) for field, stored in MAPS.items()}
+    maps = {field: _read_map(files, stored, height, read) for field, stored in MAPS.items()}
     return {"height": height, **maps}
 
 
-def _read_map(files: Snapshot, stored: StoredMap, height: np.ndarray) -> Any:
+def _read_map(files: Snapshot, stored: StoredMap, like: Any, read: _Reader) -> Any:
+    """`like` is the heights, or the picture of a mosaic that has none."""
     if files.has(stored.file):
-        values = read_image(files.path(stored.file))
-        if values.shape == height.shape:
+        values = read(files.path(stored.file))
+        if values.shape == like.shape:
             return values
-    return stored.if_missing(height)
+    if stored.if_missing is None:
+        return None
+    return like.mapped(stored.if_missing) if isinstance(like, Raster) else stored.if_missing(like)
+
+
+def _open_raster(path: Path, cache: FrameCache) -> Raster:
+    return open_pyramid(path) or Fetched(partial(cache.get, path, open_image(path)))

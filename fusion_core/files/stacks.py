@@ -90,6 +90,8 @@ def _read_folder(folder: Path, wanted: _Wanted) -> Stack:
 def _read_sources(folder: Path, wanted: _Wanted) -> Stack:
     """A result's stack, with the calibration that the result was given."""
     record = results.read_record(folder)
+    if record["mosaic"]:
+        raise InputError(f"{folder} is a mosaic, so it has no frames; open one of its tiles.")
     sources = [Path(source) for source in record["sources"]]
     if (folder / captures.MANIFEST).exists() or not sources:
         sources = [folder]

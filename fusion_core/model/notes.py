@@ -54,6 +54,16 @@ WARNINGS = {
         "MetalFocus wrote these heights, and the file lacks their detail and their uncertainty. "
         "Measure roughness on the result folder that they came from."
     ),
+    "tiles_left_out": (
+        "Left out, since no overlap shows their place beyond doubt: {tiles}. "
+        "Give their positions, or capture with more overlap."
+    ),
+    "tiles_by_reading": "Placed by the given positions, since no overlap confirms them: {tiles}.",
+    "tiles_off_reading": "Placed by their overlaps, far from the given positions: {tiles}.",
+    "tiles_misfit": (
+        "Edges may be doubled at the seams of: {tiles}. The specimen may have turned or moved."
+    ),
+    "tiles_not_levelled": "Their heights are left out, since no overlap joins them in Z: {tiles}.",
     "own_denoising_basis": "Denoised with a basis learned from the user's own pictures.",
     "retouches_dropped": (
         "Strokes of the retouch brush that were not repeated, since the frames differ: {count}."

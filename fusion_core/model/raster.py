@@ -59,8 +59,18 @@ class Pyramid(Raster):
 
     def _level(self, level: int) -> np.ndarray:
         if level not in self._levels:
-            self._levels[level] = _halved(self._level(level - 1))
+            self._levels[level] = halved(self._level(level - 1))
         return self._levels[level]
+
+
+class Fetched(Raster):
+    """An array that is asked for at each read and not kept, such as a mapped file."""
+
+    def __init__(self, fetch: Callable[[], np.ndarray]) -> None:
+        self.shape, self._fetch = Pyramid(fetch()).shape, fetch
+
+    def _read(self, region: Region, level: int) -> np.ndarray:
+        return Pyramid(self._fetch()).read(region, level)
 
 
 class _Mapped(Raster):
@@ -71,7 +81,7 @@ class _Mapped(Raster):
         return self._convert(self._source.read(region, level))
 
 
-def _halved(array: np.ndarray) -> np.ndarray:
+def halved(array: np.ndarray) -> np.ndarray:
     """The mean of each 2 x 2 pixels, leaving out NaN. It is NaN where most of them are."""
     if array.dtype in (np.uint8, np.uint16):
         return _block_means(array)

@@ -51,6 +51,11 @@ class Region(NamedTuple):
         """This region, counted from the corner of `outer`."""
         return self.shifted(-outer.top, -outer.left)
 
+    def shared_with(self, other: Region) -> Region:
+        """The pixels that are in both. They must have some."""
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        return Region(top, left, min(self.bottom, other.bottom), min(self.right, other.right))
+
     def contains(self, other: Region) -> bool:
         rows_inside = self.top <= other.top and other.bottom <= self.bottom
         return rows_inside and self.left <= other.left and other.right <= self.right

@@ -10,6 +10,7 @@ from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.checks import Check, Quantity, StationRecord
 from fusion_core.model.imported import Imported
+from fusion_core.model.mosaic import MosaicRecord
 from fusion_core.model.notes import corrections_between
 from fusion_core.model.parameters import Settings
 from fusion_core.model.raster import Pyramid, Raster
@@ -73,10 +74,11 @@ class Result:
     has_heights: bool = True  # if not, as for one picture, the maps say "unmeasured" everywhere
     retouches: tuple[Retouch, ...] = ()  # the strokes that are painted on `image`, in order
     unretouched: np.ndarray | None = None  # `image` as it was fused, if it has been painted on
+    mosaic: MosaicRecord | None = None  # if it was stitched from tiles
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
 
     @classmethod
-    def without_heights(cls, image: np.ndarray, **known: Any) -> Result:
+    def without_heights(cls, image: Any, **known: Any) -> Result:
         """Its maps are read-only, and take no memory."""
         nothing = np.broadcast_to(np.float32("nan"), image.shape[:2])
         return cls(
@@ -88,6 +90,11 @@ class Result:
             has_heights=False,
             **known,
         )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns. Unlike `image.shape`, it reads nothing of a mosaic."""
+        return self.raster().shape
 
     @property
     def has_frames(self) -> bool:
@@ -102,19 +109,31 @@ class Result:
     @property
     def height_range(self) -> tuple[float, float]:
         """The lowest and the highest focus of the stack."""
+        if self.mosaic:
+            return self._as_heights(*self.mosaic.range_steps)
         last = self.span_steps * self.calibration.rise_per_step
         return min(last, 0.0), max(last, 0.0)
 
     @property
     def beyond_bounds(self) -> tuple[float, float]:
         """The heights that a surface is surely below, or above, where it is `beyond`."""
+        if self.mosaic:
+            return self._as_heights(*self.mosaic.beyond_steps)
         (low, high), step = self.height_range, abs(self.calibration.rise_per_step)
         margin = min(self.range_margin_steps * step, (high - low) / 2)
         return low + margin, high - margin
 
+    def _as_heights(self, first: float, last: float) -> tuple[float, float]:
+        """Two ends in Z steps as the lower and the upper one."""
+        rise = self.calibration.rise_per_step
+        return (first * rise, last * rise) if rise > 0 else (last * rise, first * rise)
+
+    def has_map(self, name: str) -> bool:
+        return name in self._rasters
+
     def raster(self, name: str = "image") -> Raster:
         """The picture, or a map such as "height", to be read by region and zoom level."""
-        if name not in self._rasters:
+        if not self.has_map(name):
             raise InputError(f"There is no map '{name}'; there are: {', '.join(self._rasters)}.")
         return self._rasters[name]
 

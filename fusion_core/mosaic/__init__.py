@@ -1,0 +1,1 @@
+"""Placing overlapping tiles, and blending their pictures and heights into one result."""

@@ -1,0 +1,125 @@
+"""Where each tile lies: by its overlaps, else by its stage reading, else nowhere."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fusion_core.model.progress import Progress, counting, part, silent
+from fusion_core.mosaic.candidates import find_candidates
+from fusion_core.mosaic.matching import match
+from fusion_core.mosaic.network import fit_differences, groups_of, in_largest
+from fusion_core.mosaic.readings import fit_readings
+from fusion_core.mosaic.sketch import Sketch, reduction
+from fusion_core.parallel import all_in_parallel
+
+# Shares of a tile's longer side.
+_READING_ERROR = 0.08  # a stage's backlash, and a camera that is turned by 3 degrees
+_LOOP_ERROR = 0.02  # what the offsets around a loop of tiles may add up to
+_WRONG_READING = 0.25
+_LEAST_ERROR_PX = 0.3  # of an offset; lenses distort by about so much
+_STEP = "Matching the tiles"
+
+
+class Link(NamedTuple):
+    first: int
+    second: int
+    offset: np.ndarray  # rows and columns from the first's corner to the second's
+
+
+class Layout(NamedTuple):
+    """The arrays have a row for each tile."""
+
+    corners: np.ndarray  # row and column of its upper left corner; NaN if it has no place
+    by_reading: np.ndarray  # whether no chain of overlaps joins it to the main part
+    off_reading: np.ndarray  # whether its overlaps put it far from its reading
+    misfit_px: np.ndarray  # the most by which one of its seams does not close
+    rotation_deg: float | None  # of the stage's axes in the picture, clockwise
+
+
+def find_layout(
+    sketches: Sequence[Sketch], readings: np.ndarray, progress: Progress = silent
+) -> Layout:
+    """`readings` has each tile's row and column by the stage, in pixels, or NaN."""
+    shape = sketches[0].shape
+    side = max(shape)
+    candidates = find_candidates([each.spots for each in sketches], lambda: progress(0, _STEP))
+    guesses = [(a, b, offset * reduction(shape), None) for a, b, offset in candidates]
+    links = _consistent(len(sketches), _matched(sketches, guesses, part(progress, 0.2, 0.8)), side)
+
+    # With most tiles in place, narrow and faint overlaps need only a short search.
+    layout, groups = _solved(links, readings, side)
+    linked = {(link.first, link.second) for link in links}
+    searches = [
+        (a, b, offset, side * (_LOOP_ERROR / 2 if groups[a] == groups[b] else _READING_ERROR))
+        for a, b, offset in overlapping(layout.corners, shape)
+        if (a, b) not in linked
+    ]
+    more = _matched(sketches, searches, part(progress, 0.8, 1))
+    return _solved(_consistent(len(sketches), links + more, side), readings, side)[0]
+
+
+def overlapping(corners: np.ndarray, shape: Sequence[int]) -> list[Link]:
+    """Every two tiles that share pixels."""
+    links = []
+    for first, corner in enumerate(corners):
+        offsets = corners[first + 1 :] - corner
+        near = np.flatnonzero((np.abs(offsets) < shape[:2]).all(axis=1))
+        links += [Link(first, first + 1 + int(index), offsets[index]) for index in near]
+    return links
+
+
+def _matched(
+    sketches: Sequence[Sketch],
+    searches: Sequence[tuple[int, int, np.ndarray, float | None]],
+    progress: Progress,
+) -> list[Link]:
+    count = counting(progress, len(searches), _STEP)
+
+    def search(wanted: tuple[int, int, np.ndarray, float | None]) -> Link | None:
+        count()
+        first, second, expected, within_px = wanted
+        offset = match(sketches[first], sketches[second], expected, within_px)
+        return None if offset is None else Link(first, second, offset)
+
+    return [link for link in all_in_parallel(search, searches) if link]
+
+
+def _consistent(count: int, links: list[Link], side: int) -> list[Link]:
+    """Without the links of any tile that fits in two places, as on a specimen that repeats."""
+    groups, corners = np.arange(count), np.zeros((count, 2))
+    doubtful: set[int] = set()
+    for first, second, offset in links:
+        error = corners[first] + offset - corners[second]
+        if groups[first] != groups[second]:
+            joining = groups == groups[second]
+            corners[joining] += error
+            groups[joining] = groups[first]
+        elif np.abs(error).max() > _LOOP_ERROR * side:
+            doubtful |= {first, second}
+    return [link for link in links if doubtful.isdisjoint((link.first, link.second))]
+
+
+def _solved(links: list[Link], readings: np.ndarray, side: int) -> tuple[Layout, np.ndarray]:
+    """The layout, and the groups of tiles that the links join."""
+    count = len(readings)
+    pairs = np.array([link[:2] for link in links], int).reshape(-1, 2)
+    offsets = np.array([link.offset for link in links]).reshape(-1, 2)
+    fits = [fit_differences(count, pairs, along, _LEAST_ERROR_PX) for along in offsets.T]
+    corners = np.column_stack([fit.values for fit in fits])
+    misfit_px = np.zeros(count)
+    np.maximum.at(misfit_px, pairs, np.hypot(*(fit.residuals for fit in fits))[:, None])
+
+    groups = groups_of(count, pairs)
+    expected, rotation_deg = fit_readings(readings, corners, pairs, side)
+    is_main, has_reading = in_largest(groups), np.isfinite(expected[:, 0])
+    for group in np.unique(groups):
+        members = groups == group
+        if has_reading[members].any() and has_reading[is_main].any():
+            corners[members] += np.nanmedian((expected - corners)[members], axis=0)
+        elif not is_main[members].any():
+            corners[members] = np.nan
+    by_reading = np.isfinite(corners[:, 0]) & ~(is_main & (is_main.sum() > 1))
+    off_reading = np.hypot(*(corners - expected).T) > _WRONG_READING * side
+    corners -= np.nanmin(corners, axis=0)
+    return Layout(corners, by_reading, off_reading, misfit_px, rotation_deg), groups

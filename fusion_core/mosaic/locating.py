@@ -1,0 +1,44 @@
+"""Where one more picture, such as the live one, lies among tiles that have their places."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fusion_core.mosaic.candidates import find_candidates
+from fusion_core.mosaic.matching import match
+from fusion_core.mosaic.sketch import Sketch, reduction
+
+_SAME_PLACE = 0.02  # of the picture's longer side
+_MOST_MATCHES = 2  # a second one shows up a specimen that repeats; more only take time
+
+
+def locate(
+    picture: Sketch,
+    placed: Sequence[tuple[Sketch, Sequence[float]]],
+    near: Sequence[float] | None = None,
+) -> np.ndarray | None:
+    """The row and column of the picture's corner, or None if it has no sure place.
+
+    `placed` has the tiles, each with its corner. `near` is where the picture was last, or where
+    the stage says that it is; only the tiles around there are then tried, which is quicker.
+    """
+    tiles = [(sketch, np.asarray(corner, float)) for sketch, corner in placed]
+    if near is not None:
+        tiles = [tile for tile in tiles if (np.abs(tile[1] - near) < picture.shape).all()]
+    tolerance_px = _SAME_PLACE * max(picture.shape)
+    guesses = []
+    for sketch, corner in tiles:
+        # Spots cast no vote for a picture that has not moved, since dust would do the same.
+        if near is not None and np.abs(corner - near).max() < tolerance_px:
+            guesses.append((sketch, corner, np.zeros(2)))
+        for candidate in find_candidates([sketch.spots, picture.spots]):
+            guesses.append((sketch, corner, candidate.offset * reduction(picture.shape)))
+    places = []
+    for sketch, corner, guess in guesses:
+        if (offset := match(sketch, picture, guess)) is not None:
+            places.append(corner + offset)
+        if len(places) == _MOST_MATCHES:
+            break
+    if not places or np.ptp(places, axis=0).max() > tolerance_px:
+        return None
+    return np.mean(places, axis=0)
