@@ -23,7 +23,6 @@ _CHUNK = 100_000  # patches hashed at once
 _MIN_LIKENESS = 0.8  # the correlation of two patches
 _BIN_PX = 4  # spots shift by a pixel from one tile to the next
 _MIN_VOTES = 3
-_MIN_SPREAD_PX = 24  # votes from one pit or speck could be for another that looks like it
 _MOST_PER_TILE = 12  # its eight neighbours, and a few mistakes
 
 
@@ -48,9 +47,7 @@ def find_candidates(spots: Sequence[Spots], check: CancelCheck = never_cancel) -
     per_tile: Counter[int] = Counter()
     for votes in _ballots(tiles[first] * len(spots) + tiles[second], offsets):
         pair = int(tiles[first[votes[0]]]), int(tiles[second[votes[0]]])
-        if pair in found or min(per_tile[tile] for tile in pair) >= _MOST_PER_TILE:
-            continue
-        if np.ptp(places[first[votes]], axis=0).max() >= _MIN_SPREAD_PX:
+        if pair not in found and min(per_tile[tile] for tile in pair) < _MOST_PER_TILE:
             found[pair] = Candidate(*pair, np.median(offsets[votes], axis=0))
             per_tile.update(pair)
     return list(found.values())

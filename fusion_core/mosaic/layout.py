@@ -1,13 +1,13 @@
 """Where each tile lies: by its overlaps, else by its stage reading, else nowhere."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fusion_core.model.progress import Progress, counting, part, silent
 from fusion_core.mosaic.candidates import find_candidates
-from fusion_core.mosaic.matching import match
+from fusion_core.mosaic.matching import best_guess, match
 from fusion_core.mosaic.network import fit_differences, groups_of, in_largest
 from fusion_core.mosaic.readings import fit_readings
 from fusion_core.mosaic.sketch import Sketch, reduction
@@ -18,7 +18,10 @@ _READING_ERROR = 0.08  # a stage's backlash, and a camera that is turned by 3 de
 _LOOP_ERROR = 0.02  # what the offsets around a loop of tiles may add up to
 _WRONG_READING = 0.25
 _LEAST_ERROR_PX = 0.3  # of an offset; lenses distort by about so much
+_SEARCHES_PER_TILE = 24  # all pairs of 7 x 7 tiles; with more, time still follows their count
 _STEP = "Matching the tiles"
+
+Pair = tuple[int, int]
 
 
 class Link(NamedTuple):
@@ -42,21 +45,34 @@ def find_layout(
 ) -> Layout:
     """`readings` has each tile's row and column by the stage, in pixels, or NaN."""
     shape = sketches[0].shape
-    side = max(shape)
+    side, count = max(shape), len(sketches)
     candidates = find_candidates([each.spots for each in sketches], lambda: progress(0, _STEP))
-    guesses = [(a, b, offset * reduction(shape), None) for a, b, offset in candidates]
-    links = _consistent(len(sketches), _matched(sketches, guesses, part(progress, 0.2, 0.8)), side)
+    voted = {(a, b): offset * reduction(shape) for a, b, offset in candidates}
 
-    # With most tiles in place, narrow and faint overlaps need only a short search.
+    def by_votes(first: int, second: int) -> np.ndarray | None:
+        return match(sketches[first], sketches[second], voted[first, second])
+
+    def by_search(first: int, second: int) -> np.ndarray | None:
+        guess = best_guess(sketches[first], sketches[second])
+        return None if guess is None else match(sketches[first], sketches[second], guess)
+
+    links = _consistent(count, _links(by_votes, voted, part(progress, 0.2, 0.7)), side)
     layout, groups = _solved(links, readings, side)
-    linked = {(link.first, link.second) for link in links}
-    searches = [
-        (a, b, offset, side * (_LOOP_ERROR / 2 if groups[a] == groups[b] else _READING_ERROR))
-        for a, b, offset in overlapping(layout.corners, shape)
-        if (a, b) not in linked
-    ]
-    more = _matched(sketches, searches, part(progress, 0.8, 1))
-    return _solved(_consistent(len(sketches), links + more, side), readings, side)[0]
+    if np.isnan(layout.corners).any():
+        pairs = _pairs_to_search(groups, np.isfinite(layout.corners[:, 0]))
+        links = _consistent(count, links + _links(by_search, pairs, part(progress, 0.7, 0.9)), side)
+        layout, groups = _solved(links, readings, side)
+
+    # With the tiles roughly in place, narrow and faint overlaps need only a short search.
+    expected = {(a, b): offset for a, b, offset in overlapping(layout.corners, shape)}
+
+    def nearby(first: int, second: int) -> np.ndarray | None:
+        error = _LOOP_ERROR / 2 if groups[first] == groups[second] else _READING_ERROR
+        return match(sketches[first], sketches[second], expected[first, second], error * side)
+
+    unlinked = sorted(expected.keys() - {(link.first, link.second) for link in links})
+    links += _links(nearby, unlinked, part(progress, 0.9, 1))
+    return _solved(_consistent(count, links, side), readings, side)[0]
 
 
 def overlapping(corners: np.ndarray, shape: Sequence[int]) -> list[Link]:
@@ -69,20 +85,25 @@ def overlapping(corners: np.ndarray, shape: Sequence[int]) -> list[Link]:
     return links
 
 
-def _matched(
-    sketches: Sequence[Sketch],
-    searches: Sequence[tuple[int, int, np.ndarray, float | None]],
-    progress: Progress,
+def _links(
+    find: Callable[[int, int], np.ndarray | None], pairs: Collection[Pair], progress: Progress
 ) -> list[Link]:
-    count = counting(progress, len(searches), _STEP)
+    count = counting(progress, len(pairs), _STEP)
 
-    def search(wanted: tuple[int, int, np.ndarray, float | None]) -> Link | None:
+    def link(pair: Pair) -> Link | None:
         count()
-        first, second, expected, within_px = wanted
-        offset = match(sketches[first], sketches[second], expected, within_px)
-        return None if offset is None else Link(first, second, offset)
+        offset = find(*pair)
+        return None if offset is None else Link(*pair, offset)
 
-    return [link for link in all_in_parallel(search, searches) if link]
+    return [each for each in all_in_parallel(link, pairs) if each]
+
+
+def _pairs_to_search(groups: np.ndarray, is_placed: np.ndarray) -> list[Pair]:
+    """Those that could join a tile with no place. Where there are too many, the nearest in order."""
+    first, second = np.nonzero((groups[:, None] != groups) & ~(is_placed[:, None] & is_placed))
+    order = np.argsort(np.abs(second - first), kind="stable")
+    order = order[first[order] < second[order]][: _SEARCHES_PER_TILE * len(groups)]
+    return list(zip(first[order].tolist(), second[order].tolist(), strict=True))
 
 
 def _consistent(count: int, links: list[Link], side: int) -> list[Link]:

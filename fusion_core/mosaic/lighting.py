@@ -14,15 +14,17 @@ from numpy.polynomial.legendre import legvander
 
 from fusion_core.model.progress import Progress, counting, part
 from fusion_core.model.region import Region
-from fusion_core.mosaic.network import fit_differences, scatter
-from fusion_core.mosaic.seams import sample_seams, surface_of, terms_at
+from fusion_core.mosaic.network import Fit, fit_differences, scatter
+from fusion_core.mosaic.seams import Seams, sample_seams, surface_of, terms_at
 from fusion_core.mosaic.tile import Tile
 from fusion_core.parallel import all_in_parallel
 
 # Brightness is taken as its logarithm, so these are shares of it.
 _LEAST_ERROR = 0.003  # of a cell: under one grey level
-_USUAL_EXPOSURE = 0.07  # by which a tile differs from the others
+_USUAL_EXPOSURE = 0.07  # by which a tile differs from the others, where too few tiles show it
+_STEADY_EXPOSURE = 0.01  # a lamp is no steadier
 _USUAL_BY_DEGREE = {1: 0.045, 2: 0.1, 3: 0.015, 4: 0.015, 5: 0.003, 6: 0.003}  # shading's terms
+_SPECIMEN_SLOPE = 0.005  # that all tiles may have in common, and that is no shading
 _DARKEST = 0.05  # of a tile's mean; the logarithm of a black cell would outweigh all others
 
 _DEGREE = max(_USUAL_BY_DEGREE)
@@ -51,18 +53,26 @@ def find_lighting(tiles: Sequence[Tile], corners: np.ndarray, progress: Progress
     is_telling = (is_spread | (_POWERS == 0)).all(axis=1) & (count >= _FEWEST_TILES)
     coefficients, exposures = [], []
     for channel, differences in enumerate(seams.differences.T):
-        expected, doubt = _expected_terms(own_terms[..., channel], is_telling)
-        rest = differences - seams.terms @ expected
-        noise = scatter(
-            fit_differences(count, seams.pairs, rest, _LEAST_ERROR, seams.terms).residuals
-        )
-        doubts = np.r_[np.full(count, _USUAL_EXPOSURE), doubt]
-        stiffness = _CELLS_ALIKE * (max(noise, _LEAST_ERROR) / doubts) ** 2
-        fit = fit_differences(count, seams.pairs, rest, _LEAST_ERROR, seams.terms, stiffness)
+        expected, doubts = _expected_terms(own_terms[..., channel], is_telling)
+        fit = _fit_seams(count, seams, differences - seams.terms @ expected, doubts)
         coefficients.append(expected + fit.coefficients)
         exposures.append(fit.values)
     shading = surface_of(_terms, np.column_stack(coefficients), tiles[0].result.shape)
     return Lighting(np.exp(shading), np.exp(np.column_stack(exposures), dtype=np.float32))
+
+
+def _fit_seams(count: int, seams: Seams, differences: np.ndarray, doubts: np.ndarray) -> Fit:
+    """A first fit shows how noisy the seams are, and how much the exposure varies."""
+
+    def fit(noise: float, exposure_doubt: float) -> Fit:
+        stiffness = _CELLS_ALIKE * (noise / np.r_[np.full(count, exposure_doubt), doubts]) ** 2
+        return fit_differences(
+            count, seams.pairs, differences, _LEAST_ERROR, seams.terms, stiffness
+        )
+
+    first = fit(_LEAST_ERROR, _USUAL_EXPOSURE)
+    varies = float(first.values.std()) if count >= _FEWEST_TILES else _USUAL_EXPOSURE
+    return fit(max(scatter(first.residuals), _LEAST_ERROR), max(varies, _STEADY_EXPOSURE))
 
 
 def _terms(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -101,6 +111,6 @@ def _expected_terms(own: np.ndarray, is_telling: np.ndarray) -> tuple[np.ndarray
     common = np.median(own, axis=0)
     errors = np.array([scatter(term) for term in (own - common).T]) / math.sqrt(len(own))
     errors = np.maximum(_SIGMAS * errors, _LEAST_ERROR / 10)
-    is_telling = is_telling & (degrees > 1)  # a slope may be the specimen's; overlaps show that
+    errors[degrees == 1] += _SPECIMEN_SLOPE
     expected = np.where(is_telling & (np.abs(common) > errors), common, 0)
     return expected, np.where(is_telling, np.minimum(errors, usual), usual)

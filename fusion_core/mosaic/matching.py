@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from fusion_core.model.region import Region
-from fusion_core.mosaic.sketch import Sketch, band_passed, reduction
+from fusion_core.mosaic.sketch import Sketch, band_passed, reduced, reduction
 
 MIN_OVERLAP_PX = 8  # of detail
 _MIN_CORRELATION = 0.3
@@ -17,6 +17,7 @@ _MIN_LEAD = 0.2  # of the best offset over any other, in Fisher's z
 _CHANCE_LEAD = 12  # over the root of the pixels: three standard errors, at 16 pixels a grain
 _PEAK_ERROR = 0.05  # correlations this near to 1 differ by where the pixels happen to fall
 _RIVALS = 6  # whose height is interpolated
+_GUESSING_PX = 400  # the longer side at which whole tiles are compared
 _NEAR_PX = 6  # of detail: how far from a vote's offset the peak may lie
 
 
@@ -50,11 +51,56 @@ def match(
     shift = peak - unshifted
     if np.abs(shift).max() > (_NEAR_PX if within_px is None else reach - _PEAK_RADIUS_PX):
         return None
+    if within_px is None and not _agree_widely(one, other, start - shift):
+        return None
     return _refined(first.grey(), second.grey(), (start - shift) * factor, factor + 1)
 
 
+def best_guess(first: Sketch, second: Sketch) -> np.ndarray | None:
+    """The offset at which two tiles agree most, if that is more than chance; `match` must confirm it.
+
+    It finds overlaps that are too faint, soft or bare for their spots to be told apart.
+    """
+    factor = math.ceil(max(first.detail().shape) / _GUESSING_PX)
+    one, other = (reduced(each.detail(), factor) for each in (first, second))
+    scores, unshifted = _correlations(other, one, Region.whole(one.shape), max(one.shape), 0)
+    lengths = [
+        side - np.abs(np.arange(count) - zero)
+        for side, count, zero in zip(one.shape, scores.shape, unshifted, strict=True)
+    ]
+    # A correlation is as sure as the root of its area. Dust agrees with itself at no shift.
+    roots = (
+        np.sqrt(each * (each * factor >= MIN_OVERLAP_PX), dtype=np.float32) for each in lengths
+    )
+    sureness = np.where(scores > _MIN_CORRELATION, scores * np.outer(*roots), 0)
+    sureness[Region(*unshifted, *unshifted + 1).grown(_PEAK_RADIUS_PX, scores.shape).slices] = 0
+    _, most, _, (column, row) = cv2.minMaxLoc(sureness)
+    if most < _CHANCE_LEAD:
+        return None
+    return ((row, column) - unshifted) * factor * reduction(first.shape)
+
+
+def _agree_widely(one: np.ndarray, other: np.ndarray, offset: np.ndarray) -> bool:
+    """Whether they still agree without the best two quarters of their overlap.
+
+    One or two pits on polished metal could as well be other pits.
+    """
+    shared, there = overlap(one.shape, offset)
+    first, second = one[shared.slices], other[there.slices]
+    across = int(np.argmin(shared.shape))
+    sums = np.array([each.sum(axis=across) for each in (first * second, first**2, second**2)])
+    if sums.shape[1] < _MIN_SHARE * min(one.shape):
+        return False
+    quarter = sums.shape[1] // 4
+    for _ in range(2):
+        start = np.convolve(sums[0], np.ones(quarter), "valid").argmax()
+        sums[:, start : start + quarter] = 0
+    product, *energies = sums.sum(axis=1, dtype=float)
+    return bool(product > _MIN_CORRELATION * math.sqrt(math.prod(energies)))
+
+
 def _correlations(
-    patch: np.ndarray, detail: np.ndarray, at: Region, reach: int
+    patch: np.ndarray, detail: np.ndarray, at: Region, reach: int, least_share: float = _MIN_SHARE
 ) -> tuple[np.ndarray, np.ndarray]:
     """Of `patch` with `detail` at each shift from `at`, and the index of no shift.
 
@@ -64,7 +110,7 @@ def _correlations(
     window, inside = detail[area.slices], at.within(area)
     shifts, sizes = [], []  # for rows and for columns
     for start, length, room in zip(inside[:2], patch.shape, window.shape, strict=True):
-        overhang = min(int(length * (1 - _MIN_SHARE)), reach)
+        overhang = min(int((length - 1) * (1 - least_share)), reach)
         low, high = max(start - reach, -overhang), min(start + reach, room - length + overhang)
         shifts.append(np.arange(low, high + 1))
         sizes.append(cv2.getOptimalDFTSize(room + overhang))
@@ -77,7 +123,7 @@ def _correlations(
     others = _energies(window, rows, columns, patch.shape)
     # Rounding errors would pass for a match where the other tile is perfectly even.
     scores = products / np.sqrt(own * np.maximum(others, own / 100) + np.float32(1e-30))
-    scores[own < _MIN_SHARE * own.max()] = 0
+    scores[own < least_share * own.max()] = 0
     return scores, np.array([inside.top - rows[0], inside.left - columns[0]])
 
 

@@ -53,10 +53,13 @@ def band_passed(grey: np.ndarray) -> np.ndarray:
 
 
 def detail_of(grey: np.ndarray) -> np.ndarray:
-    factor = reduction(grey.shape)
+    return band_passed(reduced(grey, reduction(grey.shape)))
+
+
+def reduced(grey: np.ndarray, factor: int) -> np.ndarray:
     rows, columns = (max(side // factor, 1) for side in grey.shape)
     whole_blocks = grey[: rows * factor, : columns * factor]
-    return band_passed(cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA))
+    return cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def spots_in(detail: np.ndarray) -> Spots:
