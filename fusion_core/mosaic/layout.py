@@ -99,7 +99,7 @@ def _links(
 
 
 def _pairs_to_search(groups: np.ndarray, is_placed: np.ndarray) -> list[Pair]:
-    """Those that could join a tile with no place. Where there are too many, the nearest in order."""
+    """Those that could join a tile with no place. If too many, the nearest in order."""
     first, second = np.nonzero((groups[:, None] != groups) & ~(is_placed[:, None] & is_placed))
     order = np.argsort(np.abs(second - first), kind="stable")
     order = order[first[order] < second[order]][: _SEARCHES_PER_TILE * len(groups)]

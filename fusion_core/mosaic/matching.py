@@ -57,7 +57,7 @@ def match(
 
 
 def best_guess(first: Sketch, second: Sketch) -> np.ndarray | None:
-    """The offset at which two tiles agree most, if that is more than chance; `match` must confirm it.
+    """The offset at which two tiles agree most, if beyond chance; `match` must confirm it.
 
     It finds overlaps that are too faint, soft or bare for their spots to be told apart.
     """

@@ -1,5 +1,7 @@
 """Stage readings as the camera sees them: it is never mounted quite square to the stage."""
 
+import math
+
 import numpy as np
 
 from fusion_core.mosaic.network import scatter
@@ -29,7 +31,8 @@ def fit_readings(
     if _SIGMAS * mirrored_error < error:  # one of the stage's axes runs against the picture's
         read, factor = read.conj(), mirrored_factor
     turned = read * factor
-    return np.column_stack([turned.imag, turned.real]), float(np.angle(factor, deg=True))
+    out_of_square_deg = math.remainder(np.angle(factor, deg=True), 90)
+    return np.column_stack([turned.imag, turned.real]), out_of_square_deg
 
 
 def _factor(moves: np.ndarray, offsets: np.ndarray, side: int) -> tuple[complex, float]:

@@ -31,7 +31,9 @@ def cut(values, corner, side=SIDE):
 
 def pictures(scene, corners, side=SIDE, light=1.0, gains=None, noise=2.0, seed=0):
     rng = np.random.default_rng(seed)
-    for corner, gain in zip(corners, np.ones(len(corners)) if gains is None else gains):
+    for corner, gain in zip(
+        corners, np.ones(len(corners)) if gains is None else gains, strict=True
+    ):
         seen = cut(scene, corner, side) * light * gain
         yield np.rint(seen + rng.normal(0, noise, seen.shape)).clip(0, 255).astype(np.uint8)
 
@@ -78,7 +80,7 @@ def errors_px(mosaic, corners):
     tiles = mosaic.mosaic.tiles
     errors = np.array([(t.y_px, t.x_px) - corners[int(t.name[1:])] for t in tiles])
     distances = np.hypot(*(errors - np.median(errors, axis=0)).T)
-    return dict(zip((tile.name for tile in tiles), distances))
+    return dict(zip((tile.name for tile in tiles), distances, strict=True))
 
 
 def named_in(mosaic, code):
