@@ -96,7 +96,7 @@ class Markup:
         return _table(batched(cells, block.per_row, strict=False), 'cellspacing="0"')
 
     def _image(self, image: Image, width_mm: float, height_mm: float) -> str:
-        name = f"picture{len(self.images)}"
+        name = image.name  # Qt may keep a picture by its name, from one document to the next
         self.images[name] = image
         width, height = (max(round(mm * PX_PER_MM), 1) for mm in (width_mm, height_mm))
         return f'<img src="{name}" width="{width}" height="{height}">'
@@ -163,4 +163,5 @@ def _table(rows: Iterable[Sequence[str]], attributes: str) -> str:
 
 
 def _escaped(text: object) -> str:
-    return html.escape(printable(str(text))).replace("\n", "<br>")
+    """Never empty: after an empty cell, Qt drops the margin of the heading that follows."""
+    return html.escape(printable(str(text))).replace("\n", "<br>") or "&nbsp;"

@@ -4,10 +4,11 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 
-from PySide6.QtCore import QBuffer, QByteArray, QMarginsF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QColor,
     QFont,
+    QImage,
     QPageSize,
     QPainter,
     QPdfWriter,
@@ -21,7 +22,7 @@ from PySide6.QtWidgets import QApplication
 
 from app.report.layout import FAINT, HEIGHT_MM, LEFT_MM, RULE, TOP_MM, WIDTH_MM
 from app.report.markup import FONTS, HEADING_STATE, PX_PER_MM, STYLE_SHEET, Markup
-from app.report.sections import Chapter, Report, printable
+from app.report.sections import Chapter, Image, Report, printable
 from fusion_core.model.progress import Progress
 from fusion_core.version import VERSION
 
@@ -34,14 +35,16 @@ CLEARANCE_PX = 3  # a tall letter on the next page may reach so far up into this
 MAX_UNBROKEN = 0.6  # of a page: a longer section is split rather than leave so much blank
 MIN_START = 0.1  # of a page: with less room, even a long section starts on the next
 
+_LaidOut = tuple[QTextDocument, dict[str, Image]]  # and its pictures, by their names
+
 
 def content_of(report: Report, progress: Progress) -> bytes:
     _start_qt()
-    documents: deque[QTextDocument] = deque()
+    chapters: deque[_LaidOut] = deque()
     for number, chapter in enumerate(report.chapters):
         progress(LAYOUT_SHARE * number / len(report.chapters), "Laying out the report")
-        documents.append(_laid_out(chapter))
-    total = sum(document.pageCount() for document in documents)
+        chapters.append(_laid_out(chapter))
+    total = sum(document.pageCount() for document, _ in chapters)
     content = QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(content)
@@ -51,7 +54,7 @@ def content_of(report: Report, progress: Progress) -> bytes:
     writer.setTitle(printable(report.title))
     writer.setCreator(f"MetalFocus {VERSION}")
     with QPainter(writer) as painter:
-        for number, (document, page) in enumerate(_pages(documents), 1):
+        for number, (document, page) in enumerate(_pages(chapters), 1):
             progress(LAYOUT_SHARE + (1 - LAYOUT_SHARE) * number / total, "Writing the report")
             if number > 1:
                 writer.newPage()
@@ -60,10 +63,13 @@ def content_of(report: Report, progress: Progress) -> bytes:
     return bytes(content.data().data())
 
 
-def _pages(documents: deque[QTextDocument]) -> Iterator[tuple[QTextDocument, int]]:
-    """Each document is let go once it is drawn, since it then holds its pictures decoded."""
-    while documents:
-        document = documents.popleft()
+def _pages(chapters: deque[_LaidOut]) -> Iterator[tuple[QTextDocument, int]]:
+    """Only the chapter that is being drawn has its pictures decoded."""
+    while chapters:
+        document, images = chapters.popleft()
+        for name, image in images.items():
+            picture = QImage.fromData(image.content)
+            document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), picture)
         yield from ((document, page) for page in range(document.pageCount()))
 
 
@@ -74,15 +80,12 @@ def _start_qt() -> None:
         QApplication(["metalfocus", *platform])
 
 
-def _laid_out(chapter: Chapter) -> QTextDocument:
+def _laid_out(chapter: Chapter) -> _LaidOut:
     markup = Markup()
     text = markup.of(chapter.sections)
     document = QTextDocument(undoRedoEnabled=False, useDesignMetrics=True, documentMargin=0)
     document.setDefaultFont(QFont(FONTS))
     document.setDefaultStyleSheet(STYLE_SHEET)
-    for name, image in markup.images.items():
-        picture = QByteArray(image.content)
-        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), picture)
     document.setPageSize(QSizeF(BODY.size()))
     document.documentLayout()  # made after the text, it would lay that out twice
     document.setHtml(text)
@@ -93,7 +96,7 @@ def _laid_out(chapter: Chapter) -> QTextDocument:
             QTextCursor(heading).setBlockFormat(style)
             # Qt would move the tables after the break, but not the paragraphs between them.
             document.markContentsDirty(0, document.characterCount())
-    return document
+    return document, markup.images
 
 
 def _sections(document: QTextDocument) -> Iterator[tuple[QTextBlock, QTextBlock]]:

@@ -1,5 +1,6 @@
 """A report as data: what it says, and nothing of how a format lays that out. All text is plain."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,6 +40,11 @@ class Image:
     width_px: int
     height_px: int
     caption: str = ""
+
+    @property
+    def name(self) -> str:
+        """No other picture has it."""
+        return hashlib.sha256(self.content).hexdigest()
 
 
 class Style(StrEnum):

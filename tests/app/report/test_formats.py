@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import docx
+import numpy as np
 import openpyxl
 import pytest
 from pypdf import PdfReader
 
+from app.report.blocks import photograph
 from app.report.formats import FORMATS, write_report
 from app.report.sections import (
     Chapter,
@@ -13,6 +17,7 @@ from app.report.sections import (
     Letterhead,
     Number,
     Paragraph,
+    Pictures,
     Report,
     Section,
 )
@@ -63,6 +68,16 @@ def test_a_very_long_word_stays_on_the_page(tmp_path):
     texts = [page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages]
     assert "".join(texts).count("W") == 6 * 300
     assert max(len(word) for text in texts for word in text.split()) < 70
+
+
+def test_each_chapter_has_its_own_picture(tmp_path):
+    greys = [40, 120, 200]
+    pictures = (Pictures([photograph(np.full((30, 40, 3), grey, np.uint8))], 2) for grey in greys)
+    chapters = [Chapter("Field", [Section("", [each])]) for each in pictures]
+    write_report(tmp_path / "report.pdf", replace(report_of(), chapters=chapters))
+    found = [np.array(page.images[0].image) for page in PdfReader(tmp_path / "report.pdf").pages]
+    assert [each.mean() for each in found] == pytest.approx(greys, abs=1)
+    assert found[0].shape[:2] == (30, 40)
 
 
 def test_sheets_take_any_names_even_alike(tmp_path):
