@@ -41,7 +41,9 @@ class Destination:
         """As it is on disk now, where folders may have been renamed. None if it is gone."""
         if self.folder is None:
             return self
-        if self.folder.is_dir():
+        # A late save into a renamed job makes its old folders again, but without their details.
+        has_details = (self.folder / SPECIMEN).exists() or (self.folder.parent / JOB).exists()
+        if has_details and self.folder.is_dir():
             return Destination.of(read_specimen(self.folder))
         jobs = [job for job in jobs_in(root) if job.title == self.job]
         alike = [each for job in jobs for each in specimens_in(job) if each.name == self.sample]

@@ -32,6 +32,11 @@ class Library:
         self.specimens = sorted(specimens, key=rank, reverse=True)
         self._texts = [_texts_of(each) for each in self.specimens]
 
+    def folders_of(self, created: str) -> list[Path]:
+        """Where the result that was made at this time is, and any copies of it."""
+        fields = (field for each in self.specimens for field in each.fields)
+        return [field.folder for field in fields if field.created == created]
+
     def search(self, text: str) -> list[Match]:
         """The fields that have every word somewhere in their own, specimen's or job's details."""
         words, matches = text.casefold().split(), []

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from fusion_core.analysis import get_analysis
 from fusion_core.analysis.field_figures import FieldFigures, Status, load_figures
@@ -59,15 +60,24 @@ def pool_figures(fields: Sequence[Sequence[Figure]]) -> dict[str, PooledFigure]:
     pooled = {}
     for name, (mean, scatter, count, is_bound) in pool(fields).items():
         figures = [each for each in numbers if each.name == name]
-        shared = statistics.fmean(each.uncertainty or 0 for each in figures)
-        half_width = None if scatter is None or is_bound else math.hypot(scatter, shared)
-        largest = max(figures, key=lambda each: number_of(each) or 0)
-        pooled[name] = PooledFigure(
-            replace(figures[0], value=mean, uncertainty=half_width, lower_bound=is_bound),
-            replace(largest, lower_bound=True, uncertainty=None) if is_bound else largest,
-            count,
-        )
+        if is_bound:
+            least = [_least(each) for each in figures]
+            bound = replace(figures[0], lower_bound=True, uncertainty=None)
+            average = replace(bound, value=statistics.fmean(least))
+            largest = replace(bound, value=max(least))
+        else:
+            shared = statistics.fmean(each.uncertainty or 0 for each in figures)
+            half_width = None if scatter is None else math.hypot(scatter, shared)
+            average = replace(figures[0], value=mean, uncertainty=half_width)
+            largest = max(figures, key=lambda each: number_of(each) or 0)
+        pooled[name] = PooledFigure(average, largest, count)
     return pooled
+
+
+def _least(figure: Figure) -> float:
+    """What a field's figure surely reaches: a bound must not rest on the middle of an interval."""
+    value = cast(float, figure.value)
+    return value if figure.lower_bound else value - (figure.uncertainty or 0)
 
 
 def differences(name: str, fields: Sequence[FieldFigures]) -> dict[str, list[FieldFigures]]:

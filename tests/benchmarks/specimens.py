@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from app.gui.pages.capture.page import CapturePage
 from app.gui.pages.specimens.page import SpecimensPage
 from app.gui.shell.launch import run_window
 from app.gui.state.pages import PageId
@@ -62,6 +63,7 @@ def measure(window):
     for text in ("e", "weld1399", "aged customer", "27-150"):
         watch.step(f"Search for `{text}`, and show the figures", search(text))
         assert page.state.chosen
+    watch.step("Open New specimen", window.page(CapturePage).specimen.ask_for_new, listed)
     window.close()
 
 

@@ -54,8 +54,8 @@ def test_one_lower_bound_makes_the_mean_and_the_largest_bounds():
         [Figure("depth", "", 8.0, "", False, 1)],
     ]
     pooled = pool_figures(fields)["depth"]
-    assert pooled.mean == Figure("depth", "", 6.0, lower_bound=True)
-    assert pooled.largest == Figure("depth", "", 8.0, lower_bound=True)
+    assert pooled.mean == Figure("depth", "", 5.5, lower_bound=True)
+    assert pooled.largest == Figure("depth", "", 7.0, lower_bound=True)
 
 
 def test_refused_and_stale_fields_are_named_and_left_out(tmp_path):

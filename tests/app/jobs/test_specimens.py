@@ -97,6 +97,7 @@ def test_captures_follow_a_renamed_job_but_never_guess(tmp_path):
     shutil.rmtree(folder / "Field 1")
     destination = Destination.of(read_specimen(folder))
     renamed = folder.parent.rename(tmp_path / "done")
+    folder.mkdir(parents=True)
     assert destination.found(tmp_path).new_folder(tmp_path) == renamed / "S1/Field 3"
     shutil.copytree(renamed, tmp_path / "copy")
     assert destination.found(tmp_path) is None

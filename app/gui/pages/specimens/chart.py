@@ -30,7 +30,9 @@ class SpecimenChart(QWidget):
         self.plot.hideButtons()
         # A plot asks for so much height that it would squeeze the table.
         self.plot.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.setLayout(column(self.plot, label(LEGEND, "hint", wrap=True)))
+        layout = column(self.plot, label(LEGEND, "hint", wrap=True))
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
 
     def show_figure(self, specimens: Sequence[SpecimenFigures], shown: Figure | None) -> None:
         self.plot.clear()
@@ -54,6 +56,7 @@ class SpecimenChart(QWidget):
             x, y, height = np.array(sure).T
             pen = pg.mkPen(theme.ACCENT, width=2)
             self.plot.addItem(pg.ErrorBarItem(x=x, y=y, height=height, beam=_BESIDE / 2, pen=pen))
+        self.plot.addLine(y=0, pen=theme.LINE)  # keeps zero in view, so small differences look so
         names = [(at, each.specimen.name[:_NAME_LETTERS]) for at, each in places]
         self.plot.getAxis("bottom").setTicks([[], names])
         self.plot.setLabel("left", f"{shown.title}, {shown.unit}" if shown.unit else shown.title)

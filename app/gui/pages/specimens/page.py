@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtCore import Slot
+from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QPlainTextEdit, QStackedLayout
 
 from app.gui.pages.page import Page
@@ -72,6 +72,9 @@ class SpecimensPage(Page):
         state.changed.connect(self._show_figures)
         state.working.busy_changed.connect(self._offer_measuring)
         session.document_changed.connect(self._reload)
+        app = QGuiApplication.instance()
+        assert isinstance(app, QGuiApplication)
+        app.applicationStateChanged.connect(self._reload)  # folders are renamed in other programs
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.analysis.count():  # their modules are slow to load, so not at the start
@@ -81,12 +84,9 @@ class SpecimensPage(Page):
             self._show_figures()
         self._reload()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.ActivationChange and self.isActiveWindow():
-            self._reload()  # the user may have been copying or renaming folders
-
+    @Slot()
     def _reload(self) -> None:
-        if self.isVisible():
+        if self.isVisible() or self.state.lost_document:
             self.state.reload()
 
     def _list(self) -> None:
@@ -105,7 +105,8 @@ class SpecimensPage(Page):
 
     def _show_figures(self) -> None:
         state, figures = self.state, self.state.figures or []
-        self.heading.setText(specimens_title(state.chosen) if state.chosen else "")
+        nothing = "Nothing found" if self.search.text() else ""
+        self.heading.setText(specimens_title(state.chosen) if state.chosen else nothing)
         self._offer_measuring()
         cautions = [TOO_MANY] if state.is_too_many else pooling_cautions(state.analysis, figures)
         self.cautions.setPlainText("\n".join(cautions))

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from app.gui.state.session import Session
-from app.jobs.documents import open_document
+from app.jobs.documents import Document, open_document
 from app.jobs.filing import copy_field, move_field
 from app.jobs.fusing import StackOptions
 from app.jobs.library import Library, LibraryReader
@@ -15,6 +15,7 @@ from app.jobs.pooling import measure_specimens
 from app.jobs.specimen_table import write_specimen_table
 from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS
 from fusion_core.analysis.specimen_figures import SpecimenFigures, specimen_figures
+from fusion_core.files.results import holds_result
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
 from fusion_core.model.specimen import Specimen
@@ -50,6 +51,12 @@ class SpecimensState(QObject):
         """How many of the chosen fields lack figures that hold."""
         return sum(field.is_due for each in self.figures or () for field in each.fields)
 
+    @property
+    def lost_document(self) -> Document | None:
+        """The open result, if its folder has been renamed or moved. `reload` finds it again."""
+        document = self.session.document
+        return document if document and not holds_result(document.folder) else None
+
     def reload(self) -> None:
         self._listing.submit(partial(self._reader.read, self.session.save_root), self._adopt)
 
@@ -82,12 +89,16 @@ class SpecimensState(QObject):
             self.session.fusing.submit(lambda _, job=job: job(), done, supersede=False)
 
     def _moved(self, old: Path, new: Path) -> None:
-        session = self.session
-        if new != old and session.document and session.document.folder.resolve() == old:
-            job = partial(open_document, [new], StackOptions(), session.recipe, session.save_root)
-            session.fusing.submit(job, partial(session.show, turn=False), supersede=False)
-        session.told.emit(f"Moved to {new}.")
+        document = self.session.document
+        if new != old and document and document.folder.resolve() == old:
+            self._reopen(new)
+        self.session.told.emit(f"Moved to {new}.")
         self.reload()
+
+    def _reopen(self, folder: Path) -> None:
+        session = self.session
+        job = partial(open_document, [folder], StackOptions(), session.recipe, session.save_root)
+        session.fusing.submit(job, partial(session.show, turn=False), supersede=False)
 
     def _work(self, job: Callable[[Progress], object], outcome: str) -> None:
         self.working.submit(job, lambda _: self.session.told.emit(outcome), supersede=False)
@@ -104,6 +115,10 @@ class SpecimensState(QObject):
             self.library = library
             self.listed.emit()
         self._read_figures()
+        if (lost := self.lost_document) and not self.session.fusing.busy:
+            found = library.folders_of(lost.result.created)
+            if len(found) == 1:
+                self._reopen(found[0])
 
     def _start_afresh(self) -> None:
         self.figures = None

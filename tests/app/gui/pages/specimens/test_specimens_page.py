@@ -4,6 +4,7 @@ from threading import Event
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
 from app.gui.pages.capture.page import CapturePage
@@ -78,7 +79,7 @@ def test_snaps_and_captures_land_in_the_current_specimen(new_window, qtbot):
     assert "is gone" in window.banner.text.text()
 
 
-def test_a_job_is_filed_measured_searched_and_opened(window, qtbot):
+def test_a_job_is_filed_measured_searched_and_opened(window, qtbot, qapp):
     session, page = window.session, window.page(SpecimensPage)
     specimen_of(session.save_root, "S1", pitted(10), pitted(12))
     write_result(pitted(60, sample="weld"), session.save_root / "loose")
@@ -115,3 +116,8 @@ def test_a_job_is_filed_measured_searched_and_opened(window, qtbot):
     page.table.itemActivated.emit(first.child(1), 0)
     settle(qtbot, window)
     assert session.document.folder.parts[-2:] == ("S1", "Field 2")
+
+    session.document.folder.parents[1].rename(session.save_root / "renamed")
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationActive)
+    settle(qtbot, window)
+    assert session.document.folder.parts[-3:] == ("renamed", "S1", "Field 2")
