@@ -24,6 +24,7 @@ from fusion_core.model.calibration import Calibration
 from tests.support.jobs import pitted, specimen_of
 from tests.support.surfaces import CALIBRATED
 
+STORED = Path(__file__).parents[2] / "stored"
 T_OF_THREE = 4.3027  # Student's t(0.975, 2), from tables
 
 
@@ -76,8 +77,6 @@ def test_refused_and_stale_fields_are_named_and_left_out(tmp_path):
         "It needs the pixel size. Calibrate the result.",
     )
 
-    folder = folder.parent.rename(tmp_path / "renamed") / folder.name
-    assert kept(folder).pooled == figures.pooled
     set_by_hand(folder / "Field 2", threshold_um=3)
     recalibrate(folder / "Field 3", None, Calibration(CALIBRATED.pixel_um))
     stale = kept(folder)
@@ -110,10 +109,15 @@ def test_places_in_one_picture_are_not_handed_to_another():
     assert not shared.keys() & {"points", "level"}
 
 
+def test_figures_hold_when_their_folder_is_renamed(tmp_path):
+    folder = shutil.copytree(STORED / "capture", tmp_path / "field")
+    count = measured(folder).pooled["count"]
+    assert kept(folder.rename(tmp_path / "renamed")).pooled["count"] == count
+
+
 def test_stored_figures_open_whole(tmp_path, monkeypatch):
-    stored = Path(__file__).parents[2] / "stored"
-    folder = shutil.copytree(stored / "capture", tmp_path / "field")
-    record = json.loads((stored / "figures.json").read_bytes())["analyses"]["pits"]
+    folder = shutil.copytree(STORED / "capture", tmp_path / "field")
+    record = json.loads((STORED / "figures.json").read_bytes())["analyses"]["pits"]
     monkeypatch.setattr("fusion_core.analysis.field_figures._basis", lambda *_: record["basis"])
-    shutil.copy(stored / "figures.json", folder)
+    shutil.copy(STORED / "figures.json", folder)
     assert kept(folder).pooled["count"].mean == Figure("count", "Pits", 0)
