@@ -24,8 +24,8 @@ class KnownSurface:
     def __init__(self) -> None:
         self._spots: list[Spot] = []
 
-    def add(self, spot: Spot) -> None:
-        self._spots.append(spot)
+    def add(self, *spots: Spot) -> None:
+        self._spots.extend(spots)
 
     def highest_um(self, start: Place, end: Place) -> float:
         """Of all that passes under the objective on any way within the box of these two places."""

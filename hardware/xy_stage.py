@@ -62,9 +62,9 @@ class XYStage:
         self.note_surface(spot)
         return spot
 
-    def note_surface(self, spot: Spot) -> None:
-        """The specimen is known to stand this high there."""
-        self._z.surface.add(spot)
+    def note_surface(self, *spots: Spot) -> None:
+        """The specimen is known to stand this high at these places."""
+        self._z.surface.add(*spots)
         self._z.expect_surface(self._z.surface.highest_um(self.place, self.place))
 
     def check(self, place: Place, by_hand: bool = False) -> None:

@@ -70,8 +70,9 @@ def test_nothing_moves_on_connecting_unconfirmed_past_a_limit_or_after_stop(kind
         with pytest.raises(Refused, match="at most"):
             xy.jog(2002, 0)
         station.stop.set()
-        with pytest.raises(Stopped):
-            xy.go_to(Spot(100, 100, 500))
+        for move in (lambda: xy.jog(10, 10), lambda: xy.go_to(Spot(100, 100, 500))):
+            with pytest.raises(Stopped):
+                move()
         assert (moves(controller), station.axis.position_um) == ([], -12)
 
 
@@ -85,14 +86,23 @@ def test_stop_halts_x_and_y_never_starts(kind):
         assert -4000 < station.xy.place[0] <= 0
 
 
-@pytest.mark.parametrize("fault", ["ignored move", "power cut"])
-def test_a_fault_voids_the_confirmation(kind, fault):
+def test_nothing_moves_sideways_while_z_is_not_confirmed():
+    with Scx11() as scx, connect(replace(small_xy_simulator(), stage=scx.setup())) as station:
+        with pytest.raises(Refused, match="The stage does not move until"):
+            station.xy.jog(100, 0)
+        assert station.xy.place == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [("ignored move", "was sent to"), ("power cut", "changed by itself")]
+)
+def test_a_fault_voids_the_confirmation(kind, fault, message):
     with opened(kind) as (station, controller):
         station.xy.jog(-100, 0)
         if fault == "power cut":
             controller.motor.place(0)
         controller.motor.deaf = True
-        with pytest.raises(DeviceError, match=r"X stage('s position changed| was sent to)"):
+        with pytest.raises(DeviceError, match=f"X stage.* {message}"):
             station.xy.jog(-100, 0)
         assert not station.xy.axes[0].confirmed
 

@@ -130,6 +130,11 @@ def _check_folder(request: RunRequest) -> None:
         raise InputError(f"{request.folder / TILES} holds other tiles; choose a new folder.")
 
 
+def _found(tiles: list[RunTile]) -> list[Spot]:
+    taken = (tile.taken for tile in tiles if tile.taken)
+    return [Spot(t.x_um, t.y_um, t.surface_um) for t in taken if t.surface_um is not None]
+
+
 def _until(stop: Event) -> Progress:
     return lambda done, step: pause(0, stop)
 
@@ -186,20 +191,18 @@ class _Runner:
     previewed: Callable[[np.ndarray], None] | None
 
     def take_all(self) -> None:
-        run = self.request.run
+        run, xy = self.request.run, xy_of(self.station)
+        # What a person marked and what was found before a stop count as known, too.
+        marked = (Spot(tile.x_um, tile.y_um, tile.focus_um) for tile in run.tiles)
+        xy.note_surface(*marked, *_found(run.tiles))
         for tile in run.tiles:
             if tile.taken:
-                self._note_surface(tile.taken)
                 self.fusing.add(tile)
         for tile in run.to_take:
             tile.taken, fusion = self._take(tile)
             write_run(self.request.folder, run)
-            self._note_surface(tile.taken)
+            xy.note_surface(*_found([tile]))
             self.fusing.add(tile, fusion)
-
-    def _note_surface(self, taken: Taken) -> None:
-        if taken.surface_um is not None:
-            xy_of(self.station).note_surface(Spot(taken.x_um, taken.y_um, taken.surface_um))
 
     def _take(self, tile: RunTile) -> tuple[Taken, Fusion | None]:
         """Capture it again over a wider range, until that holds all of it or may grow no more."""

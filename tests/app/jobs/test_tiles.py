@@ -60,6 +60,7 @@ def test_the_range_follows_a_slope_beyond_where_the_hand_focus_would_allow(stati
     lay(station, lambda x_um: 0.45 * x_um)
     ran = capture_tiles(station, row_of(station, 5, tmp_path))
     assert (ran.ended, ran.warnings, frames(tmp_path)[2:]) == (Ending.COMPLETED, [], [17] * 3)
+    assert station.axis.surface.highest_um((0, 0), (0, 0)) == pytest.approx(14, abs=1)
     for tile in ran.run.tiles:
         height_um = read_result(tmp_path / "tiles" / tile.name).height + tile.taken.top_um
         assert np.nanmedian(height_um) == pytest.approx(-12 + 0.45 * tile.taken.x_um, abs=0.3)
@@ -72,6 +73,14 @@ def test_marks_give_the_height_of_distant_places(station, tmp_path):
     capture_tiles(station, RunRequest(run, tmp_path))
     assert run.tiles[0].taken.top_um == pytest.approx(76, abs=0.1)
     assert len(frame_paths(tmp_path / "tiles/p001")) == 17
+
+
+def test_a_run_keeps_clear_of_a_higher_place_that_it_has_yet_to_visit(station, tmp_path):
+    request = row_of(station, 2, tmp_path)
+    request.run.tiles[1].focus_um = 1600
+    ran = capture_tiles(station, request)
+    assert (ran.ended, frames(tmp_path)) == (Ending.FAILED, [])
+    assert "a higher part of the specimen" in ran.cause
 
 
 @pytest.mark.parametrize("lowest_um", [-1000, -21])
@@ -90,7 +99,9 @@ def test_the_range_widens_for_a_pit_but_only_within_the_limits(station, tmp_path
 def test_the_search_of_a_black_stain_or_a_blank_field_ends(tmp_path, is_blank, expected):
     flat = make_specimen("flat", (128, 128))
     reflectance = np.full_like(flat.reflectance, 0.6) if is_blank else flat.reflectance
-    if not is_blank:
+    if is_blank:
+        reflectance[60:68, 60:68] = flat.reflectance[:8, :8]  # a speck
+    else:
         reflectance[32:96, 32:96] = 0.05
     with connect(small_xy_simulator(width=128, height=128)) as station:
         station.camera.show(replace(flat, reflectance=reflectance))

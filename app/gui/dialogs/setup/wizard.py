@@ -24,7 +24,7 @@ _Z_STEPS = (Direction, Limits, Scale)
 _XY_STEPS = (XYDirection, XYLimits)
 _REHEARSAL = (
     "This is a rehearsal on the simulated stage: its direction, limits and scale are not saved. "
-    "Its trial move goes apart, and the simulated camera shows a step of 50 µm."
+    "Its trial move goes apart, and for the Z scale the camera shows a step of 50 µm."
 )
 
 
