@@ -3,7 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from app.commands import options
-from app.commands.capture_grid import grid_size, take_grid
+from app.commands.capture_grid import grid_size, save_grid, take_grid
 from app.commands.confirming import confirm, signals_set
 from app.jobs.camera import connect_as_last_used
 from app.jobs.capturing import Captured, CaptureRequest, capture, check_folder, default_range
@@ -61,9 +61,12 @@ def run(args: argparse.Namespace) -> None:
         step_um = proposed_step_um(station.objective) if args.step_um is None else args.step_um
         wanted = ZPlan(top_um, bottom_um, step_um)
         if args.grid:
-            take_grid(station, wanted, recipe, args)
-            return
-        captured = _capture(station, wanted, args)
+            ran = take_grid(station, wanted, recipe, args)
+        else:
+            captured = _capture(station, wanted, args)
+    if args.grid:
+        save_grid(ran, args)
+        return
     with options.progress_bar() as progress:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(captured.fusion(), recipe, args.output, existing, progress)

@@ -8,6 +8,7 @@ from typing import Any
 
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stored import read_json, reading, write_json
+from fusion_core.model.result import Recipe
 
 FORMAT_VERSION = 1
 TILES = "tiles"
@@ -42,6 +43,7 @@ class TileRun:
     step_um: float
     rotation_deg: float  # of the camera
     conditions: dict[str, Any]  # what must not change between tiles
+    recipe: Recipe  # so that all tiles are fused alike, also after a stop
     sample: str = ""
 
     @property
@@ -79,4 +81,4 @@ def read_run(folder: Path) -> TileRun:
         ]
         if not all(tile.name.isalnum() for tile in tiles):  # an unfinished tile's folder is removed
             raise ValueError("a tile's name is not that of a folder beside it")
-        return TileRun(**content | {"tiles": tiles})
+        return TileRun(**content | {"tiles": tiles, "recipe": Recipe(**content["recipe"])})

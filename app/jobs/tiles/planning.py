@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from app.jobs.capturing import capture_bytes, check_room
 from fusion_core.errors import InputError
 from fusion_core.files.tile_runs import RunTile, TileRun
+from fusion_core.model.result import Recipe
 from hardware.acquisition.plan import ZPlan
 from hardware.acquisition.tiling import Field, Tile, height_at
 from hardware.capture import duration_s
@@ -52,6 +53,7 @@ def plan_run(
     station: Station,
     tiles: Sequence[Tile],
     plan: ZPlan,
+    recipe: Recipe,
     marks: Sequence[Spot] = (),
     sample: str = "",
 ) -> TileRun:
@@ -67,7 +69,14 @@ def plan_run(
         xy.check(tile.place)
     above_um, below_um = plan.top_um - here_um, here_um - plan.positions_um[-1]
     return TileRun(
-        planned, above_um, below_um, plan.step_um, field.rotation_deg, _conditions(station), sample
+        planned,
+        above_um,
+        below_um,
+        plan.step_um,
+        field.rotation_deg,
+        _conditions(station),
+        recipe,
+        sample,
     )
 
 

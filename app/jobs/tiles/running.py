@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -37,7 +37,6 @@ from fusion_core.files.tile_runs import (
 )
 from fusion_core.fusion import Fusion
 from fusion_core.model.progress import Progress, silent
-from fusion_core.model.result import Recipe
 from hardware.acquisition.autofocus import Surface, depth_of_field_um
 from hardware.acquisition.plan import ZPlan
 from hardware.acquisition.widening import first_plan, widened
@@ -58,7 +57,6 @@ log = logging.getLogger(__name__)
 class RunRequest:
     run: TileRun  # from `plan_run`, or from `read_run` and then `check_resumable`
     folder: Path
-    recipe: Recipe = field(default_factory=Recipe)
     keep_frames: bool = True  # if not, a tile's frames are removed once it has its result
     use_settings: bool = True  # as in `CaptureRequest`
 
@@ -165,7 +163,9 @@ class _Fusing:
             pause(0, self._stop)
             if not holds_result(folder):
                 fusion = fusion or Fusion(read_capture(folder))
-                fuse_and_save(fusion, request.recipe, folder, Existing.REPLACE, _until(self._stop))
+                fuse_and_save(
+                    fusion, request.run.recipe, folder, Existing.REPLACE, _until(self._stop)
+                )
             if not request.keep_frames:
                 shutil.rmtree(folder / FRAMES, ignore_errors=True)
             if self._fused:
@@ -252,7 +252,7 @@ class _Runner:
         plan = captured.request.plan
         try:
             fusion = captured.fusion()
-            survey = fusion.survey(self.request.recipe.align, _until(self.station.stop))
+            survey = fusion.survey(self.request.run.recipe.align, _until(self.station.stop))
             seen = surface_in(survey, plan.top_um, plan.step_um)
             is_measured = survey.cells.confidence > 0
             if is_measured.mean() < LEAST_MEASURED_SHARE:

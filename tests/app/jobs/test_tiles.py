@@ -16,6 +16,7 @@ from fusion_core.errors import InputError
 from fusion_core.files.captures import frame_paths, read_manifest
 from fusion_core.files.results import holds_result, read_result
 from fusion_core.files.tile_runs import read_run
+from fusion_core.model.result import Recipe
 from hardware.acquisition.plan import ZPlan
 from hardware.acquisition.tiling import grid, listed
 from hardware.capture import Ending
@@ -47,7 +48,7 @@ def lay(station, rise_um):
 
 
 def row_of(station, count, folder, **more):
-    run = plan_run(station, grid((0, 0), count, 1, field_of(station)), PLAN)
+    run = plan_run(station, grid((0, 0), count, 1, field_of(station)), PLAN, Recipe())
     return RunRequest(run, folder, **more)
 
 
@@ -69,7 +70,7 @@ def test_the_range_follows_a_slope_beyond_where_the_hand_focus_would_allow(stati
 def test_marks_give_the_height_of_distant_places(station, tmp_path):
     lay(station, lambda x_um: 0.02 * x_um)
     marks = [Spot(0, 0, -12), Spot(8000, 0, 148)]
-    run = plan_run(station, listed([(4000, 0)]), PLAN, marks)
+    run = plan_run(station, listed([(4000, 0)]), PLAN, Recipe(), marks)
     capture_tiles(station, RunRequest(run, tmp_path))
     assert run.tiles[0].taken.top_um == pytest.approx(76, abs=0.1)
     assert len(frame_paths(tmp_path / "tiles/p001")) == 17
@@ -183,7 +184,7 @@ def test_a_run_does_not_resume_over_another_specimen_or_with_another_scale(stati
 
 def test_a_run_is_refused_before_anything_moves(station, tmp_path, monkeypatch):
     with pytest.raises(Refused, match="X = 12600 µm lies outside"):
-        plan_run(station, listed([(0, 0), (12_600, 0)]), PLAN)
+        plan_run(station, listed([(0, 0), (12_600, 0)]), PLAN, Recipe())
     (tmp_path / "tiles/r01c02").mkdir(parents=True)
     request = row_of(station, 2, tmp_path)
     with pytest.raises(InputError, match="holds other tiles"):
