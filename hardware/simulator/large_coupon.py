@@ -4,8 +4,8 @@ Places are those of the field's middle, in µm along the picture's axes.
 """
 
 import math
-from itertools import product
-from typing import NamedTuple
+from itertools import count, product
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -33,6 +33,7 @@ PITS = (
     (0.80, 3.10, 0.07, 17.0),
     (4.00, 3.90, 0.18, 64.0),
 )
+_FIRST_PIT_TEXTURE = 20  # after those of the face
 _NOISE_CELLS = 1021  # a prime, so that textures of different sizes never repeat together
 
 
@@ -99,6 +100,11 @@ class _Window(Workshop):
         super().__init__(shape, 0)
         self._corner_px, self._noise = np.array([left_px, top_px]), noise
         self._whole = np.s_[0 : shape[0], 0 : shape[1]]
+        self._texture_numbers = count()
+
+    def corrode(self, *maps_and_pit: Any) -> None:
+        self._texture_numbers = count(_FIRST_PIT_TEXTURE)  # whichever other pits are in view
+        super().corrode(*maps_and_pit)
 
     def face_um(self) -> np.ndarray:
         rows, columns = np.ogrid[self._whole]
@@ -126,7 +132,7 @@ class _Window(Workshop):
         rows, columns = box
         to_cells = cv2.getRotationMatrix2D((0, 0), -14, 1) / [[across_px], [down_px]]
         corner_px = self._corner_px + np.array([columns.start, rows.start])
-        own_cells = 97 * down_px  # so that textures of different sizes are unrelated
+        own_cells = next(self._texture_numbers) * np.array([97, 389])  # so that no two are alike
         to_cells[:, 2] = (to_cells[:, :2] @ corner_px + own_cells) % _NOISE_CELLS
         return cv2.warpAffine(
             self._noise,

@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from fusion_core.model.mosaic import check_tile_count
-from fusion_core.mosaic.stitching import check_readings
-from fusion_core.mosaic.tile import Tile
-
 from app.jobs.stitching import save_mosaic
 from fusion_core.files.results import holds_result, open_result
 from fusion_core.files.tile_runs import TileRun, tile_folder
 from fusion_core.model.frame_cache import FrameCache
+from fusion_core.model.mosaic import check_tile_count
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result
+from fusion_core.mosaic.stitching import check_readings
+from fusion_core.mosaic.tile import Tile
 from hardware.xy_stage import turned
 
 

@@ -22,16 +22,15 @@ def capture(folder, description, grid, *more):
     return main([*map(str, call), "--top-um", "0", "--bottom-um", "-60", "--step-um", "1.5", *more])
 
 
-def test_a_run_that_fails_midway_goes_on_to_a_true_mosaic(tmp_path, capsys, monkeypatch):
+def test_a_run_that_fails_midway_goes_on_to_a_true_mosaic(tmp_path, capsys):
     with Tango() as tango:
         station = replace(SMALL, xy=tango.xy())
-        tango.motor.deaf = True
+        tango.motor.on_move = lambda count: setattr(tango.motor, "deaf", count == 3)
         assert capture(tmp_path, station, "2x1", "--yes") == 1
         said = capsys.readouterr().err
         assert "2 tile(s), about 1 min and 6 MB" in said
         assert "1 of 2 tiles are captured. Give the same command again" in said
         assert capture(tmp_path, station, "1x2", "--yes") == 2
-        tango.motor.deaf = False
         assert capture(tmp_path, station, "2 X 1", "--yes", "--method", "gff") == 0
     assert read_run(tmp_path / "out").recipe.method == "surface"
     first, second = csv.DictReader((tmp_path / "out/tiles.csv").read_text("utf-8-sig").splitlines())
