@@ -73,7 +73,13 @@ def stitch_and_save(
     tiles = []
     for index, (name, path, each) in enumerate(zip(names, paths, opened, strict=True)):
         fusing = nth(part(progress, 0, fused_at), index, len(paths))
-        tile = each.tile or _fused(name, path, scale, folder / FUSED_TILES / name, fusing)
+        if not (tile := each.tile):
+            own = folder / FUSED_TILES / name
+            existing = Existing.REPLACE if overwrite else Existing.KEEP
+            fuse_and_save(
+                Fusion(open_stack([path], StackOptions(scale))), Recipe(), own, existing, fusing
+            )
+            tile = Tile(name, results.open_result(own))
         tiles.append(replace(tile, position_px=readings[index]))
     sample = readable(Path(os.path.commonpath(paths)).name)
     return save_mosaic(tiles, folder, part(progress, fused_at, 1), overwrite, sample)
@@ -96,7 +102,7 @@ def find_tiles(inputs: Sequence[Path], output: Path | None = None) -> list[Path]
     for path in inputs:
         if not path.exists():
             raise InputError(f"{path} does not exist.")
-    paths = [path.resolve() for path in inputs]
+    paths = [Path(os.path.normpath(path.absolute())) for path in inputs]  # a link keeps its name
     if twice := [path for path, count in Counter(paths).items() if count > 1]:
         raise InputError(f"{twice[0]} is given twice.")
     if len(paths) > 1 or not paths[0].is_dir():
@@ -112,7 +118,7 @@ def find_tiles(inputs: Sequence[Path], output: Path | None = None) -> list[Path]
 
 def _may_be_tile(path: Path, output: Path | None) -> bool:
     if path.is_dir():
-        is_output = output is not None and output.resolve().is_relative_to(path)
+        is_output = output is not None and output.resolve().is_relative_to(path.resolve())
         return not (path.name.startswith(".") or is_output or _is_mosaic(path))
     is_own = path.name.lower() in (*results.FILES, FLAT)
     return (is_picture(path) or containers.is_container(path)) and not is_own
@@ -123,6 +129,7 @@ def _is_mosaic(folder: Path) -> bool:
 
 
 def _check_folder(folder: Path, paths: Sequence[Path], overwrite: bool) -> None:
+    paths = [path.resolve() for path in paths]
     if folder.resolve() in paths:
         raise InputError(f"{folder} is one of the tiles; choose another folder for the mosaic.")
     results.check_output(folder, overwrite)
@@ -161,12 +168,6 @@ def _open(name: str, path: Path, scale: Calibration, pictures: FrameCache) -> _O
         simulated=stack.simulated,
     )
     return _Opened(kind, Tile(name, result))
-
-
-def _fused(name: str, path: Path, scale: Calibration, folder: Path, progress: Progress) -> Tile:
-    stack = open_stack([path], StackOptions(scale))
-    fuse_and_save(Fusion(stack), Recipe(), folder, Existing.REPLACE, progress)
-    return Tile(name, results.open_result(folder))
 
 
 def summary(result: Result) -> str:

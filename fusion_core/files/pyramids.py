@@ -7,6 +7,7 @@ import itertools
 import math
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -90,11 +91,15 @@ def create_pyramid(
                 per_cm = _UM_PER_CM / pixel_um / 2**level
                 layout |= {"resolution": (per_cm, per_cm), "resolutionunit": "centimeter"}
             if unmeasured:
-                block = zlib.compress(np.full(BLOCK_PX**2, np.nan, dtype).tobytes())
-                layout |= {"data": itertools.repeat(block), "compression": "zlib"}
+                layout |= {"data": itertools.repeat(_unmeasured_block()), "compression": "zlib"}
             photometric = "rgb" if len(shape) == 3 else "minisblack"
             tile = BLOCK_PX, BLOCK_PX
             file.write(shape=level_shape, dtype=dtype, tile=tile, photometric=photometric, **layout)
+
+
+@cache
+def _unmeasured_block() -> bytes:
+    return zlib.compress(np.full(BLOCK_PX**2, np.nan, "<f4").tobytes())
 
 
 def open_pyramid(path: Path) -> Raster | None:

@@ -40,23 +40,44 @@ class Layout(NamedTuple):
     rotation_deg: float | None  # of the stage's axes in the picture, clockwise
 
 
+class _Chains:
+    """Tiles placed by the first link that joins each to another."""
+
+    def __init__(self, count: int, side: int, links: Sequence[Link] = ()) -> None:
+        self._groups, self._corners = np.arange(count), np.zeros((count, 2))
+        self._tolerance_px = _LOOP_ERROR * side
+        for link in links:
+            self.join(link)
+
+    def join(self, link: Link) -> bool:
+        """False if its tiles were joined already."""
+        joining = self._groups == self._groups[link.second]
+        if joining[link.first]:
+            return False
+        self._corners[joining] += self._error(link)
+        self._groups[joining] = self._groups[link.first]
+        return True
+
+    def bear_out(self, link: Link) -> bool:
+        is_joined = self._groups[link.first] == self._groups[link.second]
+        return bool(is_joined and np.abs(self._error(link)).max() <= self._tolerance_px)
+
+    def _error(self, link: Link) -> np.ndarray:
+        return self._corners[link.first] + link.offset - self._corners[link.second]
+
+
 def find_layout(
     sketches: Sequence[Sketch], readings: np.ndarray, progress: Progress = silent
 ) -> Layout:
     """`readings` has each tile's row and column by the stage, in pixels, or NaN."""
     shape = sketches[0].shape
     side, count = max(shape), len(sketches)
-    candidates = find_candidates([each.spots for each in sketches], lambda: progress(0, _STEP))
-    voted = {(a, b): offset * reduction(shape) for a, b, offset in candidates}
-
-    def by_votes(first: int, second: int) -> np.ndarray | None:
-        return match(sketches[first], sketches[second], voted[first, second])
 
     def by_search(first: int, second: int) -> np.ndarray | None:
         guess = best_guess(sketches[first], sketches[second])
         return None if guess is None else match(sketches[first], sketches[second], guess)
 
-    links = _consistent(count, _links(by_votes, voted, part(progress, 0.2, 0.7)), side)
+    links = _consistent(count, _voted_links(sketches, part(progress, 0, 0.7)), side)
     layout, groups = _solved(links, readings, side)
     if np.isnan(layout.corners).any():
         pairs = _pairs_to_search(groups, np.isfinite(layout.corners[:, 0]))
@@ -85,6 +106,24 @@ def overlapping(corners: np.ndarray, shape: Sequence[int]) -> list[Link]:
     return links
 
 
+def _voted_links(sketches: Sequence[Sketch], progress: Progress) -> list[Link]:
+    """Confirming a vote is slow, so those that only repeat what others say are passed over."""
+    count, shape = len(sketches), sketches[0].shape
+    candidates = find_candidates([each.spots for each in sketches], lambda: progress(0, _STEP))
+    voted = {(a, b): offset * reduction(shape) for a, b, offset in candidates}
+
+    def confirm(first: int, second: int) -> np.ndarray | None:
+        return match(sketches[first], sketches[second], voted[first, second])
+
+    chains = _Chains(count, max(shape))
+    joining = [pair for pair in voted if chains.join(Link(*pair, voted[pair]))]
+    links = _links(confirm, joining, part(progress, 0.3, 0.9))
+    chains = _Chains(count, max(shape), links)
+    untried = sorted(voted.keys() - set(joining))
+    others = [pair for pair in untried if not chains.bear_out(Link(*pair, voted[pair]))]
+    return links + _links(confirm, others, part(progress, 0.9, 1))
+
+
 def _links(
     find: Callable[[int, int], np.ndarray | None], pairs: Collection[Pair], progress: Progress
 ) -> list[Link]:
@@ -108,16 +147,8 @@ def _pairs_to_search(groups: np.ndarray, is_placed: np.ndarray) -> list[Pair]:
 
 def _consistent(count: int, links: list[Link], side: int) -> list[Link]:
     """Without the links of any tile that fits in two places, as on a specimen that repeats."""
-    groups, corners = np.arange(count), np.zeros((count, 2))
-    doubtful: set[int] = set()
-    for first, second, offset in links:
-        error = corners[first] + offset - corners[second]
-        if groups[first] != groups[second]:
-            joining = groups == groups[second]
-            corners[joining] += error
-            groups[joining] = groups[first]
-        elif np.abs(error).max() > _LOOP_ERROR * side:
-            doubtful |= {first, second}
+    chains = _Chains(count, side, links)
+    doubtful = {tile for link in links if not chains.bear_out(link) for tile in link[:2]}
     return [link for link in links if doubtful.isdisjoint((link.first, link.second))]
 
 

@@ -45,10 +45,12 @@ def match(
         return None
     reach = max(one.shape) if within_px is None else round(within_px / factor) + 2 * _PEAK_RADIUS_PX
     scores, unshifted = _correlations(one[shared.slices], other, there, reach)
-    peak = _clear_peak(scores, math.prod(shared.shape))
-    if peak is None:
-        return None
+    peak, lead = _best_peak(scores)
     shift = peak - unshifted
+    # The fewer pixels two tiles share, the more easily one offset leads by chance.
+    pixels = np.prod(np.minimum(shared.shape, overlap(one.shape, start - shift)[0].shape))
+    if lead < max(_MIN_LEAD, _CHANCE_LEAD / math.sqrt(max(pixels, 1))):
+        return None
     if np.abs(shift).max() > (_NEAR_PX if within_px is None else reach - _PEAK_RADIUS_PX):
         return None
     if within_px is None and not _agree_widely(one, other, start - shift):
@@ -143,8 +145,11 @@ def _energies(
     return np.maximum(boxes, 0, out=boxes)
 
 
-def _clear_peak(scores: np.ndarray, pixels: int) -> np.ndarray | None:
-    """A grid has many peaks of one height, grinding marks a ridge, and a blank tile only noise."""
+def _best_peak(scores: np.ndarray) -> tuple[np.ndarray, float]:
+    """Its place, and its lead over all other places.
+
+    A grid has many peaks of one height, grinding marks a ridge, and a blank tile only noise.
+    """
     rest = scores.copy()
     peaks = []
     for _ in range(1 + _RIVALS):
@@ -152,9 +157,7 @@ def _clear_peak(scores: np.ndarray, pixels: int) -> np.ndarray | None:
         peaks.append(_summit(scores, row, column))
         rest[Region(row, column, row + 1, column + 1).grown(_PEAK_RADIUS_PX, rest.shape).slices] = 0
     (place, best), rival = peaks[0], max(height for _, height in peaks[1:])
-    needed = max(_MIN_LEAD, _CHANCE_LEAD / math.sqrt(pixels))
-    is_clear = best >= _MIN_CORRELATION and _fisher_z(best) - _fisher_z(rival) >= needed
-    return place if is_clear else None
+    return place, _fisher_z(best) - _fisher_z(rival) if best >= _MIN_CORRELATION else 0
 
 
 def _fisher_z(correlation: float) -> float:
@@ -170,10 +173,11 @@ def _summit(scores: np.ndarray, row: int, column: int) -> tuple[np.ndarray, floa
     slope = np.array([near[2, 1] - near[0, 1], near[1, 2] - near[1, 0]]) / 2
     down, across = near[:, 1] @ (1, -2, 1), near[1] @ (1, -2, 1)
     twist = (near[0, 0] + near[2, 2] - near[0, 2] - near[2, 0]) / 4
-    if down >= 0 or down * across <= twist**2:  # a ridge or a slope, not a peak
-        return place, height
-    step = -np.linalg.solve([[down, twist], [twist, across]], slope)
-    return (place + step, height + slope @ step / 2) if np.abs(step).max() <= 1 else (place, height)
+    # Along a ridge there is no summit, so go only in the directions that have one nearby.
+    bends, directions = np.linalg.eigh([[down, twist], [twist, across]])
+    slopes = slope @ directions
+    steps = np.divide(slopes, -bends, out=np.zeros(2), where=np.abs(slopes) < -bends)
+    return place + directions @ steps, height + slopes @ steps / 2
 
 
 def _refined(first: np.ndarray, second: np.ndarray, offset: np.ndarray, reach: int) -> np.ndarray:
