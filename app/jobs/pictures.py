@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from app.lettering import system_lettering
 from fusion_core.files.images import write_image
 from fusion_core.imaging.pixels import Levels, as_rgb, to_display
 from fusion_core.model.annotations import Annotation
@@ -31,7 +32,7 @@ def annotated(
     """A copy of an 8-bit picture at the result's scale, with the marks drawn on it."""
     if annotations:
         picture = as_rgb(picture).copy()
-        draw_annotations(picture, annotations, result.calibration)
+        draw_annotations(picture, annotations, result.calibration, system_lettering)
     if result.simulated:
         picture = with_simulated_mark(picture)
     return with_scale_bar(picture, result.calibration.pixel_um)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from app.jobs.measuring import measure_or_refuse
 from app.jobs.pooling import usual_settings
+from app.lettering import start_qt
 from app.report.contents import MeasuredField, field_report
 from app.report.cover import Cover
 from app.report.formats import format_of, write_report
@@ -126,6 +127,7 @@ def _report_on(
             return FieldPart.unreadable(entry, analyses, str(error))
         return FieldPart.of(entry, measured, contents.field_pages)
 
+    start_qt()  # here, since the threads may need its fonts
     for entry, field_part in zip(entries, in_parallel(part_of, entries), strict=True):
         parts[entry] = field_part
     if len(unreadable) == len(entries):

@@ -1,6 +1,5 @@
 """A report as A4 pages. Qt lays out the text, since it finds a font for every script."""
 
-import sys
 from collections import deque
 from collections.abc import Iterator
 
@@ -18,8 +17,8 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextFormat,
 )
-from PySide6.QtWidgets import QApplication
 
+from app.lettering import start_qt
 from app.report.layout import FAINT, HEIGHT_MM, LEFT_MM, RULE, TOP_MM, WIDTH_MM
 from app.report.markup import FONTS, HEADING_STATE, PX_PER_MM, STYLE_SHEET, Markup
 from app.report.sections import Chapter, Image, Report, printable
@@ -39,7 +38,7 @@ _LaidOut = tuple[QTextDocument, dict[str, Image]]  # and its pictures, by their 
 
 
 def content_of(report: Report, progress: Progress) -> bytes:
-    _start_qt()
+    start_qt()
     chapters: deque[_LaidOut] = deque()
     for number, chapter in enumerate(report.chapters):
         progress(LAYOUT_SHARE * number / len(report.chapters), "Laying out the report")
@@ -71,13 +70,6 @@ def _pages(chapters: deque[_LaidOut]) -> Iterator[tuple[QTextDocument, int]]:
             picture = QImage.fromData(image.content)
             document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), picture)
         yield from ((document, page) for page in range(document.pageCount()))
-
-
-def _start_qt() -> None:
-    if not QApplication.instance():
-        # Linux may have no display. Windows always has, and its offscreen platform lacks fonts.
-        platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
-        QApplication(["metalfocus", *platform])
 
 
 def _laid_out(chapter: Chapter) -> _LaidOut:

@@ -8,6 +8,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from app.lettering import system_lettering
 from app.report.blocks import photograph
 from app.report.profiles import has_profiles
 from app.report.sections import Image
@@ -126,6 +127,6 @@ def _for_print(
     zoom = resized.shape[1] / columns
     draw_shapes(resized, marks, zoom, MARK)
     draw_shapes(resized, outlines, zoom, OUTLINE)
-    draw_annotations(resized, annotations, calibration, zoom)
+    draw_annotations(resized, annotations, calibration, system_lettering, zoom)
     pixel_um = calibration.pixel_um
     return with_scale_bar(resized, pixel_um / zoom if pixel_um else None)

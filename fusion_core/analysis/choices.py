@@ -21,7 +21,7 @@ class Choices:
     profiles: tuple[ProfileLine, ...] = (ProfileLine(),)  # those placed, or one that is automatic
     chosen_row: Point | None = None  # the place of the row that the automatic profile crosses
     view: View = field(default_factory=View)
-    ruler: Line | None = None
+    ruler: Line | None = None  # of earlier versions; the window turns it into an annotation
     operator: str = ""
     sample: str = ""  # for the report, in place of the result's
 

@@ -18,7 +18,7 @@ def run(task: Task) -> Findings:
 
 ANALYSIS = Analysis(
     "Picture size",
-    "Gives the size of the whole picture, and shows it for the ruler.",
+    "Gives the size of the whole picture, and shows it for the measuring tools.",
     (),
     run,
     needs_scale=True,

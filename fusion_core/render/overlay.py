@@ -1,6 +1,6 @@
 """An analysis's shapes and the user's annotations, burned into a picture for print."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -13,8 +13,8 @@ from fusion_core.model.units import Units
 from fusion_core.render.text import (
     BLACK,
     MIN_LETTER_PX,
-    WHITE,
     Colour,
+    has_letters,
     letter_px,
     put_text,
     text_width,
@@ -36,13 +36,21 @@ def draw_shapes(picture: np.ndarray, shapes: Sequence[Shape], zoom: float, colou
     """On 8-bit RGB that is `zoom` times the size of the picture on which the shapes lie."""
     _draw_lines(picture, shapes, zoom, colour)
     for shape in labelled(shapes):
-        _draw_label(picture, shape, zoom, round(LABEL_SIZE * letter_px(picture)))
+        plate = _lettering(shape.label, round(LABEL_SIZE * letter_px(picture)))
+        _draw_label(picture, plate, shape, zoom)
 
 
 def draw_annotations(
-    picture: np.ndarray, annotations: Sequence[Annotation], scale: Calibration, zoom: float = 1
+    picture: np.ndarray,
+    annotations: Sequence[Annotation],
+    scale: Calibration,
+    other_scripts: Callable[[str, int], np.ndarray],
+    zoom: float = 1,
 ) -> None:
-    """On 8-bit RGB that is `zoom` times the size of the picture on which they were drawn."""
+    """On 8-bit RGB that is `zoom` times the size of the picture on which they were drawn.
+
+    `other_scripts` sets a label whose letters the built-in font lacks, as `_lettering` does.
+    """
     tick_px = picture.shape[1] / TICKS_PER_WIDTH / zoom
     shapes = [shape_of(each, Units.of(scale), tick_px) for each in annotations]
     _draw_lines(picture, shapes, zoom, BLACK, wider_px=2)
@@ -50,7 +58,8 @@ def draw_annotations(
     size = max(round(ANNOTATION_LABEL_SIZE * letter_px(picture)), MIN_LETTER_PX)
     for shape in shapes:
         if shape.label:
-            _draw_label(picture, shape, zoom, size)
+            lettering = _lettering if has_letters(shape.label) else other_scripts
+            _draw_label(picture, lettering(shape.label, size), shape, zoom)
 
 
 def tinted(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -80,12 +89,18 @@ def _draw_lines(
         cv2.polylines(picture, paths, shape.closed, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
-def _draw_label(picture: np.ndarray, shape: Shape, zoom: float, size: int) -> None:
-    """On a white plate, which is moved to lie inside the picture."""
-    text, (x, y) = shape.label, _xy(np.array([shape.label_place]), zoom)[0]
-    pad = size // 5
-    width, height = text_width(text, size) + 2 * pad, size + pad
-    left = max(min(round(x), picture.shape[1] - width), 0)
-    top = max(min(round(y), picture.shape[0] - height), 0)
-    picture[top : top + height, left : left + width] = WHITE
-    put_text(picture, text, left + pad, top + height - pad, size)
+def _lettering(text: str, size_px: int) -> np.ndarray:
+    """Black on white, in 8-bit grey."""
+    pad = size_px // 5
+    plate = np.full((size_px + pad, text_width(text, size_px) + 2 * pad), 255, np.uint8)
+    put_text(plate, text, pad, size_px, size_px)
+    return plate
+
+
+def _draw_label(picture: np.ndarray, plate: np.ndarray, shape: Shape, zoom: float) -> None:
+    """The plate is moved to lie inside the picture."""
+    x, y = _xy(np.array([shape.label_place]), zoom)[0]
+    rows, columns = np.minimum(plate.shape, picture.shape[:2])
+    left = max(min(round(x), picture.shape[1] - columns), 0)
+    top = max(min(round(y), picture.shape[0] - rows), 0)
+    picture[top : top + rows, left : left + columns] = plate[:rows, :columns, None]

@@ -1,5 +1,7 @@
 """Words on 8-bit pictures."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -19,6 +21,18 @@ def letter_px(picture: np.ndarray) -> int:
 
 def text_width(text: str, size_px: int, weight: int = REGULAR) -> int:
     return cv2.getTextSize((0, 0), text, (0, size_px), cv2.FontFace("sans"), size_px, weight)[2]
+
+
+def has_letters(text: str) -> bool:
+    """Whether `put_text` can draw them all. It has Latin and Cyrillic, but no Greek or Chinese."""
+    return all(letter == "?" or _pixels_of(letter) != _pixels_of("?") for letter in set(text))
+
+
+@cache
+def _pixels_of(letter: str) -> bytes:
+    picture = np.zeros((2 * MIN_LETTER_PX, 2 * MIN_LETTER_PX), np.uint8)
+    put_text(picture, letter, 0, MIN_LETTER_PX, MIN_LETTER_PX, WHITE)
+    return picture.tobytes()
 
 
 def put_text(

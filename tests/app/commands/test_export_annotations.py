@@ -3,6 +3,7 @@ import csv
 import numpy as np
 
 from app.cli import main
+from app.jobs.pictures import annotated
 from fusion_core.files.annotations import write_marks
 from fusion_core.files.images import read_image
 from fusion_core.files.results import write_result
@@ -30,3 +31,12 @@ def test_saved_measurements_and_crops_are_exported(tmp_path, capsys):
     first, *others = csv.DictReader(lines)
     assert (first["name"], first["value"], first["unit"]) == ("'=1+1 Riß", "40", "µm")
     assert [row["quantity"] for row in others] == ["Height difference", "3D length"]
+
+
+def test_letters_that_the_built_in_font_lacks_are_no_question_marks(qapp):
+    result = result_of(TILTED)
+    alpha, beta = (
+        annotated(result.image, result, [Annotation(Tool.TEXT, ((50, 50),), f"{phase} phase")])
+        for phase in ("\N{GREEK SMALL LETTER ALPHA}", "\N{GREEK SMALL LETTER BETA}")
+    )
+    assert not np.array_equal(alpha, beta)

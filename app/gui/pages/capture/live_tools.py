@@ -1,4 +1,4 @@
-"""The measuring tools on the live view. What is drawn there belongs to no result."""
+"""The measuring tools on the live view. What is drawn there is saved only by Snap."""
 
 import numpy as np
 
@@ -14,7 +14,16 @@ class LiveTools(Annotator):
     def __init__(self, view: PictureView, session: Session) -> None:
         annotations = AnnotationList(session, session.record)
         super().__init__(view, session, annotations, lambda: Pyramid(self._frame))
-        self._frame = np.empty((0, 0))
+        self._session, self._frame = session, np.empty((0, 0))
+
+    def move_to_snap(self) -> None:
+        """To the open result. Left here, they would be saved again with the next field."""
+        session, drawn = self._session, self.annotations.items
+        if drawn and session.document and session.document.display.shape == self._frame.shape[:2]:
+            self.pointer.finish()
+            self.annotations.show(self.annotations.subject, ())
+            for annotation in drawn:
+                session.annotation_list.add(annotation)
 
     def follow(self, frame: np.ndarray, pixel_um: float | None) -> None:
         """With another objective, the same pixels are another length."""

@@ -60,6 +60,7 @@ class CapturePage(Page):
         QShortcut(QKeySequence(SNAP_KEY), self, self.snap).setAutoRepeat(False)
         self.view.clicked.connect(self.camera.pick)
         devices.failed.connect(self._report)
+        self.run.snapped.connect(self.tools.move_to_snap)
         devices.viewed.connect(self._show)
         devices.changed.connect(self._refresh)
         devices.connected.connect(self._on_connect)

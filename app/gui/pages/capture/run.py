@@ -30,6 +30,7 @@ SNAP_KEY = "F2"
 
 
 class Run(QWidget):
+    snapped = Signal()  # its result is now the open one
     _captured = Signal(object, object)  # what takes a completed capture, and the capture
 
     def __init__(
@@ -87,6 +88,7 @@ class Run(QWidget):
 
         def done(document: Document) -> None:
             self._session.show(document, turn=False)
+            self.snapped.emit()
             self._session.told.emit(f"Saved {document.folder}.")
 
         self._devices.do(job, done)

@@ -166,7 +166,7 @@ def test_the_ruler_of_earlier_versions_becomes_a_length_once(user, restart):
     assert restart().window.session.annotations == ()
 
 
-def test_the_live_view_is_measured_with_its_objectives_scale(window, qtbot):
+def test_the_live_view_is_measured_with_its_objectives_scale_and_snapped(user, window, qtbot):
     page = window.page(CapturePage)
     qtbot.waitUntil(lambda: page.view.item.picture is not None, timeout=30_000)
     page.tools.bar.choices[Tool.RECTANGLE].trigger()
@@ -176,3 +176,10 @@ def test_the_live_view_is_measured_with_its_objectives_scale(window, qtbot):
     across = cells(page.tools.table)[1][2].split()
     assert float(across[0]) == pytest.approx(40 * page.view.pixel_um, rel=0.02)
     assert across[-1] == "µm" and window.session.annotations == ()
+    drawn = page.tools.annotations.items
+    with qtbot.waitSignal(page.run.snapped, timeout=30_000):
+        page.snap()
+    user.settle()
+    snap = window.session.document
+    assert read_marks(snap.folder, snap.result).annotations == drawn
+    assert page.tools.annotations.items == ()
