@@ -37,8 +37,8 @@ def label_of(annotation: Annotation, units: Units) -> str:
         return annotation.name
     value, unit = figures[0].value, figures[0].unit
     if isinstance(value, float):
-        sign = "Ø " if annotation.tool is Tool.CIRCLE else ""
-        reading = sign + figure(value) + (unit if unit == "°" else f" {unit}")
+        prefix = "dia. " if annotation.tool is Tool.CIRCLE else ""
+        reading = prefix + figure(value) + (unit if unit == "°" else f" {unit}")
     else:
         reading = "no value" if value is None else str(value)
     return f"{annotation.name}: {reading}" if annotation.name else reading

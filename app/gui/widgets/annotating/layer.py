@@ -78,8 +78,18 @@ class AnnotationLayer(pg.GraphicsObject):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(self._view.font())
         shown = dict(enumerate(self._annotations.items)) | dict(filter(None, [self.draft]))
-        for index, annotation in shown.items():
-            self._paint_annotation(painter, annotation, index == self._annotations.selected)
+        selected = self._annotations.selected
+        shapes = [
+            (self._shape(annotation), SELECTED if index == selected else QColor(*ANNOTATION))
+            for index, annotation in shown.items()
+        ]
+        for shape, colour in shapes:
+            _paint_lines(painter, [self._on_screen(path) for path in shape.paths], colour)
+        for shape, colour in shapes:  # after all lines, so that none strikes out a figure
+            if shape.label:
+                _paint_text(painter, self._label_plate(shape), shape.label, colour)
+        if selected is not None:
+            self._paint_handles(painter, shown[selected].points)
         if self.placed:
             _paint_lines(painter, [self._on_screen(self.placed)], SELECTED)
             self._paint_handles(painter, self.placed)
@@ -87,14 +97,6 @@ class AnnotationLayer(pg.GraphicsObject):
             plate = self._plate(self.hint)
             plate.moveTopRight(QPointF(self._view.width() - 6, 6))
             _paint_text(painter, plate, self.hint, QColor(theme.WARNING))
-
-    def _paint_annotation(self, painter: QPainter, annotation: Annotation, selected: bool) -> None:
-        shape, colour = self._shape(annotation), SELECTED if selected else QColor(*ANNOTATION)
-        _paint_lines(painter, [self._on_screen(path) for path in shape.paths], colour)
-        if shape.label:
-            _paint_text(painter, self._label_plate(shape), shape.label, colour)
-        if selected:
-            self._paint_handles(painter, annotation.points)
 
     def _paint_handles(self, painter: QPainter, points: object) -> None:
         painter.setPen(QPen(Qt.GlobalColor.black))

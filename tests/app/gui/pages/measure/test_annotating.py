@@ -1,6 +1,8 @@
 """The measuring tools and undo, worked with the mouse and the keys."""
 
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,6 +45,9 @@ def test_measurements_are_drawn_edited_undone_and_found_again(user, qtbot, resta
     user.take(Tool.LENGTH).click((50, 103), (50, 196))
     assert [column for _, column in session.annotations[0].points] == pytest.approx([99.5, 199.5])
     assert cells(table)[0] == ["Length 1", "Length", "40.00 ± 0.33 µm"]
+    user.drag(view, user.at(120, 20), user.at(120, 60))
+    assert cells(table)[3][0] == "Length 2"
+    session.edits.undo()
     for pixel in ((90, 103), (90, 196)):
         qtbot.mouseClick(view.viewport(), LEFT, SHIFT, user.at(*pixel))
     assert np.allclose(session.annotations[1].points, ((90, 103), (90, 196)), atol=0.5)
@@ -50,6 +55,10 @@ def test_measurements_are_drawn_edited_undone_and_found_again(user, qtbot, resta
     user.take(Tool.COUNT).click((200, 20), (200, 50), (220, 80), (220, 120))
     press(user, Qt.Key.Key_Z)
     assert cells(table)[-1] == ["Count 1", "Count", "3"]
+    qtbot.mouseDClick(view.viewport(), LEFT, pos=user.at(220, 80))
+    user.click((150, 20))
+    assert cells(table)[-1] == ["Count 2", "Count", "1"]
+    session.edits.undo()
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, text: ("<b>Weld\n", True))
     user.take(Tool.TEXT).click((10, 280))
     user.take(None)
@@ -113,18 +122,20 @@ def test_undo_leaves_a_result_that_another_program_has_written(user):
     assert user.window.banner.isVisible() and not session.edits.canRedo()
 
 
-def test_boxes_and_measurements_outlast_apply_which_is_undone(user, opened, restart, monkeypatch):
-    session, page = opened.session, opened.page(ResultPage)
-    user.folder, first = session.document.folder, session.document.result
+def test_boxes_and_measurements_outlast_apply_which_is_undone(user, restart, monkeypatch):
+    shutil.copytree(Path(__file__).parents[4] / "stored" / "capture", user.folder)
+    session, page = user.open().window.session, user.window.page(ResultPage)
+    user.window.tabs.setCurrentWidget(page)
+    first, length = session.document.result, replace(LENGTH, points=((2, 2), (9, 9)))
     suggested = session.crops
-    for left in (190, 195, 200):
-        page.boxes.boxes[0].setPos((left, 30))
+    for left in (3, 4, 5):
+        page.boxes.boxes[0].setPos((left, 2))
     press(user, Qt.Key.Key_Z)
     assert session.crops == suggested
     press(user, Qt.Key.Key_Y)
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, text: ("Weld", True))
     page.strip.views[0].actions()[1].trigger()
-    session.annotation_list.add(LENGTH)
+    session.annotation_list.add(length)
     session.set_recipe(replace(session.recipe, smoothing_um=0))
     session.apply()
     user.settle()
@@ -133,9 +144,10 @@ def test_boxes_and_measurements_outlast_apply_which_is_undone(user, opened, rest
         assert read_result(user.folder).recipe.smoothing_um == smoothing_um
         assert session.recipe.smoothing_um == smoothing_um
     np.testing.assert_array_equal(session.document.result.height, first.height)
+    assert not (user.folder / "uncertainty.tif").exists()  # the first format had none
     again = restart().window.session
-    assert (again.annotations, again.crops) == ((LENGTH,), session.crops)
-    assert again.crops[0].name == "Weld" and again.crops[0].region.left == 200
+    assert (again.annotations, again.crops) == ((length,), session.crops)
+    assert again.crops[0].name == "Weld" and again.crops[0].region.left == 5
 
 
 def test_a_read_only_folder_says_so_and_a_copy_keeps_the_measurements(user, tmp_path, monkeypatch):
@@ -166,7 +178,7 @@ def test_the_ruler_of_earlier_versions_becomes_a_length_once(user, restart):
     assert restart().window.session.annotations == ()
 
 
-def test_the_live_view_is_measured_with_its_objectives_scale_and_snapped(user, window, qtbot):
+def test_the_live_view_is_measured_with_its_objectives_scale_and_snapped(window, qtbot):
     page = window.page(CapturePage)
     qtbot.waitUntil(lambda: page.view.item.picture is not None, timeout=30_000)
     page.tools.bar.choices[Tool.RECTANGLE].trigger()
@@ -179,7 +191,6 @@ def test_the_live_view_is_measured_with_its_objectives_scale_and_snapped(user, w
     drawn = page.tools.annotations.items
     with qtbot.waitSignal(page.run.snapped, timeout=30_000):
         page.snap()
-    user.settle()
     snap = window.session.document
-    assert read_marks(snap.folder, snap.result).annotations == drawn
+    qtbot.waitUntil(lambda: read_marks(snap.folder, snap.result).annotations == drawn)
     assert page.tools.annotations.items == ()
