@@ -56,7 +56,8 @@ def _annotation(saved: dict[str, Any], shape: tuple[int, int]) -> Annotation:
     for row, column in points:
         if not (-0.5 <= row <= shape[0] - 0.5 and -0.5 <= column <= shape[1] - 0.5):
             raise ValueError(f"a point of '{saved['name']}' lies outside the picture")
-    return Annotation(Tool(saved["tool"]), points, str(saved["name"]), tuple(saved["steps_px"]))
+    steps_px = tuple(saved.get("steps_px", ()))  # a script that writes points has none
+    return Annotation(Tool(saved["tool"]), points, str(saved["name"]), steps_px)
 
 
 def _crop(saved: dict[str, Any], shape: tuple[int, int]) -> Crop:
