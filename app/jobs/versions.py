@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from app.jobs.documents import Document
 from fusion_core.files import results
+from fusion_core.files.mosaics import TILE_TABLE
 from fusion_core.files.result_folder import ResultFolder, Snapshot
 from fusion_core.files.stored import atomic
 from fusion_core.fusion import Fusion
 from fusion_core.model.calibration import Calibration
+
+FILES = (TILE_TABLE, *results.FILES)  # a mosaic's table has its scale too
 
 
 class Version(NamedTuple):
@@ -23,7 +26,7 @@ def set_aside(folder: Path, fusion: Fusion | None, root: Path) -> Version:
     """The result that `folder` holds now, in `root`. Versions share the files that are equal."""
 
     def copy(files: Snapshot) -> dict[str, Path]:
-        return {name: _kept(files.path(name), root) for name in results.FILES if files.has(name)}
+        return {name: _kept(files.path(name), root) for name in FILES if files.has(name)}
 
     scale = (fusion.stack.calibration, fusion.stack.corrections) if fusion else None
     return Version(ResultFolder(folder).read(copy), scale)
@@ -33,10 +36,10 @@ def put_back(version: Version, document: Document) -> Document:
     """In place of the document's result, unless another program has changed that meanwhile."""
     with ResultFolder(document.folder).change() as change:
         results.check_unchanged(change, document.result)
-        for name in results.FILES:
+        for name in FILES:
             if name in version.files:
                 change.copy(version.files[name], name)
-            else:
+            elif name in results.FILES:
                 change.remove(name)
     if (fusion := document.fusion) and version.stack_scale:
         fusion.stack.calibration, fusion.stack.corrections = version.stack_scale

@@ -19,7 +19,7 @@ def write_marks(folder: StrPath, result: Result, marks: Marks) -> None:
         "result_created": result.created,
         "checksum": result.checksum,
         "bottom_up": bool(result.calibration.bottom_up),
-        "shape": result.raster().shape,
+        "shape": result.shape,
         "annotations": [asdict(each) for each in marks.annotations],
         "crops": [{"name": name, **region._asdict()} for name, region in marks.crops],
     }
@@ -37,7 +37,7 @@ def _marks_in(files: Snapshot, result: Result) -> Marks:
     if not files.has(ANNOTATIONS):
         return Marks()
     saved = read_json(files.path(ANNOTATIONS), FORMAT_VERSION)
-    shape = result.raster().shape
+    shape = result.shape
     with reading(files.folder / ANNOTATIONS):
         same_frames = result.checksum and saved["checksum"] == result.checksum
         same_picture = same_frames or saved["result_created"] == result.created

@@ -27,9 +27,16 @@ def crop_at(row: float, column: float, shape: tuple[int, ...]) -> Region:
 
 def suggest_crops(result: Result) -> list[Crop]:
     """Three boxes, each the best by its own score of those that the earlier ones leave free."""
-    shape = result.height.shape
+    shape = result.shape
     stride = max(_side(shape) // SAMPLES_PER_SIDE, 1)
+    level = stride.bit_length() - 1
+    if result.mosaic:
+        stride = 2**level
     box = _side(shape) // stride
+
+    def sampled(name: str) -> np.ndarray:
+        raster = result.raster(name)  # a mosaic has its coarse levels on disk
+        return raster.read(level=level) if result.mosaic else raster.read()[::stride, ::stride]
 
     def mean(values: np.ndarray) -> np.ndarray:
         return cv2.blur(values.astype(np.float32, copy=False), (box, box))
@@ -37,9 +44,9 @@ def suggest_crops(result: Result) -> list[Crop]:
     def deviation(values: np.ndarray) -> np.ndarray:
         return np.sqrt(np.maximum(mean(values**2) - mean(values) ** 2, 0))
 
-    grey = luminance(workable(result.image[::stride, ::stride].copy())).astype(np.float32)
+    grey = luminance(workable(sampled("image").copy())).astype(np.float32)
     # With no heights, brightness stands in for them.
-    height = result.height[::stride, ::stride] if result.has_heights else grey
+    height = sampled("height") if result.has_heights else grey
     lowest, flat = (DEEPEST, "Flat") if result.has_heights else ("Darkest", "Even")
     measured = np.isfinite(height)
     height = inpaint(height, measured)

@@ -73,7 +73,7 @@ def _with_variance(blank: Figure, value: float, variance: float) -> Figure:
 
 def _sum_variance(points: np.ndarray, weights: np.ndarray, result: Result) -> float:
     """Of a weighted sum of the points' heights, by the error model of profiles; NaN if unknown."""
-    if result.uncertainty is None:
+    if not result.has_map("uncertainty"):
         return math.nan
     errors = weights * _values_at(result.raster("uncertainty"), points)
     apart_px = np.linalg.norm(points - points[:, None], axis=2)
