@@ -29,8 +29,7 @@ def write_pyramids(
     """Each map that `targets` names. All go together, so that a block is blended once."""
     pixel_um, corner = result.calibration.pixel_um, Region(0, 0, 1, 1)
     samples = {name: result.raster(name).read(corner) for name in targets}
-    names = [name for name in targets if result.has_heights or samples[name].dtype.kind != "f"]
-    names = list(dict.fromkeys(["image", *names]))
+    names = [name for name in targets if result.has_heights or name in ("image", "gap")]
     pixel_bytes = sum(samples[name].nbytes for name in names)
     _check_room(targets["image"][0].parent, pixel_bytes * math.prod(result.shape) * _WITH_LEVELS)
     for name, (path, notes) in targets.items():

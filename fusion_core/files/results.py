@@ -130,9 +130,8 @@ def put_result(change: Change, result: Result, progress: Progress = silent) -> N
     for field, stored in MAPS.items():
         # With no heights, only the maps that other programs rely on: those in which NaN says so.
         # A mosaic's gaps say where it has no tile.
-        if result.has_map(field) and (
-            result.has_heights or stored.in_height_unit or field == "gap"
-        ):
+        is_wanted = result.has_heights or stored.in_height_unit or field == "gap"
+        if is_wanted and result.has_map(field):
             map_notes = height_notes if stored.in_height_unit else notes
             targets[field] = change.draft(stored.file), map_notes
         else:

@@ -23,7 +23,7 @@ from fusion_core.parallel import all_in_parallel
 _LEAST_ERROR = 0.003  # of a cell: under one grey level
 _USUAL_EXPOSURE = 0.07  # by which a tile differs from the others, where too few tiles show it
 _STEADY_EXPOSURE = 0.01  # a lamp is no steadier
-_USUAL_BY_DEGREE = {1: 0.045, 2: 0.1, 3: 0.015, 4: 0.015, 5: 0.003, 6: 0.003}  # shading's terms
+_USUAL_BY_DEGREE = {1: 0.045, 2: 0.1, 3: 0.015, 4: 0.015, 5: 0.005, 6: 0.005}  # shading's terms
 _SPECIMEN_SLOPE = 0.005  # that all tiles may have in common, and that is no shading
 _DARKEST = 0.05  # of a tile's mean; the logarithm of a black cell would outweigh all others
 
@@ -112,5 +112,7 @@ def _expected_terms(own: np.ndarray, is_telling: np.ndarray) -> tuple[np.ndarray
     errors = np.array([scatter(term) for term in (own - common).T]) / math.sqrt(len(own))
     errors = np.maximum(_SIGMAS * errors, _LEAST_ERROR / 10)
     errors[degrees == 1] += _SPECIMEN_SLOPE
-    expected = np.where(is_telling & (np.abs(common) > errors), common, 0)
+    # Where tiles differ by more than shading usually does, what they share is likely chance.
+    trust = usual**2 / (usual**2 + errors**2)
+    expected = np.where(is_telling & (np.abs(common) > errors), common * trust, 0)
     return expected, np.where(is_telling, np.minimum(errors, usual), usual)

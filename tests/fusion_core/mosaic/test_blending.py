@@ -51,6 +51,11 @@ def test_shading_that_no_overlap_shows_is_found_from_all_tiles():
     assert unevenness(stitch(tiles_of(pictures(texture(), CORNERS, light=light))), texture()) < 0.06
 
 
+def test_a_patchy_specimen_is_not_taken_for_shading():
+    scene = texture(contrast=10) * np.where(texture(seed=2, grain_px=25) > 120, 1, 0.3)
+    assert unevenness(stitch(tiles_of(pictures(scene, CORNERS, noise=0.5))), scene) < 0.04
+
+
 def test_a_coating_along_one_row_of_tiles_is_not_taken_for_shading():
     scene = texture((170, 900))
     scene[60:110] *= 0.6
