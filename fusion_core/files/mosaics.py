@@ -1,5 +1,6 @@
 """The files that make a result a mosaic: its maps as pyramids, and `tiles.csv`."""
 
+import errno
 import math
 import shutil
 from collections.abc import Mapping
@@ -8,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from fusion_core.errors import SaveError
 from fusion_core.files.pyramids import BLOCK_PX, PyramidWriter, create_pyramid
 from fusion_core.files.tables import write_table
 from fusion_core.model.mosaic import MosaicRecord
@@ -54,9 +54,8 @@ def write_pyramids(
 def _check_room(folder: Path, needed_bytes: float) -> None:
     free_bytes = shutil.disk_usage(folder).free
     if needed_bytes > free_bytes:
-        raise SaveError(
-            f"the mosaic needs {needed_bytes / 1e9:.1f} GB, and {free_bytes / 1e9:.1f} GB is free"
-        )
+        sizes = f"{needed_bytes / 1e9:.1f} GB, and {free_bytes / 1e9:.1f} GB is free"
+        raise OSError(errno.ENOSPC, f"the mosaic needs {sizes}")
 
 
 def write_tile_table(path: Path, mosaic: MosaicRecord, rise_um: float | None) -> None:

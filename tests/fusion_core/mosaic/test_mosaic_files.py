@@ -1,4 +1,5 @@
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -58,6 +59,12 @@ def test_a_recalibrated_mosaic_stays_one(saved, tmp_path):
     assert (tmp_path / "tiles.csv").read_text() == "name,x_px,y_px,z_um\na,0,0,-4\n"
     with pytest.raises(InputError, match="has changed since"):
         stale.raster("height").read()
+
+
+def test_a_mosaic_that_would_fill_the_disk_is_refused_at_once(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=10**6))
+    with pytest.raises(OSError, match=r"Cannot save in .*: the mosaic needs"):
+        write_result(saved, tmp_path / "other")
 
 
 def positions_in(tmp_path, text, encoding="utf-8"):
