@@ -9,7 +9,7 @@ import numpy as np
 
 from app.report.sections import Number, printable
 from fusion_core.render.chart import COLOURS, FAINT, GRID, LETTER_PX, MIN_TICKS, PAGE_PX, ticks
-from fusion_core.render.text import BOLD, CENTRE, RIGHT, WHITE, put_text, text_width
+from fusion_core.render.text import BOLD, CENTRE, RIGHT, WHITE, has_letters, put_text, text_width
 
 WIDTH_PX = PAGE_PX // 2
 NAME_PX, ROW_PX, TOP_PX = 300, 52, 2 * LETTER_PX
@@ -35,7 +35,8 @@ def interval_charts(title: str, entries: Sequence[Entry]) -> Iterator[np.ndarray
     ends = [mean.value + side * (mean.half_width or 0) for mean in means for side in (-1, 1)]
     ends += [value for each in entries for value in each.values]
     room = HEADROOM * (float(np.ptp(ends)) or abs(ends[0]) or 1)
-    for some in batched(entries, MAX_ROWS, strict=False):
+    labelled = [each._replace(name=label_of(each.name, n)) for n, each in enumerate(entries, 1)]
+    for some in batched(labelled, MAX_ROWS, strict=False):
         yield _chart(title, some, (min(ends) - room, max(ends) + room))
 
 
@@ -51,7 +52,7 @@ def _chart(title: str, entries: Sequence[Entry], span: tuple[float, float]) -> n
     put_text(picture, title, LEFT_PX, TOP_PX - LETTER_PX / 2, LETTER_PX, weight=BOLD)
     for number, (name, mean, values) in enumerate(entries):
         y = TOP_PX + number * ROW_PX + ROW_PX // 2
-        put_text(picture, _shortened(name), NAME_PX, y + LETTER_PX / 3, LETTER_PX, anchor=RIGHT)
+        put_text(picture, name, NAME_PX, y + LETTER_PX / 3, LETTER_PX, anchor=RIGHT)
         for value in values:
             cv2.circle(picture, (x(value), y + 3 * FIELD_PX), FIELD_PX, FAINT, -1, cv2.LINE_AA)
         if mean:
@@ -65,8 +66,10 @@ def _chart(title: str, entries: Sequence[Entry], span: tuple[float, float]) -> n
     return picture
 
 
-def _shortened(name: str) -> str:
+def label_of(name: str, row: int) -> str:
     """Cut in the middle, since the names of a series often differ only at their ends."""
     name = " ".join(printable(name).split())
+    if not has_letters(name):
+        return f"Table row {row}"
     cuts = (f"{name[:kept]}…{name[-kept:]}" for kept in range(NAME_PX // LETTER_PX, 0, -1))
     return next(text for text in (name, *cuts) if text_width(text, LETTER_PX) <= NAME_PX)

@@ -38,13 +38,13 @@ def main():
     args = parser.parse_args()
     job = args.work / "job"
     make_job(job, args.results)
-    print("| Format | CPU, s | Wall, s | MB |\n|---|---|---|---|")
+    print("| Format | CPU, s | Wall, s |\n|---|---|---|")
     for suffix, each in FORMATS.items():
         path, before, started = args.work / f"report{suffix}", os.times(), time.perf_counter()
         command = [sys.executable, "-m", "app", "report", job, "-o", path]
         subprocess.run(command, check=True, capture_output=True)
         wall_s, cpu_s = time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
-        print(f"| {each.title} | {cpu_s:.1f} | {wall_s:.1f} | {path.stat().st_size / 1e6:.1f} |")
+        print(f"| {each.title} | {cpu_s:.1f} | {wall_s:.1f} |")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pypdf import PdfReader
 
 from app.report.blocks import photograph
 from app.report.formats import FORMATS, write_report
+from app.report.interval_chart import label_of
 from app.report.sections import (
     Chapter,
     Facts,
@@ -78,6 +79,12 @@ def test_each_chapter_has_its_own_picture(tmp_path):
     found = [np.array(page.images[0].image) for page in PdfReader(tmp_path / "report.pdf").pages]
     assert [each.mean() for each in found] == pytest.approx(greys, abs=1)
     assert found[0].shape[:2] == (30, 40)
+
+
+def test_a_chart_labels_each_specimen_legibly():
+    assert [label_of(name, 2) for name in ("Prüfung?", "试样")] == ["Prüfung?", "Table row 2"]
+    first, second = (label_of(f"{'Long ' * 30}{number}", 1) for number in (1, 2))
+    assert first != second and len(first) < 25
 
 
 def test_sheets_take_any_names_even_alike(tmp_path):
