@@ -32,6 +32,7 @@ from app.report.sections import (
     Style,
     printable,
 )
+from app.text.figures import NO_VALUE
 from fusion_core.errors import InputError
 from fusion_core.model.progress import Progress
 from fusion_core.model.units import rounded_down
@@ -43,6 +44,7 @@ LOOKS: dict[str, dict[str, Any]] = {
     Style.CAUTION: {"font_color": CAUTION},
     Style.ASIDE: {"font_color": FAINT},
     "heading": {"font_size": 13, "bold": True, "font_color": ACCENT},
+    "remark": {"font_color": CAUTION, "text_wrap": False},  # it runs on into the empty cells
     "head": {"bold": True, "bg_color": TINT},
     "number head": {"bold": True, "bg_color": TINT, "align": "right"},
 }
@@ -52,6 +54,7 @@ WIDTH_PX = FIRST_PX + (COLUMNS - 1) * COLUMN_PX
 PX_PER_MM = WIDTH_PX / layout.WIDTH_MM
 MAX_NAME_LETTERS, MAX_CELL_LETTERS, MAX_ROW_POINTS = 31, 32767, 409  # Excel's limits
 WHOLE_FROM = 1e6  # such a number's text may be in a larger unit, whose decimals do not apply
+FIXED = {"object_position": 3}  # a picture keeps its shape, whatever becomes of the cells
 A4 = 9  # Excel's number for that paper
 
 
@@ -147,7 +150,7 @@ class _Sheet:
                 heads.append(
                     (f"{title}\n{head.unit}".strip(), "number head" if numeric else "head")
                 )
-        bounds = [", ".join(_bound_titles(block, row)) for row in block.rows]
+        bounds = ["; ".join(_bound_titles(block, row)) for row in block.rows]
         if any(bounds):
             heads.append(("Lower bounds", "head"))
         self._end_row(*(self._text(column, *head) for column, head in enumerate(heads)))
@@ -155,13 +158,14 @@ class _Sheet:
             column, heights = 0, []
             for cell, has_spread in zip(row, spread, strict=True):
                 if isinstance(cell, str):
-                    heights.append(self._text(column, cell))
+                    heights.append(self._text(column, "" if cell == NO_VALUE else cell))
                 else:
                     self._number(column, cell.value, cell)
                     if cell.half_width is not None:
                         self._number(column + 1, cell.half_width, cell, "± ")
                 column += 1 + has_spread
-            self._end_row(*heights, self._text(column, bound_titles, Style.CAUTION))
+            self._text(column, bound_titles, "remark")
+            self._end_row(*heights)
 
     def _pictures(self, block: Pictures) -> None:
         for images in batched(block.pictures, block.per_row, strict=False):
@@ -178,7 +182,7 @@ class _Sheet:
         zoom = width_mm * PX_PER_MM / image.width_px
         place = {"x_offset": left_px, "y_offset": LINE_PX // 2, "x_scale": zoom, "y_scale": zoom}
         about = {"image_data": io.BytesIO(image.content), "description": printable(image.caption)}
-        self._sheet.insert_image(self._row, 0, "picture", place | about)
+        self._sheet.insert_image(self._row, 0, "picture", place | about | FIXED)
         return math.ceil(height_mm * PX_PER_MM / LINE_PX) + 1
 
     def _line(self, text: str, look: str) -> None:
@@ -186,7 +190,7 @@ class _Sheet:
 
     def _end_row(self, *points: float) -> None:
         """Excel fits no row to merged cells."""
-        self._sheet.set_row(self._row, min(max(LINE_POINTS, *points), MAX_ROW_POINTS))
+        self._sheet.set_row(self._row, min(max([LINE_POINTS, *points]), MAX_ROW_POINTS))
         self._row += 1
 
     def _text(self, column: int, text: str, look: str = Style.PLAIN, span: int = 1) -> float:

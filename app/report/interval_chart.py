@@ -17,6 +17,7 @@ LEFT_PX, RIGHT_PX = NAME_PX + LETTER_PX, WIDTH_PX - 2 * LETTER_PX
 MAX_ROWS = 16  # a taller chart would be printed smaller
 HEADROOM = 0.1  # of the range, so that a bound's arrow stays inside
 MEAN_PX, FIELD_PX, LINE_PX, ARROW_PX = 9, 5, 3, 56
+NO_SPREAD = 1e-9  # of a figure: the rounding error of a mean
 LEGEND = (
     "Blue: the mean, with its 95 % interval. Grey: the fields. "
     "An arrow marks a lower bound: the true mean lies at its start or to the right."
@@ -30,11 +31,13 @@ class Entry(NamedTuple):
 
 
 def interval_charts(title: str, entries: Sequence[Entry]) -> Iterator[np.ndarray]:
-    """8-bit RGB, all on one scale. At least one entry must have a mean."""
+    """8-bit RGB, all on one scale. None for a figure that never varies, as a cut-off."""
     means = [each.mean for each in entries if each.mean]
     ends = [mean.value + side * (mean.half_width or 0) for mean in means for side in (-1, 1)]
     ends += [value for each in entries for value in each.values]
-    room = HEADROOM * (float(np.ptp(ends)) or abs(ends[0]) or 1)
+    room = HEADROOM * (max(ends) - min(ends))
+    if room <= NO_SPREAD * abs(ends[0]):
+        return
     labelled = [each._replace(name=label_of(each.name, n)) for n, each in enumerate(entries, 1)]
     for some in batched(labelled, MAX_ROWS, strict=False):
         yield _chart(title, some, (min(ends) - room, max(ends) + room))

@@ -126,7 +126,8 @@ def _methods(parts: Iterable[FieldPart]) -> dict[str, list[Fact]]:
     methods = {}
     for heading, lists in groups.items():
         every = list(dict.fromkeys(fact for facts in lists for fact in facts))
-        shared = [fact for fact in every if all(fact in facts for facts in lists)]
+        is_shared = len(lists) > 1  # one snap's source must not pass for that of all fields
+        shared = [fact for fact in every if is_shared and all(fact in facts for facts in lists)]
         differing = [fact for fact in every if fact not in shared]
         methods[heading] = shared if has_pages else [*shared, *_listed(differing)]
     return methods

@@ -30,7 +30,7 @@ from fusion_core.analysis.specimen_figures import SpecimenFigures
 def comparison_sections(name: str, specimens: Sequence[SpecimenFigures]) -> Iterator[Section]:
     analysis = get_analysis(name)
     cautions = caution_blocks(pooling_cautions(name, specimens))
-    main = _main(pooled.mean for each in specimens for pooled in each.pooled.values())
+    main = [f for f in _main(specimens) if any(f.name in each.pooled for each in specimens)]
     if not main:
         if cautions:
             yield Section(analysis.title, cautions)
@@ -41,13 +41,13 @@ def comparison_sections(name: str, specimens: Sequence[SpecimenFigures]) -> Iter
         yield Section(f"{analysis.title}: means over the fields", blocks)
         return
     yield Section(f"{analysis.title}: the specimens side by side", blocks)
-    charts = [chart for figure in main for chart in _charts(figure, specimens)]
-    pictures = Pictures([drawing(chart) for chart in charts], CHARTS_PER_ROW)
-    yield Section(f"{analysis.title}: charts", [Paragraph(LEGEND, Style.ASIDE), pictures])
+    if charts := [drawing(chart) for figure in main for chart in _charts(figure, specimens)]:
+        pictures = Pictures(charts, CHARTS_PER_ROW)
+        yield Section(f"{analysis.title}: charts", [Paragraph(LEGEND, Style.ASIDE), pictures])
 
 
 def fields_section(name: str, specimens: Sequence[SpecimenFigures]) -> Iterator[Section]:
-    main = _main(figure for each in specimens for one in each.fields for figure in one.figures)
+    main = _main(specimens)
     rows = [
         [each.specimen.name, one.field.name, *_cells(main, one.figures)]
         for each in specimens
@@ -58,10 +58,11 @@ def fields_section(name: str, specimens: Sequence[SpecimenFigures]) -> Iterator[
         yield Section(f"{get_analysis(name).title}: field by field", [grid])
 
 
-def _main(figures: Iterable[Figure]) -> list[Figure]:
-    """One of each that is shown large and has a value."""
-    shown = (each for each in figures if not each.group and figure_cell(each) != NO_VALUE)
-    return list({each.name: each for each in shown}.values())
+def _main(specimens: Sequence[SpecimenFigures]) -> list[Figure]:
+    """One of each figure that is shown large, if any field has a value for it."""
+    large = [f for each in specimens for one in each.fields for f in one.figures if not f.group]
+    valued = {each.name for each in large if figure_cell(each) != NO_VALUE}
+    return list({each.name: each for each in large if each.name in valued}.values())
 
 
 def _heads(main: Sequence[Figure]) -> list[Head]:
@@ -75,7 +76,7 @@ def _cells(main: Sequence[Figure], figures: Iterable[Figure]) -> list[Cell]:
 
 def _means(main: Sequence[Figure], specimens: Sequence[SpecimenFigures]) -> Block:
     if len(specimens) == 1:
-        return Headline([figure_fact(figure) for figure in main])
+        return Headline([figure_fact(specimens[0].pooled[figure.name].mean) for figure in main])
     rows = [
         [
             each.specimen.name,

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from datetime import datetime
 from itertools import batched
 
@@ -162,9 +163,8 @@ def _headline(document: Document, block: Headline) -> None:
 
 
 def _grid(document: Document, block: Grid) -> None:
-    table = _table(document, len(block.rows) + 1, layout.column_percents(block))
-    numeric = block.numeric
-    texts: list[Sequence[object]] = [block.header, *block.rows]
+    texts: list[Sequence[object]] = [block.header, *block.rows[:MAX_UNBROKEN_ROWS]]
+    table, numeric = _table(document, len(texts), layout.column_percents(block)), block.numeric
     for number, (row, values) in enumerate(zip(table.rows, texts, strict=True)):
         for cell, value, is_numeric in zip(row.cells, values, numeric, strict=True):
             paragraph = _write(cell.paragraphs[0], value, "Cell" if number else "Name")
@@ -173,6 +173,11 @@ def _grid(document: Document, block: Grid) -> None:
             if number % 2:
                 _shade(cell)
     table.rows[0]._tr.get_or_add_trPr().append(_element("tblHeader"))  # on every page
+    for values in block.rows[MAX_UNBROKEN_ROWS:]:
+        copy = deepcopy(table._tbl[-2])  # which has the right stripe; python-docx makes rows slowly
+        for run, value in zip(list(copy.iter(qn("w:r"))), values, strict=True):
+            run.text = printable(str(value))
+        table._tbl.append(copy)
 
 
 def _pictures(document: Document, block: Pictures) -> None:
@@ -223,7 +228,8 @@ def _write(paragraph: WordParagraph, text: object, style: str) -> WordParagraph:
 
 def _draw(cell: _Cell, image: Image, width_mm: float, height_mm: float) -> None:
     run = cell.paragraphs[0].add_run()
-    run.add_picture(io.BytesIO(image.content), Mm(width_mm), Mm(height_mm))
+    shape = run.add_picture(io.BytesIO(image.content), Mm(width_mm), Mm(height_mm))
+    shape._inline.attrib.update({"distL": "0", "distR": "0"})  # LibreOffice would add a margin
 
 
 def _shade(cell: _Cell) -> None:

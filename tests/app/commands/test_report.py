@@ -170,6 +170,14 @@ def test_without_field_pages_the_summary_has_their_cautions_and_scales(field, ou
     assert "It flickers. (coarse, coarse)" in text and "In some fields: 0.8 µm" in text
 
 
+def test_a_specimen_has_its_means_large(field, out, tmp_path):
+    write_result(pitted(14, sample="Weld"), tmp_path / "second")
+    write_result(pitted(10, sample="Weld"), field, overwrite=True)
+    assert "means over the fields" in report(field, tmp_path / "second", to=out)
+    deepest = next(row for row in rows_of(out) if row[:1] == ["Deepest"])
+    assert deepest[1] == pytest.approx(12, abs=0.2) and deepest[3] > 20
+
+
 def test_a_field_that_cannot_be_read_is_named_and_left_out(field, out, tmp_path, capsys):
     write_result(pitted(9), tmp_path / "broken")
     (tmp_path / "broken" / "height.tif").write_text("?")

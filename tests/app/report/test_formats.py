@@ -95,8 +95,9 @@ def test_sheets_take_any_names_even_alike(tmp_path):
 
 
 def test_word_keeps_a_short_table_together_and_repeats_a_long_one_s_header(tmp_path):
-    grids = [Grid([Head("Name")], [["Cell"]] * rows) for rows in (3, 40)]
+    grids = [Grid([Head("Name")], [[str(n)] for n in range(rows)]) for rows in (3, 40)]
     write_report(tmp_path / "report.docx", report_of(*grids))
     short, long = docx.Document(tmp_path / "report.docx").tables
     assert [table._tbl.xml.count("<w:keepNext/>") for table in (short, long)] == [3, 0]
+    assert [cell.text for cell in long.columns[0].cells] == ["Name", *map(str, range(40))]
     assert "tblHeader" in long.rows[0]._tr.xml
