@@ -54,7 +54,6 @@ WIDTH_PX = FIRST_PX + (COLUMNS - 1) * COLUMN_PX
 PX_PER_MM = WIDTH_PX / layout.WIDTH_MM
 MAX_NAME_LETTERS, MAX_CELL_LETTERS, MAX_ROW_POINTS = 31, 32767, 409  # Excel's limits
 WHOLE_FROM = 1e6  # such a number's text may be in a larger unit, whose decimals do not apply
-FIXED = {"object_position": 3}  # a picture keeps its shape, whatever becomes of the cells
 A4 = 9  # Excel's number for that paper
 
 
@@ -182,7 +181,7 @@ class _Sheet:
         zoom = width_mm * PX_PER_MM / image.width_px
         place = {"x_offset": left_px, "y_offset": LINE_PX // 2, "x_scale": zoom, "y_scale": zoom}
         about = {"image_data": io.BytesIO(image.content), "description": printable(image.caption)}
-        self._sheet.insert_image(self._row, 0, "picture", place | about | FIXED)
+        self._sheet.insert_image(self._row, 0, "picture", place | about)
         return math.ceil(height_mm * PX_PER_MM / LINE_PX) + 1
 
     def _line(self, text: str, look: str) -> None:
