@@ -55,12 +55,13 @@ def specimens_in(folders: Sequence[Path]) -> list[Specimen]:
     """Refuses what no report can be made of."""
     specimens = read_specimens(folders)
     entries = [entry for each in specimens for entry in each.fields]
-    found = [*(entry.folder for entry in entries), *(each.folder for each in specimens)]
-    for folder in folders:
-        if not entries or not any(f and f.is_relative_to(folder.resolve()) for f in found):
-            raise InputError(f"{folder} holds no result.")
     if len(entries) > MAX_FIELDS:
         raise InputError(f"A report takes at most {MAX_FIELDS} fields, not {len(entries)}.")
+    found = [*(entry.folder for entry in entries), *(each.folder for each in specimens)]
+    holders = {holder for each in found if each for holder in (each, *each.parents)}
+    for folder in folders:
+        if not entries or folder.resolve() not in holders:
+            raise InputError(f"{folder} holds no result.")
     for each in specimens:
         if problem := each.problem or (each.job and each.job.problem):
             raise InputError(problem)
@@ -140,7 +141,7 @@ def _analyses_for(entries: Sequence[FieldEntry], contents: Contents) -> list[str
     saved = []
     for entry in entries:
         with suppress(InputError):  # it is told when the field is measured
-            saved.append(_saved_choices(entry.folder))
+            saved.append(load_choices(entry.folder, Fused.of(read_record(entry.folder))))
     for names in (
         {*contents.analyses, *contents.changes},
         {name for choices in saved for name in choices.in_report},
@@ -152,12 +153,6 @@ def _analyses_for(entries: Sequence[FieldEntry], contents: Contents) -> list[str
         with suppress(InputError):
             return [fitting_analysis(Field.of(read_result(entry.folder)))]
     return [DEFAULT_ANALYSIS]
-
-
-def _saved_choices(folder: Path) -> Choices:
-    record = read_record(folder)
-    fused = Fused(record["created"], tuple(record["sources"]), record["calibration"])
-    return load_choices(folder, fused)
 
 
 def _measure(

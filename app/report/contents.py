@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from app.report.blocks import drawing, figure_fact, photograph, table_grid
-from app.report.cover import SIGN_OFF, Cover, when
+from app.report.cover import SIGN_OFF, Cover, name_of, when
 from app.report.pictures import BRIEF_MAP_PX, MAP_PX, details, maps, shown_height, solids
 from app.report.profiles import profile_sections
 from app.report.sections import (
@@ -73,10 +73,7 @@ class MeasuredField:
 
 def field_report(field: MeasuredField, specimen: Specimen, cover: Cover) -> Report:
     """`specimen` has this field alone."""
-    name = field.result.sample or "Unnamed sample"
-    if specimen.folder:
-        name = f"{specimen.name}, {specimen.fields[0].name}"
-    name = field.choices.sample or name
+    name = field.choices.sample or name_of([specimen])
     analyses = [each.analysis.title for each in field.measurements if has_found(each.findings)]
     head = cover.head(
         name, analyses, [specimen], field.choices.operator, [*field.optics, field.made]

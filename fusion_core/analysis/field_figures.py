@@ -89,8 +89,7 @@ def load_figures(entry: FieldEntry, name: str) -> FieldFigures:
 
 def _load(entry: FieldEntry, name: str) -> FieldFigures:
     record = read_record(entry.folder)
-    fused = Fused(record["created"], tuple(record["sources"]), record["calibration"])
-    choices = load_choices(entry.folder, fused)
+    choices = load_choices(entry.folder, Fused.of(record))
     settings = choices.settings_of(name) if name in choices.settings else None
     kept = ResultFolder(entry.folder).read(_analyses_in).get(name)
     if not kept:

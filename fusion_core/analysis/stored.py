@@ -24,6 +24,10 @@ class Fused(NamedTuple):
     sources: tuple[str, ...]
     calibration: Calibration
 
+    @classmethod
+    def of(cls, record: dict[str, Any]) -> Fused:
+        return cls(record["created"], tuple(record["sources"]), record["calibration"])
+
 
 def table_file(name: str) -> str:
     """The file of an analysis's first table."""

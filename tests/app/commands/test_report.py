@@ -105,7 +105,7 @@ def test_a_workbook_has_means_intervals_and_bounds_as_numbers(series):
     assert half_width == pytest.approx(12.7, abs=0.7)  # Student's t for two fields 2 µm apart
     assert 19 < coated[2].value < 20 and coated[3].value is None
     assert coated[2].number_format == '"≥ "0.0' and coated[2].value == round(coated[2].value, 1)
-    assert any(str(cell.value).startswith("Deepest, ") for cell in coated)
+    assert any(str(cell.value).startswith("Deepest; ") for cell in coated)
 
 
 def test_an_issued_report_is_the_same_after_everything_has_changed(field, out, tmp_path):

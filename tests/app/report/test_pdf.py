@@ -30,7 +30,7 @@ CROPS = [Crop("Edge", Region(0, 10, 90, 130))]
 def measure(result, choices=None):
     found = analyse("pits", Field.of(result), choices)
     field = MeasuredField(result, found.choices, Marks(crops=CROPS), [found])
-    return field_report(field, Specimen(SpecimenDetails()), Cover())
+    return field_report(field, Specimen(SpecimenDetails(result.sample)), Cover())
 
 
 def report_of(sections):
