@@ -52,7 +52,8 @@ def run(args: argparse.Namespace) -> None:
     top_um, bottom_um = _range(args, description)
     if args.station:
         for folder in unfinished_captures():
-            options.say(f"An earlier capture has no result yet. {_how_to_fuse(folder)}")
+            if not (args.grid and folder.is_relative_to(args.output.resolve())):  # it resumes
+                options.say(f"An earlier capture has no result yet. {_how_to_fuse(folder)}")
     if may_stamp(description.camera.producer or ""):
         options.warn(TRIAL_STAMP)
     with connect_as_last_used(description) if args.station else connect(description) as station:

@@ -10,6 +10,7 @@ from app.jobs.tiles.joining import check_joinable, join_tiles
 from app.jobs.tiles.planning import check_disk, check_resumable, field_of, forecast, plan_run, xy_of
 from app.jobs.tiles.running import Ran, RunRequest, capture_tiles
 from fusion_core.errors import InputError, SaveError
+from fusion_core.files.captures import check_unused
 from fusion_core.files.tile_runs import TileRun, holds_run, read_run
 from fusion_core.model.result import Recipe
 from hardware.acquisition.plan import ZPlan
@@ -30,6 +31,7 @@ def grid_size(text: str) -> tuple[int, int]:
 def take_grid(station: Station, wanted: ZPlan, recipe: Recipe, args: argparse.Namespace) -> Ran:
     """Begin the run, or go on with the one that the folder holds."""
     station.axis.mark_focused()  # the question below has the user vouch for this
+    check_unused(args.output)
     keep_frames = not args.drop_frames
     if holds_run(args.output):
         run, lines = _resumed(station, args)

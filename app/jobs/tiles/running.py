@@ -3,12 +3,9 @@
 import logging
 import shutil
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
-from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +13,11 @@ import numpy as np
 from app.failures import explain
 from app.jobs.capturing import Captured, CaptureRequest, capture
 from app.jobs.focusing import surface_in
-from app.jobs.fusing import Existing, fuse_and_save
+from app.jobs.tiles.fusing import TileFusion, until
 from app.jobs.tiles.hollows import has_hollow
 from app.jobs.tiles.planning import check_disk, expected_um, field_of, range_um, xy_of
 from app.settings.positions import remember_position
 from fusion_core.errors import InputError
-from fusion_core.files.captures import FRAMES, read_capture
-from fusion_core.files.results import holds_result
 from fusion_core.files.stored import retrying
 from fusion_core.files.tile_runs import (
     TILES,
@@ -92,7 +87,7 @@ def capture_tiles(
     request: RunRequest,
     progress: Progress = silent,
     previewed: Callable[[np.ndarray], None] | None = None,
-    fused: Callable[[RunTile], None] | None = None,
+    fused: Callable[[Path], None] | None = None,
 ) -> Ran:
     """Take the tiles that are missing, and fuse those that have no result.
 
@@ -103,8 +98,7 @@ def capture_tiles(
     with running(request.folder):
         _check_folder(request)
         write_run(request.folder, run)
-        with ThreadPoolExecutor(1, "tile fusion") as thread:
-            fusing = _Fusing(request, thread, station.stop, fused)
+        with closing(TileFusion(run.recipe, request.keep_frames, station.stop, fused)) as fusing:
             try:
                 _Runner(station, request, fusing, progress, previewed).take_all()
             except Stopped:
@@ -133,47 +127,8 @@ def _found(tiles: list[RunTile]) -> list[Spot]:
     return [Spot(t.x_um, t.y_um, t.surface_um) for t in taken if t.surface_um is not None]
 
 
-def _until(stop: Event) -> Progress:
-    return lambda done, step: pause(0, stop)
-
-
-class _Fusing:
-    """Fuses in its own thread. A failure is noted, and stops nothing."""
-
-    def __init__(
-        self,
-        request: RunRequest,
-        thread: ThreadPoolExecutor,
-        stop: Event,
-        fused: Callable[[RunTile], None] | None,
-    ) -> None:
-        self._request, self._thread, self._stop, self._fused = request, thread, stop, fused
-        self._queued: list[Future[None]] = []
-        self.failures: dict[str, str] = {}
-
-    def add(self, tile: RunTile, fusion: Fusion | None = None) -> None:
-        """When fusion lags, a tile waits on the disk, so that the queue takes no memory."""
-        self._queued = [future for future in self._queued if not future.done()]
-        lags = len(self._queued) > 1
-        self._queued.append(self._thread.submit(self._fuse, tile, None if lags else fusion))
-
-    def _fuse(self, tile: RunTile, fusion: Fusion | None) -> None:
-        request, folder = self._request, tile_folder(self._request.folder, tile)
-        try:
-            pause(0, self._stop)
-            if not holds_result(folder):
-                fusion = fusion or Fusion(read_capture(folder))
-                fuse_and_save(
-                    fusion, request.run.recipe, folder, Existing.REPLACE, _until(self._stop)
-                )
-            if not request.keep_frames:
-                shutil.rmtree(folder / FRAMES, ignore_errors=True)
-            if self._fused:
-                self._fused(tile)
-        except Stopped:
-            pass
-        except Exception as error:
-            self.failures[tile.name] = explain(error)
+def _highest_um(seen: Surface) -> float | None:
+    return float(np.percentile(seen.focus_um, HIGHEST_PERCENTILE)) if seen.focus_um.size else None
 
 
 class _Judged(NamedTuple):
@@ -186,23 +141,23 @@ class _Judged(NamedTuple):
 class _Runner:
     station: Station
     request: RunRequest
-    fusing: _Fusing
+    fusing: TileFusion
     progress: Progress
     previewed: Callable[[np.ndarray], None] | None
 
     def take_all(self) -> None:
-        run, xy = self.request.run, xy_of(self.station)
+        run, folder, xy = self.request.run, self.request.folder, xy_of(self.station)
         # What a person marked and what was found before a stop count as known, too.
         marked = (Spot(tile.x_um, tile.y_um, tile.focus_um) for tile in run.tiles)
         xy.note_surface(*marked, *_found(run.tiles))
         for tile in run.tiles:
             if tile.taken:
-                self.fusing.add(tile)
+                self.fusing.add(tile_folder(folder, tile))
         for tile in run.to_take:
             tile.taken, fusion = self._take(tile)
-            write_run(self.request.folder, run)
+            write_run(folder, run)
             xy.note_surface(*_found([tile]))
-            self.fusing.add(tile, fusion)
+            self.fusing.add(tile_folder(folder, tile), fusion)
 
     def _take(self, tile: RunTile) -> tuple[Taken, Fusion | None]:
         """Capture it again over a wider range, until that holds all of it or may grow no more."""
@@ -213,19 +168,16 @@ class _Runner:
             remember_position(axis)
         top_um, bottom_um = range_um(run, surface_um, MARGIN * depth_of_field_um(station))
         plan = first_plan(station.axis, top_um, bottom_um, run.step_um)
-        for tries in count(1):
-            judged = self._judge(self._capture(tile, plan))
-            if judged is None:
-                return Taken(*xy.place, plan.top_um), None
-            wider = widened(station.axis, plan, judged.seen, judged.has_hollow, tries)
+        tries = 1
+        while judged := self._judge(self._capture(tile, plan)):
+            seen = judged.seen
+            wider = widened(station.axis, plan, seen, judged.has_hollow, tries)
             if wider is None:
-                break
-            plan, judged = wider, None  # Windows cannot remove frames that are still open
-        assert judged
-        seen = judged.seen
-        found_um = np.percentile(seen.focus_um, HIGHEST_PERCENTILE) if seen.focus_um.size else None
-        cut_short = seen.above or seen.below
-        return Taken(*xy.place, plan.top_um, found_um and float(found_um), cut_short), judged.fusion
+                cut_short = seen.above or seen.below
+                return Taken(*xy.place, plan.top_um, _highest_um(seen), cut_short), judged.fusion
+            del judged  # Windows cannot remove frames that are still open
+            plan, tries = wider, tries + 1
+        return Taken(*xy.place, plan.top_um), None
 
     def _capture(self, tile: RunTile, plan: ZPlan) -> Captured:
         run, folder = self.request.run, tile_folder(self.request.folder, tile)
@@ -252,7 +204,7 @@ class _Runner:
         plan = captured.request.plan
         try:
             fusion = captured.fusion()
-            survey = fusion.survey(self.request.run.recipe.align, _until(self.station.stop))
+            survey = fusion.survey(self.request.run.recipe.align, until(self.station.stop))
             seen = surface_in(survey, plan.top_um, plan.step_um)
             is_measured = survey.cells.confidence > 0
             if is_measured.mean() < LEAST_MEASURED_SHARE:

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 
 from app.cli import main
-from app.jobs.tiles import running
+from app.jobs.tiles import fusing
 from fusion_core.files.tile_runs import read_run
 from hardware.simulator.large_coupon import PIXEL_UM, face_um
 from tests.support.emulators import Tango
@@ -32,6 +32,7 @@ def test_a_run_that_fails_midway_goes_on_to_a_true_mosaic(tmp_path, capsys):
         assert "1 of 2 tiles are captured. Give the same command again" in said
         assert capture(tmp_path, station, "1x2", "--yes") == 2
         assert capture(tmp_path, station, "2 X 1", "--yes", "--method", "gff") == 0
+    assert "earlier capture" not in capsys.readouterr().err
     assert read_run(tmp_path / "out").recipe.method == "surface"
     first, second = csv.DictReader((tmp_path / "out/tiles.csv").read_text("utf-8-sig").splitlines())
     assert float(second["x_px"]) - float(first["x_px"]) == pytest.approx(160, abs=1)
@@ -43,16 +44,23 @@ def test_a_run_that_fails_midway_goes_on_to_a_true_mosaic(tmp_path, capsys):
 
 
 def test_a_tile_that_cannot_be_fused_is_named_and_left_out(tmp_path, capsys, monkeypatch):
-    real = running.fuse_and_save
+    real = fusing.fuse_and_save
 
     def fuse(fusion, recipe, folder, *more):
         return 1 / 0 if folder.name == "r02c01" else real(fusion, recipe, folder, *more)
 
-    monkeypatch.setattr(running, "fuse_and_save", fuse)
+    monkeypatch.setattr(fusing, "fuse_and_save", fuse)
     assert capture(tmp_path, small_xy_simulator(width=96, height=96), "1x3", "--drop-frames") == 1
     assert "The mosaic lacks r02c01" in capsys.readouterr().err
     assert (tmp_path / "out/fused.tif").exists()
     assert [path.parent.name for path in tmp_path.glob("out/tiles/*/frames")] == ["r02c01"]
+
+
+def test_a_folder_with_the_frames_of_one_field_is_refused(tmp_path, capsys):
+    (tmp_path / "out/frames").mkdir(parents=True)
+    (tmp_path / "out/frames/z0000.tif").touch()
+    assert capture(tmp_path, SMALL, "2x2") == 2
+    assert "already holds captured frames" in capsys.readouterr().err
 
 
 def test_a_real_xy_stage_waits_for_a_yes(tmp_path, capsys, monkeypatch):

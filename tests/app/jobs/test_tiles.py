@@ -8,7 +8,7 @@ from threading import Event
 import numpy as np
 import pytest
 
-from app.jobs.tiles import running
+from app.jobs.tiles import fusing, running
 from app.jobs.tiles.hollows import has_hollow
 from app.jobs.tiles.planning import check_resumable, field_of, forecast, plan_run
 from app.jobs.tiles.running import RunRequest, capture_tiles
@@ -132,7 +132,7 @@ def test_what_counts_as_a_hollow(column, floor_cells, grey, expected):
 def test_fusion_runs_beside_the_capture_and_its_failure_stops_nothing(
     station, tmp_path, monkeypatch
 ):
-    last_tile_begun, real = Event(), running.fuse_and_save
+    last_tile_begun, real = Event(), fusing.fuse_and_save
 
     def fuse(fusion, recipe, folder, *more):
         if folder.name == "r01c01":
@@ -144,7 +144,7 @@ def test_fusion_runs_beside_the_capture_and_its_failure_stops_nothing(
         if step == "Tile 4 of 4":
             last_tile_begun.set()
 
-    monkeypatch.setattr(running, "fuse_and_save", fuse)
+    monkeypatch.setattr(fusing, "fuse_and_save", fuse)
     monkeypatch.setattr(running, "surface_in", lambda *_: 1 / 0)
     ran = capture_tiles(station, row_of(station, 4, tmp_path, keep_frames=False), progress)
     assert (ran.ended, ran.unfused) == (Ending.COMPLETED, {"r01c01": "No luck."})
