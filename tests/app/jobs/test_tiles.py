@@ -78,7 +78,8 @@ def test_marks_give_the_height_of_distant_places(station, tmp_path):
 
 def test_a_run_keeps_clear_of_a_higher_place_that_it_has_yet_to_visit(station, tmp_path):
     request = row_of(station, 2, tmp_path)
-    request.run.tiles[1].focus_um = 1600
+    station.axis.set_working_distance(100)
+    request.run.tiles[1].focus_um = 60
     ran = capture_tiles(station, request)
     assert (ran.ended, frames(tmp_path)) == (Ending.FAILED, [])
     assert "a higher part of the specimen" in ran.cause
@@ -101,7 +102,7 @@ def test_the_search_of_a_black_stain_or_a_blank_field_ends(tmp_path, is_blank, e
     flat = make_specimen("flat", (128, 128))
     reflectance = np.full_like(flat.reflectance, 0.6) if is_blank else flat.reflectance
     if is_blank:
-        reflectance[60:68, 60:68] = flat.reflectance[:8, :8]  # a speck
+        reflectance[56:80, 56:80] = flat.reflectance[:24, :24]  # a speck
     else:
         reflectance[32:96, 32:96] = 0.05
     with connect(small_xy_simulator(width=128, height=128)) as station:
