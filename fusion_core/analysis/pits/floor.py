@@ -78,10 +78,13 @@ class _Estimate(NamedTuple):
 def find_floor(depths: DepthMap, outline: Outline, whole: Floor | None = None) -> Floor:
     """`whole` is the floor of the pit from which this one was cut."""
     pit, region = _PitMaps(depths, outline), outline.region
-    by_heights, by_lamp = pit.by_heights(), pit.by_lamp()
+    by_heights, by_fusion = pit.by_heights(), pit.by_lamp()
+    by_lamp, by_detail = (None, by_fusion) if pit.is_detail else (by_fusion, None)
     best = _best(by_heights, by_lamp, is_narrow=pit.radius < NARROW_PX)
     lacks_glint = by_lamp and pit.radius >= SURE_GLINT_PX and pit.may_be_rim(by_lamp.depth)
     is_seen = (best is not by_heights and not lacks_glint) or pit.shows_floor(by_heights)
+    if by_detail and by_detail.bound > best.bound:  # a mean over the floor, which may be pointed
+        best, is_seen = by_detail, False
     if pit.below_range.any():
         best = max(best, pit.by_range(), key=lambda each: each.bound)
     has_tip = best is by_heights and is_seen and not pit.at_border
@@ -143,6 +146,7 @@ class _PitMaps:
         raw = np.nan if result.raw_height is None else result.raw_height[box]
         self.raw = depths.level[box] - raw
         self.lamp = mask & depths.lamps[box]
+        self.is_detail = np.count_nonzero(self.lamp) > LAMP_CELLS * CELL_PX**2
         if result.uncertainty is None:
             least = FIRST_VERSION_UNCERTAINTY_STEPS * depths.step * (result.height_version == 1)
             unstated = max(least, depths.form.residual_sigma)
@@ -188,14 +192,12 @@ class _PitMaps:
         if not is_hole or self.raw[place] <= 0:
             return None
         depth, uncertainty = float(self.raw[place]), LAMP_UNCERTAINTY_WIDTHS * self.focus_width
-        if self.may_be_rim(depth):
+        if self.may_be_rim(depth) and not self.is_detail:
             uncertainty = max(uncertainty, RIM_DOUBT * depth)
         return _Estimate(depth, uncertainty, depth - BOUND_UNCERTAINTIES * uncertainty, place)
 
     def may_be_rim(self, depth: float) -> bool:
         """Whether a floor that fusion found at that depth may be only the blur of a cone's rim."""
-        if np.count_nonzero(self.lamp) > LAMP_CELLS * CELL_PX**2:
-            return False
         reach = RIM_WIDTHS_PER_PX * self.focus_width * self.radius
         return depth < reach and self._glint(self.inside) < CONE_GLINT_RATIO
 

@@ -37,7 +37,7 @@ def find_holes(
     curves: FocusCurves, position: np.ndarray, light: np.ndarray, close_up: CloseUp
 ) -> Holes:
     """`position` is the focus found so far, and `light` each cell's brightness there."""
-    dark, pale = find_dark_spots(curves, position, light), find_pale_spots(curves, position, light)
+    dark, pale = find_dark_spots(curves, position, light), find_pale_spots(curves, position)
     borrowed, floors = dark.borrowed | pale.borrowed, np.full_like(position, np.nan)
     spots = Spots(dark.suspect | pale.suspect)
     rings = ring_cells(spots.middles, RIM_CELLS, position.shape)

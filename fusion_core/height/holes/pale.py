@@ -22,11 +22,13 @@ _MOUTH_NATS = 0.6  # less detail than the cells around it; a mouth of 15 pixels 
 _BLANK_NATS = 2  # less than its rim on every side; chance reaches 1.7 in an even texture
 _MOUTH_SIGMA_CELLS, _AROUND_SIGMA_CELLS = 0.7, 3
 _MOUTH_CELLS, _RIM_CELLS = 4, 6  # radii: of the widest mouth, and clear of it
-_PALE_CONTRAST = 0.35  # a darker hole is found as a dark spot
+_EDGE_CELLS, _CELLS_PER_NAT = 1.3, 0.65  # a mouth's radius, from the detail that its middle lacks
+# The blur of a flat spot's edge gathers in its middle and makes a peak, but not with that edge.
+_WITH_EDGE_NATS = 0.3
 _PEAK_NATS = 0.7  # of more detail than a flat spot's; noise alone seldom peaks so high
 
 
-def find_pale_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> Doubts:
+def find_pale_spots(curves: FocusCurves, position: np.ndarray) -> Doubts:
     is_paint = curves.relief.share == 0  # relief has two peaks by itself
     if not is_paint.any():
         return Doubts(is_paint, is_paint)
@@ -48,11 +50,7 @@ def find_pale_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray
         lacking = detail < cv2.dilate(limit, square(_MOUTH_CELLS))
         return dilate(limit > -np.inf, 1) | opening(lacking, 1)
 
-    # The blur of a strong edge gathers in the middle of a blank spot, and makes a second peak too.
-    light_around = np.median(light.take(rings), axis=1)
-    is_pale = np.abs(light.take(middles) - light_around) < _PALE_CONTRAST * light_around
-    pale = np.flatnonzero(is_pale)
-    suspect = pale[_with_second_peak(curves, middles[pale], level)]
+    suspect = _with_second_peak(curves, middles, level, _EDGE_CELLS + _CELLS_PER_NAT * lack)
     return Doubts(mouths(suspect), mouths(lack > _BLANK_NATS))
 
 
@@ -62,7 +60,9 @@ def _level(position: np.ndarray) -> np.ndarray:
     return enlarge(cv2.medianBlur(every_fourth, 3), 2, position.shape)
 
 
-def _with_second_peak(curves: FocusCurves, middles: np.ndarray, level: np.ndarray) -> np.ndarray:
+def _with_second_peak(
+    curves: FocusCurves, middles: np.ndarray, level: np.ndarray, radii: np.ndarray
+) -> np.ndarray:
     """The numbers of those `middles` whose curve peaks away from the level's focus."""
     detail, rim = mean_curves(curves, middles[:, None]), level.take(middles)
     inner = detail[1:-1]
@@ -71,6 +71,11 @@ def _with_second_peak(curves: FocusCurves, middles: np.ndarray, level: np.ndarra
     )
     is_far = np.abs(np.arange(1, len(detail) - 1)[:, None] - rim) > curves.tolerance
     chosen = np.flatnonzero((is_peak & is_far).any(axis=0))  # few, so the slower test is quick
-    usual = usual_excess(curves, ring_cells(middles[chosen], _RIM_CELLS, level.shape), rim[chosen])
-    excess = excess_detail(curves, detail[:, chosen], rim[chosen]).max(axis=0)
-    return chosen[excess > usual + _PEAK_NATS]
+    middles, detail, rim = middles[chosen], detail[:, chosen], rim[chosen]
+    usual = usual_excess(curves, ring_cells(middles, _RIM_CELLS, level.shape), rim)
+    edge = mean_curves(curves, ring_cells(middles, radii[chosen, None], level.shape))
+    alone, with_edge = (
+        excess_detail(curves, each, rim).max(axis=0) - usual
+        for each in (detail, (detail + edge) / 2)
+    )
+    return chosen[(alone > _PEAK_NATS) & (with_edge > _WITH_EDGE_NATS)]

@@ -47,10 +47,10 @@ class Spots:
         return mask
 
 
-def ring_cells(middles: np.ndarray, radius: int, shape: tuple[int, ...]) -> np.ndarray:
+def ring_cells(middles: np.ndarray, radius: int | np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """As (middle, point). The border stops a ring."""
     angles = np.linspace(0, 2 * np.pi, _RING_POINTS, endpoint=False)
-    down, across = np.rint(radius * np.array([np.sin(angles), np.cos(angles)])).astype(int)
+    down, across = np.rint([radius * np.sin(angles), radius * np.cos(angles)]).astype(int)
     rows, columns = np.unravel_index(middles[:, None], shape)
     return np.ravel_multi_index((rows + down, columns + across), shape, "clip")
 

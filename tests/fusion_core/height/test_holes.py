@@ -13,6 +13,7 @@ from fusion_core.height.slices import Slices
 from fusion_core.imaging.pixels import Levels
 from fusion_core.model.result import Gap
 from fusion_core.prepare.frames import PreparedFrames
+from tests.benchmarks.make_stack import field
 from tests.support.optics import (
     BRIGHT,
     RADIUS,
@@ -38,11 +39,11 @@ def fused(stack):
     [(18, 8, 1), (24, 20, 1), (28, 10, 1), (22, 11, 1.9)],
     ids=["narrow", "deep", "where its edge's blur gathers", "as bright as its rim"],
 )
-def test_a_narrow_hole_whose_floor_shows_is_a_pit_of_its_depth(width_px, drop_um, light):
+def test_a_narrow_hole_whose_floor_shows_is_a_pit_with_a_close_bound(width_px, drop_um, light):
     result = fused(sunken(width_px / 2 > RADIUS, drop_um, drop_um + 10, floor=light * ROUGH))
     assert not (np.abs(result.height[MIDDLE] + 4.3 + drop_um) > 1).any()
     (pit,) = measure(result).pits
-    assert pit.flags == () and abs(pit.depth - drop_um) < pit.depth_half_width < 2
+    assert pit.flags == ("unmeasured_floor",) and drop_um - 4 < pit.depth < drop_um
 
 
 def test_a_close_up_follows_a_drifting_spot():
@@ -107,12 +108,19 @@ def test_noise_in_many_flat_spots_makes_no_floor():
     assert not (result.gap == Gap.HOLE).any()
 
 
-def test_a_tunnel_that_is_no_darker_than_the_floor_gives_its_pit_its_depth():
+def test_a_tunnel_that_is_no_darker_than_the_floor_deepens_its_pit():
     depth = 4.3 + np.where(RADIUS < 7, 16, bowl(200, 6))
     (pit,) = measure(
         fused(continuous(np.where(RADIUS < 100, ROUGH, BRIGHT), depth, range(26)))
     ).pits
-    assert abs(pit.depth - 16) < pit.depth_half_width < 2
+    assert pit.flags == ("unmeasured_floor",) and 12 < pit.depth < 16
+
+
+def test_a_dark_tunnel_in_a_mottled_floor_is_found():
+    mottled = ROUGH * np.exp(0.25 * field(np.random.default_rng(1), len(ROUGH), 7))
+    reflectance = np.where(RADIUS < 8, 0.6 * mottled, mottled)
+    result = fused(continuous(reflectance, 6.3 + 10 * (RADIUS < 8), range(24)))
+    assert (result.gap[MIDDLE] == Gap.HOLE).all()
 
 
 def test_a_pale_hole_is_found_though_a_scratch_runs_into_it():
