@@ -65,7 +65,8 @@ def save_grid(ran: Ran, args: argparse.Namespace) -> None:
 def _planned(
     station: Station, wanted: ZPlan, recipe: Recipe, args: argparse.Namespace
 ) -> tuple[TileRun, list[str]]:
-    tiles = grid(xy_of(station).read_place(), *args.grid, field_of(station))
+    columns, rows = args.grid
+    tiles = grid(xy_of(station).read_place(), columns, rows, field_of(station))
     plan, notes = fit_plan(station, wanted)
     intent = (
         f"A grid of {args.grid[0]} x {args.grid[1]}, right and down the picture from here. "
@@ -80,7 +81,8 @@ def _planned(
 
 def _resumed(station: Station, args: argparse.Namespace) -> tuple[TileRun, list[str]]:
     run = read_run(args.output)
-    asked = grid((0, 0), *args.grid, field_of(station))
+    columns, rows = args.grid
+    asked = grid((0, 0), columns, rows, field_of(station))
     if [tile.name for tile in asked] != [tile.name for tile in run.tiles]:
         raise InputError(f"{args.output} holds a run with other tiles; choose a new folder.")
     check_resumable(station, run)

@@ -1,10 +1,11 @@
 """`figures.json`: a field's figures, kept so that a job is pooled without measuring it again."""
 
+import dataclasses
 import hashlib
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
@@ -46,7 +47,7 @@ class FieldFigures:
     figures: tuple[Figure, ...] = ()
     cautions: tuple[str, ...] = ()
     settings: Settings | None = None  # None until some are saved with the field
-    used: Mapping[str, str] = field(default_factory=dict)  # see `Findings.used`
+    used: Mapping[str, str] = dataclasses.field(default_factory=dict)  # see `Findings.used`
 
     def __hash__(self) -> int:
         return hash(self.field)

@@ -51,8 +51,8 @@ class PyramidWriter:
         self._file.write(padded.data)
         if level + 1 == len(self._levels):
             return
-        corner = [edge // (2 * BLOCK_PX) * BLOCK_PX for edge in (top, left)]
-        above = Region(*corner, corner[0] + BLOCK_PX, corner[1] + BLOCK_PX)
+        row, column = (edge // (2 * BLOCK_PX) * BLOCK_PX for edge in (top, left))
+        above = Region(row, column, row + BLOCK_PX, column + BLOCK_PX)
         above = above.grown(0, self._levels[level + 1].shape)
         key = level + 1, above.top, above.left
         parts = self._waiting.setdefault(key, {})

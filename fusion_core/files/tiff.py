@@ -38,7 +38,8 @@ def decoding(path: Path | str) -> Iterator[None]:
 
 def full_pages(file: tifffile.TiffFile, most: int | None = None) -> list[Any]:
     """The pages that are pictures, not thumbnails. Only so many are read."""
-    pictures = (page for page in file.pages if not page.keyframe.is_reduced)
+    pages: Any = file.pages
+    pictures = (page for page in pages if not page.keyframe.is_reduced)
     return list(itertools.islice(pictures, most))
 
 

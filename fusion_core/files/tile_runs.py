@@ -81,4 +81,5 @@ def read_run(folder: Path) -> TileRun:
         ]
         if not all(tile.name.isalnum() for tile in tiles):  # an unfinished tile's folder is removed
             raise ValueError("a tile's name is not that of a folder beside it")
-        return TileRun(**content | {"tiles": tiles, "recipe": Recipe(**content["recipe"])})
+        content.update(tiles=tiles, recipe=Recipe(**content["recipe"]))
+        return TileRun(**content)

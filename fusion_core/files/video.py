@@ -53,7 +53,8 @@ class _Frames:
         self._decoder: Generator[Decoded] | None = None
         self._next = 0  # the index that `_decoder` gives next
         self._has_colour = False
-        thumbnails, times_s, kinds, white, grey = [], [], "", 255, []
+        times_s: list[float] = []
+        thumbnails, kinds, white, grey = [], "", 255, []
         tick = counting(progress, count, _STEP)
         with closing(decode(path)) as decoder:
             for frame, small in in_parallel(self._keep, enumerate(decoder)):

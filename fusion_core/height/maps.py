@@ -153,10 +153,10 @@ def _detect(
     """Find which cells have a focus, and about where."""
     peaks, dazzled = choose_peaks(curves, brightness, white)
     progress(0.3, "Finding heights")
-    reliable, (unseen, glints) = both(
-        lambda: reliable_peak_mask(peaks, curves),
-        lambda: (unseen_at_focus(curves, peaks.position), find_glints(brightness, white)),
+    reliable, glints = both(
+        lambda: reliable_peak_mask(peaks, curves), lambda: find_glints(brightness, white)
     )
+    unseen = unseen_at_focus(curves, peaks.position)
     occlusion = find_occlusion(curves, peaks, reliable, dilate(unseen | curves.foreign, 2))
     own_peak = reliable & ~unseen & ~occlusion.possibly_occluded
     position, significance, window_cells = estimate_at_coarser_scales(

@@ -49,10 +49,10 @@ def find_occlusion(
     # The smooth surface's edge is sharp at its own height, so a line of cells has both peaks.
     apart = _APART_SHOULDERS * curves.shoulder
     in_open = reliable & (texture > unblocked - _EDGE_LOG_LOSS)
-    second, (lower, distance) = both(
-        lambda: _second_peaks(curves, peaks, apart),
-        lambda: (inpaint(peaks.position, in_open), distance_to(smooth)),
+    second, lower = both(
+        lambda: _second_peaks(curves, peaks, apart), lambda: inpaint(peaks.position, in_open)
     )
+    distance = distance_to(smooth)
     first_is_lower = np.abs(peaks.position - lower) < apart
     second_is_lower = ~first_is_lower & (np.abs(second.position - lower) < apart)
     lower_top = blur(np.where(second_is_lower, second.top, peaks.top), 1)

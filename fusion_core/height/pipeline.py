@@ -27,9 +27,9 @@ from fusion_core.prepare.outlier_frames import find_outlier_frames
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
     """The `scan` of `stack` is used up."""
     levels = Levels.between(*scan.extremes, stack.dtype)
-    frames = np.arange(len(stack))
+    numbers = np.arange(len(stack))
     outliers = find_outlier_frames(scan.signatures, levels.black)
-    stack, kept = _without(stack, scan, outliers), np.delete(frames, outliers)
+    stack, kept = _without(stack, scan, outliers), np.delete(numbers, outliers)
     retakes: list[int] = []
     is_one_sweep = True
     if stack.origin("z") in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z has shown any retakes
@@ -39,7 +39,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         if again:
             stack = replace(_without(stack, scan, again), steps=steps)
             retakes, kept = kept[again].tolist(), np.delete(kept, again)
-    middle = min(int(np.searchsorted(kept, len(frames) // 2)), len(kept) - 1)
+    middle = min(int(np.searchsorted(kept, len(numbers) // 2)), len(kept) - 1)
     row_gains = band_gains(scan.halves, stack.shape[0])
     if row_gains is not None:
         scan = Scan.of(stack, part(progress, 0, 0.1), row_gains)

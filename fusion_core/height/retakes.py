@@ -74,7 +74,7 @@ def _one_sweep(
 
     def will_do(kept: np.ndarray) -> bool:
         still_lost = np.count_nonzero(_is_lost(sharpness, kept) & is_shown)
-        return still_lost <= _STILL_LOST * lost and has_no_turn(kept)
+        return bool(still_lost <= _STILL_LOST * lost) and has_no_turn(kept)
 
     def is_one_way(kept: np.ndarray) -> bool:
         """A later sweep that starts at no turn may hold one that looks like a flat surface."""

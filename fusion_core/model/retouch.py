@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import cv2
@@ -35,6 +35,10 @@ class Retouch:
         values = record["values"]
         points = tuple((int(row), int(column)) for row, column in values["points"])
         return cls(int(values["frame"]), points, values["width_px"], values["softness"])
+
+    def along(self, points: Sequence[tuple[float, float]]) -> Retouch:
+        """The same brush on another path."""
+        return replace(self, points=tuple((round(row), round(column)) for row, column in points))
 
     def record(self) -> dict[str, Any]:
         return {"code": CODE, "values": asdict(self)}

@@ -25,7 +25,7 @@ _WEIGHT_POWER = 4
 class _Piece(NamedTuple):
     """The part of a tile that lies in a region."""
 
-    index: int
+    tile: int
     own: Region  # in the tile
     place: tuple[slice, slice]  # in the region
     weight: np.ndarray
@@ -110,9 +110,9 @@ class Blend:
             rank = np.where(np.isfinite(maps["height"]), weight, -1 / weight)
             leads = rank > best[place]
             np.maximum(best[place], rank, out=best[place])
-            for name, values in labels.items():
-                if tile.result.has_map(name):
-                    np.copyto(values[place], tile.read(name, own), where=leads)
+            for label, values in labels.items():
+                if tile.result.has_map(label):
+                    np.copyto(values[place], tile.read(label, own), where=leads)
         maps = {name: mean.result(empty=np.nan) for name, mean in means.items()}
         if "uncertainty" in maps:
             maps["uncertainty"] = np.sqrt(maps["uncertainty"] ** 2 + levels.uncertainty**2)

@@ -56,7 +56,8 @@ def sample_seams(
             return reduced.reshape(cells[0] * cells[1], -1)
 
         values = (tiles[k].read(name, each) for k, each in zip(link[:2], regions, strict=True))
-        differences = compare(*(each.astype(np.float32) for each in values), means)
+        one, other = (each.astype(np.float32) for each in values)
+        differences = compare(one, other, means)
         first, second = (terms_at(terms, each, cells, shape) for each in regions)
         known = np.isfinite(differences).all(axis=1)
         pairs = np.tile(link[:2], (known.sum(), 1))

@@ -44,7 +44,7 @@ def stitch(tiles: Sequence[Tile], progress: Progress = silent, sample: str = "")
                 "No two tiles overlap beyond doubt: they may be blank, repetitive or too far "
                 "apart. Give their positions (--positions), or capture with more overlap."
             )
-        placed = [tiles[index] for index in np.flatnonzero(is_placed)]
+        placed = [tiles[index] for index in np.flatnonzero(is_placed).tolist()]
         corners = np.rint(layout.corners[is_placed]).astype(int)
         check_mosaic_size(*(corners.max(axis=0) + tiles[0].result.shape))
         lighting = find_lighting(placed, corners, part(progress, 0.8, 0.9))
@@ -114,7 +114,7 @@ def _warnings(
     tiles: Sequence[Tile], layout: Layout, placed: Sequence[Tile], levels: Levels | None
 ) -> tuple[str, ...]:
     def names(among: Sequence[Tile], chosen: np.ndarray) -> list[str]:
-        return [among[index].name for index in np.flatnonzero(chosen)]
+        return [among[index].name for index in np.flatnonzero(chosen).tolist()]
 
     named = {
         "tiles_left_out": names(tiles, np.isnan(layout.corners[:, 0])),

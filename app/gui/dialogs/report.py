@@ -62,7 +62,8 @@ class ReportDialog(QDialog):
         for number, box in enumerate(self.analyses.values()):
             boxes.addWidget(box, *divmod(number, ANALYSES_PER_ROW))
         hint = label("With none ticked, those that the fields were measured with.", "hint")
-        self.field_pages = QCheckBox("A page for each field", checked=True)
+        self.field_pages = QCheckBox("A page for each field")
+        self.field_pages.setChecked(True)
         self.lab = LabForm()
         self.lab.failed.connect(self.problem.setText)
         self._lab_fold = Fold("The lab, for every report", self.lab)

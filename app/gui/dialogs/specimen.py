@@ -127,7 +127,8 @@ class DetailsDialog(_SavingDialog):
     def _add(self, folder: Path, details: JobDetails | SpecimenDetails, *titles: str) -> None:
         """`titles` are those of the details' fields, of which the last is the notes."""
         *lines, notes = astuple(details)
-        inputs = [*map(QLineEdit, lines), QPlainTextEdit(notes, tabChangesFocus=True)]
+        inputs: list[QLineEdit | QPlainTextEdit] = [QLineEdit(line) for line in lines]
+        inputs.append(QPlainTextEdit(notes, tabChangesFocus=True))
         inputs[-1].setFixedHeight(70)
         self.inputs.update(zip(titles, inputs, strict=True))
         self._edited.append((folder, details, titles))

@@ -78,9 +78,7 @@ def _add_undo(menu: QMenu, session: Session) -> None:
     group.addStack(session.edits)
     group.setActiveStack(session.edits)
     # While the result is being replaced, there is no telling which one a step would act on.
-    session.fusing.busy_changed.connect(
-        lambda busy: group.setActiveStack(None if busy else session.edits)
-    )
+    session.fusing.busy_changed.connect(lambda busy: session.edits.setActive(not busy))
     undo, redo = group.createUndoAction(menu, "&Undo"), group.createRedoAction(menu, "&Redo")
     undo.setShortcut(QKeySequence("Ctrl+Z"))
     redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])

@@ -66,7 +66,9 @@ class ZoomBox(QComboBox):
         self.textActivated.connect(self._take)
         field = self.lineEdit()
         assert field
-        field.editingFinished.connect(lambda: field.isModified() and self._take(field.text()))
+        field.editingFinished.connect(
+            lambda: self._take(field.text()) if field.isModified() else None
+        )
         view.box.sigTransformChanged.connect(self._show)
 
     def _take(self, text: str) -> None:

@@ -85,7 +85,7 @@ def _sorted(phase: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     Sorting numbers that hold both is faster than a stable `argsort`.
     """
     bits = len(phase).bit_length()
-    both = phase.astype(np.uint32 if count.bit_length() + bits < 32 else np.uint64)
+    both: np.ndarray = phase.astype(np.uint32 if count.bit_length() + bits < 32 else np.uint64)
     both <<= bits
     both |= np.arange(len(phase), dtype=both.dtype)
     both.sort()

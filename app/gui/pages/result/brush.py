@@ -1,7 +1,5 @@
 """The retouch brush on the picture. It shows what it would paint, until the result has it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
@@ -48,7 +46,7 @@ class Brush(StrokeTool):
         points = self._points or ([self._pointer] if self._pointer else [])
         if self.loaded and points:
             frame, stroke = self.loaded
-            self._preview(painter, frame, replace(stroke, points=tuple(points)))
+            self._preview(painter, frame, stroke.along(points))
             _outline(painter, points[-1], stroke.width_px / 2)
 
     def _preview(self, painter: QPainter, frame: Raster, stroke: Retouch) -> None:

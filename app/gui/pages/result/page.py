@@ -49,7 +49,7 @@ class ResultPage(Page):
             changed.connect(self._show_source)
         # They share the one wipe.
         self.before.pressed.connect(lambda: self.source.switch.setChecked(False))
-        self.source.switch.toggled.connect(lambda on: on and self.before.setChecked(False))
+        self.source.switch.toggled.connect(lambda on: self.before.setChecked(False) if on else None)
         self.retouch = RetouchBar(self.view, self.source, session)
         self.retouch.switch.toggled.connect(self._show_picture_for_brush)
         self.display = DisplayBar(self.view, session)

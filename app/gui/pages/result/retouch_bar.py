@@ -1,6 +1,5 @@
 """The retouch brush's switch and settings. Each stroke goes into the result as it ends."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -44,7 +43,9 @@ class RetouchBar(QWidget):
             changed.connect(self._load_brush)
         session.display_changed.connect(self._load_brush)
         session.document_changed.connect(self._follow)
-        session.fusing.busy_changed.connect(lambda busy: busy or self.brush.forget_unsaved())
+        session.fusing.busy_changed.connect(
+            lambda busy: None if busy else self.brush.forget_unsaved()
+        )
         session.opening.connect(self.turn_off)
         session.escaped.connect(self.turn_off)
 
@@ -90,7 +91,7 @@ class RetouchBar(QWidget):
     def _save(self, drawn: Stroke) -> None:
         assert self.brush.loaded and self._session.document
         frame, stroke = self.brush.loaded
-        stroke = replace(stroke, points=drawn.points)
+        stroke = stroke.along(drawn.points)
         self.brush.unsaved.append((frame, stroke))
         self._session.change_result("Retouch", partial(add_stroke, self._session.document, stroke))
 

@@ -110,7 +110,7 @@ class Actions(QWidget):
     def _move(self) -> None:
         fields, job, root = self._fields(), self._job(), self._state.session.save_root
         title = f"Move {fields[0].name if len(fields) == 1 else f'{len(fields)} fields'}"
-        dialog = SpecimenDialog(self, title, "Move", root, job and job.folder, loose=False)
+        dialog = SpecimenDialog(self, title, "Move", root, job.folder if job else None, loose=False)
         dialog.name.setText("" if job else fields[0].sample)
         dialog.chosen.connect(lambda to: self._state.move([f.folder for f in fields], to.folder))
         dialog.open()

@@ -39,9 +39,9 @@ class SpecimensPage(Page):
         self.pooling.addItem("Largest of the fields", True)
         tip = "Measure the fields that have no figures, or stale ones"
         self.measure = button("Measure", state.measure, tip, "primary")
-        self.cautions = QPlainTextEdit(
-            readOnly=True, maximumHeight=_CAUTIONS_PX, frameShape=QFrame.Shape.NoFrame
-        )
+        self.cautions = QPlainTextEdit(readOnly=True)
+        self.cautions.setMaximumHeight(_CAUTIONS_PX)
+        self.cautions.setFrameShape(QFrame.Shape.NoFrame)
         self.cautions.setStyleSheet(f"color: {theme.WARNING}; background: transparent")
 
         left = holder(column(self.search, self.tree))

@@ -84,9 +84,11 @@ class SpecimensState(QObject):
     def move(self, folders: Sequence[Path], specimen: Path) -> None:
         """In turn with the jobs that write to the open result, which then opens where it went."""
         for folder in folders:
-            job = partial(move_field, folder, specimen)
-            done = partial(self._moved, folder)
-            self.session.fusing.submit(lambda _, job=job: job(), done, supersede=False)
+            self._move_field(folder, specimen)
+
+    def _move_field(self, folder: Path, specimen: Path) -> None:
+        done = partial(self._moved, folder)
+        self.session.fusing.submit(lambda _: move_field(folder, specimen), done, supersede=False)
 
     def _moved(self, old: Path, new: Path) -> None:
         document = self.session.document

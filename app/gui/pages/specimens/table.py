@@ -41,7 +41,10 @@ class FigureTable(QTreeWidget):
     figure_chosen = Signal()
 
     def __init__(self) -> None:
-        super().__init__(uniformRowHeights=True, alternatingRowColors=True, indentation=14)
+        super().__init__()
+        self.setUniformRowHeights(True)
+        self.setAlternatingRowColors(True)
+        self.setIndentation(14)
         self.figure: Figure | None = None  # one of the column that was clicked last
         self._figures: list[Figure] = []
         self._specimens: Sequence[SpecimenFigures] = ()

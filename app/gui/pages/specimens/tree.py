@@ -53,7 +53,10 @@ class SpecimenTree(QTreeWidget):
     opened = Signal(object)  # a FieldEntry
 
     def __init__(self) -> None:
-        super().__init__(columnCount=2, headerHidden=True, uniformRowHeights=True, indentation=14)
+        super().__init__(columnCount=2)
+        self.setHeaderHidden(True)
+        self.setUniformRowHeights(True)
+        self.setIndentation(14)
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

@@ -43,7 +43,9 @@ class Annotator(QSplitter):
         self.setSizes([7600, 2400])
         self.pointer.menu_wanted.connect(self._show_menu)
         self.pointer.name_wanted.connect(self._rename)
-        self.pointer.tool_changed.connect(lambda: self.pointer.tool and self.taken_up.emit())
+        self.pointer.tool_changed.connect(
+            lambda: self.taken_up.emit() if self.pointer.tool else None
+        )
         self.pointer.tool_changed.connect(self._offer_table)
         annotations.changed.connect(self._offer_table)
         self._offer_table()

@@ -79,7 +79,7 @@ class AnnotationTable(QTableWidget):
                 if selected is not None:
                     first = self._owners.index(selected)
                     last = first + self._owners.count(selected) - 1
-                    self.scrollToItem(self.item(last, NAME))
+                    self.scrollTo(self.model().index(last, NAME))
                     self.selectRow(first)
 
     def _selected_owner(self) -> int | None:
@@ -89,7 +89,9 @@ class AnnotationTable(QTableWidget):
         self._annotations.select(self._selected_owner())
 
     def _take_name(self, row: int, column: int) -> None:
-        self._annotations.rename(self._owners[row], tidy_name(self.item(row, column).text()))
+        self._annotations.rename(
+            self._owners[row], tidy_name(self.model().index(row, column).data())
+        )
         self._fill()  # also if the name was not taken
 
 
