@@ -50,12 +50,12 @@ class Cover:
         """`analyses` are the titles of those that have found something."""
         details, notes = _shared_details(specimens)
         record = [("Operator", self.operator or operator), ("Report date", when(self.issued))]
-        lists = [_filled([*details, *record]), beside] if beside else [_filled(details), record]
+        lists = ([*details, *record], beside) if beside else (details, record)
         return [
             *_letterhead(self.lab),
             Paragraph(_subject(analyses), Style.ASIDE),
             Paragraph(self.title or name, Style.TITLE),
-            Facts([facts for facts in map(_filled, lists) if facts]),
+            Facts([filled for each in lists if (filled := _filled(each))]),
             *([Facts([notes])] if notes else []),
         ]
 

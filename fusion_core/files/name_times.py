@@ -70,7 +70,7 @@ def round_the_clock(times: Sequence[Fraction]) -> list[Fraction] | None:
     pause, start = max((after - before, after) for before, after in pairwise(ordered))
     for turn in (_HOUR_S, _DAY_MINUTES) if ordered[-1] < _HOUR_S else (_HOUR_S,):
         way_round = turn - (ordered[-1] - ordered[0])
-        is_long = pause > max(turn / 2, _LONG_PAUSE * way_round)
+        is_long = pause > turn / 2 and pause > _LONG_PAUSE * way_round
         if is_long and ordered[0] // turn == ordered[-1] // turn:
             return [time + turn if time < start else time for time in times]
     return None

@@ -1,6 +1,6 @@
 """Steel surfaces whose shape and sharp picture are known."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -49,7 +49,7 @@ def make_specimen(
     Another `place` on it has another texture.
     """
     workshop = Workshop(shape, place)
-    makers = {
+    makers: dict[str, Callable[[], tuple]] = {
         "coupon": workshop.coupon,
         "pit": workshop.one_pit,
         "pits": workshop.many_pits,

@@ -15,7 +15,8 @@ class SliderField(QWidget):
         super().__init__()
         self.setToolTip(tip)
         self._ends = low, high
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(_STEPS)
         self.slider.valueChanged.connect(self._slid)
         self.field = NumberField(low, high, decimals, unit)
         self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("-100.0 frames") + 24)
