@@ -59,8 +59,8 @@ def find_times(names: Sequence[str]) -> Times | None:
                 order = [_date(m) for m in matches] if form in _DATES else _seconds(matches)
                 return Times(order, [match.span() for match in matches])
     for matches in _columns(_SHORT_CLOCK, names):
-        if order := round_the_clock(_as_written(matches)):
-            return Times(order, [match.span() for match in matches])
+        if rising := round_the_clock(_as_written(matches)):
+            return Times(rising, [match.span() for match in matches])
     return None
 
 

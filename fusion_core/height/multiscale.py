@@ -19,6 +19,8 @@ _HALVINGS = 4  # the widest window is then about 150 pixels
 _LEAST_POOL = 0.001  # of the cells; fewer are not worth another pass over the slices
 _LEAST_SHARE = 0.1  # of a window; a smaller part of it would speak for the rest
 _INDEPENDENT_SHARE = 0.85  # of the cells that a halving adds; measured on white noise
+_CELLS_IN_ONE = 12  # that the pooled curves share, so no field has more independent ones
+_WINDOW_SIGMA = 0.75  # of a level's window, in its own spacing
 _MAJORITY = 0.6  # of the windows around a cell, which must have a peak
 _OCCLUSION_CELLS = 6  # a faded texture goes on unseen for about this far
 _PLANE_SIGMA_CELLS = 2.5  # takes in the neighbouring windows, which a plane needs
@@ -67,7 +69,8 @@ def estimate_at_coarser_scales(
     all_in_parallel(pool_slice, range(len(curves)))
     for halvings, (level, share) in enumerate(zip(levels, shares, strict=True), 1):
         wide = find_peaks(level, curves.shoulder, two_sided=True)
-        count = np.maximum(share * (1 + (4**halvings - 1) * _INDEPENDENT_SHARE), 1)
+        count = share * _share_in_field(share.shape) * (1 + (4**halvings - 1) * _INDEPENDENT_SHARE)
+        count = count.clip(1, max(pool.size / _CELLS_IN_ONE, 1))
         needed = np.maximum(curves.min_prominence / np.sqrt(count), curves.steady_prominence)
         accepted = ((wide.prominence > needed * share) & (share > _LEAST_SHARE)).astype(np.float32)
         votes = enlarge(accepted, halvings, pool.shape)
@@ -91,6 +94,12 @@ def _where_even(
     is_even = (residual < limit) & (np.abs(fitted - position) < 2 * limit)
     kept = np.where(own_peak | is_even, significance, 0)
     return Estimates(np.where(own_peak, position, fitted), kept, window_cells)
+
+
+def _share_in_field(shape: tuple[int, ...]) -> np.ndarray:
+    """Of each window. Beyond the border it takes mirrored cells, whose noise is not new."""
+    ones = np.ones(shape, np.float32)
+    return cv2.GaussianBlur(ones, (3, 3), _WINDOW_SIGMA, borderType=cv2.BORDER_CONSTANT)
 
 
 def _pyramid(plane: np.ndarray) -> list[np.ndarray]:

@@ -139,3 +139,10 @@ def test_a_dark_gap_is_not_bridged_though_it_is_narrow():
 def test_the_picture_at_a_cliff_comes_from_one_level_or_the_other():
     stack = rendered("steps", frames=50)
     assert rms(fuse(stack.frames, unveil=False).image - stack.truth) < 17.6
+
+
+@pytest.mark.parametrize(("side", "count", "seed"), [(32, 8, 2), (128, 60, 3)])
+def test_noise_gets_no_height_in_a_small_field_or_a_corner(side, count, seed):
+    grey = 120 if seed % 2 else 10
+    frames = np.random.default_rng(seed).normal(grey, 1.8, (count, side, side))
+    assert np.isnan(fuse(np.uint8(np.rint(frames).clip(0))).height).all()
