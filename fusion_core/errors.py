@@ -4,3 +4,7 @@ class InputError(ValueError):
 
 class SaveError(OSError):
     """A file could not be written. The message is one sentence with the folder and the cause."""
+
+
+class NewerFormat(InputError):
+    """A stored file that a later version wrote. Unlike a damaged one, it must not be replaced."""

@@ -73,4 +73,5 @@ def retouched(
         unretouched=unretouched if retouches else None,
         retouches=retouches,
         created=now(),  # what was measured on the picture before is stale
+        fused_at=result.date,
     )

@@ -63,4 +63,4 @@ def _measure(folder: Path, name: str, changes: Settings, progress: Progress) -> 
         check_unchanged(change, result)
         # What was saved meanwhile stays, and makes these figures stale if it bears on them.
         put_choices(change, result, load_choices(folder, result).with_settings(name, changes))
-        put_figures(change, name, choices, findings)
+        put_figures(change, name, choices, findings, result.shape)

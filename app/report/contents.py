@@ -48,7 +48,7 @@ class MeasuredField:
 
     @property
     def made(self) -> Fact:
-        created = when(datetime.fromisoformat(self.result.created))
+        created = when(datetime.fromisoformat(self.result.date))
         return history_of(self.result).verb, created
 
     @property

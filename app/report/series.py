@@ -11,7 +11,7 @@ from app.report.side_by_side import comparison_sections, fields_section
 from app.text.figures import reasons
 from app.text.results import retouch_words
 from fusion_core.analysis import get_analysis
-from fusion_core.analysis.field_figures import FieldFigures, Status
+from fusion_core.analysis.field_figures import FieldFigures, Status, lacking_heights
 from fusion_core.analysis.specimen_figures import SpecimenFigures
 from fusion_core.model.specimen import FieldEntry, Specimen
 
@@ -33,7 +33,8 @@ class FieldPart:
     @classmethod
     def of(cls, entry: FieldEntry, measured: MeasuredField, with_page: bool) -> FieldPart:
         figures = {
-            each.name: FieldFigures.of(entry, each.findings, each.settings)
+            each.name: lacking_heights(entry, each.name)
+            or FieldFigures.of(entry, each.findings, each.settings, measured.result.shape)
             for each in measured.measurements
         }
         retouched = retouch_words(measured.result)

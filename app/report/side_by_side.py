@@ -51,7 +51,7 @@ def fields_section(name: str, specimens: Sequence[SpecimenFigures]) -> Iterator[
     rows = [
         [each.specimen.name, one.field.name, *_cells(main, one.figures)]
         for each in specimens
-        for one in each.fields
+        for one in each.expected
     ]
     if main:
         grid = Grid([Head("Specimen"), Head("Field"), *_heads(main)], rows)
@@ -89,7 +89,7 @@ def _means(main: Sequence[Figure], specimens: Sequence[SpecimenFigures]) -> Bloc
 
 
 def _measured_count(specimen: SpecimenFigures) -> int:
-    return len(specimen.fields) - len(specimen.left_out)
+    return len(specimen.expected) - len(specimen.left_out)
 
 
 def _on_fewer_fields(main: Sequence[Figure], specimens: Sequence[SpecimenFigures]) -> Iterator[str]:

@@ -22,7 +22,7 @@ def pooled_text(specimen: SpecimenFigures, name: str, largest: bool = False) -> 
     """A figure's mean or largest value, and how many fields have it if not all of them do."""
     if not (pooled := specimen.pooled.get(name)):
         return NO_VALUE
-    text, total = figure_text(pooled.largest if largest else pooled.mean), len(specimen.fields)
+    text, total = figure_text(pooled.largest if largest else pooled.mean), len(specimen.expected)
     return f"{text} ({pooled.count} of {total})" if pooled.count < total else text
 
 
@@ -50,6 +50,6 @@ def _named(fields: Sequence[FieldFigures], specimens: Sequence[SpecimenFigures])
     wanted, parts = set(fields), []
     for each in specimens:
         if names := [field.field.name for field in each.fields if field in wanted]:
-            listed = "all fields" if len(names) == len(each.fields) > 1 else ", ".join(names)
+            listed = "all fields" if len(names) == len(each.expected) > 1 else ", ".join(names)
             parts.append(f"{each.specimen.name} ({listed})")
     return "; ".join(parts)

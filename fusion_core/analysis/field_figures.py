@@ -4,8 +4,8 @@ import dataclasses
 import hashlib
 import json
 import math
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import Any
 
@@ -35,6 +35,7 @@ class Status(Enum):
     NOT_MEASURED = auto()
     STALE = auto()
     REFUSED = auto()
+    NO_HEIGHTS = auto()  # a snapped picture, and an analysis that needs heights
 
 
 @dataclass(frozen=True)
@@ -48,27 +49,35 @@ class FieldFigures:
     cautions: tuple[str, ...] = ()
     settings: Settings | None = None  # None until some are saved with the field
     used: Mapping[str, str] = dataclasses.field(default_factory=dict)  # see `Findings.used`
+    shape: tuple[int, ...] = ()  # the rows and columns that were measured
 
     def __hash__(self) -> int:
         return hash(self.field)
 
     @classmethod
-    def of(cls, entry: FieldEntry, findings: Findings, settings: Settings) -> FieldFigures:
+    def of(
+        cls, entry: FieldEntry, findings: Findings, settings: Settings, shape: Sequence[int]
+    ) -> FieldFigures:
         if findings.refusal:
             return cls(entry, Status.REFUSED, findings.refusal, settings=settings)
         figures, cautions = tuple(findings.figures), tuple(findings.cautions)
-        return cls(entry, Status.MEASURED, "", figures, cautions, settings, findings.used)
+        return cls(
+            entry, Status.MEASURED, "", figures, cautions, settings, findings.used, tuple(shape)
+        )
 
     @property
     def is_due(self) -> bool:
         return self.status in (Status.NOT_MEASURED, Status.STALE)
 
 
-def put_figures(change: Change, name: str, choices: Choices, findings: Findings) -> None:
+def put_figures(
+    change: Change, name: str, choices: Choices, findings: Findings, shape: Sequence[int]
+) -> None:
     """Keep what analysis `name` found, with these choices, in the result that the folder has."""
     kept = _analyses_in(change.before)
     kept[name] = {
         "basis": _basis(record_in(change.before), name, choices),
+        "shape": shape,
         "figures": [_plain(each) for each in findings.figures],
         **{key: getattr(findings, key) for key in _KEPT},
     }
@@ -77,15 +86,20 @@ def put_figures(change: Change, name: str, choices: Choices, findings: Findings)
 
 def load_figures(entry: FieldEntry, name: str) -> FieldFigures:
     """The kept figures if they still hold, or else why there are none. It reads no picture."""
-    analysis = get_analysis(name)
     if entry.problem:
         return FieldFigures(entry, Status.REFUSED, entry.problem)
-    if analysis.needs_heights and not entry.has_heights:
-        return FieldFigures(entry, Status.REFUSED, needs_heights(f"'{analysis.title}'"))
     try:
-        return _load(entry, name)
+        return lacking_heights(entry, name) or _load(entry, name)
     except InputError as error:
         return FieldFigures(entry, Status.REFUSED, str(error))
+
+
+def lacking_heights(entry: FieldEntry, name: str) -> FieldFigures | None:
+    """What stands in for the figures if analysis `name` needs heights and this is a picture."""
+    analysis = get_analysis(name)
+    if analysis.needs_heights and not entry.has_heights:
+        return FieldFigures(entry, Status.NO_HEIGHTS, needs_heights(f"'{analysis.title}'"))
+    return None
 
 
 def _load(entry: FieldEntry, name: str) -> FieldFigures:
@@ -102,7 +116,7 @@ def _load(entry: FieldEntry, name: str) -> FieldFigures:
                 return FieldFigures(entry, Status.STALE, reason, settings=settings)
         figures = [_figure(each) for each in kept["figures"]]
         findings = Findings(figures, **{key: kept[key] for key in _KEPT})
-    return FieldFigures.of(entry, findings, choices.settings_of(name))
+        return FieldFigures.of(entry, findings, choices.settings_of(name), kept.get("shape", ()))
 
 
 def _basis(record: dict[str, Any], name: str, choices: Choices) -> dict[str, str]:
@@ -114,8 +128,9 @@ def _basis(record: dict[str, Any], name: str, choices: Choices) -> dict[str, str
 
 
 def _digest(content: object) -> str:
+    text = json.dumps(content, default=asdict)  # strokes and a mosaic's record are dataclasses
     # Stored and read back, 5.0 may become 5, which is no change.
-    numbers_alike = json.loads(json.dumps(content), parse_int=float)
+    numbers_alike = json.loads(text, parse_int=float)
     return hashlib.sha256(json.dumps(numbers_alike, sort_keys=True).encode()).hexdigest()[:16]
 
 

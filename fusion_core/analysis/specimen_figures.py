@@ -36,8 +36,13 @@ class SpecimenFigures:
         return pool_figures([each.figures for each in self.fields])
 
     @property
+    def expected(self) -> list[FieldFigures]:
+        """Those that should have figures. A picture that is snapped beside stacks is no gap."""
+        return [each for each in self.fields if each.status is not Status.NO_HEIGHTS] or self.fields
+
+    @property
     def left_out(self) -> list[FieldFigures]:
-        return [each for each in self.fields if each.status is not Status.MEASURED]
+        return [each for each in self.expected if each.status is not Status.MEASURED]
 
     @property
     def copies(self) -> list[FieldFigures]:
@@ -85,6 +90,7 @@ def differences(name: str, fields: Sequence[FieldFigures]) -> dict[str, list[Fie
     measured = [each for each in fields if each.status is Status.MEASURED]
     traits: dict[str, list[object]] = {
         "Pixel size": [each.field.pixel_um for each in measured],
+        "Field size": [each.shape for each in measured],
         "Being simulated": [each.field.simulated for each in measured],
     }
     for parameter in _shared_parameters(name):

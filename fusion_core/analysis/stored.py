@@ -14,7 +14,7 @@ from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class Fused(NamedTuple):
@@ -22,11 +22,13 @@ class Fused(NamedTuple):
 
     created: str
     sources: tuple[str, ...]
+    checksum: int
     calibration: Calibration
 
     @classmethod
     def of(cls, record: dict[str, Any]) -> Fused:
-        return cls(record["created"], tuple(record["sources"]), record["calibration"])
+        sources = tuple(record["sources"])
+        return cls(record["created"], sources, record["checksum"], record["calibration"])
 
 
 def table_file(name: str) -> str:
@@ -47,7 +49,7 @@ def put_choices(change: Change, result: Result, choices: Choices, reported: bool
         "choices": asdict(choices),
     }
     report = state if reported else _record_in(change.before).get("reported")
-    content = {**state, "sources": result.sources, "reported": report}
+    content = {**state, "sources": result.sources, "checksum": result.checksum, "reported": report}
     write_json(change.draft(MEASUREMENT), FORMAT_VERSION, content)
 
 
@@ -58,12 +60,17 @@ def load_choices(folder: Path, result: Result | Fused) -> Choices:
         return Choices()
     with reading(folder / MEASUREMENT):
         choices = _choices_in(saved)
-        same_frames = bool(result.sources) and saved["sources"] == list(result.sources)
-        if saved["result_created"] != result.created and not same_frames:
+        if saved["result_created"] != result.created and not _same_frames(saved, result):
             return Choices(operator=choices.operator)
         if saved["calibration"] != asdict(result.calibration):
             return choices.without_sizes()
         return choices
+
+
+def _same_frames(saved: dict[str, Any], result: Result | Fused) -> bool:
+    """Their paths change when a job's folder is renamed or copied; the checksum does not."""
+    same_paths = bool(result.sources) and saved["sources"] == list(result.sources)
+    return same_paths or (bool(result.checksum) and saved["checksum"] == result.checksum)
 
 
 def reported_analyses(files: Snapshot) -> tuple[str, ...]:
@@ -116,6 +123,7 @@ def _record_in(files: Snapshot) -> dict[str, Any]:
     record = read_json(files.path(MEASUREMENT), FORMAT_VERSION)
     with reading(files.folder / MEASUREMENT):
         version, was_reported = record["format_version"], bool(record["reported"])
+        record.setdefault("checksum", 0)  # new in version 4
         for state in filter(None, (record, record["reported"])):
             if version < 2:
                 state["choices"] = _from_version_1(state["choices"], was_reported)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from natsort import natsort_keygen, ns
 
-from fusion_core.errors import InputError
+from fusion_core.errors import InputError, NewerFormat
 from fusion_core.files import captures, results
 from fusion_core.files.result_folder import ResultFolder, Snapshot
 from fusion_core.files.stored import StrPath, read_json, reading, write_json
@@ -33,8 +33,14 @@ natural = natsort_keygen(alg=ns.IGNORECASE)  # so that Field 2 comes before Fiel
 
 def write_details(folder: Path, details: JobDetails | SpecimenDetails) -> None:
     """Make this folder a job or a specimen, or change its details."""
-    name = JOB if isinstance(details, JobDetails) else SPECIMEN
-    write_json(folder / name, FORMAT_VERSION, asdict(details))
+    path = folder / (JOB if isinstance(details, JobDetails) else SPECIMEN)
+    try:
+        read_json(path, FORMAT_VERSION)
+    except NewerFormat:
+        raise
+    except InputError:
+        pass  # it is missing or damaged, which typing the details mends
+    write_json(path, FORMAT_VERSION, asdict(details))
 
 
 def read_specimens(
@@ -88,7 +94,7 @@ def _entry_in(files: Snapshot) -> FieldEntry:
         return FieldEntry(
             folder,
             sample=str(record["sample"]),
-            created=str(record["created"]),
+            created=str(record.get("fused_at") or record["created"]),
             objective=str(record.get("station", {}).get("objective") or ""),
             pixel_um=float(pixel_um) if pixel_um else None,
             has_heights=bool(record.get("has_heights", True)),

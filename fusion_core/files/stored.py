@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fusion_core.errors import InputError, SaveError
+from fusion_core.errors import InputError, NewerFormat, SaveError
 
 StrPath = str | os.PathLike[str]
 
@@ -82,7 +82,7 @@ def check_version(path: Path, found: object, newest: int) -> None:
     if not isinstance(found, int):
         raise InputError(f"{path} has no format_version, so MetalFocus did not write it.")
     if found > newest:
-        raise InputError(
+        raise NewerFormat(
             f"{path} comes from a newer MetalFocus (format {found}); update the program to open it."
         )
 

@@ -50,7 +50,7 @@ def write_x3p(path: StrPath, result: Result) -> None:
         "The date of calibration is not recorded.",  # the format requires one
     ]
     metadata = x3pio.Metadata(
-        date=datetime.fromisoformat(result.created),
+        date=datetime.fromisoformat(result.date),
         instrument=x3pio.Instrument(_INSTRUMENT, _INSTRUMENT, "", VERSION),
         probing_system=x3pio.ProbingSystem(
             x3pio.ProbingType.NON_CONTACTING, calibration.objective or "unnamed objective"

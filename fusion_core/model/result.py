@@ -74,6 +74,7 @@ class Result:
     has_heights: bool = True  # if not, as for one picture, the maps say "unmeasured" everywhere
     retouches: tuple[Retouch, ...] = ()  # the strokes that are painted on `image`, in order
     unretouched: np.ndarray | None = None  # `image` as it was fused, if it has been painted on
+    fused_at: str | None = None  # what `created` was before the picture was first painted on
     mosaic: MosaicRecord | None = None  # if it was stitched from tiles
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own maps; not stored
 
@@ -95,6 +96,11 @@ class Result:
     def shape(self) -> tuple[int, int]:
         """Rows and columns. Unlike `image.shape`, it reads nothing of a mosaic."""
         return self.raster().shape
+
+    @property
+    def date(self) -> str:
+        """When it was fused, imported or snapped, in ISO 8601. Retouching does not change it."""
+        return self.fused_at or self.created
 
     @property
     def has_frames(self) -> bool:

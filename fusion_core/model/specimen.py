@@ -37,7 +37,7 @@ class FieldEntry:
 
     folder: Path
     sample: str = ""
-    created: str = ""  # ISO 8601
+    created: str = ""  # its `Result.date`
     objective: str = ""
     pixel_um: float | None = None
     has_heights: bool = False

@@ -11,6 +11,7 @@ import tifffile
 from app.cli import main
 from fusion_core import InputError
 from fusion_core.files.results import read_result, write_result
+from fusion_core.files.specimens import read_entry
 from fusion_core.fusion import Fusion
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
@@ -109,3 +110,11 @@ def test_fusing_again_repeats_the_strokes_or_says_that_it_cannot(fused, tmp_path
     assert main(["fuse", stack, "-o", out, "--overwrite", "--leave-out", "1,2"]) == 0
     other = read_result(out)
     assert not other.retouches and other.warnings[-1].code == "retouches_dropped"
+
+
+def test_strokes_leave_the_date_of_the_fusion(fused, tmp_path):
+    fusion, date = fused[0], "2026-05-04T10:00:00.000+00:00"
+    one = retouched(replace(fused[1], created=date), [STROKE], fusion)
+    write_result(retouched(one, [STROKE, DAB], fusion), tmp_path)
+    two = read_result(tmp_path)
+    assert two.date == read_entry(tmp_path).created == date != two.created

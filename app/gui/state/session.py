@@ -63,7 +63,7 @@ class Session(QObject):
         self.workers: list[Worker] = []
         self.fusing = self.worker(shown=False)  # for every job that replaces the document
         self.fusing.delivers_late = True  # what it has saved must be what is shown
-        self._applying = False
+        self._changing = False  # whether `fusing` has only edits of the open result to do
         self._autosave = Autosave(self.worker(shown=False))
         self._versions: TemporaryDirectory[str] | None = None  # of the result, for undo
 
@@ -122,6 +122,7 @@ class Session(QObject):
             if self._replace(new):
                 self.record(text, partial(self._go_to, before), partial(self._go_to, after))
 
+        self._changing = self._changing or not self.fusing.busy
         self.fusing.submit(change, done, supersede=supersede)
 
     def set_recipe(self, recipe: Recipe) -> None:
@@ -176,12 +177,12 @@ class Session(QObject):
 
     def _open_by(self, job: Callable[[Recipe, Path, Progress], Document]) -> None:
         self.opening.emit()
-        self._applying = False
+        self._changing = False
         self.fusing.submit(partial(job, self.next_recipe, self.save_root), self.show)
 
     def apply(self) -> None:
         """Fuse the whole picture with the current recipe."""
-        if self.fusing.busy and not self._applying:
+        if self.fusing.busy and not self._changing:
             self.told.emit("Another stack is being fused; wait for it, or cancel it.")
         elif (old := self.document) and old.fusion:
             if old.has_frames and self.recipe.smoothing_um and not old.result.calibration.pixel_um:
@@ -189,7 +190,6 @@ class Session(QObject):
                     "Gaussian smoothing needs the pixel size; press Calibrate… on the Measure page."
                 )
                 return
-            self._applying = True
             job = partial(documents.fuse_document, old.fusion, self.recipe, old.folder)
             self.change_result("Apply", job, supersede=True)
 
@@ -239,7 +239,7 @@ class Session(QObject):
             self.edits.clear()  # its steps no longer lead to what is on disk
             self.failed.emit(explain(error))
 
-        self._applying = False
+        self._changing = False
         self.fusing.submit(lambda _: put_back(version, old), done, give_up, supersede=False)
 
     def _forget_versions(self) -> None:

@@ -7,6 +7,7 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from app.jobs.documents import recalibrate
@@ -18,10 +19,11 @@ from fusion_core.analysis.field_figures import Status
 from fusion_core.analysis.findings import Figure
 from fusion_core.analysis.specimen_figures import pool_figures, shared_settings, specimen_figures
 from fusion_core.analysis.stored import load_choices, save_choices
-from fusion_core.files.results import read_result
+from fusion_core.files.results import read_result, write_result
 from fusion_core.files.specimens import read_specimens
 from fusion_core.model.calibration import Calibration
-from tests.support.jobs import pitted, specimen_of
+from fusion_core.model.retouch import Retouch
+from tests.support.jobs import picture, pitted, specimen_of
 from tests.support.surfaces import CALIBRATED
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -121,3 +123,28 @@ def test_stored_figures_open_whole(tmp_path, monkeypatch):
     monkeypatch.setattr("fusion_core.analysis.field_figures._basis", lambda *_: record["basis"])
     shutil.copy(STORED / "figures.json", folder)
     assert kept(folder).pooled["count"].mean == Figure("count", "Pits", 0)
+
+
+def test_a_retouched_field_is_measured_and_another_stroke_makes_it_stale(tmp_path):
+    stroke = Retouch(2, ((5, 5),), 10, 0)
+    result = pitted(10, retouches=(stroke,))
+    folder = specimen_of(tmp_path, "S1", result)
+    assert measured(folder).pooled["count"].mean.value == 1
+    write_result(replace(result, retouches=(stroke, stroke)), folder / "Field 1", overwrite=True)
+    assert kept(folder).fields[0].status is Status.STALE
+
+
+def test_fields_of_another_size_are_named(tmp_path):
+    whole = pitted(10)
+    maps = {name: each[:200] for name, each in vars(whole).items() if isinstance(each, np.ndarray)}
+    folder = specimen_of(tmp_path, "S1", pitted(11), replace(whole, **maps), pitted(12))
+    cautions = pooling_cautions("pits", [measured(folder)])
+    assert cautions == ["Not measured alike: 'Field size' differs in S1 (Field 2)."]
+
+
+def test_a_snap_beside_stacks_is_no_missing_field(tmp_path):
+    figures = measured(specimen_of(tmp_path, "S1", pitted(10), picture()))
+    assert pooling_cautions("pits", [figures]) == []
+    assert " of " not in pooled_text(figures, "deepest_um")
+    (caution,) = pooling_cautions("pits", [measured(specimen_of(tmp_path, "S2", picture()))])
+    assert "needs heights" in caution

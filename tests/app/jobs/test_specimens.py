@@ -3,25 +3,17 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from app.jobs.filing import Destination, add_job, add_specimen, copy_field, move_field
 from app.jobs.library import LibraryReader
 from fusion_core import InputError, read_stack
 from fusion_core.files.results import write_result
-from fusion_core.files.specimens import NOT_FUSED, read_specimen, read_specimens
-from fusion_core.model.calibration import Calibration
-from fusion_core.model.result import Recipe, Result
+from fusion_core.files.specimens import NOT_FUSED, read_specimen, read_specimens, write_details
 from fusion_core.model.specimen import JobDetails, SpecimenDetails
-from tests.support.jobs import JOB, specimen_of
+from tests.support.jobs import JOB, picture, specimen_of
 
 STORED = Path(__file__).parents[2] / "stored"
-
-
-def picture(sample=""):
-    known = {"recipe": Recipe(), "calibration": Calibration(), "span_steps": 0, "frame_count": 1}
-    return Result.without_heights(np.zeros((16, 16), np.uint8), sample=sample, **known)
 
 
 def outline(*paths):
@@ -127,3 +119,13 @@ def test_search_finds_words_from_any_details_and_sees_changes(tmp_path):
     assert found("toe loose") == []
     write_result(picture("toe"), tmp_path / "loose", overwrite=True)
     assert found("toe loose") == ["loose"]
+
+
+def test_new_details_replace_a_damaged_file_but_not_a_newer_one(tmp_path):
+    (tmp_path / "specimen.json").write_text("{")
+    write_details(tmp_path, SpecimenDetails("S1"))
+    assert read_specimen(tmp_path).name == "S1"
+    (tmp_path / "job.json").write_text(newer := '{"format_version": 2, "order": 5}')
+    with pytest.raises(InputError, match="newer MetalFocus"):
+        write_details(tmp_path, JOB)
+    assert (tmp_path / "job.json").read_text() == newer

@@ -120,3 +120,12 @@ def test_a_newer_record_is_not_written_over(tmp_path):
     (tmp_path / MEASUREMENT).write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="newer"):
         save_choices(tmp_path, RESULT, CHOICES)
+
+
+def test_choices_outlast_a_new_fusion_in_a_renamed_folder(tmp_path):
+    moved = replace(REFUSED, sources=("renamed",), checksum=77)
+    shutil.copy(STORED / "measurement-4.json", tmp_path / MEASUREMENT)
+    assert load_choices(tmp_path, moved).view == View(-45, 60, 5, draped=True)
+    save_choices(tmp_path, replace(RESULT, checksum=77), CHOICES)
+    assert load_choices(tmp_path, moved) == CHOICES
+    assert load_choices(tmp_path, replace(moved, checksum=78)) == Choices(operator="王")

@@ -118,7 +118,7 @@ class SpecimensState(QObject):
             self.listed.emit()
         self._read_figures()
         if (lost := self.lost_document) and not self.session.fusing.busy:
-            found = library.folders_of(lost.result.created)
+            found = library.folders_of(lost.result.date)
             if len(found) == 1:
                 self._reopen(found[0])
 

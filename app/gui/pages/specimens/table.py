@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 from app.gui.shell import theme
 from app.text.figures import NO_VALUE, figure_text, reasons
 from app.text.specimens import pooled_text
-from fusion_core.analysis.field_figures import FieldFigures
+from fusion_core.analysis.field_figures import FieldFigures, Status
 from fusion_core.analysis.findings import Figure
 from fusion_core.analysis.specimen_figures import SpecimenFigures
 from fusion_core.model.specimen import Specimen
@@ -27,7 +27,8 @@ class FieldRow(QTreeWidgetItem):
         self.setToolTip(0, f"<p>{html.escape(' '.join(notes))}</p>" if any(notes) else "")
         if field.reason:
             self.setText(0, f"{field.field.name}: {field.reason}")
-            self.setForeground(0, QColor(theme.WARNING))
+            is_gap = field.status is not Status.NO_HEIGHTS
+            self.setForeground(0, QColor(theme.WARNING if is_gap else theme.DIM))
             self.setFirstColumnSpanned(True)
             return
         self.setText(0, field.field.name)
@@ -80,7 +81,7 @@ class FigureTable(QTreeWidget):
         self.setHeaderLabels([*_DETAILS, *(figure.title for figure in self._figures)])
         for each in specimens:
             details = each.specimen.details
-            first = details.name, details.material, details.treatment, str(len(each.fields))
+            first = details.name, details.material, details.treatment, str(len(each.expected))
             row = QTreeWidgetItem(
                 self, [*first, *(pooled_text(each, name, largest) for name in names)]
             )

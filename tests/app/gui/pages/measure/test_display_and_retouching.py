@@ -1,12 +1,17 @@
 """What changes the look of a result, on the Result page and the Measure page."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
 
 from app.gui.pages.result.page import ResultPage
+from app.jobs.retouching import add_stroke
 from app.text.results import history_of
 from fusion_core.files.results import read_result
+from fusion_core.model.retouch import Retouch
 from fusion_core.render.display import Display
 from tests.support.stacks import rendered
 
@@ -50,6 +55,16 @@ def test_one_display_serves_both_pages_and_changes_no_file_or_figure(user, opene
     form.reset.click()
     assert session.display == Display()
     np.testing.assert_equal(shown(), plain)
+
+
+def test_apply_waits_for_a_stroke_that_is_being_saved(user, opened):
+    session, stroke = opened.session, Retouch(24, ((40, 60),), 30, 0)
+    session.change_result("Retouch", partial(add_stroke, session.document, stroke))
+    session.set_recipe(replace(session.recipe, smoothing_um=0))
+    session.apply()
+    user.settle()
+    result = session.document.result
+    assert (result.retouches, result.recipe.smoothing_um) == ((stroke,), 0)
 
 
 def test_a_stroke_is_previewed_saved_applied_again_and_undone(user, opened, stack_file):
