@@ -95,9 +95,10 @@ def field_sections(field: MeasuredField, brief: bool = False) -> Iterator[Sectio
     found = [each for each in field.measurements if has_found(each.findings)]
     with_heights = [each for each in found or field.measurements if shown_height(each) is not None]
     for measurement in field.measurements:
+        is_for_stacks = measurement.analysis.needs_heights and not result.has_heights
         if measurement in found:
             yield from _analysis_sections(measurement, marks, brief)
-        else:
+        elif not (brief and is_for_stacks):  # in a series, a snap is there to be looked at
             yield _not_measured(measurement)
     if not found:
         shown = (with_heights or field.measurements)[0]

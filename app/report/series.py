@@ -15,7 +15,7 @@ from fusion_core.analysis.field_figures import FieldFigures, Status, lacking_hei
 from fusion_core.analysis.specimen_figures import SpecimenFigures
 from fusion_core.model.specimen import FieldEntry, Specimen
 
-OPTICS = "Optics"
+OPTICS, PICTURE_OPTICS = "Optics", "Optics of single pictures"
 MAX_LISTED_VALUES = 3  # of a setting that differs between fields
 SPECIMEN_COLUMNS = "Specimen", "Job", "Material", "Treatment", "Notes"
 
@@ -47,7 +47,9 @@ class FieldPart:
         else:
             remarks += measured.result.warnings
             remarks += [caution for each in figures.values() for caution in each.cautions]
-        methods = {OPTICS: measured.optics, **measured.methods}
+        # Apart, or one snap would keep the stacks from sharing their Z step.
+        optics = OPTICS if measured.result.has_heights else PICTURE_OPTICS
+        methods = {optics: measured.optics, **measured.methods}
         return cls(figures, measured.choices.operator, methods, page, remarks)
 
     @classmethod

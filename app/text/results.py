@@ -67,7 +67,7 @@ def history_of(result: Result) -> History:
         picture = "A shaded relief of the heights, on square pixels"
         facts = [("File", result.imported.file), ("Picture", picture)]
         return History("Import", "Imported", [*facts, *corrections])
-    return History("Picture", "Opened", [*_picture_facts(result), *corrections])
+    return History("Single picture", "Saved", [*_picture_facts(result), *corrections])
 
 
 def denoising_words(recipe: Recipe) -> str:
@@ -100,6 +100,7 @@ def _picture_facts(result: Result) -> list[tuple[str, str]]:
         source = result.sources[result.first_frame - 1]
     elif result.leave_out:
         source += f", frame {result.first_frame}"
+    source = PureWindowsPath(source).name  # a customer is not to read the lab's folders
     chosen = [f"{axis} {number}" for axis, number in result.choice.items()]
     return [
         ("Source", ", ".join([source, *chosen])),

@@ -4,8 +4,8 @@ import dataclasses
 import hashlib
 import json
 import math
-from dataclasses import asdict, dataclass, replace
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from enum import Enum, auto
 from typing import Any
 

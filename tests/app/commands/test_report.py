@@ -23,6 +23,7 @@ from fusion_core.model.calibration import Calibration
 from fusion_core.model.region import Region
 from fusion_core.model.retouch import Retouch
 from fusion_core.model.specimen import JobDetails, SpecimenDetails
+from tests.support.jobs import picture, specimen_of
 from tests.support.reports import text_of
 from tests.support.surfaces import PIXEL_UM, TILTED, bowl, result_of
 
@@ -168,6 +169,13 @@ def test_without_field_pages_the_summary_has_their_cautions_and_scales(field, ou
     text = report(field, tmp_path / "coarse", "--set", "field_pages=no", to=out)
     assert openpyxl.load_workbook(out).sheetnames == ["Summary"]
     assert "It flickers. (coarse, coarse)" in text and "In some fields: 0.8 µm" in text
+
+
+def test_a_snap_among_stacks_is_shown_and_is_no_fault(out, tmp_path):
+    snap = replace(picture(), sources=("/lab/Other customer/snap.tif",))
+    text = report(specimen_of(tmp_path, "S1", pitted(10), pitted(12), snap), to=out)
+    assert "S1, Field 3" in text and "snap.tif" in text and text.count("Z step") == 1
+    assert not re.search("Left out|Not measured|Other customer", text)
 
 
 def test_a_specimen_has_its_means_large(field, out, tmp_path):

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QPointF
 
+from fusion_core.analysis.stored import load_choices
 from tests.support.surfaces import PIXEL_UM, TILTED, bowl, l_shape, result_of
 
 TWO = TILTED - l_shape() - bowl(150, 250, 50, 12)
@@ -53,6 +54,11 @@ def test_lines_are_added_chosen_and_removed_and_come_back(user, restart):
     assert [item.isVisible() for item in again.space.map.lines.items[:2]] == [True, False]
     bar.remove.click()
     assert (bar.picker.currentText(), bar.remove.isEnabled()) == ("Automatic", False)
+    for step, widths in (("undo", [11]), ("undo", [1, 11]), ("redo", [11])):
+        getattr(again.window.session.edits, step)()
+        again.settle()
+        saved = load_choices(again.folder, again.window.session.document.result)
+        assert [line.width_px for line in saved.profiles] == widths
 
 
 def test_the_profile_goes_to_the_chosen_pit_until_a_line_is_placed(user):

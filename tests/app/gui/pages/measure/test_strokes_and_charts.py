@@ -29,6 +29,10 @@ def test_strokes_are_painted_kept_and_undone(painter, restart):
     painter.click((200, 300))
     assert painter.field("where").currentText() == "painted"
     assert mask_of(painter)[[50, 200, 120], [120, 300, 120]].tolist() == [True, True, False]
+    for step, dab in (("undo", False), ("redo", True)):
+        getattr(painter.window.session.edits, step)()
+        painter.settle()
+        assert mask_of(painter)[[50, 200], [120, 300]].tolist() == [True, dab]
 
     again = restart().choose("painted")
     assert again.figures() == painter.figures() and len(again.space.map.strokes.strokes) == 2
@@ -37,6 +41,9 @@ def test_strokes_are_painted_kept_and_undone(painter, restart):
         again.settle()
         assert mask_of(again)[[50, 200], [120, 300]].tolist() == left
     assert again.field("where").currentText() == "nowhere"
+    again.window.session.edits.undo()  # the Edit menu's, which brings the first stroke back
+    again.settle()
+    assert mask_of(again)[[50, 200], [120, 300]].tolist() == [True, False]
 
 
 def test_a_drag_draws_only_while_a_tool_is_chosen(painter):
