@@ -124,7 +124,7 @@ def _cautions(pitting: Pitting, pits: Sequence[Pit], doubtful: int) -> list[Note
         cautions.append(Note(sentence, "lower_bound"))
     if doubtful:
         sentence = (
-            f"Dark spots that have no heights, and may be deep pits: {doubtful}. Capture deeper or "
+            f"Dark spots without sure heights may be deep pits: {doubtful}. Capture deeper or "
             "with more light, or strike out those that are flat."
         )
         cautions.append(Note(sentence, "dark_spots", {"count": doubtful}))

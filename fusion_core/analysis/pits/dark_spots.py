@@ -24,7 +24,7 @@ EDGE_MARGINS_PER_SIDE = 50  # a drifting stack leaves its very edge unmeasured; 
 @dataclass(frozen=True, eq=False)
 class DarkSpot:
     outline: Outline
-    is_flat: bool  # or else it has no heights, and may be a hole whose floor returns no light
+    is_flat: bool  # or else it has no heights, or lies a little low, and may be a deep pit
 
 
 def find_dark_spots(depths: DepthMap, taken: np.ndarray, diameter_px: float) -> list[DarkSpot]:
@@ -44,8 +44,12 @@ def find_dark_spots(depths: DepthMap, taken: np.ndarray, diameter_px: float) -> 
         box, inside = region.slices, outline.inside
         if touches_border(region, dark.shape) or inside.max() < diameter_px / 3:
             continue
-        is_flat = depths.measured[box][inside > INNER_SHARE * inside.max()].mean() > LEAST_MEASURED
-        if not is_flat or depths.light[box][mask].mean() < DARKEST_MEAN:
+        inner = inside > INNER_SHARE * inside.max()
+        is_flat = depths.measured[box][inner].mean() > LEAST_MEASURED
+        is_dark = depths.light[box][mask].mean() < DARKEST_MEAN
+        # A cone in bare metal may show only a sixth of its depth.
+        is_flat &= not (is_dark and depths.depth[box][inner].mean() > depths.form.band)
+        if not is_flat or is_dark:
             spots.append(DarkSpot(outline, bool(is_flat)))
         elif _may_hide_hole(outline):
             pale.append(outline)

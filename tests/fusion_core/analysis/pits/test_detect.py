@@ -148,3 +148,11 @@ def test_a_narrow_hole_is_a_pit_with_no_invented_depth_whatever_the_threshold():
     result.gap[disc(12)] = Gap.HOLE
     (pit,) = measure(result, {"threshold_um": 5}).pits
     assert (pit.flags, pit.depth) == (("unmeasured_floor",), 0)
+
+
+@pytest.mark.parametrize(("depth_um", "is_flat"), [(0, True), (0.35, False)])
+def test_a_dark_spot_that_lies_a_little_low_may_be_a_pit(depth_um, is_flat):
+    spot = bowl(120, 180, 26, 1) > 0
+    result = result_of(TILTED - depth_um * spot)
+    result.image[spot] = 30
+    assert [each.is_flat for each in measure(result).dark_spots] == [is_flat]
