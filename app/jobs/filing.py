@@ -20,6 +20,7 @@ from fusion_core.files.stored import rename, saving
 from fusion_core.model.specimen import Job, JobDetails, Specimen, SpecimenDetails
 
 FIELD, PICTURE = "Field", "Picture"  # what the folders in a specimen are called, before a number
+MOSAIC, PLACES = "Mosaic", "Places"
 
 
 @dataclass(frozen=True)

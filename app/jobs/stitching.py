@@ -85,6 +85,19 @@ def stitch_and_save(
     return save_mosaic(tiles, folder, part(progress, fused_at, 1), overwrite, sample)
 
 
+def kinds_of(inputs: Sequence[Path], progress: Progress) -> list[Kind]:
+    """What each tile is, with its own scale. Nothing is fused."""
+    paths = find_tiles(inputs)
+    check_tile_count(len(paths))
+    count = counting(progress, len(paths), "Opening the tiles")
+
+    def kind_of(path: Path) -> Kind:
+        count()
+        return _open(path.name, path, Calibration(), FrameCache(1)).kind
+
+    return all_in_parallel(kind_of, paths)
+
+
 def save_mosaic(
     tiles: Sequence[Tile], folder: Path, progress: Progress, overwrite: bool, sample: str
 ) -> Result:

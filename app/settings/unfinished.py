@@ -8,6 +8,7 @@ from fusion_core.errors import InputError
 from fusion_core.files.captures import frame_paths
 from fusion_core.files.results import holds_result
 from fusion_core.files.stored import read_json, write_json
+from fusion_core.files.tile_runs import holds_run
 
 FORMAT_VERSION = 1
 
@@ -15,8 +16,14 @@ log = logging.getLogger(__name__)
 
 
 def unfinished_captures() -> list[Path]:
-    """Newest first. One frame is no stack."""
-    return [folder for folder in _listed() if len(frame_paths(folder)) >= 2]
+    """Newest first. One frame is no stack, and a run takes its unfinished tile anew."""
+    alone = (folder for folder in _listed() if not holds_run(folder.parent.parent))
+    return [folder for folder in alone if len(frame_paths(folder)) >= 2]
+
+
+def unfinished_runs() -> list[Path]:
+    """Runs of tiles that have no mosaic, newest first."""
+    return [folder for folder in _listed() if holds_run(folder)]
 
 
 def note_begun(folder: Path) -> None:

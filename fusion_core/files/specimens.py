@@ -16,6 +16,7 @@ from fusion_core.errors import InputError, NewerFormat
 from fusion_core.files import captures, results
 from fusion_core.files.result_folder import ResultFolder, Snapshot
 from fusion_core.files.stored import StrPath, read_json, reading, write_json
+from fusion_core.files.tile_runs import TILES, holds_run
 from fusion_core.model.specimen import (
     FieldEntry,
     Job,
@@ -113,6 +114,8 @@ def _walk(folder: Path) -> Iterator[tuple[Path, bool]]:
     if results.RECORD in inside or captures.MANIFEST in inside:
         yield folder, True
         return
+    if TILES in inside and (holds_run(folder) or (folder.parent / SPECIMEN).exists()):
+        return  # an unfinished mosaic, whose tiles overlap and would count pits twice
     if SPECIMEN in inside:
         yield folder, False
     below = [name for name, is_folder in inside.items() if is_folder and not name.startswith(".")]

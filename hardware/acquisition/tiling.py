@@ -12,6 +12,7 @@ from hardware.xy_stage import turned
 
 OVERLAP = 0.2  # of a field; enough to join bare metal by, also where the stage is some µm off
 MOST_TILES = 2_500  # as many as a mosaic may have
+LISTED = "p"  # begins the name of a listed place
 
 
 class Tile(NamedTuple):
@@ -57,7 +58,7 @@ def between(corners: Sequence[Place], field: Field) -> list[Tile]:
 
 def listed(places: Sequence[Place]) -> list[Tile]:
     _check_count(len(places))
-    return [Tile(f"p{number:03}", place) for number, place in enumerate(places, 1)]
+    return [Tile(f"{LISTED}{number:03}", place) for number, place in enumerate(places, 1)]
 
 
 def height_at(place: Place, spots: Sequence[Spot], field: Field) -> float:

@@ -10,6 +10,7 @@ from app.failures import log_path
 from app.gui.dialogs.batch.dialog import show_batch_dialog
 from app.gui.dialogs.denoise_basis import show_basis_dialog
 from app.gui.dialogs.station_check.dialog import show_check_dialog
+from app.gui.dialogs.stitch import show_stitch_dialog
 from app.gui.shell import opening
 from app.gui.shell.saving import Saving
 from app.gui.shell.status import open_outside
@@ -23,7 +24,7 @@ _ABOUT = f"""<h3>MetalFocus {VERSION}</h3>
 
 _KEYS = {
     "Page Up, Page Down": "Jog Z on the Capture page",
-    "F2": "Snap one picture on the Capture page",
+    "F2": "Snap one picture on the Capture page, or add a tile to a mosaic by hand",
     "Escape": "Stop the stage",
     "Left, Right": "Step through the source frames",
     "Wheel, drag": "Zoom and pan a picture",
@@ -43,6 +44,7 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     add(file, "&Open folder…", partial(opening.open_folder, window, session), "Ctrl+O")
     add(file, "Open &files…", partial(opening.open_files, window, session), "Ctrl+Shift+O")
     add(file, "&Recent results…", partial(opening.open_recent, window, session), "Ctrl+R")
+    add(file, "S&titch…", partial(show_stitch_dialog, window, session))
     file.addSeparator()
     file.addActions(saving.actions)
     file.addSeparator()

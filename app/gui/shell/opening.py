@@ -39,17 +39,19 @@ OPENABLE = ";;".join(
 
 
 def open_folder(parent: QWidget, session: Session) -> None:
-    folder = QFileDialog.getExistingDirectory(parent, "Open a stack or a result", _start(session))
+    folder = QFileDialog.getExistingDirectory(
+        parent, "Open a stack or a result", last_folder(session)
+    )
     _open(session, [folder] if folder else [])
 
 
 def open_files(parent: QWidget, session: Session) -> None:
     title = "Open a stack in one file, the frames of a stack, a picture, or heights"
-    names = QFileDialog.getOpenFileNames(parent, title, _start(session), OPENABLE)[0]
+    names = QFileDialog.getOpenFileNames(parent, title, last_folder(session), OPENABLE)[0]
     _open(session, names)
 
 
-def _start(session: Session) -> str:
+def last_folder(session: Session) -> str:
     return str(session.settings.value("open_from", str(session.save_root)))
 
 

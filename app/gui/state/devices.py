@@ -47,6 +47,12 @@ class State:
     warning: str | None = None
     alarm: str | None = None
 
+    @property
+    def is_simulated(self) -> bool:
+        """Nothing in it is real."""
+        setups = self.description.camera, self.description.stage, *(self.description.xy or ())
+        return all(setup.kind.simulated for setup in setups)
+
     @classmethod
     def of(cls, station: Station, description: Description) -> State:
         camera, axis = station.camera, station.axis

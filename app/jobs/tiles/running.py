@@ -16,6 +16,7 @@ from app.jobs.focusing import surface_in
 from app.jobs.tiles.fusing import TileFusion, until
 from app.jobs.tiles.hollows import has_hollow
 from app.jobs.tiles.planning import check_disk, expected_um, field_of, range_um, xy_of
+from app.settings import unfinished
 from app.settings.positions import remember_position
 from fusion_core.errors import InputError
 from fusion_core.files.stored import retrying
@@ -60,7 +61,8 @@ class RunRequest:
 class Ran:
     run: TileRun
     ended: Ending
-    cause: str  # of a failure, as a sentence
+    error: Exception | None
+    cause: str  # of that failure, as a sentence
     unfused: dict[str, str]  # each tile whose fusion failed, and why
 
     @property
@@ -94,22 +96,25 @@ def capture_tiles(
     Only `station.stop` cancels it. The three hooks are called from other threads.
     """
     run, ended, cause = request.run, Ending.COMPLETED, ""
+    failure = None
     check_disk(station, run, request.folder, request.keep_frames)
     with running(request.folder):
         _check_folder(request)
         write_run(request.folder, run)
+        if request.use_settings:
+            unfinished.note_begun(request.folder)
         with closing(TileFusion(run.recipe, request.keep_frames, station.stop, fused)) as fusing:
             try:
                 _Runner(station, request, fusing, progress, previewed).take_all()
             except Stopped:
                 pass
             except Exception as error:
-                ended, cause = Ending.FAILED, explain(error)
+                ended, failure, cause = Ending.FAILED, error, explain(error)
             for axis in station.axes:
                 remember_position(axis)
     if station.stop.is_set() and ended is Ending.COMPLETED:
         ended = Ending.STOPPED
-    return Ran(run, ended, cause, fusing.failures)
+    return Ran(run, ended, failure, cause, fusing.failures)
 
 
 def _check_folder(request: RunRequest) -> None:

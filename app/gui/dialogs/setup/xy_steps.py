@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QCheckBox
 from app.gui.dialogs.setup.steps import LiveStep
 from app.gui.pages.capture.jog import Jog, home_button
 from app.gui.pages.capture.parts import OptionalField
+from app.gui.pages.capture.xy_jog import XYJog
 from app.gui.state.devices import Devices
-from app.gui.widgets.layout import NumberField, button, form, label, row
+from app.gui.widgets.layout import button, form, label, row
 from app.jobs.measuring_xy import XYMeasured, measure_xy
 from app.jobs.setting_up import NO_LIMIT_UM
 from app.jobs.tiles.planning import xy_of
 from hardware.errors import Refused
 from hardware.station_file import Description
-from hardware.xy_stage import LARGEST_JOG_UM
 
 SCALE_DOUBT = 0.02  # within this, the screw is more likely right than the pixel size
 
@@ -73,20 +73,10 @@ class XYLimits(LiveStep):
 
     def __init__(self, devices: Devices, station: Description) -> None:
         super().__init__(devices, station)
-        self.position = label(role="title")
-        self.distance = NumberField(1, LARGEST_JOG_UM, 0, "µm")
-        self.distance.setValue(500)
+        self.jog = XYJog(devices, repeats=True)
         self.limits: dict[str, OptionalField] = {}
-        jogs, rows = [], []
-        for arrow, side, index, sign in (
-            ("◀", "left", 0, -1),
-            ("▶", "right", 0, 1),
-            ("▲", "top", 1, -1),
-            ("▼", "bottom", 1, 1),
-        ):
-            jog = button(arrow, partial(self._jog, index, sign), f"Move the view to the {side}")
-            jog.setAutoRepeat(True)
-            jogs.append(jog)
+        rows = []
+        for side, index in (("left", 0), ("right", 0), ("top", 1), ("bottom", 1)):
             tip = "Type a position, or take it with the button"
             self.limits[side] = field = OptionalField(-NO_LIMIT_UM, NO_LIMIT_UM, 0, "µm", tip)
             rows.append(row(button(f"Set {side} limit", partial(self._mark, index, field)), field))
@@ -95,10 +85,7 @@ class XYLimits(LiveStep):
             "as it should ever go, short of its ends and of the objective, and set that limit."
         )
         home = home_button(self, devices, self._forget, lambda station: xy_of(station).home())
-        controls = home, self.position, row(*jogs), form({"Jog by": self.distance})
-        self.lay_out(hint, *controls, *rows)
-        devices.changed.connect(self._refresh)
-        self._refresh()
+        self.lay_out(hint, home, self.jog, *rows)
 
     def description(self) -> Description:
         left, right, top, bottom = (field.number() for field in self.limits.values())
@@ -111,11 +98,6 @@ class XYLimits(LiveStep):
         xy = replace(x, min_um=left, max_um=right), replace(y, min_um=top, max_um=bottom)
         return replace(self._station, xy=xy)
 
-    def _jog(self, index: int, sign: int) -> None:
-        way_um = sign * self.distance.value()
-        x_um, y_um = (way_um, 0) if index == 0 else (0, way_um)
-        self._devices.move(lambda station: xy_of(station).jog(x_um, y_um))
-
     def _mark(self, index: int, field: OptionalField) -> None:
         self._devices.do(lambda station: xy_of(station).read_place()[index], field.set_number)
 
@@ -123,8 +105,3 @@ class XYLimits(LiveStep):
         """Homing moves the zero."""
         for field in self.limits.values():
             field.set_number(None)
-
-    @Slot()
-    def _refresh(self) -> None:
-        if (state := self._devices.state) and state.place:
-            self.position.setText("X  {:.0f} µm    Y  {:.0f} µm".format(*state.place))

@@ -5,6 +5,7 @@ from typing import cast
 from PySide6.QtCore import Slot
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 
+from app.gui.pages.capture.area_panel import Area, AreaPanel
 from app.gui.pages.capture.camera_panel import CameraPanel
 from app.gui.pages.capture.escape import EscapeStops
 from app.gui.pages.capture.live_tools import LiveTools
@@ -43,6 +44,7 @@ class CapturePage(Page):
         self.camera = CameraPanel(session, devices)
         self.range = RangePanel(session, devices)
         self.run = Run(session, devices, self.start, self.snap)
+        self.area = AreaPanel(session, devices, self.range, self.run)
         self._fusion = Fold("Fusion settings", linked_form(session, for_next_stack=True))
 
         left = side_panel(
@@ -50,9 +52,11 @@ class CapturePage(Page):
             *(label("Specimen", "heading"), self.specimen),
             *(label("Camera", "heading"), self.camera, None),
         )
-        middle = column(self.station.notice, self.run.offer, self.tools)
-        middle.setStretch(2, 1)
-        layout = row(left, middle, column(side_panel(self.range, self._fusion, None), self.run))
+        middle = column(self.station.notice, self.run.offer, self.area.runs.offer)
+        for picture in (self.tools, self.area.runs.map, self.area.hand.map):
+            middle.addWidget(picture, stretch=1)
+        right = side_panel(self.range, self.area, self._fusion, None)
+        layout = row(left, middle, column(right, self.run))
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -65,6 +69,9 @@ class CapturePage(Page):
         devices.changed.connect(self._refresh)
         devices.connected.connect(self._on_connect)
         self.specimen.renewed.connect(self._renew)
+        self.specimen.renewed.connect(self.area.clear_marks)
+        self.specimen.renewed.connect(self.area.hand.give_up)
+        self.area.chosen.connect(self._name_buttons)
         self.station.reconnect()
 
     @Slot()
@@ -74,12 +81,18 @@ class CapturePage(Page):
         if not self._start_wanted:
             self.session.settings.setValue(self._step_key(), self.range.step.value())
             try:
-                self.run.begin(self.range.plan(), self.specimen.destination())
+                if self.area.area is Area.FIELD:
+                    self.run.begin(self.range.plan(), self.specimen.destination())
+                else:
+                    self.area.start(self.specimen.destination())
             except (Refused, InputError) as refusal:
                 self.session.failed.emit(str(refusal))
 
     @Slot()
     def snap(self) -> None:
+        if self.area.is_by_hand:  # the one key that adds a tile
+            self.start()
+            return
         try:
             self.run.snap(self.specimen.destination())
         except InputError as refusal:
@@ -111,6 +124,11 @@ class CapturePage(Page):
         last_um = cast(float, self.session.settings.value(self._step_key(), 0.0, float))
         self.range.step.setValue(last_um or proposed_step_um(objective))
 
+    @Slot()
+    def _name_buttons(self) -> None:
+        self.run.start_button.setText(f"Add ({SNAP_KEY})" if self.area.is_by_hand else "Start")
+        self.run.snap_button.setVisible(not self.area.is_by_hand)
+
     def _step_key(self) -> str:
         objective = self.specimen.picker.objective()
         return f"capture/step of {objective.name if objective else 'no objective'}"
@@ -133,7 +151,8 @@ class CapturePage(Page):
         self._fusion.setEnabled(task is not Task.CAPTURING)
         for panel in (self.specimen, self.camera):
             panel.setEnabled(state is not None and not task)
-        self.range.setEnabled(state is not None and state.confirmed and not task)
+        for moving in (self.range, self.area):
+            moving.setEnabled(state is not None and state.confirmed and not task)
         if state is None:
             self.view.set_picture(None)  # a frozen picture would pass for a live one
             self.view.set_caption(caption(task, "Not connected"), theme.DIM)

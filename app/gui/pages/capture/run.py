@@ -1,5 +1,6 @@
 """Snap, Start and Stop, and what follows a capture."""
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -43,7 +44,8 @@ class Run(QWidget):
         super().__init__()
         self._session, self._devices = session, devices
         self._task: Task | None = None
-        self._began, self._frames = 0.0, 0
+        self._began = 0.0
+        self.count("Frame", 0)
         self.offer = Notice()  # the page shows it above the picture
         self.bar = QProgressBar()
         self.bar.setRange(0, 1000)
@@ -60,17 +62,33 @@ class Run(QWidget):
         self._refresh()
         self._offer_unfinished()
 
+    def count(self, what: str, total: int) -> None:
+        """What the bar counts in the capture that is about to begin."""
+        self._counted, self._total = what, total
+
     def begin(
-        self, wanted: ZPlan, to: Destination, taker: Callable[[Captured], None] | None = None
+        self,
+        wanted: ZPlan,
+        to: Destination,
+        taker: Callable[[Captured], None] | None = None,
+        refocus: bool = False,
     ) -> None:
-        """A completed capture is fused and shown, unless there is a `taker` for it."""
+        """A completed capture is fused and shown, unless there is a `taker` for it.
+
+        With `refocus`, the stage then returns to where it stood, so that the live view is sharp.
+        """
 
         def fitted(answer: tuple[ZPlan, list[str]]) -> None:
             plan, notes = answer
             if notes:
-                ask(self, "\n\n".join(notes), "Start", partial(self._capture, plan, to, taker))
+                ask(
+                    self,
+                    "\n\n".join(notes),
+                    "Start",
+                    partial(self._capture, plan, to, taker, refocus),
+                )
             elif not self._devices.stopped:
-                self._capture(plan, to, taker)
+                self._capture(plan, to, taker, refocus)
 
         self._devices.move(partial(fit_plan, wanted=wanted), fitted)
 
@@ -94,11 +112,11 @@ class Run(QWidget):
         self._devices.do(job, done)
 
     def _capture(
-        self, plan: ZPlan, to: Destination, taker: Callable[[Captured], None] | None
+        self, plan: ZPlan, to: Destination, taker: Callable[[Captured], None] | None, refocus: bool
     ) -> None:
-        self._frames = len(plan)
+        self.count("Frame", len(plan))
         self.offer.withdraw()
-        job = partial(self._job, plan, to, self._session.save_root, taker or self._fuse)
+        job = partial(self._job, plan, to, self._session.save_root, taker or self._fuse, refocus)
         self._devices.do(job, task=Task.CAPTURING)
 
     def _job(
@@ -107,6 +125,7 @@ class Run(QWidget):
         to: Destination,
         root: Path,
         taker: Callable[[Captured], None],
+        refocus: bool,
         station: Station,
     ) -> None:
         # Named only now, since a snap that was queued before may have taken a name.
@@ -118,11 +137,14 @@ class Run(QWidget):
         def previewed(image: np.ndarray) -> None:
             self._devices.post(View.plain(image, station.camera.settings.white))
 
+        focus_um = station.axis.position_um
         captured = capture(
             station, request, saved, previewed, ended=partial(self._captured.emit, taker)
         )
         if isinstance(captured.outcome.error, DeviceError):
             raise captured.outcome.error  # which disconnects
+        if refocus and captured.outcome.ended is Ending.COMPLETED:
+            station.axis.go_to(focus_um)
 
     def _fuse(self, captured: Captured) -> None:
         session, recipe = self._session, self._session.next_recipe
@@ -178,5 +200,6 @@ class Run(QWidget):
         self.bar.setValue(round(done * 1000))
         if self._task == Task.CAPTURING:
             left_s = (time.monotonic() - self._began) * (1 - done) / done
-            frame = round(done * self._frames)
-            self.bar.setFormat(f"Frame {frame} of {self._frames}, {left_s:.0f} s left")
+            left = f"{left_s:.0f} s" if left_s < 120 else f"{left_s / 60:.0f} min"
+            number = math.ceil(round(done * self._total, 6))
+            self.bar.setFormat(f"{self._counted} {number} of {self._total}, {left} left")

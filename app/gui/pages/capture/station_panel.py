@@ -7,14 +7,16 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from app.gui.pages.capture.jog import home_button
 from app.gui.pages.capture.parts import Notice
-from app.gui.state.devices import Devices
+from app.gui.state.devices import Devices, State
 from app.gui.state.tasks import caption
 from app.gui.widgets.layout import button, column, label, row
+from app.jobs.setting_up import showing, with_simulated_xy
 from app.settings.station_file import saved_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
 from hardware.station_file import SPECIMENS
 
-_SPECIMEN_NAMES = ("Bare-metal coupon", "One pit", "Many pits", "Fracture", "Step of 50 µm")
+_SPECIMEN_NAMES = ("Bare-metal coupon", "One pit", "Many pits", "Fracture", "Step of 50 µm", "Flat")
+_LARGE_COUPON = len(SPECIMENS)  # its place in the list; it comes with a simulated XY stage
 
 
 class StationPanel(QWidget):
@@ -49,9 +51,23 @@ class StationPanel(QWidget):
 
     @Slot(int)
     def _change_specimen(self, index: int) -> None:
-        if state := self._devices.state:
-            camera = replace(state.description.camera, specimen=SPECIMENS[index])
-            self._devices.open(lambda: replace(state.description, camera=camera))
+        if not (state := self._devices.state):
+            return
+        if index == _LARGE_COUPON:
+            wanted = with_simulated_xy(state.description)
+        else:
+            wanted = showing(state.description, SPECIMENS[index])
+            wanted = replace(wanted, xy=None) if state.is_simulated else wanted
+        self._devices.open(lambda: wanted)
+
+    def _show_specimen(self, state: State) -> None:
+        specimen = state.description.camera.specimen
+        if not state.is_simulated:
+            self.specimens.removeItem(_LARGE_COUPON)
+        elif self.specimens.count() == _LARGE_COUPON:
+            self.specimens.addItem("Specimen: large coupon, on an XY stage")
+        is_large = state.is_simulated and state.place and specimen == "coupon"
+        self.specimens.setCurrentIndex(_LARGE_COUPON if is_large else SPECIMENS.index(specimen))
 
     @Slot()
     def _refresh(self) -> None:
@@ -61,8 +77,8 @@ class StationPanel(QWidget):
         camera = state.description.camera if state else None
         self._stamp.setVisible(bool(camera and may_stamp(camera.producer or "")))
         self.specimens.setVisible(bool(camera and camera.kind.simulated))
-        if camera:
-            self.specimens.setCurrentIndex(SPECIMENS.index(camera.specimen))
+        if state:
+            self._show_specimen(state)
         if devices.task or devices.setting_up or (state and state.confirmed):
             self.notice.withdraw()
         elif state is None:

@@ -1,0 +1,36 @@
+"""Make a mosaic in the background, and show it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from app.gui.state.session import Session
+from app.jobs.documents import Document, open_document
+from app.jobs.fusing import StackOptions
+from fusion_core.model.notes import Note
+from fusion_core.model.progress import Progress, silent
+from fusion_core.model.result import Recipe
+
+
+def show_mosaic(
+    session: Session,
+    folder: Path,
+    stitch: Callable[[Progress], object],
+    warnings: Sequence[str] = (),
+    then: Callable[[], object] | None = None,
+) -> None:
+    """`stitch` saves it in `folder`. What went wrong with any tile stays in the banner."""
+
+    def job(progress: Progress) -> Document:
+        stitch(progress)
+        return open_document([folder], StackOptions(), Recipe(), folder.parent, silent)
+
+    def done(document: Document) -> None:
+        session.show(document)
+        notes = (note for note in document.result.warnings if isinstance(note, Note))
+        of_tiles = [note for note in notes if "tiles" in note.values]
+        if said := [*warnings, *of_tiles]:
+            session.failed.emit(" ".join(said))
+        if then:
+            then()
+
+    session.fusing.submit(job, done, supersede=False)

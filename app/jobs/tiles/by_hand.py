@@ -1,0 +1,87 @@
+"""A mosaic that grows as a person moves the stage. Only the pictures tell where it stands."""
+
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from app.jobs.filing import Destination
+from app.jobs.stitching import save_mosaic
+from fusion_core.errors import InputError
+from fusion_core.files.results import open_result
+from fusion_core.files.tile_runs import TILES
+from fusion_core.model.progress import Progress
+from fusion_core.model.result import Result
+from fusion_core.mosaic.locating import locate
+from fusion_core.mosaic.sketch import Sketch, grey_of
+from fusion_core.mosaic.tile import Tile, check_alike
+
+LEAST_OVERLAP = 0.1  # of a field, with one tile; less may not hold enough detail to join by
+MOST_OVERLAP = 0.4  # more does no harm, but takes needless tiles
+
+
+class Overlap(Enum):
+    TOO_LITTLE = auto()
+    RIGHT = auto()
+    TOO_MUCH = auto()
+
+
+class Found(NamedTuple):
+    corner: np.ndarray  # row and column, from the first tile's corner
+    share: float  # of the picture, that the nearest tile covers
+
+    @property
+    def overlap(self) -> Overlap:
+        if self.share < LEAST_OVERLAP:
+            return Overlap.TOO_LITTLE
+        return Overlap.TOO_MUCH if self.share > MOST_OVERLAP else Overlap.RIGHT
+
+
+class HandMosaic:
+    """One thread at a time uses it."""
+
+    def __init__(self, folder: Path, sample: str) -> None:
+        self.folder, self._sample = folder, sample
+        self.destination = Destination(sample, folder / TILES)  # of its tiles
+        self.tiles: list[Tile] = []
+        self._placed: list[tuple[Sketch, list[float]]] = []
+        self._last_corner = [0.0, 0.0]
+
+    def find(self, picture: np.ndarray) -> Found | None:
+        """Where a live picture lies, or None if it has no sure place."""
+        if not self.tiles or picture.shape[:2] != self.tiles[0].result.shape:
+            return None
+        corner = self._locate(Sketch.of(picture))
+        if corner is None:
+            return None
+        apart = np.abs([placed for _, placed in self._placed] - corner) / picture.shape[:2]
+        return Found(corner, float((1 - apart).clip(0).prod(axis=1).max()))
+
+    def add(self, folder: Path) -> np.ndarray:
+        """Place a saved result by its own picture, as the stage may have moved since the last."""
+        tile = Tile(folder.name, open_result(folder))
+        pair = [*self.tiles[:1], tile]
+        check_alike([each.name for each in pair], [each.kind for each in pair])
+        sketch = Sketch.of(tile.read("image"))
+        corner = self._locate(sketch) if self.tiles else np.zeros(2)
+        if corner is None:
+            raise InputError(
+                f"{tile.name} was not added, since no overlap shows its place beyond doubt. "
+                "Move back towards the mosaic, and focus."
+            )
+        on_disk = sketch._replace(grey=lambda: grey_of(tile.read("image")))
+        self._placed.append((on_disk, corner.tolist()))
+        self.tiles.append(tile)
+        return corner
+
+    def stitch(self, progress: Progress) -> Result:
+        return save_mosaic(self.tiles, self.folder, progress, overwrite=False, sample=self._sample)
+
+    def _locate(self, sketch: Sketch) -> np.ndarray | None:
+        """Near the last place first, which is quicker."""
+        for near in (self._last_corner, None):
+            if (corner := locate(sketch, self._placed, near)) is not None:
+                self._last_corner = corner.tolist()
+                return corner
+        return None
