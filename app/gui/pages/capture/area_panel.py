@@ -93,7 +93,8 @@ class AreaPanel(QWidget):
         for signal in (self.keep.toggled, devices.changed, self.hand.changed):
             signal.connect(self._refresh)
         self.choice.activated.connect(self._choose)
-        self.runs.began.connect(self._show_run)
+        self.runs.began.connect(self.runs.map.show)  # a resumed run needs no choice of area
+        self.runs.completed.connect(self._choose)
         self._offer_choices()
         devices.connected.connect(self._offer_choices)
 
@@ -179,14 +180,11 @@ class AreaPanel(QWidget):
     @Slot()
     def _choose(self) -> None:
         self._previewed = None
+        self.runs.map.begin()
         self.runs.map.setVisible(self.area in _MOTORISED)
         self.hand.map.setVisible(self.is_by_hand)
         self._refresh()
         self.chosen.emit()
-
-    @Slot()
-    def _show_run(self) -> None:
-        self.runs.map.show()  # a resumed run needs no choice of area
 
     @Slot()
     def _refresh(self) -> None:
@@ -220,7 +218,8 @@ class AreaPanel(QWidget):
             except (Refused, InputError) as refusal:
                 return _Preview(str(refusal), [], here)
             areas = list(areas_of(run, field).values())
-            return _Preview(f"{forecast(station, run, keep_frames)}.", areas, here)
+            text = f"{forecast(station, run, keep_frames)}. Top and bottom are for this place."
+            return _Preview(text, areas, here)
 
         try:
             self._devices.do(partial(job, self._planner()), self._show)
@@ -229,7 +228,8 @@ class AreaPanel(QWidget):
 
     def _show(self, preview: _Preview) -> None:
         self.summary.setText(preview.text)
-        if self.runs.offer.isHidden():  # or else the map shows how far the stopped run has come
+        shows_stopped_run = self.runs.map.tiles and not self.runs.offer.isHidden()
+        if not shows_stopped_run:
             self.runs.map.show_here(preview.here)
             self.runs.map.begin(preview.areas)
             self.runs.map.set_caption("The planned tiles")

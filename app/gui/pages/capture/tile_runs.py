@@ -41,6 +41,7 @@ def areas_of(run: TileRun, field: Field) -> dict[str, QRectF]:
 
 class TileRuns(QObject):
     began = Signal()
+    completed = Signal()  # and its results are saved
     _planned = Signal(object)  # this and the next three bring news from other threads
     _moved = Signal(QRectF)
     _fused = Signal(object, QRectF)
@@ -58,6 +59,7 @@ class TileRuns(QObject):
         self._fused.connect(self.map.add_tile)
         self._ended.connect(self._follow_up)
         session.fusing.busy_changed.connect(self._offer_unfinished)  # stitching may be cancelled
+        devices.failed.connect(self._offer_unfinished)  # and a resumed run refused
         self._offer_unfinished()
 
     def begin(self, run: TileRun, folder: Callable[[], Path]) -> None:
@@ -101,7 +103,8 @@ class TileRuns(QObject):
                 session.failed.emit(ran.cause)
             self._offer(folder, f"The run ended early; {ran.summary}")
         elif is_one_area(ran.run):
-            show_mosaic(session, folder, partial(join_tiles, ran.run, folder), ran.warnings)
+            join = partial(join_tiles, ran.run, folder)
+            show_mosaic(session, folder, join, ran.warnings, self.completed.emit)
         else:
             if ran.warnings:
                 session.failed.emit(" ".join(ran.warnings))
@@ -110,6 +113,7 @@ class TileRuns(QObject):
 
     def _show_fields(self, fields: list[Path]) -> None:
         self._session.told.emit(f"Saved {len(fields)} field(s) in {fields[0].parent}.")
+        self.completed.emit()
 
     @Slot()
     def _offer_unfinished(self) -> None:
