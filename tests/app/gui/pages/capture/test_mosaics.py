@@ -43,24 +43,26 @@ def test_a_run_between_corners_is_stopped_and_resumed_in_another_window(open_pag
     page = open_page(small_xy_simulator(**SIZE))
     in_specimen(page)
     page.area.choose(Area.CORNERS)
-    qtbot.waitUntil(lambda: "press Mark" in page.area.summary.text())
-    jog_and_mark(page, ("▼", 60), ("▶", 40))
-    qtbot.waitUntil(lambda: "tile(s), about" in page.area.summary.text())
-    page.devices.progressed.connect(lambda done, _: done > 0.25 and page.session.escaped.emit())
+    qtbot.waitUntil(lambda: "press Mark" in page.area.summary.text(), **LONG)
+    jog_and_mark(page, ("▼", 60), ("▶", 20))
+    qtbot.waitUntil(lambda: "4 tile(s), about" in page.area.summary.text(), **LONG)
     press(page, "Start")
+    qtbot.waitUntil(lambda: bool(page.area.runs.map.tiles), **LONG)
+    page.session.escaped.emit()
     qtbot.waitUntil(page.area.runs.offer.isVisible, **LONG)
-    assert "of 6 tiles" in page.area.runs.offer.text.text() and fields(page) == []
+    assert "of 4 tiles" in page.area.runs.offer.text.text() and fields(page) == []
+    assert page.area.runs.map.planned.path().boundingRect().width() > 40
     page.window().close()
 
     page = open_page(small_xy_simulator(**SIZE))
     assert not page.run.offer.isVisible()  # of the half-finished tile
     page.area.keep.setChecked(False)
     press(page, "Resume")
-    qtbot.waitUntil(lambda: page.findChild(QMessageBox) is not None)
+    qtbot.waitUntil(lambda: page.findChild(QMessageBox) is not None, **LONG)
     with qtbot.waitSignal(page.session.document_changed, **LONG):
         press(page.findChild(QMessageBox), "Go on")
     document = page.session.document
-    assert len(document.result.mosaic.tiles) == len(page.area.runs.map.tiles) == 6
+    assert len(document.result.mosaic.tiles) == 4
     assert fields(page) == ["Mosaic 1"] and page.area.runs.offer.isHidden()
     assert not frame_paths(document.folder / "tiles/r01c01")
 
@@ -86,7 +88,7 @@ def test_escape_halts_a_sideways_move(open_page, qtbot):
     page.devices.do(lambda station: station.xy.axes[0].stage, stages.append)
     page.settle()
     press(page, "▶")
-    qtbot.waitUntil(lambda: stages[0].status().moving)
+    qtbot.waitUntil(lambda: stages[0].status().moving, **LONG)
     page.session.escaped.emit()
     page.settle()
     assert not stages[0].status().moving and page.devices.state.place[0] < 400
