@@ -14,23 +14,26 @@ from app.jobs.pictures import write_picture
 from app.settings.folders import new_folder
 from app.settings.recent import remember
 from fusion_core.errors import InputError
-from fusion_core.files import captures, results
+from fusion_core.files import captures, results, tiff
 from fusion_core.files.annotations import read_marks, write_marks
 from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.images import write_image
+from fusion_core.files.mosaics import write_pyramids
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stacks import read_stack
+from fusion_core.files.stored import atomic
 from fusion_core.fusion import Fusion
 from fusion_core.imaging.pixels import Levels, to_display
 from fusion_core.model.annotations import Annotation, Crop, Marks
 from fusion_core.model.calibration import Calibration
-from fusion_core.model.progress import Progress
+from fusion_core.model.progress import Progress, silent
 from fusion_core.model.raster import Raster
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
 from fusion_core.render.crops import suggest_crops
 
 IMPORTED = "These heights were imported, so there are no frames."
+STITCHED = "A mosaic has no frames of its own. To fuse, retouch or compare, open one of its tiles."
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +52,9 @@ class Document:
         """For a result that is saved in `folder`. Call it in a worker."""
         with suppress(OSError):
             remember(folder, result)
-        levels, crops = Levels.of(result.image), suggest_crops(result)
-        document = cls(result, folder, fusion, levels, crops, IMPORTED if result.imported else "")
+        levels, crops = Levels.of(result.overview()), suggest_crops(result)
+        no_frames = IMPORTED if result.imported else STITCHED if result.mosaic else ""
+        document = cls(result, folder, fusion, levels, crops, no_frames)
         try:
             return replace(document, marks=read_marks(folder, result))
         except InputError as error:
@@ -146,13 +150,19 @@ def _reopen(folder: Path, progress: Progress) -> Document:
 
 
 def recalibrate(
-    folder: Path, fusion: Fusion | None, change: Calibration, no_frames: str = ""
+    folder: Path,
+    fusion: Fusion | None,
+    change: Calibration,
+    no_frames: str = "",
+    progress: Progress = silent,
 ) -> Document:
     """Of the result on disk, since a job before this one may just have replaced it."""
     with ResultFolder(folder).change() as saving:
         before = results.result_in(saving.before)
         result = before.recalibrated(change)
-        results.put_result(saving, result)
+        results.put_result(saving, result, progress)
+    if result.is_large:  # its maps still lead to the files that were just replaced
+        result = results.read_result(folder)
     if fusion:
         # Only what has changed: the frames may know more than an earlier version's result.
         old, new = vars(before.calibration), vars(result.calibration)
@@ -170,6 +180,11 @@ def save_picture(document: Document, path: Path, annotations: Sequence[Annotatio
         raise InputError(f"{path} is part of a result; choose another name.")
     if path.suffix.lower() == ".png":
         write_picture(path, result, annotations=annotations)
+    elif result.is_large:
+        if path.suffix.lower() not in tiff.SUFFIXES:
+            raise InputError("So large a mosaic is saved as TIFF or PNG; choose one of those.")
+        with atomic(path) as draft:
+            write_pyramids(result, {"image": (draft, tiff.origin_notes(result.simulated))}, silent)
     else:
         write_image(path, result.image, result.calibration.pixel_um, result.simulated)
     return path

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.jobs.pictures import annotated, with_simulated_mark, write_picture, write_png
+from app.jobs.pictures import annotated, with_simulated_mark, write_picture, write_png, zoom_of
 from fusion_core.analysis import ANALYSES, DEFAULT_ANALYSIS, fitting_analysis, get_analysis
 from fusion_core.analysis.annotations.table import annotation_table
 from fusion_core.analysis.choices import Choices
@@ -20,10 +20,12 @@ from fusion_core.analysis.stored import table_file
 from fusion_core.errors import InputError
 from fusion_core.files.images import write_image
 from fusion_core.files.ome import write_ome_tiff
+from fusion_core.files.results import FUSED, HEIGHT
 from fusion_core.files.stacks import place_as_recorded, read_stack
 from fusion_core.files.stl import write_stl
 from fusion_core.files.tables import origin_columns, write_table
 from fusion_core.model.annotations import Annotation, Crop
+from fusion_core.model.lazy_result import MAX_WHOLE_PIXELS
 from fusion_core.model.notes import Note
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result, needs_heights
@@ -82,8 +84,13 @@ def _numbered(path: Path, crops: Sequence[Crop]) -> list[Path]:
     return [path.with_stem(f"{path.stem}_{number + 1}") for number in range(len(crops))]
 
 
-def _picture(path: Path, subject: Subject, progress: Progress) -> None:
+def _picture(path: Path, subject: Subject, progress: Progress) -> str:
     write_picture(path, subject.result, annotations=subject.annotations)
+    return _reduced(zoom_of(subject.result.overview(), subject.result), FUSED)
+
+
+def _reduced(zoom: float, file: str) -> str:
+    return "" if zoom == 1 else f"It is reduced {1 / zoom:g} times; {file} has every pixel."
 
 
 def _crops(path: Path, subject: Subject, progress: Progress) -> None:
@@ -91,12 +98,14 @@ def _crops(path: Path, subject: Subject, progress: Progress) -> None:
         write_picture(file, subject.result, crop.region)
 
 
-def _height_map(path: Path, subject: Subject, progress: Progress) -> None:
+def _height_map(path: Path, subject: Subject, progress: Progress) -> str:
     measurement = _with_heights(subject, progress)
     assert measurement.height is not None
     result, span = subject.result, height_span(measurement.height)
-    picture = annotated(coloured(measurement.height, span), result, subject.annotations)
-    write_png(path, with_legend(picture, span, measurement.field.units.height), result)
+    zoom = zoom_of(measurement.height, result)
+    picture = annotated(coloured(measurement.height, span), result, subject.annotations, zoom)
+    write_png(path, with_legend(picture, span, measurement.field.units.height), result, zoom)
+    return _reduced(zoom, HEIGHT)
 
 
 def _solid(path: Path, subject: Subject, progress: Progress) -> None:
@@ -120,7 +129,8 @@ def _stl(path: Path, subject: Subject, progress: Progress) -> str:
     percent = f"{math.ceil(1000 * unmeasured) / 10:g}"  # a small gap is not rounded to none
     header = f"MetalFocus; unit 1 um; true scale; {percent}% unmeasured and filled"
     header += "; SIMULATED" if subject.result.simulated else ""
-    write_stl(path, closed_solid(height, calibration.pixel_um), header)
+    pixel_um = calibration.pixel_um / zoom_of(height, subject.result)
+    write_stl(path, closed_solid(height, pixel_um), header)
     filled = (
         f" {percent} % of the surface was not measured, and is filled in." if unmeasured else ""
     )
@@ -129,6 +139,8 @@ def _stl(path: Path, subject: Subject, progress: Progress) -> str:
 
 def _stack(path: Path, subject: Subject, progress: Progress) -> None:
     result = subject.result
+    if result.mosaic:
+        raise InputError("A mosaic has no stack of its own; export that of a tile.")
     if not result.sources:
         raise InputError("This result does not record where its frames are.")
     if any(path.resolve() == Path(source) for source in result.sources):
@@ -157,6 +169,11 @@ def _without_retakes(stack: Stack, result: Result) -> Stack:
 def _x3p(path: Path, subject: Subject, progress: Progress) -> None:
     from fusion_core.files.x3p import write_x3p
 
+    if math.prod(subject.result.shape) > MAX_WHOLE_PIXELS:
+        raise InputError(
+            f"An X3P file can take {MAX_WHOLE_PIXELS // 10**6} megapixels; hand on the mosaic's "
+            f"{HEIGHT}, or export its tiles."
+        )
     write_x3p(path, subject.result)
 
 

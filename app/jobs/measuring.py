@@ -142,6 +142,11 @@ def measure_folder(
     """Report on a stored result, with its saved choices edited, and with `scale` put on record."""
     stored = read_result(folder)
     result = stored.recalibrated(scale)
+    if result.is_large and result is not stored:  # first, since its maps are read from the files
+        with ResultFolder(folder).change() as change:
+            check_unchanged(change, stored)
+            put_result(change, result, progress)
+        result = stored = read_result(folder)
     choices = edit(load_choices(folder, result), result.calibration).reporting(name)
     hook = part(progress, 0, 0.5)
     measurement = _measured(name, Field.of(result), choices, folder, hook, Memo())

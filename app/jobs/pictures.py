@@ -1,5 +1,6 @@
 """A result's pictures as PNG, for showing: with a scale bar, and marked if simulated."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,25 +22,39 @@ _MARK = "Simulated"
 def write_picture(
     path: Path, result: Result, region: Region | None = None, annotations: Sequence[Annotation] = ()
 ) -> None:
-    """The fused picture with any annotations, or a crop of it with the grey levels of the whole."""
-    picture = to_display(result.raster().read(region), Levels.of(result.image))
-    write_png(path, annotated(picture, result, annotations), result)
+    """The fused picture with any annotations, or a crop of it with the grey levels of the whole.
+
+    The whole of a large mosaic is reduced.
+    """
+    whole = result.overview()
+    picture = to_display(result.raster().read(region) if region else whole, Levels.of(whole))
+    zoom = 1 if region else zoom_of(picture, result)
+    write_png(path, annotated(picture, result, annotations, zoom), result, zoom)
+
+
+def zoom_of(whole: np.ndarray, result: Result) -> float:
+    """The size of a map of the whole result over its true size: 1, 1/2, 1/4 and so on."""
+    return 2.0 ** round(math.log2(whole.shape[1] / result.shape[1]))
 
 
 def annotated(
-    picture: np.ndarray, result: Result, annotations: Sequence[Annotation] = ()
+    picture: np.ndarray, result: Result, annotations: Sequence[Annotation] = (), zoom: float = 1
 ) -> np.ndarray:
-    """A copy of an 8-bit picture at the result's scale, with the marks drawn on it."""
+    """A copy of an 8-bit picture at `zoom` times the result's scale, with the marks drawn on it."""
     if annotations:
         picture = as_rgb(picture).copy()
-        draw_annotations(picture, annotations, result.calibration, system_lettering)
+        draw_annotations(picture, annotations, result.calibration, system_lettering, zoom)
     if result.simulated:
         picture = with_simulated_mark(picture)
-    return with_scale_bar(picture, result.calibration.pixel_um)
+    return with_scale_bar(picture, _pixel_um(result, zoom))
 
 
-def write_png(path: Path, picture: np.ndarray, result: Result) -> None:
-    write_image(path, picture, result.calibration.pixel_um, result.simulated)
+def write_png(path: Path, picture: np.ndarray, result: Result, zoom: float = 1) -> None:
+    write_image(path, picture, _pixel_um(result, zoom), result.simulated)
+
+
+def _pixel_um(result: Result, zoom: float) -> float | None:
+    return result.calibration.pixel_um and result.calibration.pixel_um / zoom
 
 
 def with_simulated_mark(picture: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ def maps(measurement: Measurement, marks: Marks, longest_px: int, only_placed: b
     if area := measurement.findings.area:
         image = tinted(as_rgb(image), area.mask)
         notes.append(f"{area.title}: tinted blue.")
-    for_print = partial(_for_print, field.image.shape[1], field.calibration, longest_px)
+    for_print = partial(_for_print, field.shape[1], field.calibration, longest_px)
     outlines = [*rulers, *overlay] if height is None else rulers
     picture = for_print(image, boxes, outlines, marks.annotations)
     if height is None:
@@ -100,9 +100,9 @@ def solids(measurement: Measurement) -> list[Image]:
 
 
 def details(result: Result, crops: Sequence[Crop]) -> list[Image]:
-    levels, pictures = Levels.of(result.image), []
+    levels, pictures = Levels.of(result.overview()), []
     for index, (name, region) in enumerate(crops):
-        crop = to_display(result.image[region.slices], levels)
+        crop = to_display(result.raster().read(region), levels)
         caption = " ".join([f"{_crop_label(index)}: {name}.", *_retouched(result)])
         printed = _for_print(crop.shape[1], result.calibration, CROP_PX, crop)
         pictures.append(photograph(printed, caption))

@@ -33,7 +33,7 @@ def load_recent() -> list[Recent]:
 
 def remember(folder: Path, result: Result) -> None:
     name = str(folder.resolve())
-    write_image(_thumbnail(name), fitted(result.image, _THUMBNAIL_PX))
+    write_image(_thumbnail(name), fitted(result.overview(), _THUMBNAIL_PX))
     title = f"{result.sample or folder.name}\n{result.date[:16].replace('T', ' ')}"
     entries = [(name, title), *(entry for entry in _stored().items() if entry[0] != name)]
     for old, _ in entries[_MOST:]:

@@ -42,7 +42,7 @@ def _spacing(imported: Imported, pixel_um: float | None) -> str:
 
 
 def field_size(result: Result) -> str:
-    rows, columns = result.image.shape[:2]
+    rows, columns = result.shape
     if result.imported and result.imported.is_profile:
         units = Units.of(result.calibration)
         return f"A profile of {figure(columns * units.pixel)} {units.length}"
@@ -149,7 +149,9 @@ def _height_fit(result: Result) -> str:
 
 
 def _typical_uncertainty(result: Result) -> list[tuple[str, str]]:
-    if result.uncertainty is None or not (sample := sample_of(result.uncertainty)).size:
+    if not (
+        result.has_map("uncertainty") and (sample := sample_of(result.overview("uncertainty"))).size
+    ):
         return []
     median = float(np.median(sample))
     length = f"{median:.{uncertainty_decimals(median)}f} {result.calibration.height_unit}"

@@ -8,10 +8,13 @@ import numpy as np
 
 from fusion_core.analysis.findings import Findings
 from fusion_core.analysis.geometry import Point
+from fusion_core.errors import InputError
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.lazy_result import LARGE_PIXELS
 from fusion_core.model.parameters import Parameter, Settings
 from fusion_core.model.progress import Progress
+from fusion_core.model.region import Region
 from fusion_core.model.result import Result, needs_heights
 from fusion_core.model.units import Units
 
@@ -22,13 +25,29 @@ STRIKE_RADIUS_PX = 5  # new settings can move a row's place by about the height 
 class Field:
     """One field of view: a result, or a plain picture."""
 
-    image: np.ndarray  # grey or RGB, at its own bit depth
+    image: np.ndarray  # grey or RGB, at its own bit depth; of a large mosaic, an overview
     calibration: Calibration
     result: Result | None = None  # never None for an analysis that needs heights
 
     @classmethod
     def of(cls, result: Result) -> Field:
-        return cls(result.image, result.calibration, result)
+        return cls(result.overview(), result.calibration, result)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.result.shape if self.result else (self.image.shape[0], self.image.shape[1])
+
+    @property
+    def is_large(self) -> bool:
+        return bool(self.result and self.result.is_large)
+
+    def pixels_in(self, box: Region) -> np.ndarray:
+        """Of the picture, at full resolution."""
+        if not self.result:
+            return self.image[box.slices]
+        if self.is_large:
+            check_part(box)
+        return self.result.raster().read(box)
 
     @property
     def units(self) -> Units:
@@ -71,6 +90,7 @@ class Analysis:
     # Without a scale, the window shows pixels and frames; commands and the report refuse.
     needs_scale: bool = False
     takes_imports: bool = False  # whether it holds for other instruments' heights and profiles
+    takes_large: bool = False  # whether it reads a large mosaic in parts, at full resolution
     limitations: str = ""  # printed in the report, under the figures
 
     def why_not(self, field: Field) -> str:
@@ -79,6 +99,8 @@ class Analysis:
             return needs_heights(f"'{self.title}'")
         if field.result and field.result.imported and not self.takes_imports:
             return f"'{self.title}' needs a fused stack; these heights were imported."
+        if field.is_large and not self.takes_large:
+            return f"'{self.title}' cannot take so large a mosaic; measure its tiles."
         return ""
 
     def missing_scale(self, calibration: Calibration) -> dict[str, str]:
@@ -91,6 +113,17 @@ class Analysis:
         if self.needs_heights and calibration.bottom_up is None:  # a guess could swap pit and bump
             missing["bottom_up"] = "direction of the frames"
         return missing
+
+
+def check_part(box: Region) -> None:
+    """Refuse a part of a mosaic that is too large to measure in one piece."""
+    rows, columns = box.shape
+    if rows * columns > LARGE_PIXELS:
+        raise InputError(
+            f"That takes {columns} x {rows} pixels of the mosaic, and the limit is "
+            f"{LARGE_PIXELS // 10**6} megapixels. Choose a smaller box, or a line that is shorter "
+            "or runs more nearly across or down."
+        )
 
 
 def same_place(first: Point, second: Point) -> bool:

@@ -47,15 +47,15 @@ THUMBNAIL_PX = 256  # more than the page or the report gives each of six in a ro
 def run(task: Task) -> Findings:
     if not task.settings["library"]:
         raise InputError("Naming a defect needs a library: set library to its folder.")
-    folder, image = Path(task.settings["library"]), task.field.image
-    box = task.settings["box"] or Region.whole(image.shape)
-    if box.grown(0, image.shape) != box or min(box.shape) <= 0:
+    folder, field = Path(task.settings["library"]), task.field
+    box = task.settings["box"] or Region.whole(field.shape)
+    if box.grown(0, field.shape) != box or min(box.shape) <= 0:
         raise InputError("The box does not lie inside the picture.")
     try:
         classifier, validation = _learned(task, folder)
     except InputError as error:
         return Findings(refusal=str(error))
-    crop = image[box.slices]
+    crop = field.pixels_in(box)
     prediction = classifier.classify(crop)
     label = prediction.label or NOTHING_SIMILAR
     galleries = [_nearest_gallery(crop, prediction, classifier.limit)]
@@ -159,4 +159,5 @@ ANALYSIS = Analysis(
     "Names a part of the picture by its nearest examples in a library that you teach.",
     PARAMETERS,
     run,
+    takes_large=True,
 )

@@ -11,6 +11,7 @@ from enum import Enum, auto
 import numpy as np
 
 from fusion_core.analysis.geometry import Line, Point
+from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
 
 # None and NaN stand for no value. An int is a count, and a tuple holds identifiers, such as flags.
@@ -142,7 +143,7 @@ class Findings:
     # What settings came to, in words, by the parameter's name: "0.42 µm" for an automatic size.
     used: Mapping[str, str] = field(default_factory=dict)
     processing: Mapping[str, str] = field(default_factory=dict)  # for the report, by title
-    height: np.ndarray | None = None  # to show and take profiles of, in place of the result's
+    height: np.ndarray | Raster | None = None  # to show and take profiles of, not the result's
     profile_line: Line | None = None  # where the profile runs until the user moves it
     refusal: str = ""  # why the field cannot be measured
     wanted: str = ""  # the name of a `Pixels` parameter that would overcome the refusal

@@ -16,6 +16,7 @@ from fusion_core.errors import InputError
 from fusion_core.methods.contract import Memo
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress, silent
+from fusion_core.model.raster import Pyramid, Raster
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +38,28 @@ class Measurement:
 
     @property
     def height(self) -> np.ndarray | None:
-        """The heights to show; None for an analysis of the picture alone."""
-        if self.findings.height is not None:
-            return self.findings.height
+        """The heights to show, reduced if they are large; None for an analysis of the picture."""
+        shown = self._heights
+        return shown.overview if isinstance(shown, Raster) else shown
+
+    @property
+    def height_raster(self) -> Raster | None:
+        """The same at full resolution."""
+        return Pyramid(shown) if isinstance(shown := self._heights, np.ndarray) else shown
+
+    @property
+    def _heights(self) -> np.ndarray | Raster | None:
         result = self.field.result
-        return result.height if result and self.analysis.needs_heights else None
+        if self.findings.height is not None or not (result and self.analysis.needs_heights):
+            return self.findings.height
+        return result.raster("height") if result.is_large else result.height
 
     @cached_property
     def profile_lines(self) -> list[ProfileLine]:
         """Each with its ends; none without heights."""
         if self.height is None:
             return []
-        automatic = automatic_line(self.findings, self.choices.chosen_row, self.height.shape)
+        automatic = automatic_line(self.findings, self.choices.chosen_row, self.field.shape)
         return [replace(line, ends=line.ends or automatic) for line in self.choices.profiles]
 
     @property
@@ -56,10 +67,11 @@ class Measurement:
         return [self.profile_along(line) for line in self.profile_lines]
 
     def profile_along(self, line: ProfileLine) -> Profile:
-        assert self.height is not None
-        result = self.field.result
-        maps = (result.height, result.uncertainty) if result else ()
-        return Profile.along(line, self.height, self.field.units.pixel, *maps)
+        height, result = self.height_raster, self.field.result
+        assert height
+        names = "height", "uncertainty"
+        maps = [result.raster(name) for name in names if result.has_map(name)] if result else []
+        return Profile.along(line, height, self.field.units.pixel, *maps)
 
     def readings(self, profile: Profile) -> Readings:
         result = self.field.result

@@ -11,6 +11,7 @@ from typing import Any
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.strokes import FEWEST_POINTS, MAX_STROKE_PX, Stroke, Tool
 from fusion_core.errors import InputError
+from fusion_core.model.mosaic import MAX_SIDE_PX
 from fusion_core.model.parameters import Parameter, Settings, parse_number
 from fusion_core.model.region import Region
 from fusion_core.model.units import Units
@@ -108,7 +109,7 @@ class Strokes(Placed):
             raise InputError(f"A stroke of {self.name} takes at least {fewest} X,Y.")
         if not 1 <= width_px <= MAX_STROKE_PX:
             raise InputError(f"{self.name}: the width must be from 1 to {MAX_STROKE_PX} pixels.")
-        if any(abs(at) > MAX_STROKE_PX for point in points for at in point):
+        if any(abs(at) > 2 * MAX_SIDE_PX for point in points for at in point):
             raise InputError(f"{self.name}: a point lies far outside the picture.")
         return Stroke(tuple((row, column) for row, column in points), width_px)
 

@@ -6,7 +6,7 @@ from fusion_core.analysis.findings import Figure, Findings
 
 def run(task: Task) -> Findings:
     units = task.field.units
-    down, across = (count * units.pixel for count in task.field.image.shape[:2])
+    down, across = (count * units.pixel for count in task.field.shape)
     return Findings(
         figures=[
             Figure("across_um", "Across", across, units.length),
@@ -22,5 +22,6 @@ ANALYSIS = Analysis(
     (),
     run,
     needs_scale=True,
+    takes_large=True,
     limitations="Lengths are as accurate as the pixel size.",
 )

@@ -1,5 +1,6 @@
 """What a user draws on the picture, and the pixels that it covers."""
 
+import math
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -8,8 +9,9 @@ import cv2
 import numpy as np
 
 from fusion_core.analysis.geometry import Point
+from fusion_core.model.lazy_result import MAX_WHOLE_PIXELS
 
-MAX_STROKE_PX = 32_767  # the widest line that OpenCV draws; no picture is larger
+MAX_STROKE_PX = 32_767  # the widest line that OpenCV draws
 
 
 class Tool(Enum):
@@ -25,6 +27,11 @@ class Stroke(NamedTuple):
     points: tuple[Point, ...]
     width_px: float = 1
 
+    def counted_from(self, corner: Point, stride: int = 1) -> Stroke:
+        """On a map that starts at `corner` of the picture, with points `stride` pixels apart."""
+        points = (np.subtract(np.rint(self.points), corner) / stride).tolist()
+        return Stroke(tuple(map(tuple, points)), max(self.width_px / stride, 1))
+
 
 def covered(strokes: Iterable[Stroke], tool: Tool, shape: Sequence[int]) -> np.ndarray:
     """A mask of a picture of this shape. A line has no diagonal gap, so it can part two areas."""
@@ -36,3 +43,14 @@ def covered(strokes: Iterable[Stroke], tool: Tool, shape: Sequence[int]) -> np.n
         else:
             cv2.polylines(mask, [path], False, 1, round(width_px), cv2.LINE_4)
     return mask.view(bool)
+
+
+def covered_points(
+    strokes: Iterable[Stroke], tool: Tool, shape: Sequence[int], stride: int
+) -> np.ndarray:
+    """`covered`, at the middle of each square of `stride` pixels."""
+    first = stride // 2
+    if math.prod(shape) <= MAX_WHOLE_PIXELS:
+        return covered(strokes, tool, shape)[first::stride, first::stride]
+    grid = [len(range(first, size, stride)) for size in shape]
+    return covered([each.counted_from((first, first), stride) for each in strokes], tool, grid)

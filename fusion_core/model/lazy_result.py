@@ -1,5 +1,6 @@
 """A result whose maps stay on disk, as a mosaic's and its tiles' must."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,8 @@ from fusion_core.errors import InputError
 from fusion_core.model.raster import Pyramid, Raster
 from fusion_core.model.result import Result
 
-MAX_WHOLE_PIXELS = 256_000_000  # a map of heights then takes 1 GB
+LARGE_PIXELS = 10_000_000  # finding pits in so many at once takes about 0.6 GB
+MAX_WHOLE_PIXELS = 50_000_000  # of one map; 5 x 5 of the station's fields
 
 
 class _OnDemand:
@@ -46,6 +48,10 @@ class LazyResult(Result):
     uncertainty: Any = _OnDemand()
     raw_height: Any = _OnDemand()
     gap: Any = _OnDemand()
+
+    @property
+    def is_large(self) -> bool:
+        return bool(self.mosaic) and math.prod(self.shape) > LARGE_PIXELS
 
     def __repr__(self) -> str:
         return f"LazyResult(sample={self.sample!r}, shape={self.shape})"  # which reads no map

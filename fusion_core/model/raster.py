@@ -1,14 +1,19 @@
 """Pictures and maps that are read by region and zoom level, so that none need be held whole."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import cv2
 import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.model.region import Region
+
+OVERVIEW_PIXELS = 10_000_000  # at most; a quarter of it is still finer than a screen or a page
+POINTS_PER_READ = 256  # along a line, so that a long one reads only a narrow strip
 
 
 class Raster(ABC):
@@ -33,6 +38,24 @@ class Raster(ABC):
         if not 0 <= level <= self.coarsest_level:
             raise InputError(f"The level must be from 0 to {self.coarsest_level}, not {level}.")
         return self._read(region, level)
+
+    @cached_property
+    def overview(self) -> np.ndarray:
+        """All of it, at the finest level that is quick to hold. It is for showing."""
+        halvings = math.ceil(math.log(math.prod(self.shape) / OVERVIEW_PIXELS, 4))
+        return self.read(level=min(max(halvings, 0), self.coarsest_level))
+
+    def value_at(self, row: int, column: int) -> Any:
+        return self.read(Region(row, column, row + 1, column + 1))[0, 0]
+
+    def along(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The values at pixels that follow a line along their first axis."""
+        parts = []
+        for start in range(0, len(rows), POINTS_PER_READ):
+            down, across = (each[start : start + POINTS_PER_READ] for each in (rows, columns))
+            box = Region(*map(int, (down.min(), across.min(), down.max() + 1, across.max() + 1)))
+            parts.append(self.read(box)[down - box.top, across - box.left])
+        return np.concatenate(parts)
 
     def prepared(self) -> Self:
         """With all its levels made. Call it in a worker, so that drawing need not wait."""
@@ -71,6 +94,16 @@ class Fetched(Raster):
 
     def _read(self, region: Region, level: int) -> np.ndarray:
         return Pyramid(self._fetch()).read(region, level)
+
+
+class Computed(Raster):
+    """Each read is worked out by a function of the region and the level."""
+
+    def __init__(self, shape: tuple[int, int], work: Callable[[Region, int], np.ndarray]) -> None:
+        self.shape, self._work = shape, work
+
+    def _read(self, region: Region, level: int) -> np.ndarray:
+        return self._work(region, level)
 
 
 class _Mapped(Raster):

@@ -56,6 +56,9 @@ class Region(NamedTuple):
         top, left = max(self.top, other.top), max(self.left, other.left)
         return Region(top, left, min(self.bottom, other.bottom), min(self.right, other.right))
 
+    def meets(self, other: Region) -> bool:
+        return min(self.shared_with(other).shape) > 0
+
     def contains(self, other: Region) -> bool:
         rows_inside = self.top <= other.top and other.bottom <= self.bottom
         return rows_inside and self.left <= other.left and other.right <= self.right

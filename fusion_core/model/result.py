@@ -1,7 +1,8 @@
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fusion_core.model.mosaic import MosaicRecord
 from fusion_core.model.notes import corrections_between
 from fusion_core.model.parameters import Settings
 from fusion_core.model.raster import Pyramid, Raster
+from fusion_core.model.region import Region
 from fusion_core.model.retouch import Retouch
 from fusion_core.model.video import check_countable
 
@@ -103,6 +105,11 @@ class Result:
         return self.fused_at or self.created
 
     @property
+    def is_large(self) -> bool:
+        """Whether it is a mosaic that must be read in parts, by `raster` or `part`."""
+        return False
+
+    @property
     def has_frames(self) -> bool:
         """Whether it was fused from a stack. Only then has it a Z step and a direction to set."""
         return self.frame_count > 1
@@ -143,6 +150,24 @@ class Result:
             raise InputError(f"There is no map '{name}'; there are: {', '.join(self._rasters)}.")
         return self._rasters[name]
 
+    def overview(self, name: str = "image") -> np.ndarray:
+        """A whole map, for showing. Only that of a large mosaic is reduced."""
+        return self.raster(name).overview if self.is_large else self.raster(name).read()
+
+    def part(self, region: Region) -> Result:
+        """The result that this region alone would be, in memory."""
+        return self.taking(lambda raster: raster.read(region))
+
+    def taking(self, read: Callable[[Raster], np.ndarray]) -> Result:
+        """A result in memory, of the pixels that `read` takes from each map."""
+        maps = {name: read(raster) for name, raster in self._rasters.items()}
+        return Result(**self._stored() | maps)
+
+    def _stored(self) -> dict[str, Any]:
+        """Its fields. The maps of a large mosaic stay on disk, as rasters."""
+        take = vars(self).get if self.is_large else partial(getattr, self)
+        return {each.name: take(each.name) for each in fields(self)}
+
     @cached_property
     def _rasters(self) -> dict[str, Raster]:
         return {name: Pyramid(v) for name, v in vars(self).items() if isinstance(v, np.ndarray)}
@@ -157,22 +182,25 @@ class Result:
         if new == old:
             return self
         corrections = self.corrections + corrections_between(old, new)
+        stored = self._stored() | {"calibration": new, "corrections": corrections}
         if not self.has_frames:
-            return replace(self, calibration=new, corrections=corrections)
+            return type(self)(**stored)
         factor = np.float32(new.rise_per_step / old.rise_per_step)
         smoothing_um = self.recipe.smoothing_um
         if smoothing_um and old.pixel_um and new.pixel_um:
             smoothing_um *= new.pixel_um / old.pixel_um
-        return replace(
-            self,
-            height=self.height * factor,
-            raw_height=None if self.raw_height is None else self.raw_height * factor,
-            uncertainty=None if self.uncertainty is None else self.uncertainty * abs(factor),
-            recipe=replace(self.recipe, smoothing_um=smoothing_um),
-            beyond=self.beyond if factor > 0 else -self.beyond,
-            calibration=new,
-            corrections=corrections,
-        )
+        stored["recipe"] = replace(self.recipe, smoothing_um=smoothing_um)
+        for name, by in {
+            "height": factor,
+            "raw_height": factor,
+            "uncertainty": abs(factor),
+            "beyond": np.int8(np.sign(factor)),
+        }.items():
+            if isinstance(values := stored[name], Raster):
+                stored[name] = values.mapped(partial(np.multiply, by))
+            elif values is not None:
+                stored[name] = values * by
+        return type(self)(**stored)
 
 
 def needs_heights(subject: str) -> str:

@@ -1,5 +1,7 @@
 """Where to look first: an edge, the deepest area and a flat area."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -13,6 +15,7 @@ SIDES_PER_PICTURE = 11  # a crop of the station's frame is then 133 pixels
 MIN_SIDE_PX, MAX_SIDE_PX = 64, 256  # naming a defect needs the first; previews grow slow
 SMALLEST_SIDE_PX = 16  # that of the smallest frame
 SAMPLES_PER_SIDE = 8  # of a crop; the search needs no finer maps
+MOST_SAMPLES = 2_000_000  # of a mosaic, so that the search takes well under a second
 AVAILABLE_BONUS = 9  # four times the highest score, so that boxes overlap only if they must
 SCALE_BAR_AVAILABILITY = 0.98  # costs a place there 0.18 of its score
 
@@ -31,8 +34,10 @@ def suggest_crops(result: Result) -> list[Crop]:
     stride = max(_side(shape) // SAMPLES_PER_SIDE, 1)
     level = stride.bit_length() - 1
     if result.mosaic:
+        while math.prod(shape) > MOST_SAMPLES * 4**level:
+            level += 1
         stride = 2**level
-    box = _side(shape) // stride
+    box = max(_side(shape) // stride, 2)
 
     def sampled(name: str) -> np.ndarray:
         raster = result.raster(name)  # a mosaic has its coarse levels on disk

@@ -26,8 +26,8 @@ class ScaleDialog(QDialog):
         self.setWindowTitle("Calibrate this result")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         assert session.document
-        self._session, picture = session, session.document.picture
-        result = session.document.result
+        self._session, result = session, session.document.result
+        picture = None if result.is_large else session.document.picture
         now = result.calibration
         self.picker = ObjectivePicker(lambda: picture, at_station=False)
         self.picker.changed.connect(self._take_objective)

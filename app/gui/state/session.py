@@ -197,6 +197,9 @@ class Session(QObject):
         """Correct the document's scale or direction, on record and on disk."""
         if old := self.document:
             job = partial(documents.recalibrate, old.folder, old.fusion, change, old.no_frames)
+            if old.result.is_large:  # undo would need two copies of gigabytes
+                self.fusing.submit(job, self._replace_for_good, supersede=False)
+                return
             is_flip = change == Calibration(bottom_up=change.bottom_up)
             self.change_result("change of direction" if is_flip else "calibration", lambda _: job())
 
@@ -226,6 +229,10 @@ class Session(QObject):
         if self.marks != Marks() or new.marks != Marks():
             self._save_marks()
         return True
+
+    def _replace_for_good(self, new: Document) -> None:
+        if self._replace(new):
+            self.told.emit("So large a mosaic is not kept for Undo; calibrate again to go back.")
 
     def _go_to(self, version: Version) -> None:
         old = self.document

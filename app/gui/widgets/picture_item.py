@@ -6,6 +6,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
+from fusion_core.errors import InputError
 from fusion_core.model.raster import Pyramid, Raster
 from fusion_core.model.region import Region
 
@@ -89,7 +90,10 @@ class PictureItem(pg.GraphicsObject):
             return
         corner = self._area.topLeft()
         needed = region_of(shown.translated(-corner), self._raster.shape)
-        tile = self._read(self._raster, needed, level_for(painter, self._raster))
+        try:
+            tile = self._read(self._raster, needed, level_for(painter, self._raster))
+        except InputError:  # a mosaic's files were replaced, and the new picture follows
+            return
         clip = QRectF(self._area)
         clip.setRight(max(min(clip.right(), self._right_edge), clip.left()))
         painter.save()

@@ -15,8 +15,6 @@ from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 
-POINTS_PER_READ = 256  # along a line, so that a long one on a mosaic reads only a narrow strip
-
 END_IN_GAP = "An end has no measured height; move it."
 POINT_IN_GAP = "A point has no measured height; move it."
 NO_DIRECTION = "Needs the direction of the frames; calibrate."
@@ -57,12 +55,7 @@ def length_3d(points: np.ndarray, result: Result, plane_half_width: float) -> Fi
 def unmeasured_share(points: np.ndarray, result: Result) -> float:
     """Of the pixels under the line."""
     sides = [np.linspace(a, b, math.ceil(math.dist(a, b)) + 1) for a, b in pairwise(points)]
-    parts = (
-        side[start : start + POINTS_PER_READ]
-        for side in sides
-        for start in range(0, len(side), POINTS_PER_READ)
-    )
-    heights = np.concatenate([_read_together(result.raster("height"), part) for part in parts])
+    heights = np.concatenate([_read_together(result.raster("height"), side) for side in sides])
     return float(np.isnan(heights).mean())
 
 
@@ -97,10 +90,7 @@ def _values_at(raster: Raster, points: np.ndarray) -> np.ndarray:
 
 def _read_together(raster: Raster, points: np.ndarray) -> np.ndarray:
     """The nearest pixels, since interpolation would invent heights at cliffs."""
-    pixels = _pixels(points, raster.shape)
-    first, last = pixels.min(axis=0), pixels.max(axis=0)
-    values = raster.read(Region(*first.tolist(), *(last + 1).tolist()))
-    return values[tuple((pixels - first).T)]
+    return raster.along(*_pixels(points, raster.shape).T)
 
 
 def _pixels(points: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

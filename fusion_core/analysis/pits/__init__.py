@@ -7,6 +7,7 @@ from dataclasses import replace
 from fusion_core.analysis.contract import Analysis, Task
 from fusion_core.analysis.findings import NOT_GIVEN, Findings
 from fusion_core.analysis.geometry import Line
+from fusion_core.analysis.pits.blocks import Blocks
 from fusion_core.analysis.pits.charts import charts
 from fusion_core.analysis.pits.corrections import ADD, MARKS, MERGE, SPLIT
 from fusion_core.analysis.pits.evaluation import TYPED, Evaluation
@@ -40,14 +41,14 @@ def run(task: Task) -> Findings:
         pitting = _pitting(task, task.settings)
     except NoFlatSurface as error:
         return refused(_unlevelled(task), str(error), task.settings["level"])
-    units, criteria, shape = task.field.units, pitting.criteria, pitting.height.shape
+    units, criteria, shape = task.field.units, pitting.criteria, task.field.shape
     counted = [pit for pit in pitting.pits if not task.is_struck(pit.deepest)]
     spots = [spot for spot in pitting.dark_spots if not task.is_struck(spot.outline.middle)]
     doubtful = sum(not spot.is_flat for spot in spots)
     tables = [pit_table(pitting.pits, task)]
     if pitting.dark_spots:
         tables.append(spot_table(pitting.dark_spots, task))
-    unknown = doubtful + pitting.blind_spots
+    unknown = doubtful + pitting.blind_spots + pitting.oversized
     evaluation = Evaluation(counted, len(spots), unknown, pitting.area, units, task.settings)
     return Findings(
         figures=evaluation.figures,
@@ -77,8 +78,13 @@ def _pitting(task: Task, settings: Settings) -> Pitting:
         return tuple(settings[parameter.name] for parameter in parameters)
 
     inputs = result, values(DETECTION)
-    detection = task.memo.get("detection", inputs, lambda: detect(result, settings, task.progress))
-    strokes = values((ADD, SPLIT, MERGE))
+    strokes, progress = values((ADD, SPLIT, MERGE)), task.progress
+    if result.is_large:
+        blocks = task.memo.get("detection", inputs, lambda: Blocks(result, settings, progress))
+        return task.memo.get(
+            "pitting", (blocks, strokes), lambda: blocks.pitting(settings, progress)
+        )
+    detection = task.memo.get("detection", inputs, lambda: detect(result, settings, progress))
     return task.memo.get("pitting", (detection, strokes), lambda: corrected(detection, settings))
 
 
@@ -131,6 +137,12 @@ def _cautions(pitting: Pitting, pits: Sequence[Pit], doubtful: int) -> list[Note
     if count := pitting.blind_spots:
         sentence = f"Unmeasured patches large enough to hide a pit: {count}."
         cautions.append(Note(sentence, "blind_spots", {"count": count}))
+    if count := pitting.oversized:
+        sentence = (
+            f"Pits too wide to measure in one piece: {count}. The deepest part stands for each, "
+            "as a lower bound. Measure them with an objective of lower power."
+        )
+        cautions.append(Note(sentence, "oversized_pits", {"count": count}))
     if (share := pitting.form.raised) > NOTABLE_RAISED_SHARE:
         sentence = f"{share:.0%} of the field lies above the level."
         cautions.append(Note(sentence, "above_level", {"share": share}))
@@ -148,6 +160,7 @@ ANALYSIS = Analysis(
     run,
     needs_heights=True,
     needs_scale=True,
+    takes_large=True,
     limitations=(
         "Heights come from optical focus, seen from above: undercuts cannot be seen, so a pit may "
         "be deeper and larger than stated."

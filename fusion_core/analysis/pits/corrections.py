@@ -66,21 +66,22 @@ class Corrector:
                 self.idle.append(SPLIT.name)
         return found
 
-    def merge(self, pits: Sequence[Pit], strokes: Sequence[Stroke]) -> list[Pit]:
-        found = list(pits)
-        for stroke in strokes:
-            line = covered([stroke], MERGE.tool, self._depths.depth.shape)
-            parts = [pit for pit in found if pit.outline.overlaps(line)]
-            if len(parts) < 2:
-                self.idle.append(MERGE.name)
-                continue
-            found = [pit for pit in found if pit not in parts] + [_merged(parts)]
-        return found
-
     def _measured(
         self, outline: Outline, marks: tuple[str, ...], whole: Floor | None = None
     ) -> Hollow:
         return Hollow(outline, find_floor(self._depths, outline, whole), marks)
+
+
+def merge(pits: Sequence[Pit], strokes: Sequence[Stroke]) -> tuple[list[Pit], list[str]]:
+    """The pits, and the setting's name once for each stroke that changes nothing."""
+    found, idle = list(pits), []
+    for stroke in strokes:
+        parts = [pit for pit in found if pit.outline.lies_under(stroke, MERGE.tool)]
+        if len(parts) < 2:
+            idle.append(MERGE.name)
+            continue
+        found = [pit for pit in found if pit not in parts] + [_merged(parts)]
+    return found, idle
 
 
 def _pieces(outline: Outline, cuts: np.ndarray) -> list[Outline]:

@@ -1,6 +1,7 @@
 """Dark spots that are not pits, or not known to be; and patches that could hide a pit."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +12,7 @@ from fusion_core.analysis.pits.outlines import SCRATCH_PX, Outline
 from fusion_core.analysis.topography.filtering import connected_regions, touches_border
 from fusion_core.imaging.enclosed import fill_holes
 from fusion_core.imaging.morphology import opening
+from fusion_core.model.region import Region
 
 DARKEST_MEAN = 0.55  # of the surface's light; a paler spot is a stain or a grain
 INNER_SHARE = 0.5  # of a spot's radius. Nearer its edge, a height may be that edge's
@@ -57,6 +59,10 @@ def find_dark_spots(depths: DepthMap, taken: np.ndarray, diameter_px: float) -> 
     if sum(spot.is_flat for spot in spots) - len(doubted) < MOTTLED_SPOTS:
         spots = [spot for spot in spots if spot.outline not in doubted]
         spots += [DarkSpot(outline, is_flat=False) for outline in doubted + pale]
+    return in_order(spots)
+
+
+def in_order(spots: Iterable[DarkSpot]) -> list[DarkSpot]:
     return sorted(spots, key=lambda spot: (spot.is_flat, -spot.outline.area))
 
 
@@ -67,8 +73,16 @@ def _may_hide_hole(outline: Outline) -> bool:
 
 def count_blind_spots(blind: np.ndarray, diameter_px: float) -> int:
     """The patches of `blind` that are large enough to hide a pit."""
-    margin = min(blind.shape) // EDGE_MARGINS_PER_SIDE + 1
-    blind = blind[margin:-margin, margin:-margin]
-    side = min(math.ceil(diameter_px / math.sqrt(2)), *blind.shape)  # a square inside that circle
-    wide = cv2.erode(blind.view(np.uint8), np.ones((side, side), np.uint8), borderValue=0)
+    wide = blind_middles(blind[inner_part(blind.shape).slices], diameter_px)
     return cv2.connectedComponents(wide)[0] - 1 if wide.any() else 0
+
+
+def inner_part(shape: Sequence[int]) -> Region:
+    """Where blind spots count."""
+    return Region.whole(shape).grown(-(min(shape) // EDGE_MARGINS_PER_SIDE + 1), shape)
+
+
+def blind_middles(blind: np.ndarray, diameter_px: float) -> np.ndarray:
+    """1 where a pit's middle could hide."""
+    side = min(math.ceil(diameter_px / math.sqrt(2)), *blind.shape)  # a square inside that circle
+    return cv2.erode(blind.view(np.uint8), np.ones((side, side), np.uint8), borderValue=0)

@@ -14,6 +14,7 @@ import numpy as np
 
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.pits.depth_map import DepthMap
+from fusion_core.analysis.strokes import Stroke, Tool, covered
 from fusion_core.analysis.topography.filtering import RIM_BLUR_PX
 from fusion_core.imaging.enclosed import fill_holes
 from fusion_core.imaging.morphology import closing, dilate, distance_to, opening, square
@@ -64,6 +65,20 @@ class Outline:
     def overlaps(self, mask: np.ndarray) -> bool:
         """`mask` has the picture's shape."""
         return bool(mask[self.region.slices][self.mask].any())
+
+    def meets(self, other: Outline) -> bool:
+        if not self.region.meets(other.region):
+            return False
+        both = self.region.shared_with(other.region)
+        ours, theirs = (each.mask[both.within(each.region).slices] for each in (self, other))
+        return bool((ours & theirs).any())
+
+    def lies_under(self, stroke: Stroke, tool: Tool) -> bool:
+        drawn = covered([stroke.counted_from(self.region[:2])], tool, self.mask.shape)
+        return bool(drawn[self.mask].any())
+
+    def shifted(self, rows: int, columns: int) -> Outline:
+        return replace(self, region=self.region.shifted(rows, columns))
 
     @cached_property
     def loops(self) -> list[np.ndarray]:

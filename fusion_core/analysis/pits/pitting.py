@@ -1,12 +1,13 @@
 """From a result to its pits: filter, level, detect."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from fusion_core.analysis.parameters import Size
-from fusion_core.analysis.pits.corrections import ADD, MERGE, SPLIT, Corrector
+from fusion_core.analysis.pits.corrections import ADD, MERGE, SPLIT, Corrector, merge
 from fusion_core.analysis.pits.dark_spots import DarkSpot, count_blind_spots, find_dark_spots
 from fusion_core.analysis.pits.depth_map import DepthMap
 from fusion_core.analysis.pits.evaluation import TYPED
@@ -20,13 +21,16 @@ from fusion_core.analysis.pits.hollows import (
     numbered,
 )
 from fusion_core.analysis.pits.outlines import painted
+from fusion_core.analysis.strokes import Stroke
 from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.form import Form
 from fusion_core.analysis.topography.levelling import find_form
 from fusion_core.analysis.topography.settings import LEVELLING
 from fusion_core.model.parameters import Settings, settle
 from fusion_core.model.progress import Progress, part, silent
+from fusion_core.model.raster import Raster
 from fusion_core.model.result import Result
+from fusion_core.model.units import Units
 
 DETECTION = (
     *LEVELLING,
@@ -61,12 +65,20 @@ class Pitting:
 
     form: Form
     criteria: PitCriteria
-    height: np.ndarray  # filtered, and measured from the form; NaN where unmeasured
+    height: np.ndarray | Raster  # filtered, and measured from the form; NaN where unmeasured
     area: float  # of the specimen in the field
     blind_spots: int
     pits: tuple[Pit, ...] = ()  # deepest first
     dark_spots: tuple[DarkSpot, ...] = ()
     idle_strokes: tuple[str, ...] = ()  # the setting of each that changed nothing
+    oversized: int = 0  # pits of a large mosaic, of which only a part could be measured
+
+
+class Outlined(NamedTuple):
+    pits: list[Pit]  # not yet merged or numbered
+    spots: list[DarkSpot]
+    blind: np.ndarray  # unmeasured, and no part of a hollow or a spot
+    idle: list[str]
 
 
 def measure(
@@ -82,32 +94,52 @@ def detect(result: Result, settings: Settings, progress: Progress) -> Detection:
     progress(0, "Filtering heights")
     heights = FilteredHeights.of(result)
     form = find_form(result, heights, settings, part(progress, 0.2, 0.7))
-    depths = DepthMap.of(result, heights, form)
+    return detect_below(form, result, heights, settings, part(progress, 0.7, 1))
+
+
+def criteria_for(form: Form, result: Result, settings: Settings) -> PitCriteria:
     given = PitCriteria(
         settings["threshold_um"], settings["outline_depth_um"], settings["min_diameter_um"]
     )
-    criteria = given.completed(form, depths.step, depths.pixel)
+    scale = result.calibration
+    return given.completed(form, abs(scale.rise_per_step), Units.of(scale).pixel)
+
+
+def detect_below(
+    form: Form, result: Result, heights: FilteredHeights, settings: Settings, progress: Progress
+) -> Detection:
+    depths, criteria = DepthMap.of(result, heights, form), criteria_for(form, result, settings)
     if settings["level"] == "none":
         return Detection(depths, criteria, None)
-    hollows = find_hollows(depths, criteria, not given.outline_depth, part(progress, 0.7, 1))
+    hollows = find_hollows(depths, criteria, not settings["outline_depth_um"], progress)
     return Detection(depths, criteria, tuple(hollows))
 
 
 def corrected(detection: Detection, settings: Settings) -> Pitting:
     """With the pits that the user has added, split and merged, in that order."""
+    depths, criteria = detection.depths, detection.criteria
+    found = outlined(detection, settings[ADD.name], settings[SPLIT.name])
+    pits, idle = merge(found.pits, settings[MERGE.name])
+    return Pitting(
+        depths.form,
+        criteria,
+        np.where(depths.measured, -depths.depth, np.float32(np.nan)),
+        depths.area,
+        count_blind_spots(found.blind, criteria.min_diameter / depths.pixel),
+        numbered(pits),
+        tuple(found.spots),
+        () if detection.hollows is None else (*found.idle, *idle),
+    )
+
+
+def outlined(detection: Detection, added: Sequence[Stroke], cuts: Sequence[Stroke]) -> Outlined:
     depths, criteria, hollows = detection.depths, detection.criteria, detection.hollows
-    least_px = criteria.min_diameter / depths.pixel
-    height = np.where(depths.measured, -depths.depth, np.float32(np.nan))
     if hollows is None:
-        blind_spots = count_blind_spots(~depths.measured, least_px)
-        return Pitting(depths.form, criteria, height, depths.area, blind_spots)
-    corrector = Corrector(depths)
+        return Outlined([], [], ~depths.measured, [])
+    corrector, shape = Corrector(depths), depths.depth.shape
     deep = [hollow for hollow in hollows if is_pit(hollow, criteria.threshold)]
-    deep = corrector.split(corrector.add(deep, settings[ADD.name]), settings[SPLIT.name])
-    pits = numbered(corrector.merge(as_pits(depths, deep), settings[MERGE.name]))
-    taken = painted((hollow.outline for hollow in (*hollows, *deep)), height.shape)
-    spots = tuple(find_dark_spots(depths, taken, least_px))
-    taken |= painted((spot.outline for spot in spots), height.shape)
-    blind_spots = count_blind_spots(~depths.measured & ~taken, least_px)
-    idle = tuple(corrector.idle)
-    return Pitting(depths.form, criteria, height, depths.area, blind_spots, pits, spots, idle)
+    deep = corrector.split(corrector.add(deep, added), cuts)
+    taken = painted((hollow.outline for hollow in (*hollows, *deep)), shape)
+    spots = find_dark_spots(depths, taken, criteria.min_diameter / depths.pixel)
+    taken |= painted((spot.outline for spot in spots), shape)
+    return Outlined(as_pits(depths, deep), spots, ~depths.measured & ~taken, corrector.idle)

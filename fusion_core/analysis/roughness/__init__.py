@@ -1,9 +1,11 @@
 """Surface texture: the areal parameters of a field, or the profile parameters of a line."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fusion_core.analysis.contract import Analysis, Task
-from fusion_core.analysis.findings import Findings
+from fusion_core.analysis.findings import Findings, Shape
 from fusion_core.analysis.roughness import wording
 from fusion_core.analysis.roughness.areal import evaluate_area
 from fusion_core.analysis.roughness.catalogue import AREAL, PRIMARY, ROUGHNESS
@@ -12,11 +14,13 @@ from fusion_core.analysis.roughness.evaluation import Evaluation, values_of
 from fusion_core.analysis.roughness.figures import Evidence, conditions
 from fusion_core.analysis.roughness.filters import Filters, without_form
 from fusion_core.analysis.roughness.gaps import with_pinholes_filled
+from fusion_core.analysis.roughness.part import LINE_MARGIN_PX, part_around
 from fusion_core.analysis.roughness.profiles import evaluate_profile
 from fusion_core.analysis.roughness.settings import PARAMETERS, choose_filters
 from fusion_core.analysis.roughness.source import Source
 from fusion_core.analysis.roughness.surface import Surface
 from fusion_core.analysis.roughness.uncertainty import doubts_of
+from fusion_core.analysis.topography.large import inset
 
 MOST_GAP_SHARE = 0.5  # with more, the gaps shape the filters' output as much as the surface does
 
@@ -29,11 +33,32 @@ def run(task: Task) -> Findings:
     takes_line = settings["over"] == "line" and not task.field.is_profile
     if takes_line and not settings["line"]:
         return Findings(refusal="Choose the two ends of the line.", wanted="line")
-    source = Source(result, settings["line"] if takes_line else None)
+    line = settings["line"] if takes_line else None
+    if settings["over"] == "box" and not task.field.is_profile:
+        if not settings["corners"]:
+            return Findings(refusal="Choose two opposite corners of the box.", wanted="corners")
+        box = part_around(settings["corners"], result)
+        findings = _findings(task, Source(result.part(box), None))
+        if isinstance(findings.height, np.ndarray):
+            findings = replace(findings, height=inset(findings.height, box, result.shape))
+        middle = (box.top + box.bottom) // 2
+        across = (middle, box.left), (middle, box.right - 1)
+        return replace(findings, shapes=[Shape.of_box(box)], profile_line=across)
+    if not result.is_large:
+        return _findings(task, Source(result, line))
+    if not line:
+        refusal = "This mosaic is too large to evaluate whole; choose a box or a line."
+        return Findings(refusal=refusal, wanted="corners")
+    box = part_around(line, result, LINE_MARGIN_PX)
+    start, end = ((row - box.top, column - box.left) for row, column in line)
+    return replace(_findings(task, Source(result.part(box), (start, end))), profile_line=line)
+
+
+def _findings(task: Task, source: Source) -> Findings:
     if source.gap_share > MOST_GAP_SHARE:
         share = f"{source.gap_share:.0%} of the points are unmeasured"
         return Findings(refusal=f"{share}, and roughness needs half of them; choose another place.")
-    filters = choose_filters(settings, source)
+    filters = choose_filters(task.settings, source)
 
     task.progress(0, "Filtering")
     levelled = _levelled(source, source.heights, filters)
@@ -74,5 +99,6 @@ ANALYSIS = Analysis(
     needs_heights=True,
     needs_scale=True,
     takes_imports=True,
+    takes_large=True,
     limitations=wording.LIMITATIONS,
 )

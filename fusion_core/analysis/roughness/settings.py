@@ -14,12 +14,13 @@ PARAMETERS = (
     Parameter(
         "over",
         "area",
-        "Evaluate the whole area, or the profile along a line",
-        choices=("area", "line"),
-        choice_titles=("The whole area", "A line"),
+        "Evaluate the whole area, a box, or the profile along a line",
+        choices=("area", "line", "box"),
+        choice_titles=("The whole area", "A line", "A box"),
         title="Evaluate",
     ),
     Pixels("line", (), "The two ends of the profile", count=2, only_with=("over", "line")),
+    Pixels("corners", (), "Two opposite corners of the box", count=2, only_with=("over", "box")),
     Parameter(
         "form",
         "plane",

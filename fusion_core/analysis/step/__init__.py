@@ -25,11 +25,14 @@ from fusion_core.analysis.step.fitting import Zone
 from fusion_core.analysis.step.grid import Grid
 from fusion_core.analysis.step.omissions import cautions_about, why_no_step
 from fusion_core.analysis.step.steps import Kind, Step, Steps, find_steps
-from fusion_core.analysis.strokes import Tool, covered
+from fusion_core.analysis.strokes import Tool, covered_points
 from fusion_core.analysis.topography.filtering import MEDIAN_PX
+from fusion_core.analysis.topography.large import levelled
 from fusion_core.imaging.morphology import closing
 from fusion_core.model.checks import COVERAGE, Quantity, scale_uncertainty, station_uncertainty
+from fusion_core.model.notes import Note
 from fusion_core.model.parameters import Parameter
+from fusion_core.model.raster import Raster
 from fusion_core.model.result import Result
 from fusion_core.model.units import Units
 
@@ -70,7 +73,9 @@ def run(task: Task) -> Findings:
         for drawn in (REFERENCE, COMPARED):
             if not task.settings[drawn.name]:
                 return Findings(refusal=f"{drawn.help}.", wanted=drawn.name)
-            masks.append(covered(task.settings[drawn.name], drawn.tool, result.height.shape))
+            masks.append(
+                covered_points(task.settings[drawn.name], drawn.tool, result.shape, grid.stride_px)
+            )
         try:
             steps = drawn_step(grid, *masks)
         except UnusableArea as error:
@@ -103,14 +108,26 @@ def _findings(task: Task, result: Result, grid: Grid, steps: Steps) -> Findings:
             )
         ],
         area=Area("Areas used", used),
-        cautions=cautions_about(result, grid, steps, task.settings[AREAS.name] == "auto"),
+        cautions=[
+            *cautions_about(result, grid, steps, task.settings[AREAS.name] == "auto"),
+            *_about_mosaic(result, grid),
+        ],
         processing={
             "Height filter": f"Median of {MEDIAN_PX} × {MEDIAN_PX} pixels; outliers left out",
             "Fit": "Parallel planes by least squares, through the tinted areas",
         },
         height=_levelled(result, grid, steps, highest),
-        profile_line=_line_across(highest, grid, result.height.shape),
+        profile_line=_line_across(highest, grid, result.shape),
     )
+
+
+def _about_mosaic(result: Result, grid: Grid) -> list[Note]:
+    sentence = (
+        f"This mosaic was read at points {grid.stride_px} pixels apart, so areas under a few times "
+        "that are missed. Measure those on their tiles."
+    )
+    note = Note(sentence, "coarse_grid", {"stride_px": grid.stride_px})
+    return [note] if result.is_large else []
 
 
 def _half_width(step: Step, result: Result) -> float:
@@ -163,15 +180,18 @@ def _outlines(zones: Sequence[Zone], grid: Grid) -> list[np.ndarray]:
     return [grid.in_pixels(contour[:, 0, ::-1]).astype(float) for contour in contours]
 
 
-def _levelled(result: Result, grid: Grid, steps: Steps, step: Step) -> np.ndarray:
+def _levelled(result: Result, grid: Grid, steps: Steps, step: Step) -> np.ndarray | Raster:
     """With 0 at this step's reference."""
     assert steps.tilt is not None
     zero = step.difference.zones[0].flattened(steps.tilt).mean()
-    rows, columns = (
-        ((np.arange(size) - grid.in_pixels(np.array(0))) * rise / grid.stride_px).astype(np.float32)
-        for size, rise in zip(result.height.shape, steps.tilt, strict=True)
-    )
-    return result.height - (rows[:, None] + np.float32(zero)) - columns
+    first, (down, across) = grid.in_pixels(np.array(0)), steps.tilt / grid.stride_px
+
+    def level_at(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        at_left = np.asarray(zero + (rows - first) * down, np.float32)
+        return at_left[:, None] + np.asarray((columns - first) * across, np.float32)
+
+    height = levelled(result.raster("height"), level_at)
+    return height if result.is_large else height.read()
 
 
 def _line_across(step: Step, grid: Grid, shape: Sequence[int]) -> Line:
@@ -195,6 +215,7 @@ ANALYSIS = Analysis(
     run,
     needs_heights=True,
     needs_scale=True,
+    takes_large=True,
     limitations=(
         f"An area under about {MIN_WIDTH_PX} pixels wide is not found. A transparent layer reads "
         "thinner than it is."

@@ -17,8 +17,7 @@ class UnusableArea(InputError):
 
 
 def drawn_step(grid: Grid, reference: np.ndarray, area: np.ndarray) -> Steps:
-    """The masks are the picture's."""
-    reference, area = grid.sampled(reference), grid.sampled(area)
+    """The masks are the grid's."""
     if (reference & area).any():
         raise UnusableArea("The two areas overlap. Draw them apart, one on each level.")
     masks = _measured(grid, reference, "reference"), _measured(grid, area, "compared area")

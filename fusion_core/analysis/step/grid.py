@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fusion_core.analysis.topography.filtering import median_of_measured
+from fusion_core.analysis.topography.large import around_grid
 from fusion_core.imaging.grid import CELL_PX
 from fusion_core.model.result import Result
 
@@ -29,7 +30,7 @@ class Grid:
     @classmethod
     def of(cls, result: Result) -> Grid:
         stride = stride_for(result)
-        points = _points(stride)
+        result, points = around_grid(result, stride)
         height = median_of_measured(result.height)[points].astype(float)
         step = abs(result.calibration.rise_per_step)
         uncertainty = np.full(height.shape, UNSTATED_UNCERTAINTY_STEPS * step)
@@ -60,7 +61,7 @@ class Grid:
 
 
 def stride_for(result: Result) -> int:
-    return max(CELL_PX, math.ceil(math.sqrt(result.height.size / MOST_POINTS)))
+    return max(CELL_PX, math.ceil(math.sqrt(math.prod(result.shape) / MOST_POINTS)))
 
 
 def _points(stride: int) -> tuple[slice, slice]:

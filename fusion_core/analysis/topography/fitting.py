@@ -106,7 +106,8 @@ class Fit:
             peak_height=self.peak_height,
             support=self.support,
             raised=float(self.raised.mean()),
-            reference=samples.in_pixels(self.reference),
+            reference=self.reference if samples.is_large else samples.in_pixels(self.reference),
+            field_shape=samples.field_shape,
             uncertainty=level_uncertainty(
                 terms, unsure, residuals, self.reference, noise, samples.stride_px
             ),

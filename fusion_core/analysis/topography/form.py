@@ -1,12 +1,14 @@
 """The shape of the reference surface, as a polynomial in the picture's coordinates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from fusion_core.model.region import Region
 
 # The powers of x and y in each term, up to the fourth order. A form has the first 3, 6 or 10.
 POWERS = tuple((order - of_y, of_y) for order in range(5) for of_y in range(order + 1))
@@ -29,15 +31,26 @@ class Form:
     peak_height: float  # which one point in a thousand of that surface exceeds
     support: float  # share of the field that lies on the form
     raised: float  # share of the field that lies above it
-    reference: np.ndarray  # the pixels that were taken as the undamaged surface; a picture's mask
+    reference: np.ndarray  # a mask of the undamaged surface; coarse over a large mosaic
+    field_shape: tuple[int, ...]
     uncertainty: LevelUncertainty
     parabola: np.ndarray | None = None  # see `terms_at`
+    corner: tuple[int, int] = (0, 0)  # the pixel of the field at which `reference` starts
+
+    def within(self, region: Region, height: np.ndarray) -> Form:
+        """The same surface, counted from the corner of a region that has these heights."""
+        level = self.level_at(*(np.arange(span.start, span.stop) for span in region.slices))
+        return replace(self, corner=region[:2], reference=np.abs(height - level) < self.band)
 
     @cached_property
     def level(self) -> np.ndarray:
         """Its height at each pixel."""
-        shape = self.reference.shape
-        y, x = scaled(np.arange(shape[0]), np.arange(shape[1]), shape)
+        (top, left), (rows, columns) = self.corner, self.reference.shape
+        return self.level_at(top + np.arange(rows), left + np.arange(columns))
+
+    def level_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """A map of its heights, over these rows and columns of the field."""
+        y, x = scaled(rows, columns, self.field_shape)
         y, x = y.astype(np.float32), x.astype(np.float32)
         coefficients = self.coefficients.astype(np.float32)
         count = len(coefficients) if self.parabola is None else CURVED
@@ -57,7 +70,8 @@ class Form:
         the level is its mean.
         """
         covariance, waviness = self.uncertainty
-        y, x = scaled(*np.broadcast_arrays(row, column), self.reference.shape)
+        rows, columns = np.broadcast_arrays(row, column)
+        y, x = scaled(rows + self.corner[0], columns + self.corner[1], self.field_shape)
         terms = terms_at(x, y, self.parabola)[..., : len(covariance)]
         return np.sqrt(((terms @ covariance) * terms).sum(axis=-1) + waviness**2)
 

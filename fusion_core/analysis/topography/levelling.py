@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fusion_core.analysis.strokes import Tool, covered
+from fusion_core.analysis.strokes import Tool, covered_points
 from fusion_core.analysis.topography.doubts import Doubt, NoFlatSurface, doubt_about, main_doubt
 from fusion_core.analysis.topography.doubts.layout import Layout
 from fusion_core.analysis.topography.evidence import (
@@ -20,12 +20,14 @@ from fusion_core.analysis.topography.evidence import (
 from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.fitting import Fit, band_of
 from fusion_core.analysis.topography.form import CURVED, PLANE, Form, LevelUncertainty
+from fusion_core.analysis.topography.large import filtered
 from fusion_core.analysis.topography.painted import painted_surface
 from fusion_core.analysis.topography.samples import Samples
 from fusion_core.analysis.topography.search import refinements, surfaces
 from fusion_core.analysis.topography.three_points import plane_through
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress, silent
+from fusion_core.model.raster import Pyramid
 from fusion_core.model.result import Result
 
 # Multiples of the finest band. A rough surface shows only in a wide one; each fit then widens or
@@ -35,29 +37,32 @@ SURE_UNCERTAINTIES = 3  # as many as a lower bound takes off, so it would be zer
 
 
 def find_form(
-    result: Result, heights: FilteredHeights, settings: Settings, progress: Progress = silent
+    result: Result, heights: FilteredHeights | None, settings: Settings, progress: Progress = silent
 ) -> Form:
     """The plane or curved form that stands for the undamaged specimen, in the unit of `heights`.
 
     `settings` holds the values of `LEVELLING`, in settings.py. The level "none" gives a form of
-    zero. Raises `NoFlatSurface`, with the reason, rather than guess.
+    zero. Raises `NoFlatSurface`, with the reason, rather than guess. A large mosaic has no
+    `heights`; give each of its parts to `check_within_scan`.
     """
     level = settings["level"]
     if level == "none":
-        return _no_form(heights)
+        return _no_form(result)
     progress(0, "Levelling")
     samples = Samples.of(result, heights)
     if level == "points":
-        fit = plane_through(settings["points"], heights.height, samples)
+        height = Pyramid(heights.height) if heights else filtered(result.raster("height"))
+        fit = plane_through(settings["points"], height, samples)
     elif level == "painted":
-        painted = covered(settings["reference"], Tool.BRUSH, heights.height.shape)
+        painted = covered_points(settings["reference"], Tool.BRUSH, result.shape, samples.stride_px)
         fit = painted_surface(painted, samples)
     else:
         fit = _undamaged_surface(samples, level, progress)
     form = fit.form(shape_is_given=level != "auto")
     if level == "auto":
         _check_hollows_are_sure(fit, form)
-    _check_within_scan(form, result, heights)
+    if heights:
+        check_within_scan(form, result, heights)
     return form
 
 
@@ -96,7 +101,7 @@ def _check_hollows_are_sure(fit: Fit, form: Form) -> None:
             raise NoFlatSurface(Doubt.LITTLE_SURFACE.value)
 
 
-def _check_within_scan(form: Form, result: Result, heights: FilteredHeights) -> None:
+def check_within_scan(form: Form, result: Result, heights: FilteredHeights) -> None:
     """A depth greater than the scan is long can only come from a level that was never seen."""
     bottom, top = result.height_range
     level = form.level
@@ -110,14 +115,15 @@ def _check_within_scan(form: Form, result: Result, heights: FilteredHeights) -> 
         )
 
 
-def _no_form(heights: FilteredHeights) -> Form:
+def _no_form(result: Result) -> Form:
     return Form(
         coefficients=np.zeros(PLANE),
         residual_sigma=0,
-        band=band_of(0, heights.step),
+        band=band_of(0, abs(result.calibration.rise_per_step)),
         peak_height=0,
         support=0,
         raised=0,
-        reference=np.zeros(heights.height.shape, bool),
+        reference=np.zeros((1, 1) if result.is_large else result.shape, bool),
+        field_shape=result.shape,
         uncertainty=LevelUncertainty(np.zeros((PLANE, PLANE)), 0),
     )

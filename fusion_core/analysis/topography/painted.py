@@ -20,8 +20,8 @@ MIN_ON_FORM = 2 / 3  # share of the paint; the brush may have strayed into pits 
 
 
 def painted_surface(painted: np.ndarray, samples: Samples) -> Fit:
-    """A plane, or a curve if the paint clearly lies on one. `painted` is a mask of the picture."""
-    height = np.where(painted[samples.grid], samples.height, np.nan)
+    """A plane, or a curve if the paint clearly lies on one. `painted` is a mask of the grid."""
+    height = np.where(painted, samples.height, np.nan)
     chosen = replace(samples, height=height)
     fit = _fitted(chosen, PLANE)
     if fit is None:

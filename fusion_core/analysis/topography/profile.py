@@ -8,12 +8,15 @@ import numpy as np
 
 from fusion_core.analysis.geometry import Line, across
 from fusion_core.errors import InputError
+from fusion_core.model.raster import Pyramid, Raster
 
 MAX_PROFILES = 12  # more would bury the map
 MAX_WIDTH_PX = 1000  # most of a field
 MAX_LENGTH_SIDES = 4  # a line may end far outside the picture; a longer one is sampled coarsely
 MAX_POINTS_ACROSS = 65  # in the widest band they are 16 pixels apart, and still share their error
 MIN_MEASURED_SHARE = 0.5  # of a band's width; with no more than this, the profile has a gap
+
+type Map = np.ndarray | Raster
 
 
 @dataclass(frozen=True)
@@ -37,27 +40,32 @@ class Band:
     They are the nearest pixels, since interpolation would invent heights at cliffs.
     """
 
-    def __init__(self, height: np.ndarray, ends: Line, width_px: int) -> None:
+    def __init__(self, height: Map, ends: Line, width_px: int) -> None:
         count = min(max(round(math.dist(*ends)), 1), MAX_LENGTH_SIDES * max(height.shape)) + 1
         reach = (width_px - 1) / 2
         offsets = np.linspace(-reach, reach, min(width_px, MAX_POINTS_ACROSS))
         middles, aside = np.linspace(*ends, count) + 0.5, np.round(across(ends), 12)
         rows, columns = (np.floor(middles[:, [axis]] + offsets * aside[axis]) for axis in (0, 1))
-        inside = (rows >= 0) & (rows < len(height)) & (columns >= 0) & (columns < height.shape[1])
-        self._pixels = np.where(inside, rows * height.shape[1] + columns, 0).astype(np.intp)
-        measured = inside & np.isfinite(height.take(self._pixels))
+        self._rows = rows.clip(0, height.shape[0] - 1).astype(np.intp)
+        self._columns = columns.clip(0, height.shape[1] - 1).astype(np.intp)
+        self._heights = self._picked(height)
+        measured = (rows == self._rows) & (columns == self._columns) & np.isfinite(self._heights)
         self.measured_share = measured.mean(axis=1)
         self._counted = measured & (self.measured_share > MIN_MEASURED_SHARE)[:, None]
 
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        """Of a map, across the band. NaN in a gap."""
-        return self._mean_of(values.take(self._pixels))
+    def mean(self, values: Map | None = None) -> np.ndarray:
+        """Of the heights or another map, across the band. NaN in a gap."""
+        return self._mean_of(self._heights if values is None else self._picked(values))
 
-    def gap_error(self, height: np.ndarray) -> np.ndarray:
+    def gap_error(self) -> np.ndarray:
         """How far the pixels that are left out might have moved the mean, as on a side slope."""
-        picked = height.take(self._pixels)
+        picked = self._heights
         spread = np.sqrt(self._mean_of(np.square(picked - self._mean_of(picked)[:, None])))
         return spread * (1 / self.measured_share.clip(MIN_MEASURED_SHARE) - 1)
+
+    def _picked(self, values: Map) -> np.ndarray:
+        raster = values if isinstance(values, Raster) else Pyramid(values)
+        return raster.along(self._rows, self._columns)
 
     def _mean_of(self, picked: np.ndarray) -> np.ndarray:
         counted = self._counted & np.isfinite(picked)
@@ -86,10 +94,10 @@ class Profile:
     def along(
         cls,
         line: ProfileLine,
-        height: np.ndarray,
+        height: Map,
         pixel: float,
-        fused: np.ndarray | None = None,
-        uncertainty: np.ndarray | None = None,
+        fused: Map | None = None,
+        uncertainty: Map | None = None,
     ) -> Profile:
         assert line.ends
         band = Band(height, line.ends, line.width_px)
@@ -98,11 +106,11 @@ class Profile:
             line.width_px,
             line.cursors,
             distance=np.linspace(0, math.dist(*line.ends) * pixel, len(band.measured_share)),
-            height=band.mean(height),
-            fused=band.mean(height if fused is None else fused),
+            height=band.mean(),
+            fused=band.mean(fused),
             measured_share=band.measured_share,
             pixel_uncertainty=None if uncertainty is None else _bridged(band.mean(uncertainty)),
-            gap_error=band.gap_error(height),
+            gap_error=band.gap_error(),
             field_size=max(height.shape) * pixel,
         )
 

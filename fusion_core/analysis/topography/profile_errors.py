@@ -38,7 +38,8 @@ def shared_variance(
 ) -> float:
     """Of the sum of errors of these signed sizes, one a point, which are alike over a length."""
     count = len(errors)
-    products = np.correlate(errors, errors, "full")[count - 1 :]  # summed for each lag
+    # Summed for each lag. The plain sum would take seconds along a mosaic.
+    products = np.fft.irfft(np.abs(np.fft.rfft(errors, 2 * count)) ** 2)[:count]
     correlation = np.exp(-np.square(np.arange(count) * profile.spacing_px / length_px))
     return max(float(2 * products @ correlation - products[0]), 0)
 

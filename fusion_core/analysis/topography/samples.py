@@ -7,6 +7,7 @@ import numpy as np
 
 from fusion_core.analysis.topography.filtering import FilteredHeights
 from fusion_core.analysis.topography.form import scaled, terms_at
+from fusion_core.analysis.topography.large import around_grid
 from fusion_core.imaging.pixels import luminance, workable
 from fusion_core.model.result import Gap, Result
 
@@ -30,22 +31,26 @@ class Samples:
     grid: tuple[slice, slice]  # takes the samples from a map of the picture
     stride_px: int
     field_shape: tuple[int, ...]
+    is_large: bool = False  # whether the field is a mosaic of which no map may be made
 
     @classmethod
-    def of(cls, result: Result, heights: FilteredHeights) -> Samples:
-        shape = heights.height.shape
-        stride = max(min(round(math.sqrt(heights.height.size) / GRID_POINTS), *shape), 1)
+    def of(cls, result: Result, heights: FilteredHeights | None) -> Samples:
+        """A large mosaic has no `heights`."""
+        shape, is_large = result.shape, result.is_large
+        stride = max(min(round(math.sqrt(math.prod(shape)) / GRID_POINTS), *shape), 1)
         grid = np.s_[stride // 2 : shape[0] : stride, stride // 2 : shape[1] : stride]
         rows, columns = np.mgrid[grid]
         y, x = scaled(rows, columns, shape)
-        height, beyond = heights.height[grid].astype(float), heights.beyond[grid]
+        result, points = around_grid(result, stride)
+        heights = heights or FilteredHeights.of(result)
+        height, beyond = heights.height[points].astype(float), heights.beyond[points]
         measured = ~np.isnan(height)
         blank = ~measured & (beyond == 0)
         if result.gap is not None:
-            blank &= result.gap[grid] != Gap.NOT_SPECIMEN
+            blank &= result.gap[points] != Gap.NOT_SPECIMEN
         noise = 0.0
         if result.uncertainty is not None and measured.any():
-            stated = np.nan_to_num(result.uncertainty[grid][measured])
+            stated = np.nan_to_num(result.uncertainty[points][measured])
             noise = float(np.median(stated))
         bottom, top = result.beyond_bounds
         return cls(
@@ -55,12 +60,13 @@ class Samples:
             at_most=np.where(beyond < 0, bottom, height),
             beyond=beyond != 0,
             blank=blank,
-            brightness=luminance(workable(np.ascontiguousarray(result.image[grid]))),
+            brightness=luminance(workable(np.ascontiguousarray(result.image[points]))),
             noise=noise,
             step=heights.step,
             grid=grid,
             stride_px=stride,
             field_shape=shape,
+            is_large=is_large,
         )
 
     @property

@@ -40,14 +40,21 @@ class SurfaceModel:
         """Of the heights that the measurement shows."""
         assert measurement.height is not None
         field = measurement.field
-        return cls.of_maps(measurement.height, to_display(field.image), field.units)
+        return cls.of_maps(measurement.height, to_display(field.image), field.units, field.shape)
 
     @classmethod
-    def of_maps(cls, height: np.ndarray, picture: np.ndarray, units: Units) -> SurfaceModel:
+    def of_maps(
+        cls,
+        height: np.ndarray,
+        picture: np.ndarray,
+        units: Units,
+        shape: tuple[int, int] | None = None,
+    ) -> SurfaceModel:
+        """`shape` is that of the field, if the maps are reduced."""
         known = np.isfinite(height)
         filled = inpaint(np.asarray(height, np.float32), known)
         measured = known * cv2.GaussianBlur(known.astype(np.float32), (0, 0), HOLE_SIGMA_PX)
-        rows, columns = height.shape
+        rows, columns = shape or height.shape
         return cls(
             shrunk(filled, MAX_SIDE_PX),
             shrunk(measured, MAX_SIDE_PX),

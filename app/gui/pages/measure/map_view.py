@@ -1,6 +1,7 @@
 """The height map or the picture, with the analysis's overlay and the measuring tools on it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from fusion_core.analysis.findings import Row, Shape
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.parameters import Box, Pixels, Strokes
 from fusion_core.analysis.strokes import Stroke, Tool
+from fusion_core.errors import InputError
 from fusion_core.model.units import figure
 from fusion_core.render.display import draw_heights, draw_picture
 from fusion_core.render.overlay import OUTLINE, TINT, TINT_SHARE, labelled
@@ -207,13 +209,14 @@ class MapView(PictureView):
     def _describe(self, row: int, column: int) -> None:
         if not self._state.shown:
             return
-        heights, units = self._state.measurement.height, self._state.measurement.field.units
+        heights, units = self._state.shown.heights, self._state.measurement.field.units
         x, y = (figure((index + 0.5) * units.pixel) for index in (column, row))
         words = f"X {x}, Y {y} {units.length}"
         if heights is not None:
-            height = heights[row, column]
-            level = "unmeasured" if np.isnan(height) else f"{figure(height)} {units.height}"
-            words += f"; height {level}"
+            with suppress(InputError):  # a mosaic's files are just being replaced
+                height = heights.raster.value_at(row, column)
+                level = "unmeasured" if np.isnan(height) else f"{figure(height)} {units.height}"
+                words += f"; height {level}"
         self.pointed.emit(words)
 
 

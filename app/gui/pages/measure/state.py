@@ -30,7 +30,6 @@ from fusion_core.methods.contract import Memo
 from fusion_core.model.annotations import Annotation, Crop, Tool
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
-from fusion_core.model.raster import Pyramid
 from fusion_core.model.region import Region
 from fusion_core.render.display import Heights
 from fusion_core.render.pictures import height_span
@@ -351,9 +350,11 @@ class MeasureState(QObject):
 
 
 def _heights(measurement: Measurement, previous: Shown | None) -> Heights | None:
-    if measurement.height is None:
+    raster = measurement.height_raster
+    if raster is None or measurement.height is None:
         return None
     if previous and previous.measurement.height is measurement.height:
         return previous.heights
-    raster = Pyramid(measurement.height).prepared()
-    return Heights(raster, height_span(measurement.height), measurement.field.units.height)
+    return Heights(
+        raster.prepared(), height_span(measurement.height), measurement.field.units.height
+    )

@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -50,8 +51,7 @@ def has_layer(result: Result, layer: Layer) -> bool:
     """A result of version 0.1.0 lacks two."""
     if not result.has_heights:
         return layer is Layer.PICTURE
-    optional = {Layer.RAW_HEIGHT: result.raw_height, Layer.UNCERTAINTY: result.uncertainty}
-    return layer not in optional or optional[layer] is not None
+    return result.has_map(_MAPS[layer])
 
 
 def prepare_layer(document: Document, layer: Layer) -> Heights | None:
@@ -60,7 +60,8 @@ def prepare_layer(document: Document, layer: Layer) -> Heights | None:
     if not result.has_heights:
         return None
     result.raster(_MAPS[layer]).prepared()
-    span = colour_limits(result.height)
+    result.overview(_MAPS[layer])  # a large mosaic keeps it, so drawing need not wait
+    span = colour_limits(result.overview("height"))
     return Heights(result.raster("height").prepared(), span, result.calibration.height_unit)
 
 
@@ -82,8 +83,7 @@ def draw_layer(
 
 
 def _uncertainties(result: Result) -> Drawn:
-    assert result.uncertainty is not None
-    sample = sample_of(result.uncertainty)
+    sample = sample_of(result.overview("uncertainty"))
     high = float(np.quantile(sample, _UNCERTAINTY_QUANTILE)) if sample.any() else 1.0
     picture = result.raster("uncertainty").mapped(partial(coloured, limits=(0, high)))
     top = f"≥ {high:.{uncertainty_decimals(high)}f} {result.calibration.height_unit}"
@@ -100,20 +100,26 @@ def describe_pixel(result: Result, layer: Layer, row: int, column: int) -> str:
         place = f"x {column * pixel_um:.1f}, y {row * pixel_um:.1f} µm"
     if not result.has_heights:
         return place
-    if layer is Layer.RAW_HEIGHT and result.raw_height is not None:
-        raw, unit = result.raw_height[row, column], result.calibration.height_unit
+    if layer is Layer.RAW_HEIGHT and result.has_map("raw_height"):
+        raw, unit = (
+            result.raster("raw_height").value_at(row, column),
+            result.calibration.height_unit,
+        )
         reading = f"{raw:.2f} {unit}" if np.isfinite(raw) else _GAPS[Gap.UNKNOWN]
         return f"{place}; unsmoothed height {reading}"
     return f"{place}; height {_height_reading(result, (row, column))}"
 
 
 def _height_reading(result: Result, pixel: tuple[int, int]) -> str:
-    height, unit = result.height[pixel], result.calibration.height_unit
+    def value(name: str) -> Any:
+        return result.raster(name).value_at(*pixel)
+
+    height, unit = value("height"), result.calibration.height_unit
     if not np.isfinite(height):
-        gap = Gap.UNKNOWN if result.gap is None else result.gap[pixel]
-        return _BEYOND.get(result.beyond[pixel]) or _GAPS.get(gap, _GAPS[Gap.UNKNOWN])
-    if result.uncertainty is None:
+        gap = value("gap") if result.has_map("gap") else Gap.UNKNOWN
+        return _BEYOND.get(value("beyond")) or _GAPS.get(gap, _GAPS[Gap.UNKNOWN])
+    if not result.has_map("uncertainty"):
         return f"{height:.2f} {unit}"
-    uncertainty = result.uncertainty[pixel]
+    uncertainty = value("uncertainty")
     decimals = uncertainty_decimals(uncertainty)
     return f"{height:.{decimals}f} ± {uncertainty:.{decimals}f} {unit} (one standard uncertainty)"

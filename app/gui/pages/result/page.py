@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QByteArray
@@ -26,6 +27,7 @@ from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.display_bar import DisplayBar
 from app.gui.widgets.layout import button, column, empty_state, holder, label, row
 from app.gui.widgets.picture_view import PictureView
+from fusion_core.errors import InputError
 from fusion_core.render.display import Heights, draw_picture
 
 
@@ -160,4 +162,5 @@ class ResultPage(Page):
 
     def _describe(self, row: int, column: int) -> None:
         if document := self.session.document:
-            self.readout.setText(describe_pixel(document.result, self._layer, row, column))
+            with suppress(InputError):  # a mosaic's files are just being replaced
+                self.readout.setText(describe_pixel(document.result, self._layer, row, column))

@@ -78,7 +78,7 @@ class ResultPanel(QWidget):
         if document := session.document:
             result = document.result
             lacks_original = bool(result.retouches) and result.unretouched is None
-            incomplete = result.uncertainty is None or lacks_original
+            incomplete = not result.has_map("uncertainty") or lacks_original
             changed = result.recipe != session.recipe or incomplete
             self.apply.setEnabled(bool(document.fusion) and (changed or has_other_basis(result)))
             self.learned.setVisible(document.has_frames and has_dictionary(session.recipe))
@@ -108,7 +108,7 @@ def _order(bottom_up: bool | None) -> str:
 
 
 def _facts(result: Result) -> str:
-    scale, (rows, columns) = result.calibration, result.height.shape
+    scale, (rows, columns) = result.calibration, result.shape
     if not result.has_frames:
         lines = list(map(": ".join, scale_facts(result).items()))
         if not result.has_heights:
@@ -127,8 +127,11 @@ def _facts(result: Result) -> str:
     fusion = [result.recipe.method, *(remark for remark, applies in remarks.items() if applies)]
     if cutoff_um := result.recipe.smoothing_um:
         fusion.append(f"heights smoothed at {cutoff_um:g} µm")
+    made_of = f"{result.frame_count} {frames} of"
+    if result.mosaic:
+        made_of = f"{len(result.mosaic.tiles)} tiles of {frames}, in all"
     lines = [
-        f"{result.frame_count} {frames} of {columns} × {rows}",
+        f"{made_of} {columns} × {rows}",
         f"{pixel}, {step}",
         f"Objective: {scale.objective or 'unknown'}",
         f"Fused by {', '.join(fusion)}",
