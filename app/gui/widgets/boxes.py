@@ -11,6 +11,8 @@ from fusion_core.model.region import Region
 from fusion_core.model.stack import MIN_SIDE
 from fusion_core.render.crops import crop_at
 
+MOSAIC_SIDE = 2000  # at most, on a large mosaic: a crop is read whole as its box moves
+
 
 class CropBoxes(QObject):
     def __init__(self, view: PictureView, session: Session) -> None:
@@ -63,12 +65,15 @@ class CropBoxes(QObject):
 
     def _moved(self, box: pg.ROI) -> None:
         (left, top), (width, height) = map(round, box.pos()), map(round, box.size())
+        assert self._session.document
+        if self._session.document.result.is_large and max(width, height) > MOSAIC_SIDE:
+            width, height = min(width, MOSAIC_SIDE), min(height, MOSAIC_SIDE)
+            box.setSize((width, height), update=False)
         bottom = min(top + max(height, MIN_SIDE), int(box.maxBounds.height()))
         right = min(left + max(width, MIN_SIDE), int(box.maxBounds.width()))
         region = Region(min(top, bottom - MIN_SIDE), min(left, right - MIN_SIDE), bottom, right)
         crops, index = list(self._session.crops), self.boxes.index(box)
         if region != crops[index].region:
-            assert self._session.document
             name = crops[index].name
             if name in dict(self._session.document.crops):  # "Deepest" was true of its old place
                 name = self._free_name(index + 1)

@@ -61,7 +61,7 @@ class Blocks:
     """It keeps what each window showed, so that a stroke redoes only those that it reaches."""
 
     def __init__(self, result: Result, settings: Settings, progress: Progress) -> None:
-        """It reads the settings of DETECTION. Raises `NoFlatSurface`, as does `pitting`."""
+        """It reads the settings of DETECTION. It and `pitting` raise `NoFlatSurface`."""
         self._result, self._settings = result, settings
         self._form = find_form(result, None, settings, progress)
         self._criteria = criteria_for(self._form, result, settings)
@@ -72,6 +72,9 @@ class Blocks:
     def pitting(self, settings: Settings, progress: Progress) -> Pitting:
         """With the user's corrections in `settings`."""
         shape, strokes = self._result.shape, (settings[ADD.name], settings[SPLIT.name])
+        if self._settings["level"] == "none":  # so that a refusal to level comes at once
+            area = math.prod(shape) * self._pixel**2
+            return Pitting(self._form, self._criteria, self._height, area, blind_spots=0)
         found: list[_Found] = []
         spots: list[DarkSpot] = []
         blind = np.zeros([math.ceil(size / BLIND_CELL_PX) for size in shape], np.uint8)
@@ -100,7 +103,7 @@ class Blocks:
             cv2.connectedComponents(blind)[0] - 1,
             numbered(merged),
             tuple(in_order(spots)),
-            () if self._settings["level"] == "none" else (*_idle(pits, settings), *idle),
+            (*_idle(pits, settings), *idle),
             oversized=sum(not each.is_whole for each in found),
         )
 
@@ -129,8 +132,7 @@ class Blocks:
         part, corner = self._result.part(window), window[:2]
         heights = FilteredHeights.of(part)
         form = self._form.within(window, heights.height)
-        if self._settings["level"] != "none":
-            check_within_scan(form, part, heights)
+        check_within_scan(form, part, heights)
         detection = detect_below(form, part, heights, self._settings, silent)
         added, cuts = ([each.counted_from(corner) for each in kind] for kind in strokes)
         found = outlined(detection, added, cuts)
@@ -174,7 +176,9 @@ def _enter(new: _Found, found: list[_Found], near: list[_Found]) -> None:
         deepest = max((each.pit for each in (new, *same)), key=lambda pit: pit.depth)
         new = _Found(deepest, False, [piece for each in (new, *same) for piece in each.pieces])
     for listed in (found, near):
-        listed[:] = [*(each for each in listed if each not in same), new]
+        for each in same:
+            listed.remove(each)
+        listed.append(new)
 
 
 def _as_bound(pit: Pit) -> Pit:

@@ -59,7 +59,10 @@ class ProfilePlot(QWidget):
         state.changed.connect(self._show)
 
     def _show(self) -> None:
-        if not (profile := self._state.profile) or profile is self._profile:
+        profile = self._state.profile
+        for reading in self.readings:  # greyed while a mosaic's new line is being read
+            reading.setEnabled(profile is not None)
+        if not profile or profile is self._profile:
             return
         height, units = self._state.measurement.height, self._state.measurement.field.units
         self.curve.setData(profile.distance, profile.height)

@@ -65,6 +65,7 @@ class MeasureState(QObject):
         self._pending = self.choices  # those of the newest job, so that quick edits add up
         self._memos: dict[str, Memo] = defaultdict(Memo)
         self._profile_index, self._profile_memo = 0, Memo()
+        self._profiling = session.worker(shown=False)
         self.selected.connect(self._follow_row)
 
     @property
@@ -101,7 +102,23 @@ class MeasureState(QObject):
             return None
         line, measurement = lines[self.profile_index], self.measurement
         inputs = measurement.findings, line
+        if measurement.field.is_large:
+            read = self._profile_memo.get("later", inputs, lambda: self._read_later(line))
+            return read[0] if read else None
         return self._profile_memo.get("profile", inputs, lambda: measurement.profile_along(line))
+
+    def _read_later(self, line: ProfileLine) -> list[Profile]:
+        """A long, wide band of a mosaic takes seconds. The list gets it, and `changed` follows."""
+        read: list[Profile] = []
+        measurement = self.measurement
+
+        def take(profile: Profile) -> None:
+            read.append(profile)
+            if self.shown:
+                self.changed.emit()
+
+        self._profiling.submit(lambda _: measurement.profile_along(line), take)
+        return read
 
     @property
     def needs_direction(self) -> bool:

@@ -129,7 +129,7 @@ def _facts(result: Result) -> str:
         fusion.append(f"heights smoothed at {cutoff_um:g} µm")
     made_of = f"{result.frame_count} {frames} of"
     if result.mosaic:
-        made_of = f"{len(result.mosaic.tiles)} tiles of {frames}, in all"
+        made_of = f"{len(result.mosaic.tiles)} {'simulated ' * result.simulated}tiles, in all"
     lines = [
         f"{made_of} {columns} × {rows}",
         f"{pixel}, {step}",
