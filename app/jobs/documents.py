@@ -20,6 +20,7 @@ from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.images import write_image
 from fusion_core.files.mosaics import write_pyramids
 from fusion_core.files.result_folder import ResultFolder
+from fusion_core.files.specimens import read_specimens
 from fusion_core.files.stacks import read_stack
 from fusion_core.files.stored import atomic
 from fusion_core.fusion import Fusion
@@ -64,6 +65,14 @@ class Document:
     def has_frames(self) -> bool:
         """Whether there are frames at hand, to step through or to compare methods on."""
         return self.fusion is not None and self.result.has_frames
+
+    @cached_property
+    def title(self) -> str:
+        """As its report has it. In a job, `result.sample` may be a name from before."""
+        with suppress(InputError):  # its folder has just been renamed
+            for specimen in read_specimens([self.folder]):
+                return specimen.title
+        return self.result.sample or self.folder.name
 
     @cached_property
     def display(self) -> Raster:

@@ -70,9 +70,7 @@ class Cover:
 
 def name_of(specimens: Sequence[Specimen]) -> str:
     if len(specimens) == 1:
-        (one,) = specimens
-        is_field = one.folder and len(one.fields) == 1
-        return f"{one.name}, {one.fields[0].name}" if is_field else one.name
+        return specimens[0].title
     if len({each.job for each in specimens}) == 1 and specimens[0].job:
         return specimens[0].job.title
     return f"{len(specimens)} specimens"

@@ -61,6 +61,12 @@ class Specimen:
     def name(self) -> str:
         return self.details.name
 
+    @property
+    def title(self) -> str:
+        """Its name; and its field's too, if it is read with one field only."""
+        is_field = self.folder and len(self.fields) == 1
+        return f"{self.name}, {self.fields[0].name}" if is_field else self.name
+
 
 def folder_name(folder: Path) -> str:
     """As text that can be printed and saved: a byte that is not UTF-8 becomes a question mark."""

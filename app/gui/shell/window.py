@@ -74,7 +74,7 @@ class MainWindow(QMainWindow):
     @Slot()
     def _name_document(self) -> None:
         if document := self.session.document:
-            self.setWindowTitle(f"{document.result.sample or document.folder.name} – MetalFocus")
+            self.setWindowTitle(f"{document.title} – MetalFocus")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(opening.dropped_paths(event)))

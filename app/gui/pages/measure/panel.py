@@ -105,7 +105,7 @@ class MeasurePanel(QWidget):
             each.setVisible(each is self.form)
         self.picker.setToolTip(state.analysis.summary)
         if document := state.document:
-            self.sample.setText(state.choices.sample or document.result.sample)
+            self.sample.setText(state.choices.sample or document.title)
             last_operator = str(state.session.settings.value("operator", ""))
             self.operator.setText(state.choices.operator or last_operator)
             self._show_scale()
@@ -160,7 +160,7 @@ class MeasurePanel(QWidget):
             return
         sample, operator = self.sample.text().strip(), self.operator.text().strip()
         self._state.session.settings.setValue("operator", operator)
-        is_own = sample == shown.document.result.sample
+        is_own = sample == shown.document.title
         self._state.mark(sample="" if is_own else sample, operator=operator)
 
     def _calibrate(self) -> None:

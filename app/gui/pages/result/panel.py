@@ -57,7 +57,7 @@ class ResultPanel(QWidget):
         document = self._session.document
         assert document
         result = document.result
-        name = result.sample or document.folder.name
+        name = document.title
         self.sample.setText(name.replace("_", "_\N{ZERO WIDTH SPACE}"))  # places to wrap
         self.facts.setText(_facts(result))
         bottom_up = result.calibration.bottom_up

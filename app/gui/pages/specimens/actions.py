@@ -85,6 +85,7 @@ class Actions(QWidget):
         specimen = self._specimen()
         dialog = DetailsDialog(self, specimen.job if specimen else self._job(), specimen)
         dialog.accepted.connect(self._state.reload)
+        dialog.accepted.connect(self._state.session.reread)  # the open field's name may be new
         dialog.open()
 
     def _report(self) -> None:
