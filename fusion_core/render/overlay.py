@@ -10,6 +10,7 @@ from fusion_core.analysis.findings import Shape
 from fusion_core.model.annotations import Annotation
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.units import Units
+from fusion_core.render.scale_bar import corner_px
 from fusion_core.render.text import (
     BLACK,
     MIN_LETTER_PX,
@@ -98,9 +99,12 @@ def _lettering(text: str, size_px: int) -> np.ndarray:
 
 
 def _draw_label(picture: np.ndarray, plate: np.ndarray, shape: Shape, zoom: float) -> None:
-    """The plate is moved to lie inside the picture."""
+    """The plate is moved to lie inside the picture, and clear of the scale bar."""
     x, y = _xy(np.array([shape.label_place]), zoom)[0]
     rows, columns = np.minimum(plate.shape, picture.shape[:2])
     left = max(min(round(x), picture.shape[1] - columns), 0)
-    top = max(min(round(y), picture.shape[0] - rows), 0)
+    bar_rows, bar_columns = corner_px(picture)
+    is_over_bar = left + columns > picture.shape[1] - bar_columns
+    bottom = picture.shape[0] - (bar_rows if is_over_bar else 0)
+    top = max(min(round(y), bottom - rows), 0)
     picture[top : top + rows, left : left + columns] = plate[:rows, :columns, None]

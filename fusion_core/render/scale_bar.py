@@ -24,6 +24,12 @@ def choose_bar(width_px: float, pixel_um: float | None) -> ScaleBar:
     return ScaleBar(length_um / pixel_um, label)
 
 
+def corner_px(picture: np.ndarray) -> tuple[int, int]:
+    """The rows and columns at the lower right that the plate of `with_scale_bar` may cover."""
+    size = letter_px(picture)
+    return 3 * size, picture.shape[1] // 4 + 2 * size
+
+
 def with_scale_bar(picture: np.ndarray, pixel_um: float | None) -> np.ndarray:
     """A copy of an 8-bit picture with a white bar on a black plate in its lower right corner.
 
