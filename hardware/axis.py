@@ -1,15 +1,19 @@
 """The focus axis, with the rules that keep the objective off the specimen."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from threading import Event
+from typing import NamedTuple
 
 from hardware.acquisition.plan import on_grid
-from hardware.checked_axis import ROUNDING_UM, CheckedAxis
+from hardware.checked_axis import MOVE_SPARE_S, ROUNDING_UM, START_DELAY_S, CheckedAxis
 from hardware.errors import DeviceError, Refused
 from hardware.known_surface import KnownSurface
 from hardware.stage import Stage
 from hardware.station_file import StageSetup
+from hardware.waiting import pause
 
 UNKNOWN_WORKING_DISTANCE_UM = 500.0  # short even for a 50x objective, so it errs on the safe side
 REACH_SHARE = 0.25  # of the working distance; the rest allows for the specimen's relief and tilt
@@ -19,10 +23,19 @@ FASTEST_JOG_UM_S = 500.0  # slow enough for a person to watch and to stop
 RETRACT_UM = 1000.0  # room to slide a specimen out
 
 
+class Reading(NamedTuple):
+    """The moving stage was at this Z at some time between these two moments."""
+
+    z_um: float
+    asked_s: float
+    answered_s: float
+
+
 class Axis(CheckedAxis):
     """Z. Hand moves (`jog`, `retract`) stay within the travel limits.
 
-    Automatic moves (`go_to`, `sweep`) also stay near `focused_um`, and clear of `surface`.
+    Automatic moves (`go_to`, `step_through`, `run_steadily`) also stay near `focused_um`, and
+    clear of `surface`.
     """
 
     title = "stage"
@@ -128,7 +141,7 @@ class Axis(CheckedAxis):
         self._verify()
         self._approach(z_um)
 
-    def sweep[Picture](
+    def step_through[Picture](
         self, positions_um: Sequence[float], expose: Callable[[], Picture]
     ) -> Iterator[tuple[float, Picture]]:
         """Yield the Z really reached at each position, with what `expose` took there."""
@@ -142,6 +155,41 @@ class Axis(CheckedAxis):
                 if self._status().moving:
                     raise DeviceError("The stage moved during an exposure.")
             yield self.position_um, picture
+
+    @contextmanager
+    def run_steadily(
+        self, start_um: float, end_um: float, speed_um_s: float
+    ) -> Iterator[Callable[[], Reading]]:
+        """Go to the start, set off down to the end, and yield a function that reads the position.
+
+        Call that often, since it is what heeds Stop. An exception in the block halts the stage.
+        """
+        self.check(end_um)
+        self.go_to(start_um)
+        self.check_ready()
+        timeout_s = 2 * (self.position_um - end_um) / speed_um_s + MOVE_SPARE_S
+        moved_s = time.perf_counter()
+
+        def read() -> Reading:
+            nonlocal moved_s
+            pause(0, self._stop)
+            before_um, asked_s = self.position_um, time.perf_counter()
+            self._read_position()
+            if self.position_um < before_um or self._is_at(end_um):
+                moved_s = asked_s
+            elif asked_s - moved_s > START_DELAY_S:
+                raise DeviceError(f"The stage stands at {self.position_um:g} µm, and should run.")
+            return Reading(self.position_um, asked_s, self._position_read_at)
+
+        with self._halting():
+            self.stage.start_move(end_um, speed_um_s)
+            try:
+                yield read
+            except DeviceError:
+                self.stage.halt()
+                self._status()  # an alarm says more than what followed from it
+                raise
+            self._wait_for_arrival(end_um, timeout_s)
 
     def _ceiling_um(self, by_hand: bool) -> float:
         return self.setup.max_um if by_hand else self.automatic_range()[1]

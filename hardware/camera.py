@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from threading import Event
 from typing import NamedTuple
@@ -78,6 +79,25 @@ class CameraLimits:
     colour: tuple[bool, ...] = (False,)  # mono, colour, or either
 
 
+class Stamped(NamedTuple):
+    image: np.ndarray
+    stamp_s: float  # by the camera's clock, at the same point of every frame's exposure
+    arrived_s: float  # by `time.perf_counter`; later than the true arrival if it had to wait
+
+
+class FrameStream(ABC):
+    """The frames of a free-running camera, oldest first. Some may be missing."""
+
+    readout_s: float  # about how long a frame takes to arrive once it is exposed
+
+    @abstractmethod
+    def fetch(self, timeout_s: float) -> Stamped | None: ...
+
+    @abstractmethod
+    def skip_waiting(self) -> None:
+        """Drop the frames that have arrived so far."""
+
+
 class Camera(ABC):
     """Used from one thread. Every picture is a new uint8 or uint16 array, grey or balanced RGB."""
 
@@ -99,6 +119,14 @@ class Camera(ABC):
     @abstractmethod
     def snap(self, stop: Event) -> np.ndarray:
         """A picture whose exposure began after this call. Raises `Stopped` if `stop` is set."""
+
+    def fastest_rate_hz(self) -> float | None:
+        """With the present settings. None if the rate cannot be set, which rules out a sweep."""
+        return None
+
+    def free_run(self, rate_hz: float) -> AbstractContextManager[FrameStream]:
+        """Only for a camera that has a fastest rate."""
+        raise NotImplementedError
 
     @abstractmethod
     def close(self) -> None:

@@ -1,9 +1,10 @@
 """The capture loop. It needs no window, and ends as completed, stopped or failed."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -22,8 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class Frame(NamedTuple):
-    number: int  # of its shot, from 0
-    z_um: float  # as the controller reported it
+    number: int  # of its shot, from 0; in a sweep, of the nearest one
+    z_um: float  # from the controller's readings
     image: np.ndarray
 
 
@@ -68,47 +69,75 @@ def duration_s(plan: ZPlan, stage: StageSetup, camera: CameraSettings) -> float:
     return len(plan) * (a_frame_s + FRAME_OVERHEAD_S)
 
 
+class Saver:
+    """Hands frames to `keep` in order, on another thread. After a failure it saves no more."""
+
+    def __init__(self, keep: Callable[[Frame], None]) -> None:
+        self.kept = 0
+        self._keep, self._has_failed = keep, False
+        self._thread = ThreadPoolExecutor(1, "frame saver")
+        self._saving: deque[tuple[Future[None], int]] = deque()  # each with its size
+
+    def add(self, frame: Frame) -> None:
+        self._saving.append((self._thread.submit(self._save, frame), frame.image.nbytes))
+
+    def backlog_bytes(self) -> int:
+        """This and `wait` raise what `keep` raised."""
+        while self._saving and self._saving[0][0].done():
+            self._saving.popleft()[0].result()
+        return sum(size for _, size in self._saving)
+
+    def wait(self) -> None:
+        while self._saving:
+            self._saving.popleft()[0].result()
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self.wait()
+
+    def _save(self, frame: Frame) -> None:
+        if not self._has_failed:
+            self._has_failed = True  # stays so if `keep` raises
+            self._keep(frame)
+            self._has_failed = False
+            self.kept += 1
+
+
+def run_capture(take: Callable[[Saver], None], keep: Callable[[Frame], None]) -> Outcome:
+    """However `take` ends, all frames that it gave to the saver are saved first."""
+    saver = Saver(keep)
+    try:
+        with closing(saver):
+            take(saver)
+    except Stopped, KeyboardInterrupt:
+        return Outcome(Ending.STOPPED, saver.kept)
+    except Exception as error:
+        log.info("The capture failed after %d frames", saver.kept, exc_info=True)
+        return Outcome(Ending.FAILED, saver.kept, error)
+    return Outcome(Ending.COMPLETED, saver.kept)
+
+
 def take_frames(station: Station, shots: Sequence[Shot], keep: Callable[[Frame], None]) -> Outcome:
     """Hand each shot's frame to `keep`, and leave the stage where the run ends.
 
     `keep` runs on another thread while the stage moves on. The next exposure waits for it, so
     no more than one frame is ever unsaved.
     """
-    saving: Future[None] | None = None
-    due = iter(shots)
-    kept = 0
 
-    def save(frame: Frame) -> None:
-        nonlocal kept
-        keep(frame)
-        kept += 1
+    def take(saver: Saver) -> None:
+        due = iter(shots)
 
-    def wait_for_save() -> None:
-        if saving:
-            saving.result()
+        def expose() -> np.ndarray:
+            saver.wait()
+            set_exposure(next(due).exposure_us)
+            return station.snap()
 
-    def expose() -> np.ndarray:
-        wait_for_save()
-        set_exposure(next(due).exposure_us)
-        return station.snap()
+        with _exposures(station.camera) as set_exposure:
+            steps = station.axis.step_through([shot.z_um for shot in shots], expose)
+            for number, taken in enumerate(steps):
+                saver.add(Frame(number, *taken))
 
-    try:
-        with (
-            _exposures(station.camera) as set_exposure,
-            ThreadPoolExecutor(1, "frame saver") as saver,
-        ):
-            try:
-                sweep = station.axis.sweep([shot.z_um for shot in shots], expose)
-                for number, taken in enumerate(sweep):
-                    saving = saver.submit(save, Frame(number, *taken))
-            finally:
-                wait_for_save()
-    except Stopped, KeyboardInterrupt:
-        return Outcome(Ending.STOPPED, kept)
-    except Exception as error:
-        log.info("The capture failed after %d frames", kept, exc_info=True)
-        return Outcome(Ending.FAILED, kept, error)
-    return Outcome(Ending.COMPLETED, kept)
+    return run_capture(take, keep)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What the program needs of one axis of a stage."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ class Stage(ABC):
     simulated = False
     can_home = True
     has_joystick = False  # so a person may move it without this program
+    fastest_sweep_um_s = math.inf  # up to this, its ramps are known to be short
     resolution_um: float  # the smallest move
 
     @abstractmethod

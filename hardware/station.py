@@ -15,6 +15,7 @@ from hardware.objective import Objective
 from hardware.simulator import specimens
 from hardware.simulator.camera import SimulatedCamera
 from hardware.simulator.devices import show_large_coupon
+from hardware.simulator.stage import SimulatedStage
 from hardware.stage import Stage
 from hardware.station_file import CameraSetup, Description, StageSetup
 from hardware.xy_stage import SidewaysAxis, XYStage
@@ -90,6 +91,8 @@ def connect(description: Description, stop: Event | None = None) -> Station:
         axis = Axis(stage, description.stage, stop)
         camera = open_camera(description.camera, axis)
         opened.callback(camera.close)
+        if isinstance(camera, SimulatedCamera) and isinstance(stage, SimulatedStage):
+            camera.focus_at = stage.position_at
         station = Station(camera, axis, stop)
         if description.xy:
             x, y = (

@@ -5,11 +5,13 @@ from pathlib import Path
 from app.commands import options
 from app.commands.capture_grid import grid_size, save_grid, take_grid
 from app.commands.confirming import confirm, signals_set
+from app.commands.stack_options import add_stack, objective_from, range_from, step_from
 from app.jobs.camera import connect_as_last_used
-from app.jobs.capturing import Captured, CaptureRequest, capture, check_folder, default_range
+from app.jobs.capturing import Captured, CaptureRequest, capture, check_folder
 from app.jobs.fusing import Existing, fuse_and_save, summary
 from app.jobs.setting_up import with_simulated_xy
-from app.settings.objectives import all_objectives, calibration_of, proposed_step_um
+from app.jobs.sweeping import offered_sweep
+from app.settings.objectives import calibration_of
 from app.settings.unfinished import unfinished_captures
 from fusion_core.errors import InputError
 from fusion_core.files.results import check_output
@@ -18,7 +20,6 @@ from hardware.acquisition.plan import ZPlan
 from hardware.capture import Ending, fit_plan
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
 from hardware.errors import DeviceError
-from hardware.objective import Objective
 from hardware.station import Station, connect
 from hardware.station_file import Description, default_description, read_description
 
@@ -27,15 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_output(parser, "the folder for the frames and the result")
     add = parser.add_argument
     add("--station", type=Path, metavar="FILE", help="a station file; without it, the simulator")
-    add("--objective", metavar="NAME", help="one from the station file or the window")
-    for flag, letter, help in (
-        ("--top-um", "Z", "where the stack starts; up is away from the specimen"),
-        ("--bottom-um", "Z", "where it ends"),
-        ("--step-um", "S", "default: the objective's proposed step, or 1"),
-        ("--pixel-um", "P", "pixel size on the specimen, in place of the objective's"),
-        ("--working-distance-um", "D", "in place of the objective's"),
-    ):
-        add(flag, type=options.number, metavar=letter, help=help)
+    add_stack(parser)
+    add("--sweep", action="store_true", help="take the frames while the stage runs")
     add("--grid", type=grid_size, metavar="COLUMNSxROWS", help="a mosaic, with the XY stage")
     add("--drop-frames", action="store_true", help="with --grid: keep results, not raw frames")
     add("--sample", default="", metavar="NAME", help="the specimen's name")
@@ -48,8 +42,10 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.output, args.overwrite)
     if args.drop_frames and not args.grid:
         raise InputError("--drop-frames goes with --grid.")
+    if args.sweep and args.grid:
+        raise InputError("A grid is captured in steps; leave out --sweep.")
     description = read_description(args.station) if args.station else _simulator(bool(args.grid))
-    top_um, bottom_um = _range(args, description)
+    top_um, bottom_um = range_from(args, description)
     if args.station:
         for folder in unfinished_captures():
             if not (args.grid and folder.is_relative_to(args.output.resolve())):  # it resumes
@@ -57,10 +53,9 @@ def run(args: argparse.Namespace) -> None:
     if may_stamp(description.camera.producer or ""):
         options.warn(TRIAL_STAMP)
     with connect_as_last_used(description) if args.station else connect(description) as station:
-        station.mount(_objective(args, description, station.objective))
+        station.mount(objective_from(args, description, station.objective))
         smoothing_px(recipe, calibration_of(station.objective))  # refuses before the stage moves
-        step_um = proposed_step_um(station.objective) if args.step_um is None else args.step_um
-        wanted = ZPlan(top_um, bottom_um, step_um)
+        wanted = ZPlan(top_um, bottom_um, step_from(args, station.objective))
         if args.grid:
             ran = take_grid(station, wanted, recipe, args)
         else:
@@ -83,38 +78,21 @@ def _simulator(has_xy: bool) -> Description:
     return replace(description, camera=replace(description.camera, specimen="pit"))
 
 
-def _range(args: argparse.Namespace, description: Description) -> tuple[float, float]:
-    given = args.top_um, args.bottom_um
-    if given == (None, None) and (default := default_range(description)):
-        return default
-    if None in given:
-        raise InputError("Give the range with both --top-um and --bottom-um.")
-    return given
-
-
-def _objective(
-    args: argparse.Namespace, description: Description, objective: Objective
-) -> Objective:
-    """The window's objective is not assumed: another may have been turned in since."""
-    listed = {each.name: each for each in description.objectives}
-    if args.objective:
-        objective = listed.get(args.objective) or all_objectives(description).named(args.objective)
-    elif len(listed) == 1:
-        objective = description.objectives[0]
-    given = {"pixel_um": args.pixel_um, "working_distance_um": args.working_distance_um}
-    return replace(objective, **{key: value for key, value in given.items() if value is not None})
-
-
 def _capture(station: Station, wanted: ZPlan, args: argparse.Namespace) -> Captured:
     axis = station.axis
     axis.mark_focused()  # the question below has the user vouch for this
     plan, notes = fit_plan(station, wanted)
+    sweep = offered_sweep(station, plan) if args.sweep else None
     check_folder(station, plan, args.output)
     intent = f"Capturing {plan}, with {station.camera.name} and {axis.stage.name}."
+    if sweep:
+        intent += f" It is {sweep}."
     if not axis.stage.simulated:
         intent += " The specimen must be in focus now."
     confirm([axis], "\n".join([intent, *(f"Warning: {note}" for note in notes)]), args.yes)
-    request = CaptureRequest(plan, args.output, args.sample, use_settings=bool(args.station))
+    request = CaptureRequest(
+        plan, args.output, args.sample, use_settings=bool(args.station), sweep=sweep
+    )
     with signals_set(station.stop), options.progress_bar() as progress:
         captured = capture(
             station, request, lambda frame: progress((frame.number + 1) / len(plan), "Capturing")

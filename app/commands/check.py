@@ -3,13 +3,19 @@ from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
-from app.commands.confirming import confirm
-from app.commands.options import say
-from app.jobs.checking import TRIAL_MOVE_UM, Verdict, check_camera, check_stage
+from app.commands.confirming import confirm, signals_set
+from app.commands.options import progress_bar, say
+from app.commands.stack_options import add_stack, objective_from, range_from, step_from
+from app.jobs.camera import connect_as_last_used
+from app.jobs.checking import TRIAL_MOVE_UM, Finding, Verdict, check_camera, check_stage
+from app.jobs.sweeping import check_sweep
 from app.settings.station_file import saved_description, station_path
+from hardware.acquisition.plan import ZPlan
+from hardware.capture import fit_plan
 from hardware.checked_axis import CheckedAxis
-from hardware.errors import DeviceError
-from hardware.station_file import read_description
+from hardware.errors import DeviceError, Stopped
+from hardware.station_file import Description, read_description
+from hardware.sweep.plan import fit_sweep
 
 LABELS = {Verdict.OK: "ok", Verdict.NOTE: "note", Verdict.FAULT: "FIX"}
 
@@ -20,13 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--transcript", type=Path, metavar="FILE", help="add the raw serial exchange to this file")
     add("--clear-alarm", action="store_true", help="reset the controller's alarm")
     add("--move", action="store_true", help=f"also move each axis {TRIAL_MOVE_UM:g} µm and back")
-    add("--yes", action="store_true", help="with --move: do not ask first")
+    add("--sweep", action="store_true", help="also compare a sweep with a stepped capture")
+    add("--yes", action="store_true", help="with --move or --sweep: do not ask first")
+    add_stack(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     description = read_description(args.station) if args.station else saved_description()
     if not args.station and not station_path().exists():
         say("No station has been set up, so this checks the simulator.")
+
+    range_um = range_from(args, description) if args.sweep else None
 
     def confirm_move(axis: CheckedAxis) -> None:
         way = "away from the specimen" if axis.letter == "Z" else f"along {axis.letter}"
@@ -41,8 +51,34 @@ def run(args: argparse.Namespace) -> None:
             )
         ]
         for finding in chain(check_camera(description.camera), *stages):
-            print(f"{LABELS[finding.verdict]:5}{finding.part:13}{finding.text}", flush=True)
+            _show(finding)
             if finding.verdict is Verdict.FAULT:
                 faulty.append(finding.part)
     if faulty:
         raise DeviceError(f"The station is not ready; see: {', '.join(faulty)}.")
+    if range_um:
+        _check_sweep(args, description, *range_um)
+
+
+def _check_sweep(
+    args: argparse.Namespace, description: Description, top_um: float, bottom_um: float
+) -> None:
+    with connect_as_last_used(description) as station:
+        station.mount(objective_from(args, description, station.objective))
+        station.axis.mark_focused()  # the question below has the user vouch for this
+        plan, _ = fit_plan(station, ZPlan(top_um, bottom_um, step_from(args, station.objective)))
+        sweep = fit_sweep(station, plan)
+        intent = f"Capturing {plan}: in {sweep}, and in steps. The specimen must be in focus now."
+        confirm([station.axis], intent, args.yes)
+        try:
+            with signals_set(station.stop), progress_bar() as progress:
+                check = check_sweep(station, sweep, progress)
+        except Stopped:
+            raise DeviceError("The sweep check was stopped.") from None
+    _show(Finding(Verdict.OK if check.passed else Verdict.FAULT, "sweep", str(check)))
+    if not check.passed:
+        raise DeviceError("The station is not fit to sweep.")
+
+
+def _show(finding: Finding) -> None:
+    print(f"{LABELS[finding.verdict]:5}{finding.part:13}{finding.text}", flush=True)

@@ -40,6 +40,8 @@ from hardware.errors import DeviceError, Stopped
 from hardware.simulator import specimens
 from hardware.station import Station
 from hardware.station_file import Description
+from hardware.sweep.plan import Sweep
+from hardware.sweep.run import sweep_frames
 
 RESULT_BYTES_A_PIXEL = 21  # a 16-bit colour picture, three float32 maps and three of one byte
 SPARE_BYTES = 20_000_000  # the report, the log, and the file system's own needs
@@ -59,6 +61,7 @@ class CaptureRequest:
     folder: Path
     sample: str = ""
     use_settings: bool = True  # whether the user's flat field, checks and unfinished list count
+    sweep: Sweep | None = None  # of that plan; without one, the stage stops for each frame
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ class Captured:
 
     @property
     def summary(self) -> str:
-        kept = f"{self.outcome.frames} of {len(self.request.plan)} frames are kept"
+        about = "about " if self.request.sweep else ""
+        kept = f"{self.outcome.frames} of {about}{len(self.request.plan)} frames are kept"
         return f"{_ENDINGS[self.outcome.ended]}; {kept}."
 
     def fusion(self) -> Fusion:
@@ -147,14 +151,16 @@ def _take(
     previewed: Callable[[np.ndarray], None] | None,
 ) -> Captured:
     plan, axis, settings = request.plan, station.axis, station.camera.settings
+    sweep = request.sweep
     check_folder(station, plan, request.folder)
     flat = _flat_of(station) if request.use_settings else None
     with _begin(
-        station, request.folder, request.sample, flat, plan, request.use_settings
+        station, request.folder, request.sample, flat, plan, request.use_settings, sweep
     ) as writer:
         if request.use_settings:
             unfinished.note_begun(request.folder)
-        remember_position(axis, plan.bottom_um, plan.top_um + axis.setup.backlash_um)
+        low_um, high_um = (sweep.end_um, sweep.start_um) if sweep else (plan.bottom_um, plan.top_um)
+        remember_position(axis, low_um, high_um + axis.setup.backlash_um)
         preview = _Preview(depth_of_field_um(station) / plan.step_um, flat, previewed)
 
         def keep(frame: Frame) -> None:
@@ -162,7 +168,10 @@ def _take(
             saved(frame)
 
         try:
-            outcome = take_frames(station, plan.shots(settings.exposure_us), keep)
+            if sweep:
+                outcome = sweep_frames(station, sweep, keep)
+            else:
+                outcome = take_frames(station, plan.shots(settings.exposure_us), keep)
         finally:
             scan = preview.finish()
         cause = explain(outcome.error) if outcome.error else ""
@@ -194,12 +203,14 @@ def _begin(
     flat: np.ndarray | None,
     plan: ZPlan | None = None,  # one picture has none
     use_checks: bool = True,
+    sweep: Sweep | None = None,
 ) -> AbstractContextManager[CaptureWriter]:
     camera, axis = station.camera, station.axis
     objective, started = station.objective, datetime.now().astimezone()
     details = {
         "started": started.isoformat(timespec="seconds"),
         "plan": asdict(plan) if plan else None,
+        "sweep_um_s": sweep.speed_um_s if sweep else None,
         "camera": {"name": camera.name, **asdict(camera.settings)},
         "stage": {"name": axis.stage.name, **asdict(axis.setup)},
     }

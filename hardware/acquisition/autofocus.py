@@ -116,7 +116,7 @@ def _sweep(
     bottom_um = -(-max(middle_um - reach_um, low) // grid_um) * grid_um
     plan = ZPlan(top_um, bottom_um, step * depth_um).for_motor(grid_um)
     visited_um = []
-    for z_um, image in axis.sweep(plan.positions_um, station.snap):
+    for z_um, image in axis.step_through(plan.positions_um, station.snap):
         visited_um.append(z_um)
         finder.add(z_um, image)
         watch(len(visited_um) / len(plan), image)

@@ -1,5 +1,7 @@
 """A GenICam camera's features. All but the size and the pixel format may be missing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from genicam import genapi
@@ -11,6 +13,8 @@ from hardware.errors import DeviceError
 PLAIN_PACKET_BYTES = 1500  # what every Ethernet carries; larger ones need jumbo frames all along
 # Older cameras have the later names. ExposureTimeRaw is left out, since its unit is unknown.
 _EXPOSURE = ("ExposureTime", "ExposureTimeAbs")
+_RATE = ("AcquisitionFrameRate", "AcquisitionFrameRateAbs")
+_RATE_ON = "AcquisitionFrameRateEnable"
 _GAIN = ("Gain", "GainAbs", "GainRaw")
 
 
@@ -67,6 +71,25 @@ class Features:
         if not working:
             self.set("TriggerMode", "Off")
         return working
+
+    @contextmanager
+    def frame_rate(self, rate_hz: float | None = None) -> Iterator[Span | None]:
+        """Run free, at this rate if one is given. Yields the rates that the camera can be set to.
+
+        It gets its own rate back, since a set rate would limit later exposures.
+        """
+        self.use_trigger(False)
+        was_on = self.get(_RATE_ON)
+        self.set(_RATE_ON, True)
+        name = self._name(_RATE)
+        own_hz, node = self.get(name), self.node(name)
+        try:
+            self.set(name, rate_hz)
+            yield self.span(name) if node is not None and genapi.is_writable(node) else None
+        finally:
+            with suppress(genapi.GenericException):  # the camera may be gone
+                self.set(name, own_hz)
+                self.set(_RATE_ON, was_on)
 
     @property
     def packet_bytes(self) -> int | None:

@@ -15,7 +15,7 @@ from genicam import genapi, gentl
 from harvesters.core import Callback, Harvester, ParameterKey, ParameterSet
 from harvesters.util.pfnc import dict_by_ints
 
-from hardware.camera import Camera, CameraSettings, balanced
+from hardware.camera import Camera, CameraSettings, FrameStream, Stamped, balanced
 from hardware.drivers.features import Features
 from hardware.drivers.pixel_formats import FORMATS, decode
 from hardware.drivers.producers import is_simulator, load_library
@@ -27,6 +27,7 @@ TRIGGERS_A_FRAME = 4  # tries: a lost packet spoils one frame, a bad cable all o
 DELIVERY_S = 1.0  # beyond the exposure, before a frame counts as lost
 READOUT_S = 0.05  # a frame that is exposed may take this long to arrive
 POLL_S = 0.02  # never 0, which in Harvesters means for ever
+SWEEP_BUFFERS = 32  # they bridge half a second in which the PC is busy; Harvesters has 3
 
 _FAULTS = (genapi.GenericException, gentl.GenericException)
 
@@ -108,7 +109,7 @@ class GenicamCamera(Camera):
     def __init__(self, setup: CameraSetup) -> None:
         assert setup.producer
         self.simulated = is_simulator(setup.producer)
-        self._mode: Literal["idle", "live", "starting", "stack"] = "idle"
+        self._mode: Literal["idle", "live", "starting", "stack", "sweep"] = "idle"
         self._quiet_at = 0.0  # when no frame from before the last stop can still arrive
         self._last_live = 0.0
         self._packets_lowered = False  # only once, since a producer may raise the size again
@@ -167,6 +168,30 @@ class GenicamCamera(Camera):
         self._recover()
         return self.snap(stop)
 
+    def fastest_rate_hz(self) -> float | None:
+        with _talking():
+            self._stop_stream()
+            with self.features.frame_rate() as rates:
+                return rates.high if rates else None
+
+    @contextmanager
+    def free_run(self, rate_hz: float) -> Iterator[FrameStream]:
+        usual_buffers = self._acquirer.num_buffers
+        with _talking():
+            self._stop_stream()
+            time.sleep(max(self._quiet_at - time.perf_counter(), 0))
+            self.features.take_control()
+            with self.features.frame_rate(rate_hz) as rates:
+                assert rates
+                self._acquirer.num_buffers = max(SWEEP_BUFFERS, usual_buffers)
+                try:
+                    self._acquirer.start()
+                    self._mode = "sweep"
+                    yield _Stream(self, readout_s=min(1 / rates.high, READOUT_S))
+                finally:
+                    self._acquirer.num_buffers = usual_buffers
+                    self._stop_stream()
+
     def close(self) -> None:
         with suppress(*_FAULTS):  # the camera may be gone
             self._opened.close()
@@ -212,10 +237,16 @@ class GenicamCamera(Camera):
                 buffer.parent.queue_buffer(buffer)
 
     def _fetch(self, timeout_s: float) -> np.ndarray | None:
+        frame = self._fetch_stamped(timeout_s)
+        return frame.image if frame else None
+
+    def _fetch_stamped(self, timeout_s: float) -> Stamped | None:
         buffer = self._acquirer.try_fetch(timeout=timeout_s, is_raw=True)
+        arrived_s = time.perf_counter()
         if buffer is None:
             return None
         try:
+            stamp_s = self._stamp_s(buffer) if self._mode == "sweep" else 0.0
             # What was delivered counts: a producer may ignore the format that it was set to.
             code = _told(buffer, "pixel_format", None)
             name = dict_by_ints.get(code, hex(code)) if code else self.features.get("PixelFormat")
@@ -232,7 +263,15 @@ class GenicamCamera(Camera):
             self.incomplete_frames += 1
             return None
         self.settings = replace(self.settings, bits=FORMATS[name].bits, colour=FORMATS[name].colour)
-        return balanced(image, self.settings)
+        return Stamped(balanced(image, self.settings), stamp_s, arrived_s)
+
+    def _stamp_s(self, buffer: Any) -> float:
+        """A producer gives nanoseconds, or else the camera's ticks, or else nothing."""
+        if nanoseconds := _told(buffer, "timestamp_ns", 0):
+            return nanoseconds / 1e9
+        tick_hz = _told(self._acquirer.device.module, "timestamp_frequency", 0)
+        tick_hz = tick_hz or self.features.get("GevTimestampTickFrequency") or 1e9
+        return _told(buffer, "timestamp", 0) / tick_hz
 
     def _recover(self) -> None:
         """No picture comes. Try smaller packets if that is still possible, or else give up."""
@@ -252,6 +291,19 @@ class GenicamCamera(Camera):
         raise DeviceError(
             f"The camera sends no picture; check its cable, power and the firewall.{packets}"
         )
+
+
+class _Stream(FrameStream):
+    def __init__(self, camera: GenicamCamera, readout_s: float) -> None:
+        self._camera, self.readout_s = camera, readout_s
+
+    def fetch(self, timeout_s: float) -> Stamped | None:
+        with _talking():
+            return self._camera._fetch_stamped(timeout_s)
+
+    def skip_waiting(self) -> None:
+        with _talking():
+            self._camera._discard(self._camera._waiting())
 
 
 def _told(buffer: Any, name: str, otherwise: Any) -> Any:

@@ -20,6 +20,8 @@ _ALARM = re.compile(r"(?:AL(?:AR)?M\s*=\s*|^)([0-9A-F]{1,2})h?(?:[\s,]|$)", re.I
 
 
 class AsciiStage(Stage):
+    fastest_sweep_um_s = STARTING_SPEED_UM_S  # above it, the ramps stored in the controller apply
+
     def __init__(self, setup: StageSetup, transcript: TextIO | None = None) -> None:
         self._um_per_unit = setup.um_per_unit
         self.resolution_um = setup.resolution_um or abs(setup.um_per_unit) * FINEST_UNITS

@@ -1,14 +1,16 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from threading import Event
 
 import cv2
 import numpy as np
 
-from hardware.camera import Camera, CameraLimits, CameraSettings, Span, balanced
+from hardware.camera import Camera, CameraLimits, CameraSettings, FrameStream, Span, balanced
 from hardware.simulator.lens import Lens
 from hardware.simulator.specimens import Specimen
+from hardware.simulator.stream import FASTEST_RATE_HZ, SimulatedStream
 from hardware.waiting import wait_until
 
 NORMAL_EXPOSURE_US = 10_000.0  # at which a perfect mirror is just white
@@ -25,6 +27,7 @@ class SimulatedCamera(Camera):
 
     def __init__(self, specimen: Specimen, focus_um: Callable[[], float]) -> None:
         self._focus_um = focus_um
+        self.focus_at: Callable[[float], float] | None = None  # at a past moment, for a sweep
         self._specimen_at: Callable[[tuple[float, float]], Specimen] | None = None
         self.show(specimen)
         rows, columns = specimen.height_um.shape
@@ -83,22 +86,32 @@ class SimulatedCamera(Camera):
         if due > now + timeout_s:
             return None
         self._last_live = max(due, now)
-        return self._render(self._live_random)
+        return self._render(self._live_random, self._focus_um())
 
     def snap(self, stop: Event) -> np.ndarray:
         exposed_at = time.perf_counter() + self.settings.exposure_s
-        image = self._render(self._snap_random)
+        image = self._render(self._snap_random, self._focus_um())
         wait_until(exposed_at, stop)
         return image
+
+    def fastest_rate_hz(self) -> float | None:
+        return min(FASTEST_RATE_HZ, 1 / self.settings.exposure_s) if self.focus_at else None
+
+    def free_run(self, rate_hz: float) -> AbstractContextManager[FrameStream]:
+        def picture_at(moment_s: float) -> np.ndarray:
+            assert self.focus_at
+            return self._render(self._snap_random, self.focus_at(moment_s))
+
+        return nullcontext(SimulatedStream(rate_hz, self.settings.exposure_s, picture_at))
 
     def close(self) -> None:
         """It holds nothing."""
 
-    def _render(self, random: np.random.Generator) -> np.ndarray:
+    def _render(self, random: np.random.Generator, focus_um: float) -> np.ndarray:
         if self._specimen_at and self._place() != self._shown_place:
             self._shown_place = self._place()
             self.show(self._specimen_at(self._shown_place))
-        focus_um, now = self._focus_um(), self.settings
+        now = self.settings
         if focus_um != self._shown_um:
             self._shown_um, self._shown = focus_um, self.lens.picture(focus_um)
         clean = self._shown[now.top : now.top + now.height, now.left : now.left + now.width]

@@ -1,8 +1,10 @@
-import math
 import time
 
 from hardware.acquisition.plan import on_grid
+from hardware.simulator.motion import Move
 from hardware.stage import Stage, Status
+
+RAMP_S = 0.002  # it has next to no mass
 
 
 class SimulatedStage(Stage):
@@ -13,23 +15,23 @@ class SimulatedStage(Stage):
 
     def __init__(self, resolution_um: float, start_um: float = 0.0) -> None:
         self.resolution_um = resolution_um
-        self._from_um = self._to_um = on_grid(start_um, resolution_um)
-        self._started, self._speed_um_s = 0.0, 0.0
+        start_um = on_grid(start_um, resolution_um)
+        self._move = Move(0.0, start_um, start_um)
         self._searched = False
 
+    def position_at(self, moment_s: float) -> float:
+        """At any moment since its last move began."""
+        return on_grid(self._move.position_at(moment_s), self.resolution_um)
+
     def position_um(self) -> float:
-        travelled_um = (time.perf_counter() - self._started) * self._speed_um_s
-        way_um = self._to_um - self._from_um
-        if travelled_um >= abs(way_um):
-            return self._to_um
-        return on_grid(self._from_um + math.copysign(travelled_um, way_um), self.resolution_um)
+        return self.position_at(time.perf_counter())
 
     def status(self) -> Status:
-        return Status(moving=self.position_um() != self._to_um)
+        return Status(moving=self.position_um() != self._move.end)
 
     def start_move(self, target_um: float, speed_um_s: float) -> None:
-        self._from_um, self._to_um = self.position_um(), on_grid(target_um, self.resolution_um)
-        self._started, self._speed_um_s = time.perf_counter(), speed_um_s
+        way_um = self.position_um(), on_grid(target_um, self.resolution_um)
+        self._move = Move(time.perf_counter(), *way_um, speed_um_s, RAMP_S)
 
     def start_homing(self) -> None:
         self.start_move(0.0, 1000.0)
@@ -39,7 +41,8 @@ class SimulatedStage(Stage):
         return self._searched and self.position_um() == 0
 
     def halt(self) -> None:
-        self._from_um = self._to_um = self.position_um()
+        here_um = self.position_um()
+        self._move = Move(0.0, here_um, here_um)
 
     def clear_alarm(self) -> None:
         """It never has one."""

@@ -11,13 +11,15 @@ import struct
 import threading
 import time
 
+from hardware.simulator.motion import Move
 from hardware.station_file import SidewaysSetup, StageSetup
 
 
 class Motor:
     """Counts in controller units, and drives a carriage that has play and may lag."""
 
-    def __init__(self, position=0.0, instant=True, backlash=0.0, lag_s=0.0):
+    def __init__(self, position=0.0, instant=True, backlash=0.0, lag_s=0.0, ramp_s=0.0):
+        self.ramp_s = ramp_s
         self.instant, self.backlash, self.lag_s = instant, backlash, lag_s
         self.alarm, self.deaf = 0, False  # deaf: accepts a move and does not make it
         self.moves, self.speeds, self.halts, self.homings = [], [], 0, 0
@@ -26,25 +28,26 @@ class Motor:
 
     def place(self, position):
         """As after a power cut, or before the test."""
-        self._from = self._to = self._carriage = self._carriage_before = position
-        self._started, self._duration_s = 0.0, 0.0
+        self._carriage = self._carriage_before = position
+        self._history = [Move(0.0, position, position)]
         self.homed = False
 
     @property
     def moving(self):
-        return time.perf_counter() < self._started + self._duration_s
+        return time.perf_counter() < self._history[-1].ended_s
 
     @property
     def position(self):
-        if not self.moving:
-            return self._to
-        share = (time.perf_counter() - self._started) / self._duration_s
-        return self._from + (self._to - self._from) * min(share, 1)
+        return self.position_at(time.perf_counter())
+
+    def position_at(self, moment):
+        move = next(move for move in reversed(self._history) if move.started_s <= moment)
+        return move.position_at(moment)
 
     @property
     def carriage(self):
         """Where the focus really is. It matches the count after a long enough move down."""
-        arrived = time.perf_counter() >= self._started + self._duration_s + self.lag_s
+        arrived = time.perf_counter() >= self._history[-1].ended_s + self.lag_s
         return self._carriage if arrived else self._carriage_before
 
     def move(self, target, speed):
@@ -52,14 +55,15 @@ class Motor:
         self.speeds.append(speed)
         self.on_move(len(self.moves))
         if not self.deaf and not self.alarm:
-            self._from, self._to, self._started = self.position, target, time.perf_counter()
-            self._duration_s = 0 if self.instant else abs(target - self._from) / speed
+            pace = () if self.instant else (speed, self.ramp_s)
+            self._history.append(Move(time.perf_counter(), self.position, target, *pace))
             self._carriage_before = self._carriage
             self._carriage = min(max(self._carriage, target - self.backlash), target)
 
     def halt(self):
         self.halts += 1
-        self._to, self._duration_s = self.position, 0
+        here = self.position
+        self._history.append(Move(time.perf_counter(), here, here))
 
     def home(self):
         self.homings += 1
@@ -73,6 +77,7 @@ class Controller:
 
     def __init__(self, motor=None):
         self.motor, self.requests = motor or Motor(), []
+        self.latency_s = lambda: 0.0  # of each request, and again of each reply
         self.silent = self.unplugged = self._closing = False
         self._server = socket.create_server(("127.0.0.1", 0))
         self.url = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
@@ -117,6 +122,10 @@ class Controller:
                 except ConnectionError:
                     continue
 
+    def _delay(self):
+        if seconds := self.latency_s():
+            time.sleep(seconds)
+
     def _talk(self, line):
         heard = b""
         while self._ready(line) and (data := line.recv(4096)):
@@ -124,7 +133,9 @@ class Controller:
             while len(heard) >= (size := self.request_size(heard)):
                 request, heard = heard[:size], heard[size:]
                 self.requests.append(request)
+                self._delay()
                 reply = self.answer(request)
+                self._delay()
                 if self.unplugged:
                     return
                 if not self.silent:

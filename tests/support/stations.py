@@ -3,10 +3,12 @@
 from dataclasses import replace
 from threading import Event
 
+import numpy as np
+
 from hardware.axis import Axis
 from hardware.simulator.camera import SimulatedCamera
 from hardware.simulator.devices import CAMERA_ROTATION_DEG
-from hardware.simulator.specimens import make_specimen
+from hardware.simulator.specimens import OBJECTIVE, make_specimen
 from hardware.station import Station, connect, open_stage
 from hardware.station_file import CameraSetup, Description, default_description, simulated_xy
 
@@ -70,3 +72,16 @@ def press(parent, text):
     (found,) = [b for b in parent.findChildren(QPushButton) if b.text() == text and b.isVisible()]
     assert found.isEnabled()
     found.click()
+
+
+def sweeping_station(controller, specimen="pit", shape=(48, 64), **changes):
+    """A motor with ramps, on a line whose delay varies, under a camera that sees it move."""
+    random = np.random.default_rng(0)
+    controller.motor.instant, controller.motor.ramp_s = False, 0.05
+    controller.latency_s = lambda: 0.002 + random.exponential(0.0005)
+    station = confirmed_station(controller, **changes)
+    station.camera = SimulatedCamera(make_specimen(specimen, shape), station.camera._focus_um)
+    unit_um = station.axis.setup.um_per_unit
+    station.camera.focus_at = lambda moment: controller.motor.position_at(moment) * unit_um
+    station.objective = OBJECTIVE
+    return station

@@ -13,6 +13,7 @@ class Task(Enum):
     CHOOSING_EXPOSURE = auto()
     TAKING_FLAT = auto()
     CAPTURING = auto()
+    CHECKING_SWEEP = auto()
 
 
 _CAPTIONS = {
@@ -25,6 +26,7 @@ _CAPTIONS = {
     Task.CHOOSING_EXPOSURE: "Choosing the exposure",
     Task.TAKING_FLAT: "Taking the flat field",
     Task.CAPTURING: "Capturing",
+    Task.CHECKING_SWEEP: "Checking the sweep",
 }
 
 

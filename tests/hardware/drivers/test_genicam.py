@@ -153,6 +153,20 @@ def test_a_colour_camera_without_a_trigger_gives_colour_or_mono_frames():
         assert not camera.has_trigger
 
 
+def test_a_camera_runs_free_at_a_set_rate_and_gets_its_own_back(tmp_path):
+    rate = '<Float Name="AcquisitionFrameRate"><Value>7</Value><Min>1</Min><Max>40</Max></Float>'
+    with closing(open_camera(tlsimu())) as camera:
+        assert camera.fastest_rate_hz() is None
+    with closing(open_camera(tlsimu_like_a_nano(tmp_path, rate))) as camera:
+        assert camera.fastest_rate_hz() == 40
+        with camera.free_run(25) as stream:
+            assert camera.features.get("AcquisitionFrameRate") == 25
+            first, second = stream.fetch(10), stream.fetch(10)
+        assert first.stamp_s != second.stamp_s
+        assert camera.features.get("AcquisitionFrameRate") == 7
+        assert camera.snap(Event()).shape == first.image.shape
+
+
 def test_a_colour_camera_s_frames_are_balanced():
     with closing(open_camera(tlsimu(serial="SN_InterfaceA_1"))) as camera:
         assert camera.snap(Event())[..., 2].min() < 255

@@ -82,7 +82,8 @@ class CapturePage(Page):
             self.session.settings.setValue(self._step_key(), self.range.step.value())
             try:
                 if self.area.area is Area.FIELD:
-                    self.run.begin(self.range.plan(), self.specimen.destination())
+                    sweep = self.range.sweep.box.isChecked()
+                    self.run.begin(self.range.plan(), self.specimen.destination(), sweep=sweep)
                 else:
                     self.area.start(self.specimen.destination())
             except (Refused, InputError) as refusal:

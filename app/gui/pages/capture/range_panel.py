@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from app.gui.pages.capture.jog import Jog
 from app.gui.pages.capture.parts import OptionalField
+from app.gui.pages.capture.sweep_choice import SweepChoice
 from app.gui.state.devices import Devices, ignore
 from app.gui.state.session import Session
 from app.gui.state.tasks import Task
@@ -37,6 +38,8 @@ class RangePanel(QWidget):
         self.step.setValue(1)
         self.step.setSingleStep(0.1)
         self.step.setToolTip("Distance between frames. Each objective proposes its own.")
+        self.sweep = SweepChoice(session, devices, self.plan)
+        self.sweep.box.toggled.connect(self._summarise)
         self.summary = label(role="hint", wrap=True)
         for field in (self.top, self.bottom, self.step):
             field.valueChanged.connect(self._summarise)
@@ -66,6 +69,7 @@ class RangePanel(QWidget):
                 label("Range", "heading"),
                 form(ends | {"Step": self.step}),
                 button("Auto range", find, "Sweep near here, and propose a top and a bottom"),
+                self.sweep,
                 self.summary,
             )
         )
@@ -119,7 +123,8 @@ class RangePanel(QWidget):
             return
         seconds = duration_s(plan, state.description.stage, state.settings)
         megabytes = len(plan) * state.settings.frame_bytes / 1e6
-        text = f"{len(plan)} frames, about {seconds:.0f} s, {megabytes:.0f} MB"
+        pace = "in one sweep" if self.sweep.box.isChecked() else f"about {seconds:.0f} s"
+        text = f"{len(plan)} frames, {pace}, {megabytes:.0f} MB"
         if abs(plan.step_um - self.step.value()) > 1e-6:
             text += f". The nearest step that the motor can make is {plan.step_um:g} µm."
         self.summary.setText(text)

@@ -19,6 +19,7 @@ from app.jobs.capturing import Captured, CaptureRequest, capture, snap
 from app.jobs.documents import Document, fuse_document, fuse_new_stack
 from app.jobs.filing import PICTURE, Destination
 from app.jobs.live_view import View
+from app.jobs.sweeping import offered_sweep
 from app.settings import unfinished
 from fusion_core.model.progress import silent
 from fusion_core.model.result import Recipe
@@ -72,6 +73,7 @@ class Run(QWidget):
         to: Destination,
         taker: Callable[[Captured], None] | None = None,
         refocus: bool = False,
+        sweep: bool = False,
     ) -> None:
         """A completed capture is fused and shown, unless there is a `taker` for it.
 
@@ -85,10 +87,10 @@ class Run(QWidget):
                     self,
                     "\n\n".join(notes),
                     "Start",
-                    partial(self._capture, plan, to, taker, refocus),
+                    partial(self._capture, plan, to, taker, refocus, sweep),
                 )
             elif not self._devices.stopped:
-                self._capture(plan, to, taker, refocus)
+                self._capture(plan, to, taker, refocus, sweep)
 
         self._devices.move(partial(fit_plan, wanted=wanted), fitted)
 
@@ -112,11 +114,18 @@ class Run(QWidget):
         self._devices.do(job, done)
 
     def _capture(
-        self, plan: ZPlan, to: Destination, taker: Callable[[Captured], None] | None, refocus: bool
+        self,
+        plan: ZPlan,
+        to: Destination,
+        taker: Callable[[Captured], None] | None,
+        refocus: bool,
+        sweep: bool,
     ) -> None:
         self.count("Frame", len(plan))
         self.offer.withdraw()
-        job = partial(self._job, plan, to, self._session.save_root, taker or self._fuse, refocus)
+        job = partial(
+            self._job, plan, to, self._session.save_root, taker or self._fuse, refocus, sweep
+        )
         self._devices.do(job, task=Task.CAPTURING)
 
     def _job(
@@ -126,10 +135,12 @@ class Run(QWidget):
         root: Path,
         taker: Callable[[Captured], None],
         refocus: bool,
+        sweep: bool,
         station: Station,
     ) -> None:
+        swept = offered_sweep(station, plan) if sweep else None
         # Named only now, since a snap that was queued before may have taken a name.
-        request = CaptureRequest(plan, to.new_folder(root), to.sample)
+        request = CaptureRequest(plan, to.new_folder(root), to.sample, sweep=swept)
 
         def saved(frame: Frame) -> None:
             self._devices.progressed.emit((frame.number + 1) / len(request.plan), frame.z_um)
