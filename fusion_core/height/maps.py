@@ -91,7 +91,7 @@ def make_maps(
     def light_and_holes() -> tuple[np.ndarray, np.ndarray, Holes]:
         grey = brightness.around(np.rint(coarse), (0,))[0].astype(np.float32)
         light = inpaint(grey - np.float32(levels.black), ~glints.spoiled)
-        return grey, light, find_holes(curves, coarse, light, close_up)
+        return grey, light, find_holes(curves, coarse, found, light, close_up)
 
     def heights() -> tuple[RawHeights, SmoothHeights, np.ndarray]:
         edges = dilate(find_cliffs(coarse, tolerance) & own_peak, 1)

@@ -22,6 +22,7 @@ from fusion_core.height.holes.pale import find_pale_spots
 from fusion_core.height.holes.spots import Spots, is_plane, ring_cells, usual_excess
 
 _MOST_SPOTS = 400  # the largest ones; each takes about a millisecond
+_FOUND_SHARE = 0.75  # of a rim; inside a wide gap, the guessed positions look like a plane
 _FLOOR_NATS = 0.3  # more detail than a flat spot may have; rendered ones reach 0.15
 
 
@@ -34,14 +35,19 @@ class Holes(NamedTuple):
 
 
 def find_holes(
-    curves: FocusCurves, position: np.ndarray, light: np.ndarray, close_up: CloseUp
+    curves: FocusCurves,
+    position: np.ndarray,
+    found: np.ndarray,
+    light: np.ndarray,
+    close_up: CloseUp,
 ) -> Holes:
-    """`position` is the focus found so far, and `light` each cell's brightness there."""
+    """`position` is the focus so far, a guess unless `found`, and `light` the brightness there."""
     dark, pale = find_dark_spots(curves, position, light), find_pale_spots(curves, position)
     borrowed, floors = dark.borrowed | pale.borrowed, np.full_like(position, np.nan)
     spots = Spots(dark.suspect | pale.suspect)
     rings = ring_cells(spots.middles, RIM_CELLS, position.shape)
-    chosen = np.flatnonzero(is_plane(curves, position, rings))
+    has_rim = found.take(rings).mean(axis=1) >= _FOUND_SHARE
+    chosen = np.flatnonzero(has_rim & is_plane(curves, position, rings))
     chosen = chosen[np.argsort(-spots.radii[chosen], kind="stable")[:_MOST_SPOTS]]
     if not chosen.size:
         return Holes(np.zeros_like(borrowed), borrowed, floors)

@@ -13,6 +13,9 @@ from fusion_core.height.slices import Slices
 from fusion_core.imaging.pixels import Levels
 from fusion_core.model.result import Gap
 from fusion_core.prepare.frames import PreparedFrames
+from hardware.simulator.camera import NOISE
+from hardware.simulator.lens import Lens
+from hardware.simulator.specimens import make_specimen
 from tests.benchmarks.make_stack import field
 from tests.support.optics import (
     BRIGHT,
@@ -143,3 +146,10 @@ def test_flat_inclusions_of_any_width_are_dark_spots_and_no_pits():
 def test_the_other_level_of_a_step_is_not_the_floor_of_a_spot_beside_it():
     top = np.where(np.hypot(X - 106, Y % 64 - 32) < 9, 0.2, BRIGHT)
     assert not (fused(sunken(X > 128, 16, 26, top, BRIGHT[::-1])).gap == Gap.HOLE).any()
+
+
+def test_a_wide_pit_that_is_never_sharp_holds_no_holes():
+    lens, rng = Lens(make_specimen("pits", (320, 400))), np.random.default_rng(0)
+    pictures = np.array([lens.picture(z_um) for z_um in np.arange(2, -41, -1.5)])
+    result = fuse(np.uint8(np.rint(rng.normal(pictures, NOISE)).clip(0, 255)))
+    assert not (result.gap[50:140, 70:160] == Gap.HOLE).any()
