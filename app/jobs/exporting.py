@@ -25,7 +25,6 @@ from fusion_core.files.stacks import place_as_recorded, read_stack
 from fusion_core.files.stl import write_stl
 from fusion_core.files.tables import origin_columns, write_table
 from fusion_core.model.annotations import Annotation, Crop
-from fusion_core.model.lazy_result import MAX_WHOLE_PIXELS
 from fusion_core.model.notes import Note
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result, needs_heights
@@ -37,6 +36,7 @@ from fusion_core.render.solid import Sheet, solid_picture
 from fusion_core.render.solid.model import SurfaceModel
 
 FOLDER = "exports"  # inside the result's, where no picture is mistaken for a frame
+MAX_X3P_PIXELS = 25_000_000  # of a mosaic; the writer takes 35 bytes for each
 
 
 class Subject(NamedTuple):
@@ -169,9 +169,9 @@ def _without_retakes(stack: Stack, result: Result) -> Stack:
 def _x3p(path: Path, subject: Subject, progress: Progress) -> None:
     from fusion_core.files.x3p import write_x3p
 
-    if math.prod(subject.result.shape) > MAX_WHOLE_PIXELS:
+    if subject.result.mosaic and math.prod(subject.result.shape) > MAX_X3P_PIXELS:
         raise InputError(
-            f"An X3P file can take {MAX_WHOLE_PIXELS // 10**6} megapixels; hand on the mosaic's "
+            f"An X3P file can take {MAX_X3P_PIXELS // 10**6} megapixels; hand on the mosaic's "
             f"{HEIGHT}, or export its tiles."
         )
     write_x3p(path, subject.result)

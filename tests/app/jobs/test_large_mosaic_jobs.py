@@ -16,7 +16,7 @@ def saved(tmp_path, monkeypatch):
     return save_as_large(surface(), tmp_path / "mosaic", monkeypatch)
 
 
-def test_reduced_exports_keep_the_true_scale(saved, tmp_path):
+def test_reduced_exports_keep_the_true_scale(saved, tmp_path, monkeypatch):
     whole, large = saved
     subject = Subject(large, Choices(), [], "roughness")
     for name in ("picture", "map"):
@@ -28,6 +28,9 @@ def test_reduced_exports_keep_the_true_scale(saved, tmp_path):
     assert facets["f1"][:, 0].max() == pytest.approx(SHAPE[1] * 0.5, abs=1)
     with pytest.raises(InputError, match="no stack of its own"):
         exports()["stack"].run(tmp_path / "stack.tif", subject, silent)
+    monkeypatch.setattr("app.jobs.exporting.MAX_X3P_PIXELS", 1000)
+    with pytest.raises(InputError, match="hand on the mosaic's"):
+        exports()["x3p"].run(tmp_path / "height.x3p", subject, silent)
     save_picture(Document.of(large, tmp_path / "mosaic", None), tmp_path / "whole.tif")
     np.testing.assert_array_equal(tifffile.imread(tmp_path / "whole.tif"), whole.image)
 

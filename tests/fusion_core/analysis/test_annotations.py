@@ -121,7 +121,7 @@ def test_gaps_and_an_unknown_direction_are_named():
 
 def test_a_long_line_reads_only_a_strip_of_the_heights(monkeypatch):
     sides, read = [], Pyramid._read
-    monkeypatch.setattr(heights, "POINTS_PER_READ", 32)
+    monkeypatch.setattr("fusion_core.model.raster.POINTS_PER_READ", 32)
     monkeypatch.setattr(Pyramid, "_read", lambda *a: sides.extend(a[1].shape) or read(*a))
     readings(Annotation(Tool.LENGTH, ((-0.5, -0.5), (239.5, 359.5))), ramp())
     assert 0 < max(sides) <= 32
