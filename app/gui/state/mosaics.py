@@ -18,7 +18,7 @@ def show_mosaic(
     warnings: Sequence[str] = (),
     then: Callable[[], object] | None = None,
 ) -> None:
-    """`stitch` saves it in `folder`. What went wrong with any tile stays in the banner."""
+    """`stitch` saves it in `folder`. The banner gives `warnings`, and names the tiles left out."""
 
     def job(progress: Progress) -> Document:
         stitch(progress)
@@ -27,8 +27,8 @@ def show_mosaic(
     def done(document: Document) -> None:
         session.show(document)
         notes = (note for note in document.result.warnings if isinstance(note, Note))
-        of_tiles = [note for note in notes if "tiles" in note.values]
-        if said := [*warnings, *of_tiles]:
+        left_out = [note for note in notes if note.code == "tiles_left_out"]
+        if said := [*warnings, *left_out]:
             session.failed.emit(" ".join(said))
         if then:
             then()

@@ -75,7 +75,8 @@ class AreaPanel(QWidget):
         self._marked = label(role="hint")
         mark = button("Mark", self._mark, "Focus on this place first: the marks give the tilt")
         self._marking = holder(row(mark, button("Clear", self.clear_marks), self._marked, None))
-        self.keep = QCheckBox("Keep the raw frames", checked=True)
+        self.keep = QCheckBox("Keep the raw frames")
+        self.keep.setChecked(True)
         self.keep.setToolTip("Without them, a tile can never be fused again")
         self.summary = label(role="hint", wrap=True)
         self._of_run = holder(column(self._size, self._marking, self.keep, self.summary))
@@ -135,14 +136,14 @@ class AreaPanel(QWidget):
     def _planner(self, sample: str = "") -> Callable[[Station], _Planned]:
         """A job for the worker, with the choices as they are now."""
         area, wanted, recipe = self.area, self._range.plan(), self._session.next_recipe
-        size = int(self.columns.value()), int(self.rows.value())
+        columns, rows = int(self.columns.value()), int(self.rows.value())
         marks = [] if area is Area.GRID else list(self._marks)
         places = [mark.place for mark in marks]
 
         def job(station: Station) -> _Planned:
             field = field_of(station)
             if area is Area.GRID:
-                tiles = grid(xy_of(station).read_place(), *size, field)
+                tiles = grid(xy_of(station).read_place(), columns, rows, field)
             elif area is Area.CORNERS and len(places) > 1:
                 tiles = between(places, field)
             elif area is Area.PLACES and places:

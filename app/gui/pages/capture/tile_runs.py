@@ -32,7 +32,8 @@ from hardware.xy_stage import turned
 
 def area_at(place: Place, field: Field) -> QRectF:
     """What the camera sees from there, in µm along the picture's axes."""
-    return QRectF(*turned(place, field.rotation_deg), field.width_um, field.height_um)
+    right_um, down_um = turned(place, field.rotation_deg)
+    return QRectF(right_um, down_um, field.width_um, field.height_um)
 
 
 def areas_of(run: TileRun, field: Field) -> dict[str, QRectF]:
@@ -108,8 +109,9 @@ class TileRuns(QObject):
         else:
             if ran.warnings:
                 session.failed.emit(" ".join(ran.warnings))
-            separate = lambda _: separate_tiles(ran.run, folder)  # noqa: E731
-            session.fusing.submit(separate, self._show_fields, supersede=False)
+            session.fusing.submit(
+                lambda _: separate_tiles(ran.run, folder), self._show_fields, supersede=False
+            )
 
     def _show_fields(self, fields: list[Path]) -> None:
         self._session.told.emit(f"Saved {len(fields)} field(s) in {fields[0].parent}.")
