@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QRectF, Signal, Slot
+from PySide6.QtCore import QRectF, QTimer, Signal, Slot
 from PySide6.QtWidgets import QWidget
 
 from app.failures import explain
@@ -16,7 +17,7 @@ from app.gui.state.devices import Devices
 from app.gui.state.mosaics import show_mosaic
 from app.gui.state.session import Session
 from app.gui.widgets.layout import button, column, label, row
-from app.jobs.capturing import snap
+from app.jobs.capturing import Captured, snap
 from app.jobs.filing import MOSAIC, PICTURE, Destination
 from app.jobs.fusing import Existing, fuse_and_save
 from app.jobs.live_view import View
@@ -28,12 +29,20 @@ from fusion_core.model.result import Recipe
 from hardware.acquisition.plan import ZPlan
 from hardware.station import Station
 
+STALE_AFTER_MS = 2000  # an older answer may be of another place
 _GOOD = "#7ee081"
 _ADVICE = {
     Overlap.TOO_LITTLE: ("move back a little", theme.WARNING),
     Overlap.RIGHT: (f"right. Press {SNAP_KEY}", _GOOD),
     Overlap.TOO_MUCH: ("move on", theme.TEXT),
 }
+
+
+class _Shot(NamedTuple):
+    folder: Path
+    fusion: Callable[[], Fusion]
+    recipe: Recipe
+    plan: ZPlan | None  # None for a snap
 
 
 class HandPanel(QWidget):
@@ -44,6 +53,8 @@ class HandPanel(QWidget):
         self._session, self._devices, self._run = session, devices, run
         self._worker = session.worker(shown=False)  # adds tiles, and finds the view in between
         self._adding = 0
+        self._stale = QTimer(self, singleShot=True, interval=STALE_AFTER_MS)
+        self._stale.timeout.connect(partial(self._show_no_place, "Looking"))
         self.mosaic: HandMosaic | None = None
         self.map = MosaicMap()  # the page shows it below the live view
         self.count = label(role="hint", wrap=True)
@@ -63,18 +74,22 @@ class HandPanel(QWidget):
         if not self.mosaic:
             self.mosaic = HandMosaic(to.new_folder(self._session.save_root, MOSAIC), to.sample)
         mosaic, white = self.mosaic, self._devices.state.settings.white
-        recipe = self._session.next_recipe if plan else Recipe()
-        into, place = mosaic.destination, partial(self._place, mosaic, white, recipe)
+        into, recipe = mosaic.destination, self._session.next_recipe
 
-        def take_snap(station: Station) -> tuple[Path, Callable[[], Fusion]]:
+        def take_snap(station: Station) -> _Shot:
             folder = into.new_folder(mosaic.folder, PICTURE)
             fusion = snap(station, folder, into.sample)
-            return folder, lambda: fusion
+            return _Shot(folder, lambda: fusion, Recipe(), None)
+
+        def take_stack(taken: Captured) -> None:
+            self._place(
+                mosaic, white, _Shot(taken.folder, taken.fusion, recipe, taken.request.plan)
+            )
 
         if plan:
-            self._run.begin(plan, into, lambda it: place(it.folder, it.fusion), refocus=True)
+            self._run.begin(plan, into, take_stack, refocus=True)
         else:
-            self._devices.do(take_snap, lambda taken: place(*taken))
+            self._devices.do(take_snap, partial(self._place, mosaic, white))
         self.changed.emit()
 
     def finish(self) -> None:
@@ -89,23 +104,16 @@ class HandPanel(QWidget):
 
     def _end(self) -> None:
         self.mosaic = None
-        self.map.show_here(None)
+        self._show_no_place(f"Focus on the first field, and press {SNAP_KEY}")
         self.map.begin()
-        self.map.set_caption(f"Focus on the first field, and press {SNAP_KEY}")
         self._refresh()
         self.changed.emit()
 
-    def _place(
-        self,
-        mosaic: HandMosaic,
-        white: int,
-        recipe: Recipe,
-        folder: Path,
-        fusion: Callable[[], Fusion],
-    ) -> None:
+    def _place(self, mosaic: HandMosaic, white: int, shot: _Shot) -> None:
         def job(progress: Progress) -> tuple[np.ndarray, QRectF]:
-            shape = fuse_and_save(fusion(), recipe, folder, Existing.KEEP, progress).shape
-            return thumbnail(folder, white), _area(mosaic.add(folder), shape)
+            result = fuse_and_save(shot.fusion(), shot.recipe, shot.folder, Existing.KEEP, progress)
+            corner = mosaic.add(shot.folder, shot.plan)
+            return thumbnail(shot.folder, white), _area(corner, result.shape)
 
         def done(tile: tuple[np.ndarray, QRectF]) -> None:
             if mosaic is self.mosaic:
@@ -117,8 +125,7 @@ class HandPanel(QWidget):
             self._count_adding(-1)
 
         self._count_adding(1)
-        self.map.show_here(None)
-        self.map.set_caption("Adding the tile")
+        self._show_no_place("Adding the tile")
         self._worker.submit(job, done, failed, supersede=False)
 
     def _count_adding(self, change: int) -> None:
@@ -128,28 +135,34 @@ class HandPanel(QWidget):
     @Slot(object)
     def _find(self, view: View) -> None:
         """Pictures that come while one is being matched are passed over."""
-        mosaic = self.mosaic
+        mosaic, state = self.mosaic, self._devices.state
         is_occupied = self._worker.busy or self._devices.task or self._session.fusing.busy
-        if mosaic and mosaic.tiles and not is_occupied:
+        if mosaic and mosaic.tiles and state and not is_occupied:
             show = partial(self._show, mosaic, view.image.shape)
-            self._worker.submit(lambda _: mosaic.find(view.image), show, supersede=False)
+            z_um = state.position_um
+            self._worker.submit(lambda _: mosaic.find(view.image, z_um), show, supersede=False)
 
     def _show(self, mosaic: HandMosaic, shape: tuple[int, ...], found: Found | None) -> None:
         if mosaic is not self.mosaic or self._adding:
             return
         if found is None:
-            self.map.show_here(None)
-            self.map.set_caption("Lost: move back onto the mosaic, and focus", theme.WARNING)
+            self._show_no_place("Lost: move back onto the mosaic, and focus", theme.WARNING)
         else:
             advice, colour = _ADVICE[found.overlap]
             self.map.show_here(_area(found.corner, shape), colour)
             self.map.set_caption(f"Overlap {found.share:.0%}: {advice}", colour)
+            self._stale.start()
+
+    def _show_no_place(self, caption: str, colour: str = theme.TEXT) -> None:
+        self._stale.stop()
+        self.map.show_here(None)
+        self.map.set_caption(caption, colour)
 
     @Slot()
     def _refresh(self) -> None:
         count = len(self.mosaic.tiles) if self.mosaic else 0
         is_idle = not (self._adding or self._devices.busy or self._session.fusing.busy)
-        self.count.setText(f"{count} tile(s). Move the stage by hand; {SNAP_KEY} adds one.")
+        self.count.setText(f"{count} tile(s) so far")
         self._finish.setEnabled(count > 1 and is_idle)
         self._give_up.setEnabled(self.mosaic is not None and is_idle)
 

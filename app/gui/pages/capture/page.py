@@ -71,7 +71,7 @@ class CapturePage(Page):
         self.specimen.renewed.connect(self._renew)
         self.specimen.renewed.connect(self.area.clear_marks)
         self.specimen.renewed.connect(self.area.hand.give_up)
-        self.area.chosen.connect(self._name_buttons)
+        self.area.chosen.connect(self._suit_area)
         self.station.reconnect()
 
     @Slot()
@@ -126,9 +126,13 @@ class CapturePage(Page):
         self.range.step.setValue(last_um or proposed_step_um(objective))
 
     @Slot()
-    def _name_buttons(self) -> None:
+    def _suit_area(self) -> None:
         self.run.start_button.setText(f"Add ({SNAP_KEY})" if self.area.is_by_hand else "Start")
         self.run.snap_button.setVisible(not self.area.is_by_hand)
+        is_one_field = self.area.area is Area.FIELD  # tiles are captured in steps
+        self.range.sweep.setVisible(is_one_field)
+        if not is_one_field:
+            self.range.sweep.box.setChecked(False)
 
     def _step_key(self) -> str:
         objective = self.specimen.picker.objective()

@@ -123,6 +123,9 @@ def test_a_specimen_that_is_slid_by_hand_is_followed_and_stitched(open_page, qtb
     with qtbot.waitSignal(page.session.failed, check_params_cb=lambda s: "not added" in s, **LONG):
         page.snap()
     page.settle()
+    if area is Area.STACKS:  # so far out of focus, only the first stack's own frame matches
+        page.devices.do(lambda station: station.axis.jog(3))
+        qtbot.waitUntil(lambda: page.devices.state.position_um > -12, **LONG)
     slide(170, 10, "right")
     assert hand.map.here.rect().topLeft().toTuple() == pytest.approx((170, 10), abs=1)
     add(2)
