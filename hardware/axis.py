@@ -137,9 +137,9 @@ class Axis(CheckedAxis):
         if z_um > self.position_um:
             self._move(z_um, by_hand=True)
 
-    def go_to(self, z_um: float) -> None:
+    def go_to(self, z_um: float, settle: bool = True) -> None:
         self._verify()
-        self._approach(z_um)
+        self._approach(z_um, settle=settle)
 
     def step_through[Picture](
         self, positions_um: Sequence[float], expose: Callable[[], Picture]

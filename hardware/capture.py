@@ -120,21 +120,21 @@ def run_capture(take: Callable[[Saver], None], keep: Callable[[Frame], None]) ->
 def take_frames(station: Station, shots: Sequence[Shot], keep: Callable[[Frame], None]) -> Outcome:
     """Hand each shot's frame to `keep`, and leave the stage where the run ends.
 
-    `keep` runs on another thread while the stage moves on. The next exposure waits for it, so
-    no more than one frame is ever unsaved.
+    `keep` runs on another thread during the next move and exposure. The move after that waits
+    for it, so a slow disk holds back no more than the frame being written and the one just taken.
     """
 
     def take(saver: Saver) -> None:
         due = iter(shots)
 
         def expose() -> np.ndarray:
-            saver.wait()
             set_exposure(next(due).exposure_us)
             return station.snap()
 
         with _exposures(station.camera) as set_exposure:
             steps = station.axis.step_through([shot.z_um for shot in shots], expose)
             for number, taken in enumerate(steps):
+                saver.wait()
                 saver.add(Frame(number, *taken))
 
     return run_capture(take, keep)

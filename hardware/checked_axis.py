@@ -108,7 +108,7 @@ class CheckedAxis:
     def _forget_place(self) -> None:
         """The zero has moved, so what was known about the specimen no longer holds."""
 
-    def _approach(self, target_um: float, by_hand: bool = False) -> None:
+    def _approach(self, target_um: float, by_hand: bool = False, settle: bool = True) -> None:
         """Arrive from above, so that backlash is always the same, and let the stage settle."""
         target_um = on_grid(target_um, self.stage.resolution_um)
         self.check(target_um, by_hand)
@@ -117,7 +117,8 @@ class CheckedAxis:
             self._move(on_grid(target_um + run_up_um, self.stage.resolution_um), by_hand)
             self._play_um = min(self._play_um, run_up_um)  # a shortened run-up is not repeated
         rested_at = self._move(target_um, by_hand)
-        wait_until(rested_at + self.setup.settle_s, self._stop)
+        if settle:
+            wait_until(rested_at + self.setup.settle_s, self._stop)
 
     def _move(self, target_um: float, by_hand: bool) -> float:
         """Make one checked move, and return the moment at which the motor came to rest."""

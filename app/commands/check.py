@@ -1,15 +1,16 @@
 import argparse
 from contextlib import nullcontext
-from itertools import chain
 from pathlib import Path
 
 from app.commands.confirming import confirm, signals_set
 from app.commands.options import progress_bar, say
 from app.commands.stack_options import add_stack, objective_from, range_from, step_from
 from app.jobs.camera import connect_as_last_used
-from app.jobs.checking import TRIAL_MOVE_UM, Finding, Verdict, check_camera, check_stage
+from app.jobs.checking import TRIAL_MOVE_UM, Finding, Verdict, check_station
+from app.jobs.diagnosing import save_diagnostics
 from app.jobs.sweeping import check_sweep
 from app.settings.station_file import saved_description, station_path
+from fusion_core.errors import InputError
 from hardware.acquisition.plan import ZPlan
 from hardware.capture import fit_plan
 from hardware.checked_axis import CheckedAxis
@@ -17,13 +18,12 @@ from hardware.errors import DeviceError, Stopped
 from hardware.station_file import Description, read_description
 from hardware.sweep.plan import fit_sweep
 
-LABELS = {Verdict.OK: "ok", Verdict.NOTE: "note", Verdict.FAULT: "FIX"}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--station", type=Path, metavar="FILE", help="default: the station set up in the window")
     add("--transcript", type=Path, metavar="FILE", help="add the raw serial exchange to this file")
+    add("--diagnostics", type=Path, metavar="ZIP", help="only save the check and the log here")
     add("--clear-alarm", action="store_true", help="reset the controller's alarm")
     add("--move", action="store_true", help=f"also move each axis {TRIAL_MOVE_UM:g} µm and back")
     add("--sweep", action="store_true", help="also compare a sweep with a stepped capture")
@@ -32,6 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.diagnostics:
+        if args.diagnostics.suffix.lower() != ".zip":
+            raise InputError(f"The diagnostics are a .zip file, which {args.diagnostics} is not.")
+        save_diagnostics(args.diagnostics, args.station)
+        say(f"Saved {args.diagnostics}.")
+        return
     description = read_description(args.station) if args.station else saved_description()
     if not args.station and not station_path().exists():
         say("No station has been set up, so this checks the simulator.")
@@ -44,14 +50,9 @@ def run(args: argparse.Namespace) -> None:
 
     faulty = []
     with args.transcript.open("a", encoding="utf-8") if args.transcript else nullcontext() as file:
-        stages = [
-            check_stage(setup, file, args.clear_alarm, confirm_move if args.move else None, letter)
-            for letter, setup in zip(
-                "ZXY", (description.stage, *(description.xy or ())), strict=False
-            )
-        ]
-        for finding in chain(check_camera(description.camera), *stages):
-            _show(finding)
+        moving = confirm_move if args.move else None
+        for finding in check_station(description, file, args.clear_alarm, moving):
+            print(finding, flush=True)
             if finding.verdict is Verdict.FAULT:
                 faulty.append(finding.part)
     if faulty:
@@ -75,10 +76,6 @@ def _check_sweep(
                 check = check_sweep(station, sweep, progress)
         except Stopped:
             raise DeviceError("The sweep check was stopped.") from None
-    _show(Finding(Verdict.OK if check.passed else Verdict.FAULT, "sweep", str(check)))
+    print(Finding(Verdict.OK if check.passed else Verdict.FAULT, "sweep", str(check)))
     if not check.passed:
         raise DeviceError("The station is not fit to sweep.")
-
-
-def _show(finding: Finding) -> None:
-    print(f"{LABELS[finding.verdict]:5}{finding.part:13}{finding.text}", flush=True)

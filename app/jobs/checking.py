@@ -14,7 +14,7 @@ from hardware.checked_axis import CheckedAxis
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import DeviceError, Refused
 from hardware.station import find_cameras, open_camera, open_stage
-from hardware.station_file import CameraSetup, StageSetup
+from hardware.station_file import CameraSetup, Description, StageSetup
 from hardware.xy_stage import SidewaysAxis
 
 TRIAL_FRAMES = 5  # a trigger that works only once shows in the second
@@ -28,10 +28,27 @@ class Verdict(Enum):
     FAULT = auto()
 
 
+_LABELS = {Verdict.OK: "ok", Verdict.NOTE: "note", Verdict.FAULT: "FIX"}
+
+
 class Finding(NamedTuple):
     verdict: Verdict
     part: str
     text: str
+
+    def __str__(self) -> str:
+        return f"{_LABELS[self.verdict]:5}{self.part:13}{self.text}"
+
+
+def check_station(
+    description: Description,
+    transcript: TextIO | None = None,
+    clear_alarm: bool = False,
+    confirm_move: Callable[[CheckedAxis], None] | None = None,
+) -> Iterator[Finding]:
+    yield from check_camera(description.camera)
+    for letter, setup in zip("ZXY", (description.stage, *(description.xy or ())), strict=False):
+        yield from check_stage(setup, transcript, clear_alarm, confirm_move, letter)
 
 
 def check_camera(setup: CameraSetup) -> Iterator[Finding]:

@@ -44,12 +44,14 @@ def check_sweep(station: Station, sweep: Sweep, progress: Progress = silent) -> 
     step_um = sweep.plan.step_um
     swept = _heights(station, sweep.plan, sweep, part(progress, 0, 0.3))
     stepped = _heights(station, sweep.plan, None, part(progress, 0.3, 1))
+    rms_um, worst_level_um = differences_um(stepped, swept, step_um)
     check = SweepCheck(
         _conditions(station),
         str(date.today()),
         sweep.speed_um_s,
         step_um,
-        *differences_um(stepped, swept, step_um),
+        rms_um,
+        worst_level_um,
         ALLOWED_STEPS * max(step_um, depth_of_field_um(station) / 2),
     )
     keep_sweep_check(check)

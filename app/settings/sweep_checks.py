@@ -58,16 +58,18 @@ def passed_check(conditions: dict[str, Any]) -> SweepCheck | None:
 
 
 def keep_sweep_check(check: SweepCheck) -> None:
-    write_json(_path(), FORMAT_VERSION, {"history": list(map(asdict, [*_history(), check]))})
+    write_json(
+        sweep_checks_path(), FORMAT_VERSION, {"history": list(map(asdict, [*_history(), check]))}
+    )
 
 
 def _history() -> list[SweepCheck]:
-    if not _path().exists():
+    if not sweep_checks_path().exists():
         return []
-    content = read_json(_path(), FORMAT_VERSION)
-    with reading(_path()):
+    content = read_json(sweep_checks_path(), FORMAT_VERSION)
+    with reading(sweep_checks_path()):
         return [SweepCheck(**each) for each in content["history"]]
 
 
-def _path() -> Path:
+def sweep_checks_path() -> Path:
     return settings_folder() / "sweep_checks.json"

@@ -30,8 +30,8 @@ class SimulatedStage(Stage):
         return Status(moving=self.position_um() != self._move.end)
 
     def start_move(self, target_um: float, speed_um_s: float) -> None:
-        way_um = self.position_um(), on_grid(target_um, self.resolution_um)
-        self._move = Move(time.perf_counter(), *way_um, speed_um_s, RAMP_S)
+        here_um, there_um = self.position_um(), on_grid(target_um, self.resolution_um)
+        self._move = Move(time.perf_counter(), here_um, there_um, speed_um_s, RAMP_S)
 
     def start_homing(self) -> None:
         self.start_move(0.0, 1000.0)

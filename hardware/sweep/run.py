@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -68,10 +69,8 @@ class _Run:
                 )
             self._saver.wait()
             before_um = self._next_um
-            try:
+            with suppress(_Interrupted):
                 self._pass()
-            except _Interrupted:
-                pause(0, self._station.stop)
             fruitless = fruitless + 1 if self._next_um == before_um else 0
 
     def _await(self) -> Stamped:

@@ -33,7 +33,7 @@ class Track:
         self.since_s = min(self.since_s, reading.answered_s)
         if len(self._readings) < FEWEST_READINGS:
             return
-        moments_s, z_um, errors_um = np.transpose(self._readings)
+        moments_s, z_um, errors_um = np.array(self._readings).T
         line = np.polynomial.Polynomial.fit(moments_s, z_um, 1, w=1 / errors_um)
         allowed_um = SLACK * errors_um
         expected_um = self._speed_um_s * (moment_s - moments_s[0])

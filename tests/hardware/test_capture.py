@@ -1,3 +1,5 @@
+from threading import Semaphore
+
 import numpy as np
 import pytest
 
@@ -60,6 +62,25 @@ def test_each_shot_has_its_own_exposure_and_the_camera_gets_its_own_back():
     brightness = [frame.image.mean() / frames[0].image.mean() for frame in frames]
     assert brightness == pytest.approx([1, 0.5, 0.25] * 2, rel=0.03)
     assert station.camera.settings.exposure_us == 10_000
+
+
+def test_a_frame_is_saved_during_the_next_exposure_and_no_later():
+    station, exposed, saved, lead = connect(small_simulator()), Semaphore(0), [], []
+    snap = station.camera.snap
+
+    def expose(stop):
+        lead.append(len(lead) - len(saved))
+        exposed.release(1 + (len(lead) == 4))
+        return snap(stop)
+
+    def keep(frame):
+        for _ in range(1 + (frame.number == 0)):
+            assert exposed.acquire(timeout=20)
+        saved.append(frame)
+
+    station.camera.snap = expose
+    assert take_frames(station, ZPlan(-11, -14, 1).shots(), keep).frames == 4
+    assert lead == [0, 1, 1, 1]
 
 
 def focus_errors_um(**changes):

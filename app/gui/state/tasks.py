@@ -13,6 +13,8 @@ class Task(Enum):
     CHOOSING_EXPOSURE = auto()
     TAKING_FLAT = auto()
     CAPTURING = auto()
+    SETTLING = auto()
+    DIAGNOSING = auto()
     CHECKING_SWEEP = auto()
 
 
@@ -26,6 +28,8 @@ _CAPTIONS = {
     Task.CHOOSING_EXPOSURE: "Choosing the exposure",
     Task.TAKING_FLAT: "Taking the flat field",
     Task.CAPTURING: "Capturing",
+    Task.SETTLING: "Measuring the settling time",
+    Task.DIAGNOSING: "Saving diagnostics",
     Task.CHECKING_SWEEP: "Checking the sweep",
 }
 

@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from zipfile import ZipFile
 
 from app.cli import main
 from hardware.station_file import Description
@@ -71,3 +72,20 @@ def test_every_fault_is_listed_and_the_stamping_producer_named(tmp_path, capsys)
     said = capsys.readouterr()
     assert "Balluff" in said.out
     assert "see: producer, port" in said.err
+
+
+def test_diagnostics_hold_the_replies_even_of_a_faulty_station(tmp_path):
+    path = tmp_path / "bundle.zip"
+    with Scx11() as scx:
+        scx.replies["PC"] = "Position: 0"
+        station = save_station(Description(small_camera(), scx.setup()), tmp_path)
+        command = ["check", "--station", str(station), "--diagnostics", str(path)]
+        assert (main(command), scx.moves_um) == (0, [])
+    with ZipFile(path) as bundle:
+        assert b"FIX  controller" in bundle.read("check.txt")
+        assert b"Position: 0" in bundle.read("serial.txt")
+        assert bundle.read("station.toml") == station.read_bytes()
+    station.write_text("[stage")
+    assert main(command) == 0
+    with ZipFile(path) as bundle:
+        assert b"station.toml" in bundle.read("check.txt")

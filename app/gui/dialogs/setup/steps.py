@@ -10,11 +10,13 @@ from app.gui.pages.capture.jog import LARGEST_REPEATED_UM, Jog, home_button
 from app.gui.pages.capture.parts import OptionalField
 from app.gui.pages.capture.range_panel import z_field
 from app.gui.state.devices import Devices
+from app.gui.state.tasks import Task
 from app.gui.widgets.layout import button, column, form, label, row, side_panel
 from app.gui.widgets.picture_view import PictureView
 from app.jobs.live_view import View
 from app.jobs.setting_up import TRIAL_MOVE_UM, rescaled, scale_factor
 from fusion_core.errors import InputError
+from hardware.acquisition.settling import measure_settling_s
 from hardware.axis import LARGEST_JOG_UM
 from hardware.errors import Refused
 from hardware.station_file import Description, StageSetup
@@ -135,7 +137,7 @@ class Limits(_Marking):
 
 
 class Scale(_Marking):
-    title = "Z scale"
+    title = "Z scale and settling"
 
     def __init__(self, devices: Devices, station: Description) -> None:
         super().__init__(devices, station)
@@ -143,11 +145,16 @@ class Scale(_Marking):
         self.verdict = label(role="warning", wrap=True)
         self.correct = QCheckBox("Correct the scale to match")
         self.skip = QCheckBox("Leave the scale unchecked for now")
+        self.settling = label(f"Wait after each move: {station.stage.settle_s:g} s.", wrap=True)
+        tip = "With fine detail in focus: step in Z, and watch the picture come to rest"
+        measure = button("Measure settling", self._measure_settling, tip)
         known = QWidget()
         known.setLayout(form({"Known height": self.known}))
         hint = "Jog away, and put in a step of known height. Focus on each face in turn."
         names = "Upper face is sharp", "Lower face is sharp"
-        self.ask_for(hint, names, known, self.verdict, self.correct, self.skip)
+        self.ask_for(
+            hint, names, known, self.verdict, self.correct, self.skip, self.settling, measure
+        )
         for field in (self.high, self.low, self.known):
             field.valueChanged.connect(self._judge)
 
@@ -161,6 +168,13 @@ class Scale(_Marking):
         return self._with_stage(
             rescaled(self._station.stage, factor if self.correct.isChecked() else 1)
         )
+
+    def _measure_settling(self) -> None:
+        def measured(settle_s: float) -> None:
+            self._station = self._with_stage(replace(self._station.stage, settle_s=settle_s))
+            self.settling.setText(f"Wait after each move: {settle_s:g} s, as measured.")
+
+        self._devices.move(measure_settling_s, measured, Task.SETTLING)
 
     def _factor(self) -> float | None:
         upper_um, lower_um, known_um = (f.number() for f in (self.high, self.low, self.known))

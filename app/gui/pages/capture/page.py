@@ -39,7 +39,7 @@ class CapturePage(Page):
         self._start_wanted = False
         self.view = PictureView()
         self.tools = LiveTools(self.view, session)
-        self.station = StationPanel(devices)
+        self.station = StationPanel(session, devices)
         self.specimen = SpecimenPanel(session, devices)
         self.camera = CameraPanel(session, devices)
         self.range = RangePanel(session, devices)

@@ -1,6 +1,7 @@
 """Connecting, confirming, homing and setting up."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QComboBox, QWidget
@@ -8,8 +9,10 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from app.gui.pages.capture.jog import home_button
 from app.gui.pages.capture.parts import Notice
 from app.gui.state.devices import Devices, State
-from app.gui.state.tasks import caption
+from app.gui.state.session import Session
+from app.gui.state.tasks import Task, caption
 from app.gui.widgets.layout import button, column, label, row
+from app.jobs.diagnosing import save_diagnostics
 from app.jobs.setting_up import showing, with_simulated_xy
 from app.settings.station_file import saved_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
@@ -20,9 +23,9 @@ _LARGE_COUPON = len(SPECIMENS)  # its place in the list; it comes with a simulat
 
 
 class StationPanel(QWidget):
-    def __init__(self, devices: Devices) -> None:
+    def __init__(self, session: Session, devices: Devices) -> None:
         super().__init__()
-        self._devices = devices
+        self._session, self._devices = session, devices
         self.notice = Notice()  # the page shows it above the picture
         self._names = label(role="hint", wrap=True)
         self._stamp = label("This producer may stamp a trial notice.", "warning", wrap=True)
@@ -37,7 +40,11 @@ class StationPanel(QWidget):
             button("Reconnect", self.reconnect, "Read the station file and connect again"),
             self._home,
         )
-        self.setLayout(column(self._names, self._stamp, self.specimens, buttons))
+        tip = (
+            "Save the log, the station file and the devices' replies in one file, with no pictures"
+        )
+        diagnostics = button("Save diagnostics", self._save_diagnostics, tip)
+        self.setLayout(column(self._names, self._stamp, self.specimens, buttons, diagnostics))
         devices.changed.connect(self._refresh)
 
     def reconnect(self) -> None:
@@ -48,6 +55,15 @@ class StationPanel(QWidget):
 
         if not self._devices.busy:
             SetupWizard(self, self._devices).open()
+
+    def _save_diagnostics(self) -> None:
+        path = self._session.save_root / f"diagnostics_{datetime.now():%Y-%m-%d_%H%M%S}.zip"
+
+        def saved(_: None) -> None:
+            self.reconnect()
+            self._session.told.emit(f"Saved {path}.")
+
+        self._devices.without_station(lambda: save_diagnostics(path), saved, Task.DIAGNOSING)
 
     @Slot(int)
     def _change_specimen(self, index: int) -> None:

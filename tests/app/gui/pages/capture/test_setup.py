@@ -1,12 +1,16 @@
 from dataclasses import replace
+from zipfile import ZipFile
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
+from app.failures import log_path
+from app.gui.dialogs.setup.steps import Scale
 from app.settings.station_file import save_description, saved_description, station_path
+from tests.support.clock import Clock
 from tests.support.emulators import Scx11, Tango
-from tests.support.stations import press
+from tests.support.stations import press, small_simulator
 from tests.support.tlsimu import SERIAL, tlsimu
 
 
@@ -166,3 +170,27 @@ def test_escape_stops_the_stage_and_cancel_changes_nothing(page, wizard, scx, qt
     press(wizard, "Cancel")
     page.settle()
     assert saved_description() == page.devices.state.description == before
+
+
+def test_the_measured_settling_time_goes_into_the_station(open_page, monkeypatch):
+    page = open_page(small_simulator("flat"))
+    page.devices.watch(False)
+    page.devices.do(lambda _: Clock(monkeypatch))
+    page.settle()
+    step = Scale(page.devices, page.devices.state.description)
+    step.show()
+    step.skip.click()
+    press(step, "Measure settling")
+    page.settle()
+    assert step.description().stage.settle_s == 0.01
+
+
+def test_one_click_saves_diagnostics_and_reconnects(page, qtbot):
+    log_path().parent.mkdir(parents=True, exist_ok=True)
+    log_path().touch()
+    press(page, "Save diagnostics")
+    page.settle()
+    (path,) = page.session.save_root.glob("diagnostics_*.zip")
+    with ZipFile(path) as bundle:
+        assert {"metalfocus.log", "station.toml", "check.txt"} <= set(bundle.namelist())
+    assert page.devices.state
