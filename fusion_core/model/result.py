@@ -165,8 +165,8 @@ class Result:
 
     def _stored(self) -> dict[str, Any]:
         """Its fields. The maps of a large mosaic stay on disk, as rasters."""
-        take = vars(self).get if self.is_large else partial(getattr, self)
-        return {each.name: take(each.name) for each in fields(self)}
+        names = [each.name for each in fields(self)]
+        return {name: vars(self)[name] if self.is_large else getattr(self, name) for name in names}
 
     @cached_property
     def _rasters(self) -> dict[str, Raster]:
