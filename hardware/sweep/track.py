@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from hardware.axis import Reading
 from hardware.errors import DeviceError
@@ -21,7 +22,7 @@ class Track:
     def __init__(self, speed_um_s: float, resolution_um: float) -> None:
         self._speed_um_s, self._resolution_um = speed_um_s, resolution_um
         self._readings: deque[tuple[float, float, float]] = deque(maxlen=MOST_READINGS)
-        self._line = np.polynomial.Polynomial([math.nan])
+        self._line = Polynomial([math.nan])
         # The stage is known to have kept to the line between these two moments.
         self.since_s, self.until_s = math.inf, -math.inf
 
@@ -34,7 +35,7 @@ class Track:
         if len(self._readings) < FEWEST_READINGS:
             return
         moments_s, z_um, errors_um = np.array(self._readings).T
-        line = np.polynomial.Polynomial.fit(moments_s, z_um, 1, w=1 / errors_um)
+        line = Polynomial.fit(moments_s, z_um, 1, w=1 / errors_um)
         allowed_um = SLACK * errors_um
         expected_um = self._speed_um_s * (moment_s - moments_s[0])
         surplus_um = abs(z_um[0] - reading.z_um - expected_um) - allowed_um[0] - allowed_um[-1]
@@ -44,10 +45,12 @@ class Track:
                 f"The stage did not keep its speed near Z = {reading.z_um:g} µm; check that "
                 "nothing is in its way, or capture in steps."
             )
-        self._line = line
-        if error_um <= SLOW_READING * np.median(errors_um):
-            # A stall shows only once the stage has fallen behind by more than is allowed.
-            self.until_s = moment_s - (allowed_um[-1] + error_um) / self._speed_um_s
+        # A stall shows only once the stage has fallen behind by more than is allowed. So the
+        # newest readings are not yet confirmed, and must not bend the line that gives Z.
+        sure = moments_s <= moment_s - (allowed_um[-1] + error_um) / self._speed_um_s
+        if error_um <= SLOW_READING * np.median(errors_um) and sure.sum() >= FEWEST_READINGS:
+            self._line = Polynomial.fit(moments_s[sure], z_um[sure], 1, w=1 / errors_um[sure])
+            self.until_s = float(moments_s[sure][-1])
 
     def z_um(self, moment_s: float) -> float:
         return round(float(self._line(moment_s)), 4)

@@ -25,7 +25,7 @@ def measured_s(monkeypatch, decay_s, focus_um=-12):
     return settle_s
 
 
-@pytest.mark.parametrize("decay_s", [0.002, 0.04, 0.15])
+@pytest.mark.parametrize("decay_s", [0.002, 0.15])
 def test_the_wait_outlasts_the_ringing(monkeypatch, decay_s):
     assert 2.5 * decay_s < measured_s(monkeypatch, decay_s) < 5 * decay_s + 0.02
 

@@ -141,6 +141,13 @@ def test_a_stall_keeps_the_frames_before_it(rig, alarm, cause):
     assert not rig.station.axis.confirmed
 
 
+@pytest.mark.parametrize("rig", [Scx11], indirect=True)
+def test_a_stall_that_coarse_readings_show_late_falsifies_no_frame(rig):
+    rig.controller.latency_s = lambda: 0.02
+    once_below(rig, -20, rig.motor.halt)
+    assert sweep(rig, "failed")[0].frames >= 18
+
+
 def test_a_stage_that_ignores_the_run_is_noticed(rig):
     rig.motor.on_move = lambda count: setattr(rig.motor, "deaf", count == 3)
     assert "should run" in str(sweep(rig, "failed")[0].error)

@@ -35,10 +35,10 @@ def test_the_simulator_sweeps_at_once(tmp_path):
 
 
 def test_the_check_runs_from_the_command_line(tmp_path, capsys):
-    station = save_station(small_simulator("step"), tmp_path)
+    station = save_station(small_simulator("step", width=128, height=96), tmp_path)
     assert main(["check", "--sweep", "--station", str(station), *RANGE]) == 0
     assert "ok   sweep        At 45 µm/s" in capsys.readouterr().out
-    station = save_station(small_simulator("flat"), tmp_path)
+    station = save_station(small_simulator("flat", width=128, height=96), tmp_path)
     assert main(["check", "--sweep", "--station", str(station), *RANGE]) != 0
     assert "too level" in capsys.readouterr().err
 
@@ -62,7 +62,7 @@ def test_an_unchecked_station_does_not_move(tmp_path, capsys):
 
 def test_a_check_holds_for_its_conditions_until_one_fails():
     with Az() as az, sweeping_station(az, "step", (96, 128)) as station:
-        camera = station.camera
+        camera, az.motor.ramp_s = station.camera, 0.0  # ramps would only cost polls here
         assert check_sweep(station, fit_sweep(station, PLAN)).passed
         camera.apply(replace(camera.settings, exposure_us=5000))
         assert offered_sweep(station, PLAN).speed_um_s == 45  # unchecked, it would run at 50

@@ -9,7 +9,7 @@ from tests.support.stations import press, small_camera, small_simulator
 
 
 def test_the_simulator_is_checked_and_swept(open_page, qtbot, monkeypatch):
-    page = open_page(small_simulator("step"))
+    page = open_page(small_simulator("step", width=128, height=96))
     page.devices.watch(False)
     page.devices.do(lambda _: Clock(monkeypatch))
     page.settle()
