@@ -118,6 +118,7 @@ def _coarse_detail(half: np.ndarray) -> np.ndarray:
         )
     small = cv2.pyrDown(cv2.pyrDown(half.astype(np.float32)))
     detail = band_pass(cv2.GaussianBlur(small, (0, 0), 1)) / max(np.abs(small).mean(), _TINY)
+    detail -= detail.mean(axis=1, keepdims=True)  # a lamp's bands may repeat, whatever the focus
     slopes = (cv2.Sobel(detail, -1, across, 1 - across, ksize=1) for across in (1, 0))
     return np.array([each[::2, ::2].ravel() for each in (detail, *slopes)])
 

@@ -160,7 +160,7 @@ class Result:
 
     def taking(self, read: Callable[[Raster], np.ndarray]) -> Result:
         """A result in memory, of the pixels that `read` takes from each map."""
-        maps = {name: read(raster) for name, raster in self._rasters.items()}
+        maps: dict[str, Any] = {name: read(raster) for name, raster in self._rasters.items()}
         return Result(**self._stored() | maps)
 
     def _stored(self) -> dict[str, Any]:
@@ -182,7 +182,8 @@ class Result:
         if new == old:
             return self
         corrections = self.corrections + corrections_between(old, new)
-        stored = self._stored() | {"calibration": new, "corrections": corrections}
+        stored = self._stored()
+        stored.update(calibration=new, corrections=corrections)
         if not self.has_frames:
             return type(self)(**stored)
         factor = np.float32(new.rise_per_step / old.rise_per_step)

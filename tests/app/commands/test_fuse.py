@@ -146,7 +146,7 @@ def test_the_window_can_list_the_parameters_of_every_method_without_scipys_fft()
 
 
 def test_the_window_starts_without_scipy():
-    loaded = run_python("import app.gui.shell.launch; print(*sys.modules)").stdout.split()
+    loaded = run_python("import app.gui.shell.window; print(*sys.modules)").stdout.split()
     assert "PySide6" in loaded and "scipy" not in loaded
 
 

@@ -12,6 +12,8 @@ from tests.support import optics
 from tests.support.optics import metal, mirror, share_measured, share_within, share_wrong
 from tests.support.stacks import rms
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("finish", "aperture", "picture", "height"),

@@ -7,6 +7,8 @@ from fusion_core import read_stack
 from fusion_core.fusion import Fusion
 from tests.benchmarks.real_stacks import contrast_kept, odd_against_even
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("name", "measured"), [("metal_gear", 0.9), ("fly_small", 0.35)])
 def test_contrast_is_kept_and_half_the_frames_give_the_same_heights(data, name, measured):

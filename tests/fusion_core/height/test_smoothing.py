@@ -8,6 +8,8 @@ from tests.support import optics
 from tests.support.optics import BRIGHT, RADIUS, ROUGH, X, continuous, share_within
 from tests.support.stacks import rms
 
+pytestmark = pytest.mark.slow
+
 CALIBRATION = Calibration(pixel_um=0.275, step_um=1)
 
 

@@ -21,6 +21,7 @@ def dust(shape):
     return cv2.GaussianBlur(shadow, (0, 0), 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scene", ["pit", "fracture", "polished", "steps"])
 @pytest.mark.parametrize("frames", [24, 60])
 def test_a_still_stack_is_not_moved(scene, frames):
