@@ -80,7 +80,7 @@ def differences_um(stepped: Result, swept: Result, step_um: float) -> tuple[floa
     apart_um -= np.median(apart_um)
     squares = apart_um**2
     rms_um = np.sqrt(squares[squares <= np.quantile(squares, 1 - STRAY_SHARE)].mean())
-    level = np.digitize(heights_um, np.linspace(*span_um, LEVELS + 1)[1:-1])
+    level = np.digitize(heights_um, np.linspace(span_um[0], span_um[1], LEVELS + 1)[1:-1])
     filled = np.flatnonzero(np.bincount(level) >= STRAY_SHARE * level.size)
     return float(rms_um), float(max(abs(np.median(apart_um[level == n])) for n in filled))
 

@@ -50,8 +50,8 @@ class State:
     @property
     def is_simulated(self) -> bool:
         """Nothing in it is real."""
-        setups = self.description.camera, self.description.stage, *(self.description.xy or ())
-        return all(setup.kind.simulated for setup in setups)
+        axes = self.description.stage, *(self.description.xy or ())
+        return self.description.camera.kind.simulated and all(axis.kind.simulated for axis in axes)
 
     @classmethod
     def of(cls, station: Station, description: Description) -> State:

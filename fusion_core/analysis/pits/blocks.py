@@ -147,7 +147,7 @@ class Blocks:
         spots = [replace(spot, outline=spot.outline.shifted(*corner)) for spot in found.spots]
         outside = 0
         if part.gap is not None:
-            outside = np.count_nonzero(part.gap[core.within(window).slices] == Gap.NOT_SPECIMEN)
+            outside = int(np.sum(part.gap[core.within(window).slices] == Gap.NOT_SPECIMEN))
         return _Seen(
             [pit for pit in pits if pit.outline.region.meets(core)],
             [spot for spot in spots if spot.outline.region.meets(core)],
