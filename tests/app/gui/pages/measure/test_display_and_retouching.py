@@ -5,7 +5,9 @@ from functools import partial
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
 
 from app.gui.pages.result.page import ResultPage
 from app.jobs.retouching import add_stroke
@@ -83,8 +85,16 @@ def test_a_stroke_is_previewed_saved_applied_again_and_undone(user, opened, stac
         return np.std([image.pixelColor(place.x() + x, place.y()).red() for x in range(-15, 15)])
 
     sharp = detail_near(start)
-    user.qtbot.mouseMove(view.viewport(), start)
-    user.qtbot.waitUntil(lambda: bool(detail_near(start) < sharp / 2))
+    # With no button down, mouseMove only moves the cursor, which may be over another window.
+    place, no_button = QPointF(start), Qt.MouseButton.NoButton
+    on_screen, no_key = view.viewport().mapToGlobal(place), Qt.KeyboardModifier.NoModifier
+    hover = QMouseEvent(QEvent.Type.MouseMove, place, on_screen, no_button, no_button, no_key)
+
+    def is_previewed():
+        QApplication.sendEvent(view.viewport(), hover)  # again, since pyqtgraph drops quick moves
+        return bool(detail_near(start) < sharp / 2)
+
+    user.qtbot.waitUntil(is_previewed)
     user.drag(view, start, end)
     np.testing.assert_allclose(read_result(folder).image[core], FRAMES[23][core], atol=3)
     assert files_in(folder)["height.tif"] == before["height.tif"]
