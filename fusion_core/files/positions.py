@@ -1,7 +1,6 @@
 """A table of tiles' positions, as a stage's program or a spreadsheet saves it."""
 
 import csv
-import json
 import math
 import re
 import unicodedata
@@ -11,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from fusion_core.errors import InputError
 from fusion_core.files.lengths import UM_PER
-from fusion_core.files.stored import reading
+from fusion_core.files.text import read_lines
 
 _MAX_BYTES = 5_000_000  # 2 kB for each tile of the largest mosaic
 _DELIMITERS = ",;\t| "
@@ -77,14 +76,12 @@ def _tile_numbers(names: Sequence[str]) -> dict[str, int]:
 
 def _rows(path: Path, tile_of: dict[str, int]) -> list[Row]:
     """Split at whichever delimiter sets the most tiles' names apart."""
-    with reading(path):
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is too large for a table of positions.")
-        content = path.read_bytes()
-    text = content.decode(json.detect_encoding(content), errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path} is not text; save the positions as CSV.")
-    lines = text.replace("\ufffdm", "µm").splitlines()
+    lines = read_lines(
+        path,
+        _MAX_BYTES,
+        too_large="is too large for a table of positions.",
+        not_text="is not text; save the positions as CSV.",
+    )
 
     def split(delimiter: str) -> list[Row]:
         cells = (next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in lines)

@@ -1,7 +1,6 @@
 """A profile as text: a height on each line, or a position and a height."""
 
 import csv
-import json
 import math
 import re
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.files.lengths import UM_PER
-from fusion_core.files.stored import reading
+from fusion_core.files.text import read_lines
 from fusion_core.model.imported import HeightFile
 
 MAX_POINTS = 1_000_000
@@ -49,15 +48,13 @@ def read_profile_text(path: Path) -> HeightFile:
 
 
 def _lines(path: Path) -> list[str]:
-    with reading(path):
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is too large: a profile has up to {MAX_POINTS:,} heights.")
-        content = path.read_bytes()
-    text = content.decode(json.detect_encoding(content), errors="replace")
-    if "\0" in text:
-        raise InputError(f"{path} is not an X3P file, a TIFF or text; export the heights as one.")
-    # The µ of a Windows code page is the one letter of a heading that matters.
-    return [line.strip() for line in text.replace("\ufffdm", "µm").splitlines()]
+    lines = read_lines(
+        path,
+        _MAX_BYTES,
+        too_large=f"is too large: a profile has up to {MAX_POINTS:,} heights.",
+        not_text="is not an X3P file, a TIFF or text; export the heights as one.",
+    )
+    return [line.strip() for line in lines]
 
 
 def _columns(path: Path, body: dict[int, str], delimiter: str) -> np.ndarray:
