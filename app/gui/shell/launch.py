@@ -26,6 +26,9 @@ def check_libraries() -> None:
 def run_window(begin: Callable[[MainWindow], None]) -> int:
     """`begin` is called once the window is up."""
     check_libraries()
+    # A collection that began in a worker thread would destroy Qt objects there. Loading makes
+    # little garbage, so it too is spared the search for it.
+    gc.disable()
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -38,9 +41,7 @@ def run_window(begin: Callable[[MainWindow], None]) -> int:
     sys.excepthook = lambda _, error, __: window.session.failed.emit(explain(error))
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
 
-    # A collection that began in a worker thread would destroy Qt objects there. The timer also
-    # gives Python the chance to notice Ctrl-C.
-    gc.disable()
+    # The timer that collects instead also gives Python the chance to notice Ctrl-C.
     gc.freeze()
     collector = QTimer(window, interval=500)
     collector.timeout.connect(gc.collect)
@@ -51,4 +52,5 @@ def run_window(begin: Callable[[MainWindow], None]) -> int:
 
     window.show()
     QTimer.singleShot(0, lambda: begin(window))
+    QTimer.singleShot(0, window.load_analyses)
     return app.exec()

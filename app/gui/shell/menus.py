@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from pkgutil import resolve_name
 
 from PySide6.QtGui import QKeySequence, QUndoGroup
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMessageBox, QTabWidget
 
 from app.failures import log_path
-from app.gui.dialogs.batch.dialog import show_batch_dialog
-from app.gui.dialogs.denoise_basis import show_basis_dialog
-from app.gui.dialogs.station_check.dialog import show_check_dialog
-from app.gui.dialogs.stitch import show_stitch_dialog
 from app.gui.shell import opening
 from app.gui.shell.saving import Saving
 from app.gui.shell.status import open_outside
@@ -40,11 +37,15 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     def add(menu: QMenu, text: str, act: Callable[[], object], keys: str = "") -> None:
         menu.addAction(text, QKeySequence(keys), lambda: act())
 
+    def dialog(name: str) -> Callable[[], object]:
+        """Its module loads when it is asked for, so that the window starts sooner."""
+        return lambda: resolve_name(f"app.gui.dialogs.{name}")(window, session)
+
     file = window.menuBar().addMenu("&File")
     add(file, "&Open folder…", partial(opening.open_folder, window, session), "Ctrl+O")
     add(file, "Open &files…", partial(opening.open_files, window, session), "Ctrl+Shift+O")
     add(file, "&Recent results…", partial(opening.open_recent, window, session), "Ctrl+R")
-    add(file, "S&titch…", partial(show_stitch_dialog, window, session))
+    add(file, "S&titch…", dialog("stitch:show_stitch_dialog"))
     file.addSeparator()
     file.addActions(saving.actions)
     file.addSeparator()
@@ -63,9 +64,9 @@ def add_menus(window: QMainWindow, session: Session, tabs: QTabWidget, saving: S
     add(view, "Zoom &out", partial(_zoom, tabs, lambda zoom: zoom / 2), "Ctrl+-")
 
     tools = window.menuBar().addMenu("&Tools")
-    add(tools, "Fuse &many stacks…", partial(show_batch_dialog, window, session), "Ctrl+B")
-    add(tools, "&Denoising basis…", partial(show_basis_dialog, window, session))
-    add(tools, "&Check the station…", partial(show_check_dialog, window, session))
+    add(tools, "Fuse &many stacks…", dialog("batch.dialog:show_batch_dialog"), "Ctrl+B")
+    add(tools, "&Denoising basis…", dialog("denoise_basis:show_basis_dialog"))
+    add(tools, "&Check the station…", dialog("station_check.dialog:show_check_dialog"))
 
     help = window.menuBar().addMenu("&Help")
     rows = "".join(f"<tr><th align=left>{keys}<td>{what}" for keys, what in _KEYS.items())

@@ -19,6 +19,7 @@ from app.gui.shell.status import FailureBanner, JobProgress
 from app.gui.state.pages import PageId
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, holder, label
+from fusion_core.analysis import ANALYSES, get_analysis
 
 PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage, SpecimensPage)
 
@@ -62,6 +63,11 @@ class MainWindow(QMainWindow):
 
     def page[SomePage: Page](self, kind: type[SomePage]) -> SomePage:
         return next(page for page in self.pages if isinstance(page, kind))
+
+    def load_analyses(self) -> None:
+        """In the background, so that neither the start nor a page that lists them waits for it."""
+        loading = self.session.worker(shown=False)
+        loading.submit(lambda _: [get_analysis(name) for name in ANALYSES], lambda _: None)
 
     @Slot(PageId)
     def _turn_to(self, wanted: PageId) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
-from app.gui.dialogs.report import show_report_dialog
 from app.gui.dialogs.specimen import DetailsDialog, SpecimenDialog
 from app.gui.pages.specimens.state import SpecimensState
 from app.gui.pages.specimens.table import FigureTable
@@ -89,6 +88,8 @@ class Actions(QWidget):
         dialog.open()
 
     def _report(self) -> None:
+        from app.gui.dialogs.report import show_report_dialog  # the report's writers load slowly
+
         state = self._state
         folders = [field.folder for each in state.chosen for field in each.fields]
         show_report_dialog(self, state.session, folders, state.analysis)
