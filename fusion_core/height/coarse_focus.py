@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from fusion_core.height.energies import Energies
-from fusion_core.height.focus_measure import envelope, from_log
+from fusion_core.height.focus_measure import envelope, halved_energy
 from fusion_core.height.peaks import highest, parabola_offset
 from fusion_core.height.slices import gaussian_kernel, smooth_along_z
 from fusion_core.imaging.grid import enlarge
@@ -32,7 +31,7 @@ def find_coarse_focus(energies: Energies, spread: float) -> CoarseFocus:
 
     def halved(index: int) -> np.ndarray:
         contrast, change = (
-            from_log(cv2.pyrDown(each[index])) for each in (energies.contrast, energies.change)
+            each.derived(halved_energy, index) for each in (energies.contrast, energies.change)
         )
         return envelope(contrast, change, spread)
 

@@ -1,7 +1,8 @@
 """Both focus measures for each slice, free of flicker and in the result's geometry."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 
 import cv2
 import numpy as np
@@ -46,7 +47,7 @@ def measure_energies(
 
     @lru_cache(WORKERS + 3)  # the slices in work, and their neighbours
     def band(index: int) -> np.ndarray:
-        return band_pass(_half(scan, slices, gains, index))
+        return band_pass(_under_steady_lamp(scan.halves.__getitem__, slices, gains, index))
 
     def matrix(index: int) -> np.ndarray | None:
         return _matrix(slices, motion, index)
@@ -70,11 +71,11 @@ def measure_brightness(
     scan: Scan, slices: Slices, gains: np.ndarray, motion: np.ndarray | None, black: float
 ) -> Planes:
     """Each slice's grey level at the cells."""
-
-    brightness = Planes()
+    brightness = Planes(expected=len(slices))
+    at_cells = partial(scan.halves.derived, even_points)
 
     def measure(index: int) -> None:
-        grey = even_points(_half(scan, slices, gains, index, black))
+        grey = _under_steady_lamp(at_cells, slices, gains, index, black)
         brightness[index] = _in_result(grey, _matrix(slices, motion, index))
 
     all_in_parallel(measure, range(len(slices)))
@@ -89,16 +90,20 @@ def without_flicker(contrast: np.ndarray, gain: float, log_noise: np.ndarray) ->
     return from_nats(nats + exponent * np.float32(np.log(gain)))
 
 
-def _half(
-    scan: Scan, slices: Slices, gains: np.ndarray, index: int, black: float = 0
+def _under_steady_lamp(
+    grey_of: Callable[[int], np.ndarray],
+    slices: Slices,
+    gains: np.ndarray,
+    index: int,
+    black: float = 0,
 ) -> np.ndarray:
-    """A slice at half size, under a steady lamp, which scales only what lies above `black`."""
+    """A slice's grey levels, from its frames'. The lamp scales only what lies above `black`."""
 
     def steady(frame: int) -> np.ndarray:
-        return scan.halves[frame] * gains[frame] + np.float32(black) * (1 - gains[frame])
+        return grey_of(frame) * gains[frame] + np.float32(black) * (1 - gains[frame])
 
-    half = slices.mean(index, steady if (gains != 1).any() else scan.halves.__getitem__)
-    return half if slices.are_the_frames else half.astype(np.float32, copy=False)
+    grey = slices.mean(index, steady if (gains != 1).any() else grey_of)
+    return grey if slices.are_the_frames else grey.astype(np.float32, copy=False)
 
 
 def _matrix(slices: Slices, motion: np.ndarray | None, index: int) -> np.ndarray | None:

@@ -8,7 +8,13 @@ import numpy as np
 from fusion_core.height.energies import Energies
 from fusion_core.height.focus_measure import envelope, from_log, log_change_weight, log_envelope
 from fusion_core.height.relief import Relief
-from fusion_core.height.slices import curve_spread, gaussian_kernel, sample_curves, smooth_along_z
+from fusion_core.height.slices import (
+    curve_spread,
+    gaussian_kernel,
+    sample_cells,
+    sample_curves,
+    smooth_along_z,
+)
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress, counting
 
@@ -55,8 +61,9 @@ def make_curves(
     foreign: np.ndarray,
     progress: Progress,
 ) -> FocusCurves:
+    """Without any relief, `energies.change` is not read."""
     count, has_relief = len(energies.contrast), relief.share.any()
-    own = Planes() if has_relief else energies.contrast
+    own = Planes(expected=count) if has_relief else energies.contrast
     tick = counting(progress, count, "Finding heights")
 
     def pooled_plane(index: int) -> np.ndarray:
@@ -68,12 +75,15 @@ def make_curves(
         return cv2.GaussianBlur(plane.astype(np.float32), (5, 5), 1)
 
     log_contrast = sample_curves(energies.contrast)
-    (relief_samples,) = sample_curves([relief.share])
+    relief_samples = sample_cells(relief.share)
     # On a mixed field, paint may have set a narrower spread.
     if np.mean(relief_samples == 1) > _LEAST_RELIEF:
         spread = max(spread, curve_spread(log_contrast[:, relief_samples == 1]))
-    change = from_log(sample_curves(energies.change))
-    width = peak_width(np.log(envelope(from_log(log_contrast), change, spread, relief_samples)))
+    samples = from_log(log_contrast)
+    if has_relief:
+        change = from_log(sample_curves(energies.change))
+        samples = envelope(samples, change, spread, relief_samples)
+    width = peak_width(np.log(samples))
     log_weight = log_change_weight(spread, relief.share)
     kernel = gaussian_kernel(min(_SMOOTHING * width, _LONGEST_SMOOTHING * count))
     pooled = smooth_along_z(pooled_plane, count, kernel, np.int16)

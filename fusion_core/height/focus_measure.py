@@ -98,6 +98,11 @@ def from_log(log_energy: np.ndarray) -> np.ndarray:
     return cv2.exp(to_nats(log_energy).reshape(1, -1)).reshape(log_energy.shape)
 
 
+def halved_energy(log_energy: np.ndarray) -> np.ndarray:
+    """A map of log energy at half the size, as energy."""
+    return from_log(cv2.pyrDown(log_energy))
+
+
 def to_nats(log_energy: np.ndarray) -> np.ndarray:
     """A stored logarithm as a natural one, in float32."""
     return np.multiply(log_energy, np.float32(1 / _COUNTS_PER_NAT), dtype=np.float32)

@@ -58,7 +58,7 @@ def estimate_at_coarser_scales(
 
     pool = pooling_mask.astype(np.float32)
     shares = _pyramid(pool)
-    levels = [Planes() for _ in shares]
+    levels = [Planes(expected=len(curves)) for _ in shares]
     tick = counting(progress, len(curves), "Finding heights")
 
     def pool_slice(index: int) -> None:

@@ -48,6 +48,8 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
     slices = Slices.of(np.array(stack.steps, float), scan.contrast)
     registered = register(scan, slices, gains, middle if align else None, part(progress, 0.1, 0.6))
     motion = registered.motion
+    if not registered.relief.share.any():  # only relief needs it, and memory is at its peak here
+        registered.energies.change.clear()
     brightness = measure_brightness(scan, slices, gains, motion.matrices, levels.black)
     scan.release_maps()
     curves = make_curves(

@@ -10,9 +10,12 @@ from fusion_core.height.focus_measure import (
     band_pass,
     change_energy,
     contrast_energy,
+    halved_energy,
     rounding_energy,
     to_log,
 )
+from fusion_core.height.slices import sample_cells
+from fusion_core.imaging.grid import even_points
 from fusion_core.imaging.pixels import luminance, usual_range, workable
 from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress, counting
@@ -75,6 +78,10 @@ class Scan:
     def add(self, frame: np.ndarray) -> None:
         if not len(self):
             self._begin(frame)
+            # A capture has time between its frames for what the survey would do after the last.
+            self.halves.derive_ahead(cv2.pyrDown, even_points)
+            self.contrast.derive_ahead(halved_energy, sample_cells)
+            self.change.derive_ahead(halved_energy, sample_cells)
         self._keep(self._digest(len(self), frame))
         self._bands.append(band_pass(self.halves[len(self) - 1]))
         if len(self._bands) == self._bands.maxlen:  # now, so that the result need not wait for it

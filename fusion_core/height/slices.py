@@ -4,7 +4,7 @@ Usually each frame is one slice. Frames that lie much closer are averaged, and m
 interpolated, so that later stages need know nothing of the step.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -125,19 +125,21 @@ def _shares(frame_indices: np.ndarray) -> dict[int, float]:
     return {int(k): s / shares.sum() for k, s in zip(frames, shares, strict=True) if s}
 
 
-def sample_curves(planes: Iterable[np.ndarray]) -> np.ndarray:
-    """An array (plane, cell) of evenly spread cells, each the mean of a few neighbours."""
-    rows = []
-    for plane in planes:
-        stride = max(min(plane.shape) // _SAMPLES_A_SIDE, 2)
-        first = plane[:-2:stride, :-2:stride].astype(np.float32)
-        others = (
-            plane[:-2:stride, 2::stride],
-            plane[2::stride, :-2:stride],
-            plane[2::stride, 2::stride],
-        )
-        rows.append(sum(others, first).ravel() / 4)
-    return np.array(rows, np.float32)
+def sample_curves(planes: Planes) -> np.ndarray:
+    """An array (plane, cell) of the `sample_cells`."""
+    return np.array([planes.derived(sample_cells, index) for index in range(len(planes))])
+
+
+def sample_cells(plane: np.ndarray) -> np.ndarray:
+    """A row of evenly spread cells, each the mean of a few neighbours."""
+    stride = max(min(plane.shape) // _SAMPLES_A_SIDE, 2)
+    first = plane[:-2:stride, :-2:stride].astype(np.float32)
+    others = (
+        plane[:-2:stride, 2::stride],
+        plane[2::stride, :-2:stride],
+        plane[2::stride, 2::stride],
+    )
+    return (sum(others, first).ravel() / 4).astype(np.float32)
 
 
 def curve_spread(log_contrast: np.ndarray) -> float:
@@ -178,7 +180,7 @@ def smooth_along_z(
 
     `plane_at` is called from several threads, and for a few planes twice.
     """
-    reach, smoothed = len(kernel) // 2, Planes()
+    reach, smoothed = len(kernel) // 2, Planes(expected=count)
 
     def smooth(indices: np.ndarray) -> None:
         kept = lru_cache(len(kernel))(plane_at)

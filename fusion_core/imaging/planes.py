@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,8 @@ _FEWEST_PLANES = 32  # large frames come in short stacks, and a file would make 
 _MOST_PLANES = 8192  # more than a stack has frames; it keeps tiny maps from reserving all that
 _RUN_POINTS = 35_000  # gathered at once; their indices stay in the processor's cache
 
+type Derivation = Callable[[np.ndarray], np.ndarray]
+
 
 class Planes:
     """A growing list of equal maps. Past a memory budget, it continues in a file.
@@ -24,10 +26,13 @@ class Planes:
     Any thread may set a plane, in any order. Planes that are read are not copies.
     """
 
-    def __init__(self, planes: Iterable[np.ndarray] = ()) -> None:
+    def __init__(self, planes: Iterable[np.ndarray] = (), expected: int = _MOST_PLANES) -> None:
+        """Room for only the `expected` count can reuse freed memory, which is faster than new."""
+        self._expected = min(expected, _MOST_PLANES)
         self._slots: list[int] = []  # of each plane: in `_memory`, or counting on into the file
         self._slots_used = 0
         self._lock = threading.Lock()
+        self._derived: dict[Derivation, Planes] = {}
         for plane in planes:
             self.append(plane)
 
@@ -41,11 +46,13 @@ class Planes:
         self[len(self)] = plane
 
     def __setitem__(self, index: int, plane: np.ndarray) -> None:
+        for derive, derived in self._derived.items():
+            derived[index] = derive(plane)
         with self._lock:
             if not self._slots_used:
                 self.shape, self.dtype = plane.shape, plane.dtype
                 fitting = _MEMORY_BYTES // max(plane.nbytes, 1)
-                capacity = min(max(fitting, _FEWEST_PLANES), _MOST_PLANES)
+                capacity = min(max(fitting, _FEWEST_PLANES), self._expected)
                 # The system gives memory only to the planes that are written.
                 self._memory = np.empty((capacity, *self.shape), self.dtype)
             while len(self._slots) <= index:
@@ -71,6 +78,21 @@ class Planes:
 
     def __delitem__(self, index: int) -> None:
         del self._slots[index]
+        for derived in self._derived.values():
+            del derived[index]
+
+    def clear(self) -> None:
+        """Give up the planes and their memory."""
+        self._slots, self._slots_used, self._derived = [], 0, {}
+        self._memory = np.empty(0)
+
+    def derive_ahead(self, *derivations: Derivation) -> None:
+        """Spend memory, and time as each plane is set, so that `derived` need not compute."""
+        self._derived |= {derive: Planes(map(derive, self)) for derive in derivations}
+
+    def derived(self, derive: Derivation, index: int) -> np.ndarray:
+        """What `derive` makes of the plane at `index`."""
+        return self._derived[derive][index] if derive in self._derived else derive(self[index])
 
     def nearest(self, index: int) -> np.ndarray:
         """The plane at `index`; beyond the ends, the first or the last."""

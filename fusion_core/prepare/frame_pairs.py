@@ -62,7 +62,7 @@ class FramePairs:
         self._starts, self._stops = np.searchsorted(focus.take(self._by_focus), limits)
         self._measurable = np.flatnonzero(self._stops - self._starts >= FEWEST_CELLS).tolist()
         self._thumbnail = lru_cache(WORKERS + 2)(
-            lambda index: cv2.pyrDown(halves[index]).astype(np.float32)
+            lambda index: halves.derived(cv2.pyrDown, index).astype(np.float32)
         )
 
     def steps(self, progress: Progress) -> list[Step]:
