@@ -40,6 +40,15 @@ class CloseUp:
         energies = [np.mean(each**2, axis=(1, 2), where=inside) for each in bands]
         return np.log(np.array(energies) + _LEAST_ENERGY)
 
+    def at_focus(self, centres: np.ndarray, position: np.ndarray) -> np.ndarray:
+        """The grey around each centre, in the frame nearest its `position`: (centre, y, x)."""
+        frames = np.rint(self.slices.to_frames(position)).astype(int)
+        squares = np.empty((len(centres), 2 * _REACH_PX, 2 * _REACH_PX), np.float32)
+        for frame in np.unique(frames).tolist():
+            grey = self._squares(frame, CELL_PX * centres[frames == frame])
+            squares[frames == frame] = grey.reshape(-1, *squares.shape[1:])
+        return squares
+
     def _squares(self, frame: int, centres: np.ndarray) -> np.ndarray:
         """The grey around each centre, one square below the other."""
         frames = self.frames

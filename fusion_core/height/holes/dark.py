@@ -10,7 +10,7 @@ import numpy as np
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
 from fusion_core.height.holes.floor_detail import at, excess_detail, smoothed
-from fusion_core.height.holes.spots import Doubts, Spots, is_plane, ring_cells
+from fusion_core.height.holes.spots import Doubts, Rims, Spots
 from fusion_core.imaging.morphology import dilate, nearest_known, square
 
 _WIDEST_CELLS = 6  # the radius; a wider hole has cells that do not feel its rim
@@ -30,7 +30,9 @@ _RIVAL_NATS, _NOISY_RIVAL_NATS = 0.4, 1.0
 _SUSPECT_NATS = 0.8  # of excess detail; flat spots with detail of their own stay below it
 
 
-def find_dark_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray) -> Doubts:
+def find_dark_spots(
+    curves: FocusCurves, rims: Rims, position: np.ndarray, light: np.ndarray
+) -> Doubts:
     surroundings = light_around(light, _WIDEST_CELLS)
     even = np.minimum(light, cv2.medianBlur(light, 3))
     very_dark = light < _STEEP_SHARE * surroundings
@@ -51,7 +53,7 @@ def find_dark_spots(curves: FocusCurves, position: np.ndarray, light: np.ndarray
     # On bare metal a floor mirrors the lamp, and `floors` tells by that.
     is_paint = spots.means(relief) < 0.5
     stands_out = spots.means(_below_mottle(light)[mask]) > 0
-    stands_out &= is_plane(curves, position, ring_cells(spots.middles, RIM_CELLS, mask.shape))
+    stands_out &= rims.are_planes(rims.around(spots.middles, RIM_CELLS))
     in_doubt |= is_paint & stands_out & (spots.areas <= _ALL_EDGE_CELLS)
     detail = np.array([spots.means(each) for each in own])
     has_excess = excess_detail(curves, detail, spots.means(rim)).max(axis=0) > _SUSPECT_NATS

@@ -4,17 +4,14 @@ import cv2
 import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
-from fusion_core.height.focus_measure import to_nats
 from fusion_core.height.holes.floor_detail import excess_detail
 from fusion_core.height.holes.spots import (
     Doubts,
+    Rims,
     between_opposites,
-    is_plane,
     mean_curves,
-    ring_cells,
     usual_excess,
 )
-from fusion_core.imaging.grid import enlarge
 from fusion_core.imaging.morphology import dilate, opening, square
 from fusion_core.imaging.smoothing import blur
 
@@ -28,17 +25,15 @@ _WITH_EDGE_NATS = 0.3
 _PEAK_NATS = 0.7  # of more detail than a flat spot's; noise alone seldom peaks so high
 
 
-def find_pale_spots(curves: FocusCurves, position: np.ndarray) -> Doubts:
-    is_paint = curves.relief.share == 0  # relief has two peaks by itself
-    if not is_paint.any():
-        return Doubts(is_paint, is_paint)
-    level = _level(position)
-    detail = blur(to_nats(curves.own.around(np.rint(level), (0,))[0]), _MOUTH_SIGMA_CELLS)
+def find_pale_spots(curves: FocusCurves, rims: Rims, detail: np.ndarray) -> Doubts:
+    """`detail` is the log energy of each cell at the level's focus, in nats."""
+    detail = blur(detail, _MOUTH_SIGMA_CELLS)
     is_lowest = detail == cv2.erode(detail, square(2))
     is_lowest &= detail < blur(detail, _AROUND_SIGMA_CELLS) - _MOUTH_NATS
-    middles = np.flatnonzero(is_lowest & is_paint)
-    middles = middles[is_plane(curves, position, ring_cells(middles, _RIM_CELLS, level.shape))]
-    rings = ring_cells(middles, _RIM_CELLS, level.shape)
+    middles = np.flatnonzero(is_lowest & (curves.relief.share == 0))
+    rings = rims.around(middles, _RIM_CELLS)
+    is_plane = rims.are_planes(rings)
+    middles, rings = middles[is_plane], rings[is_plane]
     # Along a blank stripe, the ring lacks detail too.
     around = between_opposites(cv2.blur(detail, (3, 3)).take(rings)).min(axis=1)
     lack = around - detail.take(middles)
@@ -50,30 +45,25 @@ def find_pale_spots(curves: FocusCurves, position: np.ndarray) -> Doubts:
         lacking = detail < cv2.dilate(limit, square(_MOUTH_CELLS))
         return dilate(limit > -np.inf, 1) | opening(lacking, 1)
 
-    suspect = _with_second_peak(curves, middles, level, _EDGE_CELLS + _CELLS_PER_NAT * lack)
+    edges = rims.around(middles, _EDGE_CELLS + _CELLS_PER_NAT * lack[:, None])
+    suspect = _with_second_peak(curves, middles, edges, rings, rims.level.take(middles))
     return Doubts(mouths(suspect), mouths(lack > _BLANK_NATS))
 
 
-def _level(position: np.ndarray) -> np.ndarray:
-    """The positions without anything as narrow as a hole."""
-    every_fourth = np.ascontiguousarray(cv2.medianBlur(position, 5)[::4, ::4])
-    return enlarge(cv2.medianBlur(every_fourth, 3), 2, position.shape)
-
-
 def _with_second_peak(
-    curves: FocusCurves, middles: np.ndarray, level: np.ndarray, radii: np.ndarray
+    curves: FocusCurves, middles: np.ndarray, edges: np.ndarray, rings: np.ndarray, rim: np.ndarray
 ) -> np.ndarray:
-    """The numbers of those `middles` whose curve peaks away from the level's focus."""
-    detail, rim = mean_curves(curves, middles[:, None]), level.take(middles)
+    """The numbers of those `middles` whose curve peaks away from the focus of their `rim`."""
+    detail = mean_curves(curves, middles[:, None])
     inner = detail[1:-1]
     is_peak = (
         (inner > detail[:-2]) & (inner >= detail[2:]) & (inner > detail.min(axis=0) + _PEAK_NATS)
     )
     is_far = np.abs(np.arange(1, len(detail) - 1)[:, None] - rim) > curves.tolerance
     chosen = np.flatnonzero((is_peak & is_far).any(axis=0))  # few, so the slower test is quick
-    middles, detail, rim = middles[chosen], detail[:, chosen], rim[chosen]
-    usual = usual_excess(curves, ring_cells(middles, _RIM_CELLS, level.shape), rim)
-    edge = mean_curves(curves, ring_cells(middles, radii[chosen, None], level.shape))
+    detail, rim = detail[:, chosen], rim[chosen]
+    usual = usual_excess(curves, rings[chosen], rim)
+    edge = mean_curves(curves, edges[chosen])
     alone, with_edge = (
         excess_detail(curves, each, rim).max(axis=0) - usual
         for each in (detail, (detail + edge) / 2)

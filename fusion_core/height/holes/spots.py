@@ -1,5 +1,6 @@
 """Small areas of a map of cells, and the rings around them. A cell is an index into a flat map."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
 from fusion_core.height.holes.floor_detail import excess_detail
+from fusion_core.imaging.grid import enlarge
 from fusion_core.imaging.morphology import dilate
 
 # In focus widths. The other level of a step also makes a second peak, so a rim must be a plane.
@@ -47,12 +49,39 @@ class Spots:
         return mask
 
 
-def ring_cells(middles: np.ndarray, radius: int | np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """As (middle, point). The border stops a ring."""
-    angles = np.linspace(0, 2 * np.pi, _RING_POINTS, endpoint=False)
-    down, across = np.rint([radius * np.sin(angles), radius * np.cos(angles)]).astype(int)
-    rows, columns = np.unravel_index(middles[:, None], shape)
-    return np.ravel_multi_index((rows + down, columns + across), shape, "clip")
+class Rims:
+    """The surface around spots. `position` is the focus so far."""
+
+    def __init__(self, curves: FocusCurves, position: np.ndarray) -> None:
+        self._curves, self._position = curves, position
+
+    @cached_property
+    def level(self) -> np.ndarray:
+        """The positions without anything as narrow as a hole."""
+        every_fourth = np.ascontiguousarray(cv2.medianBlur(self._position, 5)[::4, ::4])
+        return enlarge(cv2.medianBlur(every_fourth, 3), 2, self._position.shape)
+
+    def around(self, middles: np.ndarray, radius: int | np.ndarray) -> np.ndarray:
+        """Rings of cells, as (middle, point). The border stops a ring."""
+        shape, angles = self._position.shape, np.linspace(0, 2 * np.pi, _RING_POINTS, False)
+        down, across = np.rint([radius * np.sin(angles), radius * np.cos(angles)]).astype(int)
+        rows, columns = np.unravel_index(middles[:, None], shape)
+        return np.ravel_multi_index((rows + down, columns + across), shape, "clip")
+
+    def are_planes(self, rings: np.ndarray) -> np.ndarray:
+        """Whether each ring is about level, within the captured range, and always in view."""
+        around, tolerance = self._position.take(rings), self._curves.tolerance
+        is_even = np.ptp(between_opposites(around), axis=1) < _MOST_BEND * tolerance
+        is_even &= np.ptp(around, axis=1) < _MOST_TILT * tolerance
+        is_even &= (around.min(axis=1) > 0) & (around.max(axis=1) < len(self._curves) - 1)
+        return is_even & ~self._near_margin.take(rings).any(axis=1)
+
+    @cached_property
+    def _near_margin(self) -> np.ndarray:
+        """A margin's edge makes a peak in the slices that it passes."""
+        if not (visible := self._curves.visible):
+            return np.zeros(self._position.shape, bool)
+        return dilate(visible.reduce(np.minimum) == 0, _MARGIN_CELLS)
 
 
 def between_opposites(around: np.ndarray) -> np.ndarray:
@@ -68,17 +97,3 @@ def mean_curves(curves: FocusCurves, cells: np.ndarray) -> np.ndarray:
 def usual_excess(curves: FocusCurves, rings: np.ndarray, rim: np.ndarray) -> np.ndarray:
     """The `excess_detail` of each ring. A slope or a coarse texture has some without any hole."""
     return excess_detail(curves, mean_curves(curves, rings), rim).max(axis=0).clip(0)
-
-
-def is_plane(curves: FocusCurves, position: np.ndarray, rings: np.ndarray) -> np.ndarray:
-    """Whether each ring is about level, within the captured range, and in view in every slice."""
-    around = position.take(rings)
-    is_even = np.ptp(between_opposites(around), axis=1) < _MOST_BEND * curves.tolerance
-    is_even &= np.ptp(around, axis=1) < _MOST_TILT * curves.tolerance
-    is_even &= (around.min(axis=1) > 0) & (around.max(axis=1) < len(curves) - 1)
-    if (
-        curves.visible and is_even.any()
-    ):  # a margin's edge makes a peak in the slices that it passes
-        near_margin = dilate(curves.visible.reduce(np.minimum) == 0, _MARGIN_CELLS)
-        is_even &= ~near_margin.take(rings).any(axis=1)
-    return is_even

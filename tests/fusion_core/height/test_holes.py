@@ -87,6 +87,14 @@ def test_a_blank_spot_as_bright_as_its_rim_may_hide_a_hole():
     assert found.pits == () and found.blind_spots == 1
 
 
+@pytest.mark.parametrize("light", [1.45, 2], ids=["a little dark", "as bright as its rim"])
+def test_the_narrowest_pale_hole_does_not_get_the_height_of_its_rim(light):
+    result = fused(sunken(np.hypot(X - 127, Y - 129) < 7, 30, 15, floor=light * ROUGH))
+    found = measure(result)
+    assert np.isnan(result.height[129, 127])
+    assert found.blind_spots + sum(not spot.is_flat for spot in found.dark_spots) == 1
+
+
 def test_a_blank_stripe_is_no_row_of_holes():
     result = fused(continuous(np.where(abs(X - 128) < 14, 0.1, BRIGHT), 9.3, range(24)))
     assert not (result.gap == Gap.HOLE).any()
