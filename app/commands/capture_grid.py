@@ -6,7 +6,7 @@ import re
 from app.commands import options
 from app.commands.confirming import confirm, signals_set
 from app.jobs.stitching import summary
-from app.jobs.tiles.joining import check_joinable, join_tiles
+from app.jobs.tiles.joining import check_joinable
 from app.jobs.tiles.planning import check_disk, check_resumable, field_of, forecast, plan_run, xy_of
 from app.jobs.tiles.running import Ran, RunRequest, capture_tiles
 from fusion_core.errors import InputError, SaveError
@@ -52,7 +52,7 @@ def take_grid(station: Station, wanted: ZPlan, recipe: Recipe, args: argparse.Na
 
 def save_grid(ran: Ran, args: argparse.Namespace) -> None:
     with options.progress_bar() as progress:
-        result = join_tiles(ran.run, args.output, progress, args.overwrite)
+        result = ran.joiner.save(progress, overwrite=args.overwrite)
     options.warn(*result.warnings)
     options.say(f"{args.output}: {summary(result)}.")
     if ran.unfused:

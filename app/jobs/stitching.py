@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,12 +28,15 @@ from fusion_core.model.mosaic import check_tile_count
 from fusion_core.model.progress import Progress, counting, nth, part
 from fusion_core.model.raster import Fetched
 from fusion_core.model.result import Recipe, Result
+from fusion_core.mosaic.cache import StitchCache
 from fusion_core.mosaic.stitching import check_readings, stitch
 from fusion_core.mosaic.tile import Kind, Tile, check_alike
 from fusion_core.parallel import all_in_parallel
 
 FUSED_TILES = "tiles"  # the folder, inside the mosaic's, for the results of tiles that were stacks
 _FUSING_SHARE = 0.9  # of the time, for the progress bar alone
+
+type Shown = Callable[[Result], None]  # is given a mosaic before it is saved
 
 
 class _Opened(NamedTuple):
@@ -47,6 +51,7 @@ def stitch_and_save(
     scale: Calibration | None = None,
     positions: Path | None = None,
     overwrite: bool = False,
+    shown: Shown | None = None,
 ) -> Result:
     """`inputs` are pictures, stacks or results, or one folder of them. Returns the saved mosaic."""
     scale = scale or Calibration()
@@ -82,7 +87,7 @@ def stitch_and_save(
             tile = Tile(name, results.open_result(own))
         tiles.append(replace(tile, position_px=readings[index]))
     sample = readable(Path(os.path.commonpath(paths)).name)
-    return save_mosaic(tiles, folder, part(progress, fused_at, 1), overwrite, sample)
+    return save_mosaic(tiles, folder, part(progress, fused_at, 1), overwrite, sample, shown)
 
 
 def kinds_of(inputs: Sequence[Path], progress: Progress) -> list[Kind]:
@@ -98,11 +103,25 @@ def kinds_of(inputs: Sequence[Path], progress: Progress) -> list[Kind]:
     return all_in_parallel(kind_of, paths)
 
 
+def work_ahead(tile: Tile, neighbours: Sequence[Tile], cache: StitchCache) -> None:
+    """Do a new tile's share of the stitching while the next is captured."""
+    with suppress(InputError):  # if it matters, the whole mosaic is refused for it
+        stitch([*neighbours, tile], cache=cache)
+
+
 def save_mosaic(
-    tiles: Sequence[Tile], folder: Path, progress: Progress, overwrite: bool, sample: str
+    tiles: Sequence[Tile],
+    folder: Path,
+    progress: Progress,
+    overwrite: bool,
+    sample: str,
+    shown: Shown | None = None,
+    cache: StitchCache | None = None,
 ) -> Result:
     """Stitch the tiles, and make the mosaic the folder's result."""
-    mosaic = stitch(tiles, part(progress, 0, 0.5), sample)
+    mosaic = stitch(tiles, part(progress, 0, 0.5), sample, cache, quick=True)
+    if shown:
+        shown(mosaic)
     with ResultFolder(folder).change() as change:
         if not overwrite:
             results.check_no_result(change.before)

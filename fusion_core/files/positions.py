@@ -116,7 +116,7 @@ def _px_per(path: Path, unit: str, pixel_um: float | None) -> float:
     if unit not in UM_PER:
         raise InputError(f"{path} has positions in '{unit}'; head them x_px and y_px, or x_um.")
     if pixel_um is None:
-        raise InputError(f"{path} has positions in {unit}; supply --pixel-um.")
+        raise InputError(f"{path} has positions in {unit}; give the pixel size too.")
     return UM_PER[unit] / pixel_um
 
 

@@ -6,11 +6,12 @@ of the heights by an amount that differs from tile to tile.
 
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fusion_core.model.raster import Raster, halved
+from fusion_core.model.raster import Computed, Raster, halved
 from fusion_core.model.region import Region
 from fusion_core.model.result import Gap
 from fusion_core.mosaic.levels import Levels
@@ -27,8 +28,15 @@ class _Piece(NamedTuple):
 
     tile: int
     own: Region  # in the tile
+    stride: int  # only every so many of its pixels count
     place: tuple[slice, slice]  # in the region
     weight: np.ndarray
+
+    def read(self, tiles: Sequence[Tile], name: str) -> np.ndarray:
+        return tiles[self.tile].read(name, self.own)[:: self.stride, :: self.stride]
+
+    def of(self, correction: np.ndarray) -> np.ndarray:
+        return correction[self.own.slices][:: self.stride, :: self.stride]
 
 
 class Blend:
@@ -50,37 +58,51 @@ class Blend:
                 if all(tile.result.has_map(name) for tile in tiles):
                     self.names.append(name)
 
-    def raster(self, name: str) -> Raster:
-        return _Blended(self, name)
+    def raster(self, name: str, quick: bool) -> Raster:
+        """If `quick`, a reduced level blends only the pixels that it shows."""
+        return Computed(self.shape, partial(self._sampled if quick else self._averaged, name))
 
-    def maps(self, region: Region) -> dict[str, np.ndarray]:
-        """All maps are blended together, and kept for the thread's next call."""
-        if getattr(self._latest, "region", None) != region:
-            pieces = list(self._pieces(region))
-            maps = {"image": self._picture(region, pieces)}
-            maps["gap"] = np.full(region.shape, Gap.NOT_SPECIMEN, np.uint8)
+    def _averaged(self, name: str, region: Region, level: int) -> np.ndarray:
+        covering = region.at_level(level).scaled(2**level).grown(0, self.shape)
+        values = self._sampled(name, covering, 0)
+        for _ in range(level):
+            values = halved(values)
+        return values
+
+    def _sampled(self, name: str, region: Region, level: int) -> np.ndarray:
+        """The other maps than the picture are blended together, and kept for the thread."""
+        wanted = region.at_level(level)
+        if name == "image":
+            return self._picture(wanted, list(self._pieces(wanted, 2**level)))
+        if getattr(self._latest, "wanted", None) != (wanted, level):
+            pieces = list(self._pieces(wanted, 2**level))
+            maps = {"gap": np.full(wanted.shape, Gap.NOT_SPECIMEN, np.uint8)}
             for piece in pieces:
                 maps["gap"][piece.place] = Gap.UNKNOWN
             if self._levels:
-                maps |= self._heights(region, pieces, self._levels, maps["gap"])
-            self._latest.maps, self._latest.region = maps, region
-        return self._latest.maps
+                maps |= self._heights(wanted, pieces, self._levels, maps["gap"])
+            self._latest.maps, self._latest.wanted = maps, (wanted, level)
+        return self._latest.maps[name]
 
-    def _pieces(self, region: Region) -> Iterator[_Piece]:
-        ends = self._corners + self._tile_shape
-        touches = ((self._corners < region[2:]) & (ends > region[:2])).all(axis=1)
-        for index in np.flatnonzero(touches).tolist():
-            whole = Region(*self._corners[index].tolist(), *ends[index].tolist())
-            shared = whole.shared_with(region)
-            own = shared.within(whole)
-            weight = np.outer(self._ramps[0][own.slices[0]], self._ramps[1][own.slices[1]])
-            yield _Piece(index, own, shared.within(region).slices, weight)
+    def _pieces(self, region: Region, stride: int) -> Iterator[_Piece]:
+        """`region` counts every `stride` pixels as one."""
+        edges = self._corners, self._corners + self._tile_shape
+        starts, ends = (np.ceil(each / stride).astype(int) for each in edges)
+        starts, ends = np.maximum(starts, region[:2]), np.minimum(ends, region[2:])
+        for index in np.flatnonzero((starts < ends).all(axis=1)).tolist():
+            shared = Region(*starts[index].tolist(), *ends[index].tolist())
+            top, left = self._corners[index].tolist()
+            own = shared.scaled(stride).shifted(-top, -left).grown(0, self._tile_shape)
+            ramps = (
+                ramp[span][::stride] for ramp, span in zip(self._ramps, own.slices, strict=True)
+            )
+            yield _Piece(index, own, stride, shared.within(region).slices, np.outer(*ramps))
 
     def _picture(self, region: Region, pieces: list[_Piece]) -> np.ndarray:
         mean = _WeightedMean((*region.shape, *self._kind.shape[2:]))
-        for index, own, place, weight in pieces:
-            values = self._tiles[index].read("image", own) * self._lighting.shading[own.slices]
-            mean.add(place, values * self._lighting.gains[index], weight)
+        for piece in pieces:
+            values = piece.read(self._tiles, "image") * piece.of(self._lighting.shading)
+            mean.add(piece.place, values * self._lighting.gains[piece.tile], piece.weight)
         picture, dtype = mean.result(empty=0), self._kind.dtype
         if dtype.kind != "f":
             picture = np.rint(picture).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
@@ -98,12 +120,12 @@ class Blend:
             "gap": gap,
         }
         best = np.full(region.shape, -np.inf, np.float32)
-        for index, own, place, weight in pieces:
+        for piece in pieces:
+            index, place, weight = piece.tile, piece.place, piece.weight
             if np.isnan(levels.offsets[index]):
                 continue
-            tile = self._tiles[index]
-            lift = levels.flattening[own.slices] + np.float32(levels.offsets[index])
-            maps = {name: tile.read(name, own) for name in blended}
+            lift = piece.of(levels.flattening) + np.float32(levels.offsets[index])
+            maps = {name: piece.read(self._tiles, name) for name in blended}
             for name, values in maps.items():
                 means[name].add(place, values if name == "uncertainty" else values + lift, weight)
             # Labels come from one tile: that with a height, and among those the one of most weight.
@@ -111,8 +133,8 @@ class Blend:
             leads = rank > best[place]
             np.maximum(best[place], rank, out=best[place])
             for label, values in labels.items():
-                if tile.result.has_map(label):
-                    np.copyto(values[place], tile.read(label, own), where=leads)
+                if self._tiles[index].result.has_map(label):
+                    np.copyto(values[place], piece.read(self._tiles, label), where=leads)
         maps = {name: mean.result(empty=np.nan) for name, mean in means.items()}
         if "uncertainty" in maps:
             maps["uncertainty"] = np.sqrt(maps["uncertainty"] ** 2 + levels.uncertainty**2)
@@ -141,15 +163,3 @@ class _WeightedMean:
     def result(self, empty: float) -> np.ndarray:
         means = np.full_like(self._sums, empty)
         return np.divide(self._sums, self._weights, out=means, where=self._weights > 0)
-
-
-class _Blended(Raster):
-    def __init__(self, blend: Blend, name: str) -> None:
-        self.shape, self._blend, self._name = blend.shape, blend, name
-
-    def _read(self, region: Region, level: int) -> np.ndarray:
-        covering = region.at_level(level).scaled(2**level).grown(0, self.shape)
-        values = self._blend.maps(covering)[self._name]
-        for _ in range(level):
-            values = halved(values)
-        return values

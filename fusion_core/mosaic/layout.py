@@ -38,6 +38,7 @@ class Layout(NamedTuple):
     off_reading: np.ndarray  # whether its overlaps put it far from its reading
     misfit_px: np.ndarray  # the most by which one of its seams does not close
     rotation_deg: float | None  # of the stage's axes in the picture, clockwise
+    links: list[Link]  # one for each overlap that was matched
 
 
 class _Chains:
@@ -62,14 +63,24 @@ class _Chains:
         is_joined = self._groups[link.first] == self._groups[link.second]
         return bool(is_joined and np.abs(self._error(link)).max() <= self._tolerance_px)
 
+    @property
+    def is_one_group(self) -> bool:
+        return bool((self._groups == self._groups[0]).all())
+
     def _error(self, link: Link) -> np.ndarray:
         return self._corners[link.first] + link.offset - self._corners[link.second]
 
 
 def find_layout(
-    sketches: Sequence[Sketch], readings: np.ndarray, progress: Progress = silent
+    sketches: Sequence[Sketch],
+    readings: np.ndarray,
+    progress: Progress = silent,
+    known: Sequence[Link] = (),
 ) -> Layout:
-    """`readings` has each tile's row and column by the stage, in pixels, or NaN."""
+    """`readings` has each tile's row and column by the stage, in pixels, or NaN.
+
+    `known` are links that were found before.
+    """
     shape = sketches[0].shape
     side, count = max(shape), len(sketches)
 
@@ -77,7 +88,7 @@ def find_layout(
         guess = best_guess(sketches[first], sketches[second])
         return None if guess is None else match(sketches[first], sketches[second], guess)
 
-    links = _consistent(count, _voted_links(sketches, part(progress, 0, 0.7)), side)
+    links = _consistent(count, _voted_links(sketches, known, part(progress, 0, 0.7)), side)
     layout, groups = _solved(links, readings, side)
     if np.isnan(layout.corners).any():
         pairs = _pairs_to_search(groups, np.isfinite(layout.corners[:, 0]))
@@ -106,18 +117,22 @@ def overlapping(corners: np.ndarray, shape: Sequence[int]) -> list[Link]:
     return links
 
 
-def _voted_links(sketches: Sequence[Sketch], progress: Progress) -> list[Link]:
+def _voted_links(
+    sketches: Sequence[Sketch], known: Sequence[Link], progress: Progress
+) -> list[Link]:
     """Confirming a vote is slow, so those that only repeat what others say are passed over."""
     count, shape = len(sketches), sketches[0].shape
+    chains = _Chains(count, max(shape), known)
+    if chains.is_one_group:
+        return list(known)
     candidates = find_candidates([each.spots for each in sketches], lambda: progress(0, _STEP))
     voted = {(a, b): offset * reduction(shape) for a, b, offset in candidates}
 
     def confirm(first: int, second: int) -> np.ndarray | None:
         return match(sketches[first], sketches[second], voted[first, second])
 
-    chains = _Chains(count, max(shape))
     joining = [pair for pair in voted if chains.join(Link(*pair, voted[pair]))]
-    links = _links(confirm, joining, part(progress, 0.3, 0.9))
+    links = [*known, *_links(confirm, joining, part(progress, 0.3, 0.9))]
     chains = _Chains(count, max(shape), links)
     untried = sorted(voted.keys() - set(joining))
     others = [pair for pair in untried if not chains.bear_out(Link(*pair, voted[pair]))]
@@ -174,4 +189,4 @@ def _solved(links: list[Link], readings: np.ndarray, side: int) -> tuple[Layout,
     by_reading = np.isfinite(corners[:, 0]) & ~(is_main & (is_main.sum() > 1))
     off_reading = np.hypot(*(corners - expected).T) > _WRONG_READING * side
     corners -= np.nanmin(corners, axis=0)
-    return Layout(corners, by_reading, off_reading, misfit_px, rotation_deg), groups
+    return Layout(corners, by_reading, off_reading, misfit_px, rotation_deg, links), groups

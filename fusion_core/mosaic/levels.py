@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.model.progress import Progress
+from fusion_core.mosaic.cache import StitchCache
 from fusion_core.mosaic.network import fit_differences, groups_of, in_largest, scatter
 from fusion_core.mosaic.seams import Seams, sample_seams, surface_of
 from fusion_core.mosaic.tile import Tile
@@ -24,10 +25,12 @@ class Levels(NamedTuple):
     uncertainty: float  # the standard uncertainty that joining adds to a height
 
 
-def find_levels(tiles: Sequence[Tile], corners: np.ndarray, progress: Progress) -> Levels:
+def find_levels(
+    tiles: Sequence[Tile], corners: np.ndarray, cache: StitchCache, progress: Progress
+) -> Levels:
     """The first tile that is joined keeps its level."""
     count, shape = len(tiles), tiles[0].result.shape
-    seams = sample_seams(tiles, corners, "height", _height_difference, _terms, progress)
+    seams = sample_seams(tiles, corners, "height", _height_difference, _terms, cache, progress)
     seams = seams or Seams(np.empty((0, 2), int), np.empty((0, 1)), np.empty((0, 3)))
     differences = seams.differences[:, 0]
     least_error = _LEAST_ERROR_STEPS * abs(tiles[0].calibration.rise_per_step)

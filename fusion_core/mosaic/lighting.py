@@ -6,6 +6,7 @@ all tiles have in common shows the middle, if there are enough of them. One fit 
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from numpy.polynomial.legendre import legvander
 
 from fusion_core.model.progress import Progress, counting, part
 from fusion_core.model.region import Region
+from fusion_core.mosaic.cache import StitchCache
 from fusion_core.mosaic.network import Fit, fit_differences, scatter
 from fusion_core.mosaic.seams import Seams, sample_seams, surface_of, terms_at
 from fusion_core.mosaic.tile import Tile
@@ -42,12 +44,14 @@ class Lighting(NamedTuple):
     gains: np.ndarray  # for each tile
 
 
-def find_lighting(tiles: Sequence[Tile], corners: np.ndarray, progress: Progress) -> Lighting:
+def find_lighting(
+    tiles: Sequence[Tile], corners: np.ndarray, cache: StitchCache, progress: Progress
+) -> Lighting:
     count, shape = len(tiles), tiles[0].kind.shape
-    seams = sample_seams(tiles, corners, "image", _log_ratio, _terms, part(progress, 0, 0.5))
+    seams = sample_seams(tiles, corners, "image", _log_ratio, _terms, cache, part(progress, 0, 0.5))
     if seams is None:
         return Lighting(np.ones(shape, np.float32), np.ones(count, np.float32))
-    own_terms = _own_terms(tiles, part(progress, 0.5, 1))
+    own_terms = _own_terms(tiles, cache, part(progress, 0.5, 1))
     # In a single row, a coating or an edge lies at one height in every tile, just as shading does.
     is_spread = np.ptp(corners, axis=0)[::-1] > np.divide(shape[1::-1], 2)
     is_telling = (is_spread | (_POWERS == 0)).all(axis=1) & (count >= _FEWEST_TILES)
@@ -87,7 +91,7 @@ def _log_ratio(
         return np.log(means(first)) - np.log(means(second))
 
 
-def _own_terms(tiles: Sequence[Tile], progress: Progress) -> np.ndarray:
+def _own_terms(tiles: Sequence[Tile], cache: StitchCache, progress: Progress) -> np.ndarray:
     """The coefficients that would make each tile even by itself: (tiles, terms, channels)."""
     shape = tiles[0].result.shape
     terms = terms_at(_terms, Region.whole(shape), _TILE_CELLS, shape).reshape(-1, len(_POWERS))
@@ -101,7 +105,9 @@ def _own_terms(tiles: Sequence[Tile], progress: Progress) -> np.ndarray:
         cells = np.nan_to_num(cells.reshape(len(terms), -1), posinf=0, neginf=0)
         return -fitting @ np.log(np.maximum(cells, _DARKEST * np.abs(cells).mean() or 1))
 
-    return np.array(all_in_parallel(fit, tiles))
+    return np.array(
+        all_in_parallel(lambda tile: cache.get(("terms", tile), partial(fit, tile)), tiles)
+    )
 
 
 def _expected_terms(own: np.ndarray, is_telling: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fusion_core.model.progress import Progress, counting
 from fusion_core.model.region import Region
+from fusion_core.mosaic.cache import StitchCache
 from fusion_core.mosaic.layout import Link, overlapping
 from fusion_core.mosaic.matching import overlap
 from fusion_core.mosaic.tile import Tile
@@ -16,6 +17,7 @@ from fusion_core.parallel import all_in_parallel
 _EDGE_PX = 4  # left out: filters and cameras are least true at a picture's edge
 _CELL_PX = 8  # at least, so that half a pixel's misfit does not matter
 _MOST_CELLS = 12  # along a side; the corrections are smooth
+_SAME_OFFSET_PX = 2  # more tiles shift a pair's offset by this much, but leave its cells alike
 
 # Given both tiles' values in their overlap: the first less the second, in each cell.
 Compare = Callable[[np.ndarray, np.ndarray, Callable[[np.ndarray], np.ndarray]], np.ndarray]
@@ -36,6 +38,7 @@ def sample_seams(
     name: str,
     compare: Compare,
     terms: Terms,
+    cache: StitchCache,
     progress: Progress,
 ) -> Seams | None:
     """Of the map `name`. None if no overlap has anything to compare."""
@@ -46,6 +49,13 @@ def sample_seams(
 
     def sample(link: Link) -> Seams:
         count()
+        key = name, tiles[link.first], tiles[link.second]
+        offset, cells = cache.get(key, lambda: (link.offset, compared(link)))
+        if np.abs(offset - link.offset).max() > _SAME_OFFSET_PX:
+            cells = compared(link)
+        return Seams(np.tile(link[:2], (len(cells[0]), 1)), *cells)
+
+    def compared(link: Link) -> tuple[np.ndarray, np.ndarray]:
         regions = [each.grown(-_EDGE_PX, shape) for each in overlap(shape, link.offset)]
         cells = [min(side // _CELL_PX, _MOST_CELLS) for side in regions[0].shape]
         cell = np.floor_divide(regions[0].shape, cells)  # whole pixels, which is quicker
@@ -60,8 +70,7 @@ def sample_seams(
         differences = compare(one, other, means)
         first, second = (terms_at(terms, each, cells, shape) for each in regions)
         known = np.isfinite(differences).all(axis=1)
-        pairs = np.tile(link[:2], (known.sum(), 1))
-        return Seams(pairs, differences[known], (second - first).reshape(len(known), -1)[known])
+        return differences[known], (second - first).reshape(len(known), -1)[known]
 
     samples = [each for each in all_in_parallel(sample, links) if len(each.pairs)]
     return Seams(*map(np.concatenate, zip(*samples, strict=True))) if samples else None

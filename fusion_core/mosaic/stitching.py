@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fusion_core.errors import InputError
-from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.lazy_result import LazyResult
 from fusion_core.model.mosaic import MosaicRecord, PlacedTile, check_mosaic_size, check_tile_count
 from fusion_core.model.notes import warning
 from fusion_core.model.progress import Progress, counting, part, silent
 from fusion_core.model.result import Result
 from fusion_core.mosaic.blending import Blend
+from fusion_core.mosaic.cache import StitchCache
 from fusion_core.mosaic.layout import Layout, find_layout
 from fusion_core.mosaic.levels import Levels, find_levels
 from fusion_core.mosaic.lighting import find_lighting
@@ -24,42 +25,55 @@ from fusion_core.parallel import all_in_parallel
 _VISIBLE_MISFIT_PX = 2
 
 
-def stitch(tiles: Sequence[Tile], progress: Progress = silent, sample: str = "") -> Result:
+def stitch(
+    tiles: Sequence[Tile],
+    progress: Progress = silent,
+    sample: str = "",
+    cache: StitchCache | None = None,
+    quick: bool = False,
+) -> Result:
     """Place the tiles and even them out. The maps are blended as they are read or saved.
 
     A tile that has no sure place and no stage reading is left out, and named in `warnings`.
     Raises `InputError` if the tiles differ in kind, if no two overlap, or if there are too many.
+    With `quick`, a reduced level has every so many pixels in place of their means, until saved.
     """
     from threadpoolctl import threadpool_limits
 
     check_tile_count(len(tiles))
     check_alike([tile.name for tile in tiles], [tile.kind for tile in tiles])
     readings = check_readings([tile.position_px for tile in tiles], tiles[0].result.shape)
+    cache = cache or StitchCache(len(tiles))
     with threadpool_limits(1, "blas"):  # idle BLAS threads would spin against `in_parallel`'s
-        sketches = _sketches(tiles, part(progress, 0, 0.25))
-        layout = find_layout(sketches, readings, part(progress, 0.25, 0.8))
+        sketches = _sketches(tiles, cache, part(progress, 0, 0.25))
+        layout = find_layout(
+            sketches, readings, part(progress, 0.25, 0.8), cache.links_among(tiles)
+        )
+        cache.keep_links(tiles, layout.links)
         is_placed = np.isfinite(layout.corners[:, 0])
         if is_placed.sum() < 2:
             raise InputError(
                 "No two tiles overlap beyond doubt: they may be blank, repetitive or too far "
-                "apart. Give their positions (--positions), or capture with more overlap."
+                "apart. Give their positions, or capture with more overlap."
             )
         placed = [tiles[index] for index in np.flatnonzero(is_placed).tolist()]
         corners = np.rint(layout.corners[is_placed]).astype(int)
         check_mosaic_size(*(corners.max(axis=0) + tiles[0].result.shape))
-        lighting = find_lighting(placed, corners, part(progress, 0.8, 0.9))
+        lighting = find_lighting(placed, corners, cache, part(progress, 0.8, 0.9))
         has_heights = tiles[0].result.has_heights
-        levels = find_levels(placed, corners, part(progress, 0.9, 1)) if has_heights else None
+        levels = (
+            find_levels(placed, corners, cache, part(progress, 0.9, 1)) if has_heights else None
+        )
 
     blend = Blend(placed, corners, lighting, levels)
     make = LazyResult if levels else LazyResult.without_heights
-    maps: dict[str, Any] = {name: blend.raster(name) for name in blend.names}
+    maps: dict[str, Any] = {name: blend.raster(name, quick) for name in blend.names}
     return make(
         **maps,
         **_shared_facts(placed),
         sample=sample or placed[0].result.sample,
         warnings=_warnings(tiles, layout, placed, levels),
-        mosaic=_record(placed, layout, levels),
+        mosaic=_record(placed, layout, levels, cache),
     )
 
 
@@ -74,9 +88,8 @@ def check_readings(
     return readings
 
 
-def _sketches(tiles: Sequence[Tile], progress: Progress) -> list[Sketch]:
+def _sketches(tiles: Sequence[Tile], cache: StitchCache, progress: Progress) -> list[Sketch]:
     count = counting(progress, len(tiles), "Reading the tiles")
-    details = FrameCache(2 * len(tiles))  # half its memory; the pictures need the rest
 
     def sketch(tile: Tile) -> Sketch:
         count()
@@ -85,9 +98,10 @@ def _sketches(tiles: Sequence[Tile], progress: Progress) -> list[Sketch]:
             return grey_of(tile.read("image"))
 
         def detail() -> np.ndarray:
-            return details.get(tile, lambda: detail_of(grey()))
+            return cache.details.get(tile, lambda: detail_of(grey()))
 
-        return Sketch(grey, detail, spots_in(detail()), tile.result.shape)
+        spots = cache.get(("spots", tile), lambda: spots_in(detail()))
+        return Sketch(grey, detail, spots, tile.result.shape)
 
     return all_in_parallel(sketch, tiles)
 
@@ -127,7 +141,9 @@ def _warnings(
     return (*own, *dict.fromkeys(note for tile in placed for note in tile.result.warnings))
 
 
-def _record(tiles: Sequence[Tile], layout: Layout, levels: Levels | None) -> MosaicRecord:
+def _record(
+    tiles: Sequence[Tile], layout: Layout, levels: Levels | None, cache: StitchCache
+) -> MosaicRecord:
     rise = _shared_facts(tiles)["calibration"].rise_per_step
     is_placed = np.isfinite(layout.corners[:, 0])
     corners, by_reading = layout.corners[is_placed].tolist(), layout.by_reading[is_placed].tolist()
@@ -141,12 +157,14 @@ def _record(tiles: Sequence[Tile], layout: Layout, levels: Levels | None) -> Mos
         return record
     focus_range, bounds = (
         (low / rise, high / rise) if rise > 0 else (high / rise, low / rise)
-        for low, high in _height_limits(tiles, levels)
+        for low, high in _height_limits(tiles, levels, cache)
     )
     return replace(record, range_steps=focus_range, beyond_steps=bounds)
 
 
-def _height_limits(tiles: Sequence[Tile], levels: Levels) -> list[tuple[float, float]]:
+def _height_limits(
+    tiles: Sequence[Tile], levels: Levels, cache: StitchCache
+) -> list[tuple[float, float]]:
     """The range of all tiles' focus, and the bounds that hold wherever a surface is beyond it."""
     ranges, bounds, below, above = [], [], [], []
     least, most = float(levels.flattening.min()), float(levels.flattening.max())
@@ -157,8 +175,13 @@ def _height_limits(tiles: Sequence[Tile], levels: Levels) -> list[tuple[float, f
         ranges += [low + least, high + most]
         low, high = sorted(end * tile.z_factor + offset for end in tile.result.beyond_bounds)
         bounds += [low, high]
-        beyond = tile.read("beyond")
-        below += [low + most] if beyond.min() < 0 else []
-        above += [high + least] if beyond.max() > 0 else []
+        is_below, is_above = cache.get(("beyond", tile), partial(_leaves_range, tile))
+        below += [low + most] if is_below else []
+        above += [high + least] if is_above else []
     weakest = max(below, default=min(bounds)), min(above, default=max(bounds))
     return [(min(ranges), max(ranges)), weakest]
+
+
+def _leaves_range(tile: Tile) -> tuple[bool, bool]:
+    beyond = tile.read("beyond")
+    return beyond.min() < 0, beyond.max() > 0

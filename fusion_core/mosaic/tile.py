@@ -78,7 +78,7 @@ def _traits(kind: Kind, first: Kind) -> list[tuple[str, str]]:
         ("heights" if kind.has_heights else "no heights", "give only stacks or only pictures"),
         (
             f"a pixel size of {pixel_um:g} µm" if pixel_um else "no pixel size",
-            "all tiles need one scale (--pixel-um sets it, if a file is wrong)",
+            "all tiles need one scale, so give the pixel size",
         ),
-        (f"heights in {kind.calibration.height_unit}", "supply --step-um"),
+        (f"heights in {kind.calibration.height_unit}", "give the Z step"),
     ]

@@ -46,6 +46,7 @@ class Session(QObject):
     told = Signal(str)  # a passing note for the status bar
     failed = Signal(str)  # one sentence, which stays until it is dismissed
     station_changed = Signal(str)  # the devices and objective in use, for the status bar
+    ready_early = Signal(object)  # a worker's way to `show` a document that it has yet to save
     worker_added = Signal(object)  # one whose progress belongs in the status bar
 
     def __init__(self, parent: QObject) -> None:
@@ -63,6 +64,7 @@ class Session(QObject):
         self.workers: list[Worker] = []
         self.fusing = self.worker(shown=False)  # for every job that replaces the document
         self.fusing.delivers_late = True  # what it has saved must be what is shown
+        self.ready_early.connect(self.show)
         self._changing = False  # whether `fusing` has only edits of the open result to do
         self._autosave = Autosave(self.worker(shown=False))
         self._versions: TemporaryDirectory[str] | None = None  # of the result, for undo
@@ -163,6 +165,10 @@ class Session(QObject):
         if turn:
             self.page_wanted.emit(PageId.RESULT if document.result.has_frames else PageId.MEASURE)
 
+    def show_saved(self, document: Document) -> None:
+        """In place of the one that was shown early, unless the user has opened another since."""
+        self._replace(document)
+
     def reread(self) -> None:
         """Have the pages read the document's saved measurement again, which a job has changed."""
         if self.document:
@@ -197,11 +203,13 @@ class Session(QObject):
         """Correct the document's scale or direction, on record and on disk."""
         if old := self.document:
             job = partial(documents.recalibrate, old.folder, old.fusion, change, old.no_frames)
-            if old.result.is_large:  # undo would need two copies of gigabytes
-                self.fusing.submit(job, self._replace_for_good, supersede=False)
-                return
             is_flip = change == Calibration(bottom_up=change.bottom_up)
-            self.change_result("change of direction" if is_flip else "calibration", lambda _: job())
+            text = "change of direction" if is_flip else "calibration"
+            if old.result.is_large:
+                done = partial(self._record_by_calibrating, text, old.result.calibration)
+                self.fusing.submit(job, done, supersede=False)
+            else:
+                self.change_result(text, lambda _: job())
 
     def close(self) -> None:
         for worker in self.workers:
@@ -230,9 +238,21 @@ class Session(QObject):
             self._save_marks()
         return True
 
-    def _replace_for_good(self, new: Document) -> None:
-        if self._replace(new):
-            self.told.emit("So large a mosaic is not kept for Undo; calibrate again to go back.")
+    def _record_by_calibrating(self, text: str, before: Calibration, new: Document) -> None:
+        """Undo calibrates back, since copies of a large mosaic would take gigabytes."""
+        if not self._replace(new):
+            return
+        after = new.result.calibration
+        if after.overridden_by(before) != before:
+            self.edits.clear()
+            self.told.emit("Undo cannot make so large a mosaic uncalibrated again.")
+            return
+
+        def go_to(scale: Calibration) -> None:
+            job = partial(documents.recalibrate, new.folder, None, scale, new.no_frames)
+            self.fusing.submit(job, self._replace, self._give_up_undo, supersede=False)
+
+        self.record(text, partial(go_to, before), partial(go_to, after))
 
     def _go_to(self, version: Version) -> None:
         old = self.document
@@ -242,12 +262,14 @@ class Session(QObject):
             if self._replace(new) and new.result.recipe != old.result.recipe:
                 self.set_recipe(new.result.recipe)
 
-        def give_up(error: Exception) -> None:
-            self.edits.clear()  # its steps no longer lead to what is on disk
-            self.failed.emit(explain(error))
-
         self._changing = False
-        self.fusing.submit(lambda _: put_back(version, old), done, give_up, supersede=False)
+        self.fusing.submit(
+            lambda _: put_back(version, old), done, self._give_up_undo, supersede=False
+        )
+
+    def _give_up_undo(self, error: Exception) -> None:
+        self.edits.clear()  # its steps no longer lead to what is on disk
+        self.failed.emit(explain(error))
 
     def _forget_versions(self) -> None:
         if self._versions:

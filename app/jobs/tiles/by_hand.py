@@ -2,19 +2,21 @@
 
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from app.jobs.filing import Destination
-from app.jobs.stitching import save_mosaic
+from app.jobs.stitching import Shown, save_mosaic, work_ahead
 from fusion_core.errors import InputError
 from fusion_core.files.captures import frame_paths, open_frame
 from fusion_core.files.results import open_result
 from fusion_core.files.tile_runs import TILES
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result
+from fusion_core.mosaic.cache import StitchCache
 from fusion_core.mosaic.locating import locate
 from fusion_core.mosaic.sketch import Sketch, grey_of
 from fusion_core.mosaic.tile import Tile, check_alike
@@ -23,6 +25,7 @@ from hardware.acquisition.plan import ZPlan
 LEAST_OVERLAP = 0.1  # of a field, with one tile; less may not hold enough detail to join by
 MOST_OVERLAP = 0.4  # more does no harm, but takes needless tiles
 _KEPT_FRAMES = 12  # a tile, its neighbours, and some to spare
+_USUAL_TILES = 25  # nobody moves a stage by hand through many more
 
 
 class Overlap(Enum):
@@ -61,6 +64,7 @@ class HandMosaic:
         self._frames: list[_Frames | None] = []  # a snap has none
         self._frame_sketch = lru_cache(_KEPT_FRAMES)(_sketch_of_frame)
         self._last_corner = [0.0, 0.0]
+        self._cache = StitchCache(_USUAL_TILES)
 
     def find(self, picture: np.ndarray, z_um: float) -> Found | None:
         """Where a live picture lies, or None if it has no sure place."""
@@ -84,14 +88,17 @@ class HandMosaic:
                 f"{tile.name} was not added, since no overlap shows its place beyond doubt. "
                 "Move back towards the mosaic, and focus."
             )
+        overlaps = [(np.abs(corner - at) < sketch.shape).all() for _, at in self._placed]
+        work_ahead(tile, list(compress(self.tiles, overlaps)), self._cache)
         on_disk = sketch._replace(grey=lambda: grey_of(tile.read("image")))
         self._placed.append((on_disk, corner.tolist()))
         self._frames.append(_Frames(sorted(frame_paths(folder)), plan) if plan else None)
         self.tiles.append(tile)
         return corner
 
-    def stitch(self, progress: Progress) -> Result:
-        return save_mosaic(self.tiles, self.folder, progress, overwrite=False, sample=self._sample)
+    def stitch(self, progress: Progress, shown: Shown | None = None) -> Result:
+        sample, cache = self._sample, self._cache
+        return save_mosaic(self.tiles, self.folder, progress, False, sample, shown, cache)
 
     def _as_seen(self, z_um: float) -> list[tuple[Sketch, list[float]]]:
         """The tiles around the last place, each by its frame at this Z.

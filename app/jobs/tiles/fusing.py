@@ -24,7 +24,7 @@ def until(stop: Event) -> Progress:
 
 class TileFusion:
     def __init__(
-        self, recipe: Recipe, keep_frames: bool, stop: Event, fused: Callable[[Path], None] | None
+        self, recipe: Recipe, keep_frames: bool, stop: Event, fused: Callable[[Path], None]
     ) -> None:
         self._recipe, self._keep_frames, self._stop, self._fused = recipe, keep_frames, stop, fused
         self._thread = ThreadPoolExecutor(1, "tile fusion")
@@ -49,8 +49,7 @@ class TileFusion:
                 fuse_and_save(fusion, self._recipe, folder, Existing.REPLACE, until(self._stop))
             if not self._keep_frames:
                 shutil.rmtree(folder / FRAMES, ignore_errors=True)
-            if self._fused:
-                self._fused(folder)
+            self._fused(folder)
         except Stopped:
             pass
         except Exception as error:

@@ -1,17 +1,21 @@
 """The mosaic of a run, with the stages' readings to go by where the pictures do not tell."""
 
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 
-from app.jobs.stitching import save_mosaic
+import numpy as np
+
+from app.jobs.stitching import Shown, save_mosaic, work_ahead
 from app.settings.folders import named_folder
-from fusion_core.files.results import holds_result, open_result
+from fusion_core.files.results import open_result
 from fusion_core.files.stored import rename, saving
 from fusion_core.files.tile_runs import MANIFEST, TILES, TileRun, tile_folder
 from fusion_core.model.frame_cache import FrameCache
 from fusion_core.model.mosaic import check_tile_count
 from fusion_core.model.progress import Progress
 from fusion_core.model.result import Result
+from fusion_core.mosaic.cache import StitchCache
 from fusion_core.mosaic.stitching import check_readings
 from fusion_core.mosaic.tile import Tile
 from hardware.acquisition.tiling import LISTED
@@ -24,16 +28,34 @@ def check_joinable(run: TileRun, shape: tuple[int, ...]) -> None:
     check_readings([_in_pixels(run, tile.x_um, tile.y_um) for tile in run.tiles], shape)
 
 
-def join_tiles(run: TileRun, folder: Path, progress: Progress, overwrite: bool = False) -> Result:
-    """Make the tiles that have a result into the result of `folder`."""
-    tiles, cache = [], FrameCache(2 * len(run.tiles))  # half its memory; matching needs the rest
-    for tile in run.tiles:
-        if tile.taken and holds_result(tile_folder(folder, tile)):
-            result = open_result(tile_folder(folder, tile), cache)
-            position_px = _in_pixels(run, tile.taken.x_um, tile.taken.y_um)
-            z_um = tile.taken.top_um * result.station.z_scale
-            tiles.append(Tile(tile.name, result, position_px, z_um))
-    return save_mosaic(tiles, folder, progress, overwrite, run.sample)
+class Joiner:
+    """One thread at a time uses it."""
+
+    def __init__(self, run: TileRun, folder: Path) -> None:
+        self._run, self._folder = run, folder
+        self._maps = FrameCache(2 * len(run.tiles))  # half its memory; matching needs the rest
+        self._cache = StitchCache(len(run.tiles))
+        self._tiles: dict[str, Tile] = {}
+
+    def add(self, name: str) -> None:
+        """A tile that has its result. It is matched with its neighbours at once."""
+        listed = next(tile for tile in self._run.tiles if tile.name == name)
+        assert listed.taken
+        result = open_result(tile_folder(self._folder, listed), self._maps)
+        position_px = _in_pixels(self._run, listed.taken.x_um, listed.taken.y_um)
+        tile = Tile(name, result, position_px, listed.taken.top_um * result.station.z_scale)
+        earlier = list(self._tiles.values())
+        self._tiles[name] = tile
+        apart = np.abs(np.reshape([each.position_px for each in earlier], (-1, 2)) - position_px)
+        overlaps = (apart < result.shape[::-1]).all(axis=1)
+        work_ahead(tile, list(compress(earlier, overlaps)), self._cache)
+
+    def save(
+        self, progress: Progress, shown: Shown | None = None, overwrite: bool = False
+    ) -> Result:
+        """Make the tiles that were added into the result of the run's folder."""
+        tiles, sample = list(self._tiles.values()), self._run.sample
+        return save_mosaic(tiles, self._folder, progress, overwrite, sample, shown, self._cache)
 
 
 def is_one_area(run: TileRun) -> bool:

@@ -15,6 +15,7 @@ from app.jobs.capturing import Captured, CaptureRequest, capture
 from app.jobs.focusing import surface_in
 from app.jobs.tiles.fusing import TileFusion, until
 from app.jobs.tiles.hollows import has_hollow
+from app.jobs.tiles.joining import Joiner, is_one_area
 from app.jobs.tiles.planning import check_disk, expected_um, field_of, range_um, xy_of
 from app.settings import unfinished
 from app.settings.positions import remember_position
@@ -64,6 +65,7 @@ class Ran:
     error: Exception | None
     cause: str  # of that failure, as a sentence
     unfused: dict[str, str]  # each tile whose fusion failed, and why
+    joiner: Joiner  # with the fused tiles of a grid
 
     @property
     def summary(self) -> str:
@@ -96,14 +98,21 @@ def capture_tiles(
     Only `station.stop` cancels it. The three hooks are called from other threads.
     """
     run, ended, cause = request.run, Ending.COMPLETED, ""
-    failure = None
+    failure, joiner = None, Joiner(run, request.folder)
+
+    def hand_on(tile: Path) -> None:
+        if fused:
+            fused(tile)
+        if is_one_area(run):
+            joiner.add(tile.name)
+
     check_disk(station, run, request.folder, request.keep_frames)
     with running(request.folder):
         _check_folder(request)
         write_run(request.folder, run)
         if request.use_settings:
             unfinished.note_begun(request.folder)
-        with closing(TileFusion(run.recipe, request.keep_frames, station.stop, fused)) as fusing:
+        with closing(TileFusion(run.recipe, request.keep_frames, station.stop, hand_on)) as fusing:
             try:
                 _Runner(station, request, fusing, progress, previewed).take_all()
             except Stopped:
@@ -114,7 +123,7 @@ def capture_tiles(
                 remember_position(axis)
     if station.stop.is_set() and ended is Ending.COMPLETED:
         ended = Ending.STOPPED
-    return Ran(run, ended, failure, cause, fusing.failures)
+    return Ran(run, ended, failure, cause, fusing.failures, joiner)
 
 
 def _check_folder(request: RunRequest) -> None:

@@ -16,7 +16,7 @@ from app.gui.state.session import Session
 from app.gui.state.tasks import Task
 from app.jobs.live_view import View
 from app.jobs.setting_up import with_simulated_xy
-from app.jobs.tiles.joining import is_one_area, join_tiles, separate_tiles
+from app.jobs.tiles.joining import is_one_area, separate_tiles
 from app.jobs.tiles.planning import check_resumable, field_of, forecast, xy_of
 from app.jobs.tiles.running import Ran, RunRequest, capture_tiles
 from app.jobs.tiles.thumbnails import thumbnail
@@ -104,8 +104,7 @@ class TileRuns(QObject):
                 session.failed.emit(ran.cause)
             self._offer(folder, f"The run ended early; {ran.summary}")
         elif is_one_area(ran.run):
-            join = partial(join_tiles, ran.run, folder)
-            show_mosaic(session, folder, join, ran.warnings, self.completed.emit)
+            show_mosaic(session, folder, ran.joiner.save, ran.warnings, self.completed.emit)
         else:
             if ran.warnings:
                 session.failed.emit(" ".join(ran.warnings))
