@@ -9,6 +9,7 @@ from fusion_core.analysis import get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Analysis, Field, Task
 from fusion_core.analysis.findings import Findings
+from fusion_core.analysis.topography.drift import Drift
 from fusion_core.analysis.topography.profile import Profile, ProfileLine
 from fusion_core.analysis.topography.profile_placing import automatic_line
 from fusion_core.analysis.topography.profile_readings import Readings, read_profile
@@ -71,7 +72,7 @@ class Measurement:
         assert height
         names = "height", "uncertainty"
         maps = [result.raster(name) for name in names if result.has_map(name)] if result else []
-        return Profile.along(line, height, self.field.units.pixel, *maps)
+        return Profile.along(line, height, self.field.units.pixel, *maps, drift=Drift.of(result))
 
     def readings(self, profile: Profile) -> Readings:
         result = self.field.result

@@ -43,7 +43,7 @@ class StoredMap(NamedTuple):
 
 _Reader = Callable[[Path], Any]  # gives an array or a `Raster`
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
 UNRETOUCHED = "unretouched.tif"
 EARLIER = "earlier"

@@ -8,6 +8,7 @@ from fusion_core.errors import InputError
 
 MAX_TILES = 2_500  # 50 x 50; the fits take time with the cube of the count
 MAX_SIDE_PX = 100_000  # 27 mm at 20x; a band of that width still fits in memory
+_UNSTATED_DRIFT_STEPS = 0.05  # for a record of format 5: the worst of the simulated runs
 
 
 class PlacedTile(NamedTuple):
@@ -27,6 +28,7 @@ class MosaicRecord:
     rotation_deg: float | None = None  # of the stage's axes in the picture, clockwise
     range_steps: tuple[float, float] = (0.0, 0.0)  # the first and the last focus of any tile
     beyond_steps: tuple[float, float] = (0.0, 0.0)  # likewise, the bounds that hold for all tiles
+    drift_steps: float = 0.0  # the standard uncertainty of the Z offset across one seam
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> MosaicRecord:
@@ -36,6 +38,7 @@ class MosaicRecord:
             record["rotation_deg"],
             tuple(record["range_steps"]),
             tuple(record["beyond_steps"]),
+            record.get("drift_steps", _UNSTATED_DRIFT_STEPS),
         )
 
     def record(self) -> dict[str, Any]:

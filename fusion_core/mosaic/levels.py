@@ -15,6 +15,10 @@ from fusion_core.mosaic.tile import Tile
 _LEAST_ERROR_STEPS = 0.01
 _LEAST_MEASURED = 0.25  # of a cell, in both tiles
 _SIGMAS = 3  # curvature that is not this sure is left alone: a false one would bow the whole mosaic
+_FEWEST_LOOPS = 3  # of tiles; with fewer, they may close by chance
+_SEAM_SHARE = (
+    0.5  # of its cells' scatter, by which a whole seam errs; simulated ones have 0.1 to 0.6
+)
 
 
 class Levels(NamedTuple):
@@ -23,6 +27,7 @@ class Levels(NamedTuple):
     offsets: np.ndarray  # for each tile; NaN where nothing joins it to the others
     flattening: np.ndarray  # for each pixel of a tile
     uncertainty: float  # the standard uncertainty that joining adds to a height
+    drift: float  # that of the offset across one seam; such errors add up from tile to tile
 
 
 def find_levels(
@@ -37,9 +42,23 @@ def find_levels(
     fit = fit_differences(count, seams.pairs, differences, least_error, seams.terms)
     is_sure = np.abs(fit.coefficients) > _SIGMAS * _errors(seams, fit.residuals)
     fit = fit_differences(count, seams.pairs, differences, least_error, seams.terms * is_sure)
-    offsets = _joined(fit.values, groups_of(count, seams.pairs), tiles)
+    groups = groups_of(count, seams.pairs)
+    offsets = _joined(fit.values, groups, tiles)
     flattening = surface_of(_terms, fit.coefficients, shape)
-    return Levels(offsets, flattening, scatter(fit.residuals) / math.sqrt(2))
+    drift = _drift(seams.pairs, fit.residuals, groups)
+    return Levels(offsets, flattening, scatter(fit.residuals) / math.sqrt(2), drift)
+
+
+def _drift(pairs: np.ndarray, residuals: np.ndarray, groups: np.ndarray) -> float:
+    """From how far the offsets fail to add up to zero around loops of tiles."""
+    starts = np.sort(
+        np.unique(pairs, axis=0, return_index=True)[1]
+    )  # an overlap's cells are in a row
+    loops = len(starts) - len(groups) + len(np.unique(groups))
+    if loops < _FEWEST_LOOPS:
+        return _SEAM_SHARE * scatter(residuals)
+    misses = np.array([np.median(cells) for cells in np.split(residuals, starts[1:])])
+    return scatter(misses) * math.sqrt(len(starts) / loops)
 
 
 def _terms(x: np.ndarray, y: np.ndarray) -> np.ndarray:

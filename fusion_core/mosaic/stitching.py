@@ -159,7 +159,8 @@ def _record(
         (low / rise, high / rise) if rise > 0 else (high / rise, low / rise)
         for low, high in _height_limits(tiles, levels, cache)
     )
-    return replace(record, range_steps=focus_range, beyond_steps=bounds)
+    drift = levels.drift / abs(rise)
+    return replace(record, range_steps=focus_range, beyond_steps=bounds, drift_steps=drift)
 
 
 def _height_limits(

@@ -7,6 +7,7 @@ import numpy as np
 
 from fusion_core import read_result, write_result
 from fusion_core.model.mosaic import MosaicRecord, PlacedTile
+from fusion_core.model.result import Gap
 from tests.support.tiles import result_of
 
 SHAPE = 600, 800  # so blocks meet at rows 200 and 400, and columns 200, 400 and 600
@@ -28,11 +29,12 @@ def surface(pits=PITS):
     return height
 
 
-def save_as_large(height, folder, monkeypatch):
+def save_as_large(height, folder, monkeypatch, outside=False):
     """The result in memory, and the same as a large mosaic in `folder`."""
     record = MosaicRecord((PlacedTile("a", 0, 0, 0.0, False),), SHAPE, None, (0, 30), (1, 29))
     picture = np.uint8(200 + 3 * np.nan_to_num(height))
     whole = replace(result_of(picture, height), mosaic=record)
+    whole.gap[:] = np.where(outside, Gap.NOT_SPECIMEN, 0)
     write_result(whole, folder)
     for name, value in {
         "model.lazy_result.LARGE_PIXELS": 1,

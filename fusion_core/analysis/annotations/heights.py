@@ -8,6 +8,7 @@ import numpy as np
 
 from fusion_core.analysis.annotations.geometry import side_lengths
 from fusion_core.analysis.findings import Figure
+from fusion_core.analysis.topography.drift import Drift
 from fusion_core.analysis.topography.profile_errors import ERROR_PARTS
 from fusion_core.analysis.topography.profile_readings import CURSOR_PX, UNCALIBRATED
 from fusion_core.model.checks import COVERAGE, station_uncertainty
@@ -72,7 +73,8 @@ def _sum_variance(points: np.ndarray, weights: np.ndarray, result: Result) -> fl
     apart_px = np.linalg.norm(points - points[:, None], axis=2)
     shared = sum(share * np.exp(-((apart_px / length_px) ** 2)) for share, length_px in ERROR_PARTS)
     by_place = weights * CURSOR_PX * [_slope_at(result.raster("height"), p) for p in points]
-    return float(errors @ shared @ errors + by_place @ by_place)
+    by_seams = Drift.of(result).sum_variance(weights, points)
+    return float(errors @ shared @ errors + by_place @ by_place) + by_seams
 
 
 def _slope_at(height: Raster, point: np.ndarray) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fusion_core.analysis.pits.depth_map import DepthMap
 from fusion_core.analysis.pits.outlines import SCRATCH_PX, Outline
-from fusion_core.analysis.topography.filtering import connected_regions, touches_border
+from fusion_core.analysis.topography.filtering import connected_regions
 from fusion_core.imaging.enclosed import fill_holes
 from fusion_core.imaging.morphology import opening
 from fusion_core.model.region import Region
@@ -44,7 +44,7 @@ def find_dark_spots(depths: DepthMap, taken: np.ndarray, diameter_px: float) -> 
     for region, mask in connected_regions(dark, diameter_px):
         outline = Outline(region, mask, depths.pixel)
         box, inside = region.slices, outline.inside
-        if touches_border(region, dark.shape) or inside.max() < diameter_px / 3:
+        if depths.at_border(region, mask) or inside.max() < diameter_px / 3:
             continue
         inner = inside > INNER_SHARE * inside.max()
         is_flat = depths.measured[box][inner].mean() > LEAST_MEASURED

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fusion_core.analysis.topography.filtering import FilteredHeights
+from fusion_core.analysis.topography.filtering import FilteredHeights, touches_border
 from fusion_core.analysis.topography.form import Form
 from fusion_core.imaging.grid import enlarge
 from fusion_core.imaging.inpaint import inpaint
-from fusion_core.imaging.morphology import closing, square
+from fusion_core.imaging.morphology import closing, dilate, square
 from fusion_core.imaging.pixels import Levels, luminance, workable
 from fusion_core.imaging.smoothing import blur, weighted_mean
 from fusion_core.imaging.statistics import SIGMA_PER_MAD
+from fusion_core.model.region import Region
 from fusion_core.model.result import Gap, Result
 from fusion_core.model.units import Units
 
@@ -37,6 +38,7 @@ class DepthMap:
     measured: np.ndarray
     beyond: np.ndarray  # as in `FilteredHeights`
     unseen: np.ndarray  # the specimen has no height there, nor is it known to be out of range
+    outside: np.ndarray  # the ground beside a mosaic's tiles, which is no part of the field
     holes: np.ndarray  # the narrow holes that fusion found
     lamps: np.ndarray  # where fusion found a small floor by its image of the lamp, or its detail
     light: np.ndarray  # 1 on the undamaged surface
@@ -63,6 +65,7 @@ class DepthMap:
             measured=measured,
             beyond=heights.beyond,
             unseen=~measured & (heights.beyond == 0) & is_specimen,
+            outside=~is_specimen & bool(result.mosaic),
             holes=gap == Gap.HOLE,
             lamps=lamps,
             light=light,
@@ -71,6 +74,18 @@ class DepthMap:
             pixel=pixel,
             area=max(int(np.count_nonzero(is_specimen)), 1) * pixel**2,
         )
+
+    @property
+    def blind(self) -> np.ndarray:
+        return ~(self.measured | self.outside)
+
+    def at_border(self, region: Region, mask: np.ndarray) -> bool:
+        """Whether an area, which is `mask` over `region`, may go on where nothing was seen."""
+        if touches_border(region, self.depth.shape):
+            return True
+        around = region.grown(1, self.depth.shape)
+        outside = self.outside[around.slices]
+        return bool(outside.any() and dilate(outside, 1)[region.within(around).slices][mask].any())
 
 
 def _dark(light: np.ndarray, dark_below: float) -> np.ndarray:

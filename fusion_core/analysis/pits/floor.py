@@ -12,7 +12,6 @@ from fusion_core.analysis.pits.tip import NARROW_TIP_PX, NEAR_PX, Tip, find_tip,
 from fusion_core.analysis.topography.filtering import (
     RIM_BLUR_PX,
     connected_regions,
-    touches_border,
 )
 from fusion_core.imaging.enclosed import fill_holes
 from fusion_core.imaging.grid import CELL_PX
@@ -140,7 +139,7 @@ class _PitMaps:
         self.below_range = mask & (depths.beyond[box] < 0)
         self.gaps = mask & ~self.measured & ~self.below_range
         self.inside = outline.inside
-        self.at_border = touches_border(outline.region, depths.depth.shape)
+        self.at_border = depths.at_border(outline.region, mask)
         self.radius = float(self.inside.max())
         self.focus_width = result.range_margin_steps * depths.step
         raw = np.nan if result.raw_height is None else result.raw_height[box]

@@ -120,7 +120,7 @@ def hollow_mask(depths: DepthMap, outline_depth: float, follow_picture: bool) ->
     outlined = hollow & ~outside_wall | wall
     outlined |= hollow & closing(outlined, SCRATCH_PX)
     islands = depths.measured & ~sunken
-    return outlined | fill_holes(outlined) & ~islands
+    return (outlined | fill_holes(outlined) & ~islands) & ~depths.outside
 
 
 def _dark_walls(depths: DepthMap, hollow: np.ndarray) -> np.ndarray:

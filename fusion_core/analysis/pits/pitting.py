@@ -135,11 +135,11 @@ def corrected(detection: Detection, settings: Settings) -> Pitting:
 def outlined(detection: Detection, added: Sequence[Stroke], cuts: Sequence[Stroke]) -> Outlined:
     depths, criteria, hollows = detection.depths, detection.criteria, detection.hollows
     if hollows is None:
-        return Outlined([], [], ~depths.measured, [])
+        return Outlined([], [], depths.blind, [])
     corrector, shape = Corrector(depths), depths.depth.shape
     deep = [hollow for hollow in hollows if is_pit(hollow, criteria.threshold)]
     deep = corrector.split(corrector.add(deep, added), cuts)
     taken = painted((hollow.outline for hollow in (*hollows, *deep)), shape)
     spots = find_dark_spots(depths, taken, criteria.min_diameter / depths.pixel)
     taken |= painted((spot.outline for spot in spots), shape)
-    return Outlined(as_pits(depths, deep), spots, ~depths.measured & ~taken, corrector.idle)
+    return Outlined(as_pits(depths, deep), spots, depths.blind & ~taken, corrector.idle)

@@ -86,6 +86,7 @@ class ParallelPlanes:
         lever = apart[:TILT]
         # A bent field passes for a step, as between a groove and its two sides.
         variance = (self.bend @ apart - self.tilt @ lever) ** 2 + lever @ self.covariance @ lever
+        variance += self.grid.drift.walk_variance(_distance(one, other) * self.grid.stride_px)
         unevenness = 0.0
         for zone in (one, other):
             waviness = waviness_of(zone.points, _centred(zone.flattened(self.tilt)), BLOCKS)
@@ -117,6 +118,12 @@ def _shared_form(zones: Sequence[Zone], count: int) -> tuple[np.ndarray, np.ndar
     heights = np.concatenate([_centred(zone.heights) for zone in zones])
     inverse = np.linalg.pinv(design.T @ design, hermitian=True)
     return inverse @ (heights @ design), inverse
+
+
+def _distance(one: Zone, other: Zone) -> float:
+    """The root mean square between their points, since a reference may lie on both sides."""
+    apart = other.points.mean(axis=0) - one.points.mean(axis=0)
+    return math.sqrt(apart @ apart + sum(zone.points.var(axis=0).sum() for zone in (one, other)))
 
 
 def _terms(points: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from fusion_core.analysis.topography.drift import Drift
 from fusion_core.analysis.topography.filtering import median_of_measured
 from fusion_core.analysis.topography.large import around_grid
 from fusion_core.imaging.grid import CELL_PX
@@ -26,6 +27,7 @@ class Grid:
     stride_px: int
     step: float  # between frames
     height_range: tuple[float, float]
+    drift: Drift
 
     @classmethod
     def of(cls, result: Result) -> Grid:
@@ -39,8 +41,8 @@ class Grid:
             uncertainty = np.where(np.isnan(stated), uncertainty, stated)
         raw = result.height if result.raw_height is None else result.raw_height
         has_peak = ~np.isnan(raw[points])
-        beyond = result.beyond[points]
-        return cls(height, uncertainty, has_peak, beyond, stride, step, result.height_range)
+        beyond, drift = result.beyond[points], Drift.of(result)
+        return cls(height, uncertainty, has_peak, beyond, stride, step, result.height_range, drift)
 
     @cached_property
     def measured(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fusion_core.analysis.geometry import Line, across
+from fusion_core.analysis.topography.drift import Drift
 from fusion_core.errors import InputError
 from fusion_core.model.raster import Pyramid, Raster
 
@@ -89,6 +90,7 @@ class Profile:
     pixel_uncertainty: np.ndarray | None  # the mean standard uncertainty of single heights
     gap_error: np.ndarray
     field_size: float  # the picture's longer side, in the unit of `distance`
+    drift: Drift
 
     @classmethod
     def along(
@@ -98,6 +100,7 @@ class Profile:
         pixel: float,
         fused: Map | None = None,
         uncertainty: Map | None = None,
+        drift: Drift | None = None,
     ) -> Profile:
         assert line.ends
         band = Band(height, line.ends, line.width_px)
@@ -112,6 +115,7 @@ class Profile:
             pixel_uncertainty=None if uncertainty is None else _bridged(band.mean(uncertainty)),
             gap_error=band.gap_error(),
             field_size=max(height.shape) * pixel,
+            drift=drift or Drift(),
         )
 
     def with_cursors(self, shares: tuple[float, float]) -> Profile:

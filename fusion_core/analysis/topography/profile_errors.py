@@ -17,6 +17,7 @@ ERROR_PARTS = ((0.9, SHARED_ERROR_PX), (0.3, 300))
 def sum_variance(profile: Profile, weights: np.ndarray) -> float:
     """Of the sum of `weights` times the heights. Points in gaps must have no weight."""
     variance = shared_variance(profile, weights * np.nan_to_num(profile.gap_error))
+    variance += profile.drift.sum_variance(weights, profile.points)
     if profile.pixel_uncertainty is not None:
         errors = weights * np.nan_to_num(profile.pixel_uncertainty)
         for share, length_px in ERROR_PARTS:

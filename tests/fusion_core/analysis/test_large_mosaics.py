@@ -5,10 +5,12 @@ import pytest
 
 from fusion_core import InputError
 from fusion_core.analysis import get_analysis
+from fusion_core.analysis.annotations.heights import height_difference
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
 from fusion_core.analysis.topography.profile import ProfileLine
+from fusion_core.model.checks import COVERAGE
 from tests.support.large_mosaics import PITS, X, Y, save_as_large, surface
 
 
@@ -109,3 +111,36 @@ def test_what_cannot_be_read_in_parts_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("fusion_core.analysis.contract.LARGE_PIXELS", 1000)
     with pytest.raises(InputError, match="smaller box"):
         analyse("roughness", field, Choices().with_settings("roughness", {"corners": "0,0 99,99"}))
+
+
+def test_ground_beside_the_tiles_is_no_part_of_the_field(tmp_path, monkeypatch):
+    """Five of twelve blocks have no tile, and their edge cuts the pit at row 200."""
+    outside = (Y < 200) & (X < 400) | (Y >= 400) & (X >= 200)
+    height = np.where(outside, np.nan, surface([(200, 200, 25, 9), (100, 700, 20, 6)]))
+    for result in save_as_large(height, tmp_path, monkeypatch, outside):
+        measurement = analyse("pits", Field.of(result), Choices())
+        density = figures(measurement)["density_per_mm2"]
+        assert density.value == pytest.approx(2 / ((~outside).sum() * 0.5e-3**2))
+        assert not density.lower_bound
+        cut, whole = measurement.findings.tables[0].rows
+        assert "border" in str(cut.values) and "border" not in str(whole.values)
+        assert cut.shape.loops[0][:, 0].min() == 200
+
+
+def test_the_drift_across_seams_widens_steps_and_profiles(tmp_path, monkeypatch):
+    result, _ = save_as_large(surface([]) - 5 * (X > 400), tmp_path, monkeypatch)
+    line = ProfileLine(((300, 0), (300, 720)), cursors=(0, 1))
+
+    def variances(drift_steps):
+        record = replace(result.mosaic, tile_shape=(100, 100), drift_steps=drift_steps)
+        drifting = replace(result, mosaic=record)
+        step = analyse("step", Field.of(drifting), Choices())
+        rise = step.readings(step.profile_along(line)).rise
+        between = height_difference(np.array(line.ends), drifting)
+        return [
+            (each.uncertainty / COVERAGE) ** 2 for each in (step.findings.figures[0], rise, between)
+        ]
+
+    step, rise, between = np.subtract(variances(0.1), variances(0)) / 0.1**2
+    assert 3 < step < 7  # seams between the areas, 80 pixels apart
+    assert (rise, between) == pytest.approx((9 + 9**2,) * 2)  # nine, at random or all alike

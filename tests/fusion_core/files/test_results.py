@@ -62,7 +62,7 @@ def test_warnings_and_corrections_are_stored_as_sentences_and_as_codes(tmp_path)
 
 @pytest.mark.parametrize(
     ("version", "code"),
-    [(1, "text"), *((version, "recalibrated") for version in (2, 3, 4, 5))],
+    [(1, "text"), *((version, "recalibrated") for version in (2, 3, 4, 5, 6))],
 )
 def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path):
     folder = shutil.copytree(STORED / "capture", tmp_path / "copy")

@@ -98,3 +98,17 @@ def test_heights_that_no_overlap_joins_go_by_the_stage_or_are_left_out():
     assert np.isnan(mosaic.height[380, 380])
     mosaic = stitch([replace(t, z_um=100 + z) for t, z in zip(tiles, OFFSETS, strict=True)])
     assert mosaic.height[380, 380] == pytest.approx(SURFACE[380, 380], abs=0.15)
+
+
+@pytest.mark.parametrize("tilt_um", [0, 0.3])
+def test_seams_that_do_not_close_are_recorded_as_drift(tilt_um):
+    """A stage that rocks tilts each tile in its own way."""
+    tiles, rng = tiles_with_heights(), np.random.default_rng(1)
+    for tile in tiles:
+        tile.result.height[:] += np.tensordot(
+            rng.normal(0, tilt_um, 2), np.indices((SIDE, SIDE)) / SIDE - 0.5, 1
+        )
+    record = stitch(tiles).mosaic
+    assert tilt_um / 5 < record.drift_steps < tilt_um + 0.005
+    errors = [tile.z_steps + offset for tile, offset in zip(record.tiles, OFFSETS, strict=True)]
+    assert np.std(errors) < 2 * record.drift_steps + 0.002

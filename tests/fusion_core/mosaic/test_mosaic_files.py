@@ -1,4 +1,6 @@
+import shutil
 import tracemalloc
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,6 +38,21 @@ def test_every_level_reads_back_as_it_would_from_memory(saved, tmp_path):
     with tifffile.TiffFile(tmp_path / "height.tif") as file:
         assert [level.shape for level in file.series[0].levels] == [SHAPE, (266, 550), (133, 275)]
         assert 'PhysicalSizeX="0.5"' in file.ome_metadata
+
+
+def test_a_mosaic_of_format_5_opens_whole(tmp_path):
+    """It is zipped, since its blocks are mostly padding."""
+    shutil.unpack_archive(Path(__file__).parents[2] / "stored/mosaic-5.zip", tmp_path)
+    result = read_result(tmp_path)
+    assert [(tile.name, round(tile.x_px)) for tile in result.mosaic.tiles] == [
+        ("t0", 0),
+        ("t1", 40),
+    ]
+    assert result.height[[30, 30, 66], [50, 90, 5]] == pytest.approx(
+        [-14, -10, np.nan], nan_ok=True
+    )
+    assert (result.gap[66, 5], result.confidence[30, 50], result.shape) == (1, 200, (68, 104))
+    assert result.mosaic.drift_steps == 0.05  # it did not record that
 
 
 def test_opening_a_mosaic_loads_no_map(saved, tmp_path, monkeypatch):

@@ -39,7 +39,9 @@ def jog_and_mark(page, *ways):
         page.settle()
 
 
-def test_a_run_between_corners_is_stopped_and_resumed_in_another_window(open_page, qtbot):
+def test_a_run_between_corners_is_stopped_and_resumed_in_another_window(
+    open_page, qtbot, monkeypatch
+):
     page = open_page(small_xy_simulator(**SIZE))
     in_specimen(page)
     page.area.choose(Area.CORNERS)
@@ -59,8 +61,13 @@ def test_a_run_between_corners_is_stopped_and_resumed_in_another_window(open_pag
     page.area.keep.setChecked(False)
     press(page, "Resume")
     qtbot.waitUntil(lambda: page.findChild(QMessageBox) is not None, **LONG)
-    with qtbot.waitSignal(page.session.document_changed, **LONG):
+    monkeypatch.setattr("fusion_core.model.lazy_result.LARGE_PIXELS", 1)
+    shown = []
+    page.session.document_changed.connect(lambda: shown.append(page.session.document.result))
+    with qtbot.waitSignal(page.area.runs.completed, **LONG):
         press(page.findChild(QMessageBox), "Go on")
+    before_saving, saved = shown
+    assert np.array_equal(before_saving.raster().read(), saved.raster().read())
     document = page.session.document
     assert len(document.result.mosaic.tiles) == 4
     assert fields(page) == ["Mosaic 1"] and page.area.runs.offer.isHidden()

@@ -17,9 +17,14 @@ def test_a_large_mosaic_is_shown_measured_and_calibrated_without_a_whole_map(use
     assert session.crops[0].region.shape == (50, 100)
 
     user.window.tabs.setCurrentWidget(page)
-    steps = session.edits.count()
     session.recalibrate(Calibration(step_um=2))
     user.settle()
-    assert session.edits.count() == steps  # no copy is kept for Undo
     page.view.hovered.emit(200, 200)
     assert "height -33." in page.readout.text()
+    session.recalibrate(Calibration(bottom_up=True))
+    user.settle()
+    for expected in ("height -33.", "height -16."):
+        session.edits.undo()
+        user.settle()
+        page.view.hovered.emit(200, 200)
+        assert expected in page.readout.text()
