@@ -21,6 +21,8 @@ from fusion_core.mosaic.tile import Tile
 # A tile's weight is its distance from the edge to this power. One tile then gives way to the next
 # over a quarter of their overlap: too wide for a seam, and too narrow to double much of an edge.
 _WEIGHT_POWER = 4
+# The maps that cannot be averaged, each with its value outside the tiles.
+_LABELS = {"confidence": np.uint8(0), "beyond": np.int8(0), "gap": np.uint8(Gap.NOT_SPECIMEN)}
 
 
 class _Piece(NamedTuple):
@@ -70,19 +72,16 @@ class Blend:
         return values
 
     def _sampled(self, name: str, region: Region, level: int) -> np.ndarray:
-        """The other maps than the picture are blended together, and kept for the thread."""
         wanted = region.at_level(level)
+        pieces = self._pieces(wanted, 2**level)
         if name == "image":
-            return self._picture(wanted, list(self._pieces(wanted, 2**level)))
+            return self._picture(wanted, pieces)
+        if name not in _LABELS:
+            return self._heights(name, wanted, pieces)
+        # The labels are chosen together, and kept for the thread's next call.
         if getattr(self._latest, "wanted", None) != (wanted, level):
-            pieces = list(self._pieces(wanted, 2**level))
-            maps = {"gap": np.full(wanted.shape, Gap.NOT_SPECIMEN, np.uint8)}
-            for piece in pieces:
-                maps["gap"][piece.place] = Gap.UNKNOWN
-            if self._levels:
-                maps |= self._heights(wanted, pieces, self._levels, maps["gap"])
-            self._latest.maps, self._latest.wanted = maps, (wanted, level)
-        return self._latest.maps[name]
+            self._latest.labels, self._latest.wanted = self._labels(wanted, pieces), (wanted, level)
+        return self._latest.labels[name]
 
     def _pieces(self, region: Region, stride: int) -> Iterator[_Piece]:
         """`region` counts every `stride` pixels as one."""
@@ -98,7 +97,7 @@ class Blend:
             )
             yield _Piece(index, own, stride, shared.within(region).slices, np.outer(*ramps))
 
-    def _picture(self, region: Region, pieces: list[_Piece]) -> np.ndarray:
+    def _picture(self, region: Region, pieces: Iterator[_Piece]) -> np.ndarray:
         mean = _WeightedMean((*region.shape, *self._kind.shape[2:]))
         for piece in pieces:
             values = piece.read(self._tiles, "image") * piece.of(self._lighting.shading)
@@ -108,37 +107,39 @@ class Blend:
             picture = np.rint(picture).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
         return picture.astype(dtype)
 
-    def _heights(
-        self, region: Region, pieces: list[_Piece], levels: Levels, gap: np.ndarray
-    ) -> dict[str, np.ndarray]:
+    def _heights(self, name: str, region: Region, pieces: Iterator[_Piece]) -> np.ndarray:
         """Uncertainties are averaged: two views of one texture err alike, so nothing is gained."""
-        blended = [name for name in ("height", "raw_height", "uncertainty") if name in self.names]
-        means = {name: _WeightedMean(region.shape) for name in blended}
-        labels = {
-            "confidence": np.zeros_like(gap),
-            "beyond": np.zeros_like(gap, np.int8),
-            "gap": gap,
-        }
+        levels, mean = self._levels, _WeightedMean(region.shape)
+        assert levels
+        for piece in filter(self._is_levelled, pieces):
+            values = piece.read(self._tiles, name)
+            if name != "uncertainty":
+                values = values + piece.of(levels.flattening)
+                values += np.float32(levels.offsets[piece.tile])
+            mean.add(piece.place, values, piece.weight)
+        values = mean.result(empty=np.nan)
+        return np.sqrt(values**2 + levels.uncertainty**2) if name == "uncertainty" else values
+
+    def _labels(self, region: Region, pieces: Iterator[_Piece]) -> dict[str, np.ndarray]:
+        """They come from one tile: that with a height, and among those the one of most weight."""
+        labels = {name: np.full(region.shape, empty) for name, empty in _LABELS.items()}
         best = np.full(region.shape, -np.inf, np.float32)
         for piece in pieces:
-            index, place, weight = piece.tile, piece.place, piece.weight
-            if np.isnan(levels.offsets[index]):
+            place, gap = piece.place, labels["gap"][piece.place]
+            gap[np.isinf(best[place])] = Gap.UNKNOWN
+            if not self._is_levelled(piece):
                 continue
-            lift = piece.of(levels.flattening) + np.float32(levels.offsets[index])
-            maps = {name: piece.read(self._tiles, name) for name in blended}
-            for name, values in maps.items():
-                means[name].add(place, values if name == "uncertainty" else values + lift, weight)
-            # Labels come from one tile: that with a height, and among those the one of most weight.
-            rank = np.where(np.isfinite(maps["height"]), weight, -1 / weight)
+            has_height = np.isfinite(piece.read(self._tiles, "height"))
+            rank = np.where(has_height, piece.weight, -1 / piece.weight)
             leads = rank > best[place]
             np.maximum(best[place], rank, out=best[place])
-            for label, values in labels.items():
-                if self._tiles[index].result.has_map(label):
-                    np.copyto(values[place], piece.read(self._tiles, label), where=leads)
-        maps = {name: mean.result(empty=np.nan) for name, mean in means.items()}
-        if "uncertainty" in maps:
-            maps["uncertainty"] = np.sqrt(maps["uncertainty"] ** 2 + levels.uncertainty**2)
-        return maps | labels
+            for name, values in labels.items():
+                if self._tiles[piece.tile].result.has_map(name):
+                    np.copyto(values[place], piece.read(self._tiles, name), where=leads)
+        return labels
+
+    def _is_levelled(self, piece: _Piece) -> bool:
+        return self._levels is not None and not np.isnan(self._levels.offsets[piece.tile])
 
 
 def _ramp(length: int) -> np.ndarray:
