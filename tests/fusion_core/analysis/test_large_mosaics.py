@@ -124,7 +124,9 @@ def test_ground_beside_the_tiles_is_no_part_of_the_field(tmp_path, monkeypatch):
         assert not density.lower_bound
         cut, whole = measurement.findings.tables[0].rows
         assert "border" in str(cut.values) and "border" not in str(whole.values)
-        assert cut.shape.loops[0][:, 0].min() == 200
+        assert cut.values[3] == pytest.approx(
+            np.pi * 12.5**2 / 2, rel=0.05
+        )  # its area: half a disc
 
 
 def test_the_drift_across_seams_widens_steps_and_profiles(tmp_path, monkeypatch):
