@@ -4,24 +4,19 @@ from importlib.resources import files
 
 from PySide6.QtCore import QByteArray, Slot
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QTabWidget
+from PySide6.QtWidgets import QMainWindow
 
 from app.gui.dialogs.opening.dialog import open_paths
 from app.gui.pages.capture.page import CapturePage
-from app.gui.pages.compare.page import ComparePage
-from app.gui.pages.measure.page import MeasurePage
 from app.gui.pages.page import Page
 from app.gui.pages.result.page import ResultPage
-from app.gui.pages.specimens.page import SpecimensPage
 from app.gui.shell import opening
 from app.gui.shell.menus import add_menus
 from app.gui.shell.status import FailureBanner, JobProgress
-from app.gui.state.pages import PageId
+from app.gui.shell.tabs import Tabs
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, holder, label
 from fusion_core.analysis import ANALYSES, get_analysis
-
-PAGES = (CapturePage, ResultPage, ComparePage, MeasurePage, SpecimensPage)
 
 
 class MainWindow(QMainWindow):
@@ -40,14 +35,10 @@ class MainWindow(QMainWindow):
         session.opening.connect(self.banner.hide)
         session.told.connect(lambda note: self.statusBar().showMessage(note, 10_000))
         session.station_changed.connect(self.station.setText)
-        session.page_wanted.connect(self._turn_to)
         session.document_changed.connect(self._name_document)
         session.open_wanted.connect(lambda paths: open_paths(self, session, paths))
 
-        self.tabs = QTabWidget()
-        self.pages: list[Page] = [kind(session) for kind in PAGES]
-        for page in self.pages:
-            self.tabs.addTab(page, page.title)
+        self.tabs = Tabs(session)
         layout = column(self.banner, self.tabs)
         layout.setStretch(1, 1)
         self.setCentralWidget(holder(layout))
@@ -62,16 +53,12 @@ class MainWindow(QMainWindow):
             self.resize(min(room.width(), 1500), min(room.height() - 30, 900))
 
     def page[SomePage: Page](self, kind: type[SomePage]) -> SomePage:
-        return next(page for page in self.pages if isinstance(page, kind))
+        return self.tabs.page(kind)
 
     def load_analyses(self) -> None:
         """In the background, so that neither the start nor a page that lists them waits for it."""
         loading = self.session.worker(shown=False)
         loading.submit(lambda _: [get_analysis(name) for name in ANALYSES], lambda _: None)
-
-    @Slot(PageId)
-    def _turn_to(self, wanted: PageId) -> None:
-        self.tabs.setCurrentIndex([page.id for page in self.pages].index(wanted))
 
     @Slot()
     def _offer_saving(self) -> None:
@@ -89,7 +76,7 @@ class MainWindow(QMainWindow):
         self.session.open_wanted.emit(opening.dropped_paths(event))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        for page in self.pages:
+        for page in self.tabs.pages:
             page.shut_down()
         self.session.settings.setValue("geometry", self.saveGeometry())
         self.session.close()

@@ -21,6 +21,8 @@ class CropBoxes(QObject):
         self.boxes: list[pg.ROI] = []
         session.document_changed.connect(self._draw)
         session.crops_changed.connect(self._draw)
+        if session.document:
+            self._draw()
 
     def add(self) -> None:
         """A new crop in the middle of what is in view."""

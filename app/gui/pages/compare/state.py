@@ -27,7 +27,7 @@ class CompareState(QObject):
         self.whole = False
         self.worker = session.worker()
         self._active = False
-        self._fusion: Fusion | None = None
+        self._fusion: Fusion | None = session.document.fusion if session.document else None
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._next)
         session.document_changed.connect(self._take_document)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import cast
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QAction, QStandardItemModel
+from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -41,6 +41,9 @@ class MeasurePanel(QWidget):
         super().__init__()
         self._state = state
         self.picker = QComboBox()
+        for name in ANALYSES:
+            self.picker.addItem(get_analysis(name).title, name)
+        self._show_name()
         self.picker.currentIndexChanged.connect(lambda: state.choose(self.picker.currentData()))
         self._forms: dict[str, SettingsForm] = {}  # each is made on first use, and then kept
         self._form_holder = column()
@@ -58,7 +61,11 @@ class MeasurePanel(QWidget):
         self.report = button("Report", self._report, tip, "primary")
         self.export = QPushButton("Export")
         self.export.setMenu(QMenu(self.export))
-        self._exports: dict[QAction, Export] = {}
+        self._exports = {
+            self.export.menu().addAction(f"{each.title}…", partial(self._export, each)): each
+            for each in exports().values()
+        }
+        self.export.menu().addAction("Report as PDF, Word or Excel…", self._issue_report)
 
         controls = side_panel(
             *(label("Analysis", "heading"), self.picker, self._form_holder, self.cautions),
@@ -82,23 +89,12 @@ class MeasurePanel(QWidget):
     def form(self) -> SettingsForm:
         return self._forms[self._state.name]
 
-    def _list_analyses_and_exports(self) -> None:
-        with QSignalBlocker(self.picker):
-            for name in ANALYSES:
-                self.picker.addItem(get_analysis(name).title, name)
-        menu = self.export.menu()
-        for each in exports().values():
-            self._exports[menu.addAction(f"{each.title}…", partial(self._export, each))] = each
-        menu.addAction("Report as PDF, Word or Excel…", self._issue_report)
-
     def _show_name(self) -> None:
         with QSignalBlocker(self.picker):
             self.picker.setCurrentIndex(self.picker.findData(self._state.name))
 
     def _show_analysis(self) -> None:
         state = self._state
-        if not self.picker.count():  # their modules are slow to load, so not at the start
-            self._list_analyses_and_exports()
         self._show_name()
         if state.name not in self._forms:
             self._forms[state.name] = SettingsForm(state)

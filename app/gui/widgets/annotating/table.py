@@ -43,6 +43,7 @@ class AnnotationTable(QTableWidget):
         self.cellChanged.connect(self._take_name, Qt.ConnectionType.QueuedConnection)
         annotations.changed.connect(self._fill)
         annotations.selection_changed.connect(self._show_selection)
+        self._fill()
 
     def _fill(self) -> None:
         items = self._annotations.items

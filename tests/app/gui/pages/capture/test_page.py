@@ -216,7 +216,7 @@ def test_escape_halts_the_stage_on_every_page(open_page, qtbot, scx, tmp_path):
     window.tabs.setCurrentWidget(measuring)
     qtbot.waitUntil(measuring.workspace.isVisible, timeout=30_000)
     scx.motor.instant = False
-    for halts, other in enumerate(window.pages, 1):
+    for halts, other in enumerate(window.tabs.pages, 1):
         window.tabs.setCurrentWidget(page)
         key(page, qtbot, Qt.Key.Key_PageDown)
         qtbot.waitUntil(lambda: scx.motor.moving)
