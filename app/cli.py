@@ -11,10 +11,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from app.failures import explain, start_logging
-from fusion_core.errors import InputError
-from fusion_core.version import VERSION
-from hardware.errors import Refused
+# Loading the libraries leaves no garbage, and looking for some would take a sixth of its time.
+gc.disable()
+from app.failures import explain, start_logging  # noqa: E402
+from fusion_core.errors import InputError  # noqa: E402
+from fusion_core.version import VERSION  # noqa: E402
+from hardware.errors import Refused  # noqa: E402
+
+gc.freeze()
+gc.enable()
 
 # Each is a module of app.commands, loaded only when it is called.
 COMMANDS = {

@@ -1,4 +1,5 @@
 import argparse
+from importlib import import_module
 
 from app.commands import options
 from app.jobs.fusing import Existing, fuse_and_save, open_stack, summary
@@ -8,6 +9,7 @@ from fusion_core.fusion import Fusion
 from fusion_core.model.calibration import Origin
 from fusion_core.model.notes import DIRECTION_ASSUMED, ORIGIN_WORDS
 from fusion_core.model.stack import Stack
+from fusion_core.parallel import both
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,10 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     recipe = options.recipe_from(args)
-    stack = open_stack(args.inputs, options.stack_options_from(args))
+    stack_options = options.stack_options_from(args)
+    stack, _ = both(lambda: open_stack(args.inputs, stack_options), _load_libraries)
     with options.progress_bar() as progress:
         existing = Existing.of(args.overwrite)
-        result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress)
+        result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress, is_last=True)
     options.warn(*result.warnings)
     if result.has_frames:
         _say_direction(stack)
@@ -33,6 +36,12 @@ def run(args: argparse.Namespace) -> None:
     if (args.output / REPORT).exists():
         options.warn(f"{REPORT} and its tables are stale; run `metalfocus measure` again.")
     options.say(f"{args.output}: {summary(result)}.")
+
+
+def _load_libraries() -> None:
+    """Those that load on first use. Now, while the first frame is decoded, a core is free."""
+    for name in ("numpy.ma", "filelock"):
+        import_module(name)
 
 
 def _say_direction(stack: Stack) -> None:

@@ -82,9 +82,19 @@ def fuse_crop(fusion: Fusion, recipe: Recipe, region: Region, progress: Progress
 
 
 def fuse_and_save(
-    fusion: Fusion, recipe: Recipe, folder: Path, existing: Existing, progress: Progress
+    fusion: Fusion,
+    recipe: Recipe,
+    folder: Path,
+    existing: Existing,
+    progress: Progress,
+    *,
+    is_last: bool = False,
 ) -> Result:
-    """Fuse the whole picture, and make it the folder's result. Every saved fusion comes here."""
+    """Fuse the whole picture, and make it the folder's result. Every saved fusion comes here.
+
+    After the last use of a `fusion`, its temporary frames go before the result is written. That
+    would push them from the system's cache to the disk, where removing them is slow.
+    """
 
     def check_folder() -> None:
         results.check_output(folder, overwrite=existing is not Existing.REFUSE)
@@ -92,6 +102,8 @@ def fuse_and_save(
 
     check_folder()
     result = fuse_whole(fusion, recipe, progress)
+    if is_last:
+        fusion.stack.cache.remove_files()
     progress(1, "Saving")
     with ResultFolder(folder).change() as change:
         check_folder()  # another program may have used it meanwhile

@@ -19,6 +19,7 @@ _NOTICEABLE_PX = 0.2  # a smaller shift between two slices adds under 1 % of con
 # Noise is not the lamp's: its energy goes with the brightness to a power from 0 (read noise) to
 # 1 (shot noise), while that of detail goes with its square.
 _NOISE_EXPONENT = 0.5
+_BAND_OFFSET = 8 * 255  # makes the band of an 8-bit frame positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,17 @@ def _registered(
         return [first, second], halfway
     from_halfway = np.vstack([cv2.invertAffineTransform(halfway), (0, 0, 1)])
     moved = [
-        warp(band.astype(np.float32), matrix @ from_halfway / (1, 1, 2), band.shape)
+        _moved(band, matrix @ from_halfway / (1, 1, 2))
         for band, matrix in ((first, first_matrix), (second, second_matrix))
     ]
     return moved, halfway
+
+
+def _moved(band: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """But for a constant, which the change between two bands cancels.
+
+    OpenCV moves unsigned integers fastest. Their rounding is about 1 % of the frames' own.
+    """
+    if band.dtype != np.int16:
+        return warp(band, matrix, band.shape)
+    return warp((band + _BAND_OFFSET).view(np.uint16), matrix, band.shape).view(np.int16)

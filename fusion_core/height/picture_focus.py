@@ -10,10 +10,12 @@ from fusion_core.imaging.grid import CELL_PX, to_pixels
 from fusion_core.imaging.morphology import dilate, square
 from fusion_core.imaging.smoothing import blur
 from fusion_core.model.region import Region
+from fusion_core.parallel import all_in_parallel
 
 _RAMP_CELLS = 2  # with the cells that an edge takes for its own, as far as a low cliff's glow goes
 _BOTH_SIDES_CELLS = 7  # a window that holds both levels
 _VOTE_CELLS = 5  # the sigma along a cliff over which one side is taken as the stronger
+_BAND_ROWS = 128  # interpolated at once; they stay in the processor's cache
 RELIEF_CELLS = 4  # a wall itself is dark in focus, as paint is; the metal beside it tells
 
 
@@ -60,17 +62,24 @@ def _ramps(position: np.ndarray, log_energy: np.ndarray, near: np.ndarray) -> np
 
 def _with_jumps(position: np.ndarray, cliff: np.ndarray, region: Region) -> np.ndarray:
     """From cells to pixels, without passing through the slices between the sides of a cliff."""
-    pixels = to_pixels(position, region)
     if not cliff.any():
-        return pixels
-    rows, columns = np.nonzero(to_pixels(cliff * np.uint8(255), region))
-    cell = tuple(
-        np.minimum((at + CELL_PX // 2) // CELL_PX, size - 1)
-        for at, size in zip((rows, columns), position.shape, strict=True)
-    )
-    low, high = cv2.erode(position, square(1))[cell], cv2.dilate(position, square(1))[cell]
+        return to_pixels(position, region)
+    lowest, highest = cv2.erode(position, square(1)), cv2.dilate(position, square(1))
     # Deciding on a slightly smoothed map rounds off the cells' staircase.
-    side = to_pixels(cv2.GaussianBlur(position, (3, 3), 0.6), region)[rows, columns]
-    snapped = np.where(side > (low + high) / 2, high, low)
-    pixels[rows, columns] = np.where(cliff[cell], snapped, position[cell])
+    smoothed, marks = cv2.GaussianBlur(position, (3, 3), 0.6), cliff * np.uint8(255)
+    pixels = np.empty(region.shape, position.dtype)
+
+    def fill(band: Region) -> None:
+        own = pixels[band.within(region).slices]
+        own[:] = to_pixels(position, band)
+        at = np.divmod(np.flatnonzero(to_pixels(marks, band) > 0), band.shape[1])
+        cell = tuple(
+            np.minimum((lines + start + CELL_PX // 2) // CELL_PX, size - 1)
+            for lines, start, size in zip(at, (band.top, band.left), position.shape, strict=True)
+        )
+        low, high = lowest[cell], highest[cell]
+        snapped = np.where(to_pixels(smoothed, band)[at] > (low + high) / 2, high, low)
+        own[at] = np.where(cliff[cell], snapped, position[cell])
+
+    all_in_parallel(fill, region.even_tiles(_BAND_ROWS, region.shape[1]))
     return pixels

@@ -1,6 +1,7 @@
 """Decoded frames, kept for the second pass and for tuning."""
 
 import itertools
+import mmap
 import shutil
 import tempfile
 import threading
@@ -9,11 +10,26 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 MEMORY_BYTES = 400_000_000  # holds the usual stack, 100 frames of 1472 x 1472 bytes, with room
 _SPARE_BYTES = 2_000_000_000  # left free on the disk, for the largest result
+
+
+class _Stored(NamedTuple):
+    """A frame's bytes in a file. It has no header, which would be parsed at every reading."""
+
+    path: Path
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+    def mapped(self) -> np.ndarray:
+        """Mapped anew each time, since what was read counts as memory while the map lasts."""
+        with self.path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.ndarray(self.shape, self.dtype, content)
 
 
 class FrameCache:
@@ -25,7 +41,7 @@ class FrameCache:
     def __init__(self, count: int = 0) -> None:
         self._count = count
         self._in_memory: dict[Hashable, np.ndarray] = {}
-        self._on_disk: dict[Hashable, Path] = {}
+        self._on_disk: dict[Hashable, _Stored] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
         self._file_numbers = itertools.count()
         self._making_folder = threading.Lock()
@@ -38,7 +54,7 @@ class FrameCache:
             if key in self._in_memory:
                 return self._in_memory[key]
             if key in self._on_disk:
-                return np.asarray(np.load(self._on_disk[key], mmap_mode="r"))
+                return self._on_disk[key].mapped()
             frame = load()
             if frame.flags.owndata:  # else it is mapped or borrowed, and nothing was decoded
                 self.put(key, frame)
@@ -53,13 +69,26 @@ class FrameCache:
         self._on_disk.pop(key, None)
         with suppress(OSError):  # a full disk only makes it slower
             with self._making_folder:
-                path = self._folder / f"{next(self._file_numbers)}.npy"
+                path = self._folder / str(next(self._file_numbers))
             if shutil.disk_usage(path.parent).free > _SPARE_BYTES + frame.nbytes:
-                np.save(path, frame)
-                self._on_disk[key] = path
+                frame.tofile(path)
+                self._on_disk[key] = _Stored(path, frame.shape, frame.dtype)
+
+    def remove_files(self) -> threading.Thread:
+        """In a thread, since it may take seconds. A frame is decoded again if it is needed."""
+        paths, self._on_disk = [each.path for each in self._on_disk.values()], {}
+        removing = threading.Thread(target=_remove, args=(paths,))
+        removing.start()
+        return removing
 
     @cached_property
     def _folder(self) -> Path:
         folder = tempfile.mkdtemp(prefix="metalfocus-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # Windows keeps one that is mapped; it goes with the folder
+            path.unlink()

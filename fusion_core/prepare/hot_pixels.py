@@ -50,9 +50,9 @@ def mended(frame: np.ndarray, points: np.ndarray, region: Region | None = None) 
     part = frame[region.slices]
     points = points[((points >= region[:2]) & (points < region[2:])).all(axis=1)]
     if len(points):
-        around = frame[_neighbours(points, frame.shape)].astype(np.float32)
+        around = np.sort(frame[_neighbours(points, frame.shape)].astype(np.float32), axis=1)
         part = part.copy()
-        part[tuple((points - region[:2]).T)] = np.median(around, axis=1)
+        part[tuple((points - region[:2]).T)] = (around[:, 3] + around[:, 4]) / 2
     return part
 
 

@@ -7,13 +7,12 @@ weights, so their sums are one product of matrices.
 
 import math
 
-import cv2
 import numpy as np
 
 from fusion_core.methods.surface.weights import PHASES, nearest_weights, phase_of
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
-from fusion_core.prepare.frames import INTERPOLATION, Pixels, PreparedFrames
+from fusion_core.prepare.frames import Pixels, PreparedFrames
 
 _PIECE = 24_000  # values summed at once; their samples stay in the processor's cache
 
@@ -56,12 +55,8 @@ class Blender:
         samples = np.zeros(shape, frames.sample_type)
         for index, (begin, near, far, end) in enumerate(starts[self._limits].tolist()):
             if begin < end:
-                sample, slot = frames.sampler(index, pixels), samples[index % self._slots]
-                # A frame or more from its focus it has little fine detail to lose, and linear
-                # interpolation is three times as fast.
-                sample(slice(begin, near), cv2.INTER_LINEAR, slot)
-                sample(slice(near, far), INTERPOLATION, slot)
-                sample(slice(far, end), cv2.INTER_LINEAR, slot)
+                slot = samples[index % self._slots]
+                frames.sample(index, pixels, slice(begin, end), slice(near, far), slot)
                 progress((index + 1) / len(frames), "Blending")
         return samples
 

@@ -41,11 +41,12 @@ def measure_noise(frames: PreparedFrames) -> list[Noise]:
     rows, columns = frames.shape[:2]
     tops = np.unique(np.linspace(0, rows - _BLOCK, _STRIPS).astype(int))
     strip = Region(0, 0, _BLOCK, min(columns, _WIDEST_STRIP) // _BLOCK * _BLOCK)
+    along_row = np.full(_BLOCK, 1 / _BLOCK, np.float32)  # `mean` is slow across channels
 
     def block_means(values: np.ndarray) -> np.ndarray:
         """An array (block, channel)."""
         rows = values.reshape(len(tops), _BLOCK, -1)[:, 1:-1].mean(axis=1)
-        return rows.reshape(len(tops) * strip.right // _BLOCK, _BLOCK, -1).mean(axis=1)
+        return along_row @ rows.reshape(len(tops) * strip.right // _BLOCK, _BLOCK, -1)
 
     def measure(index: int) -> list[np.ndarray]:
         # One strip below the other; the filter mixes only their outer rows, which do not count.

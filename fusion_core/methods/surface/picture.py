@@ -40,7 +40,8 @@ class SharpPicture:
     def make(self, progress: Progress) -> np.ndarray:
         region, shape = self._task.region, self._frames.shape
         blocks = region.even_tiles(_COLOUR_ROWS if len(shape) == 3 else _GREY_ROWS, _BLOCK_COLUMNS)
-        image = tiles_in_parallel(self._block, blocks, shape, MARGIN, progress, "Blending")
+        margin = MARGIN if self._noise else 0
+        image = tiles_in_parallel(self._block, blocks, shape, margin, progress, "Blending")
         return image.reshape(*region.shape, *shape[2:])
 
     def filters(self) -> list[np.ndarray]:
