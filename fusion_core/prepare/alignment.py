@@ -17,7 +17,10 @@ _NOTICEABLE_PX = 0.15  # less motion harms the picture less than resampling does
 # Vibration: a quarter of the steps lie three standard deviations off the steady rate.
 _SHAKEN_SHARE, _SHAKEN_SIGMAS = 0.25, 3
 _UPPER_QUARTILE_SQUARE = 1.32  # of Gaussian noise with a variance of 1
-_LEAST_PARALLAX_PX = 0.06  # of growth or turn; still, gently curved relief showed this much
+# The parallax that still relief showed beyond that of its slopes, in pixels a frame. Grooves seem
+# to turn. They also seem to shift, and more in a small field, where fewer of them average out.
+_FALSE_GROWTH_PX, _FALSE_TURN_PX = 0.06, 0.3
+_FALSE_SHIFT_BY_DIAGONAL = 20  # the product of both, in pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +50,14 @@ def find_motion(
     """
     pairs = FramePairs(halves, sharpest, textured, spread, specular)
     gaps = np.maximum(np.diff(frame_steps), 1e-3)
+    least_parallax = _least_parallax(sharpest.shape) if specular else None
     if sample_first:
         sample = pairs.sample(part(progress, 0, 0))
-        if not _shrink_steps(sample, gaps, specular)[0].any():
+        if not _shrink_steps(sample, gaps, least_parallax)[0].any():
             return Motion()
     steps = pairs.steps(progress)
     unmatched = [index for index, step in enumerate(steps, 1) if step is MISMATCH]
-    motions, shaken = _shrink_steps(steps, gaps, specular)
+    motions, shaken = _shrink_steps(steps, gaps, least_parallax)
     if not motions.any():
         return Motion(None, unmatched)
     chain = [np.eye(3)]
@@ -63,19 +67,24 @@ def find_motion(
     return Motion(matrices, unmatched, shaken)
 
 
+def _least_parallax(cells: tuple[int, ...]) -> np.ndarray:
+    """For each of the four motions of a `Step`, in a field of this many cells."""
+    shift_px = _FALSE_SHIFT_BY_DIAGONAL / (CELL_PX * np.hypot(*cells))
+    return np.array([shift_px, shift_px, _FALSE_GROWTH_PX, _FALSE_TURN_PX]) / CELL_PX
+
+
 def _shrink_steps(
-    steps: Sequence[Step], gaps: np.ndarray, specular: bool
+    steps: Sequence[Step], gaps: np.ndarray, least_parallax: np.ndarray | None
 ) -> tuple[np.ndarray, bool]:
     """Each step's motion, as far as the evidence carries, and whether the stack shakes.
 
-    Unmeasured steps get the steady rate.
+    Unmeasured steps get the steady rate. `least_parallax` is None on a matt surface.
     """
     motion = np.array([step.motion for step in steps])
     variance = np.array([step.variance for step in steps])
     slope_bias = np.abs([step.defocus_bias for step in steps])
-    if specular:
-        slope_bias += np.abs([step.parallax_bias for step in steps])
-        slope_bias[:, 2:] += _LEAST_PARALLAX_PX / CELL_PX
+    if least_parallax is not None:
+        slope_bias += np.abs([step.parallax_bias for step in steps]) + least_parallax
     measured = np.isfinite(variance[:, 0])
     shrunk = np.zeros_like(motion)
     if not measured.any():

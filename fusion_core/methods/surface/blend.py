@@ -96,7 +96,8 @@ def _phase_limits(phases: np.ndarray, used: np.ndarray, count: int) -> np.ndarra
     begin, end = np.full(count, phases.max()), np.zeros(count, int)
     np.minimum.at(begin, used, phases)
     np.maximum.at(end, used, phases + 1)
-    near, far = ((np.arange(count) + side) * PHASES for side in (-1, 1))
+    own = np.arange(count) * PHASES
+    near, far = own - PHASES + 1, own + PHASES  # less than a frame away
     return np.column_stack([begin, near.clip(begin, end), far.clip(begin, end), end])
 
 

@@ -6,7 +6,11 @@ import pytest
 
 from fusion_core import InputError, fuse
 from fusion_core.fusion import Fusion
+from fusion_core.model.progress import silent
 from fusion_core.model.stack import Stack
+from fusion_core.prepare.alignment import find_motion
+from fusion_core.prepare.frame_pairs import FramePairs
+from fusion_core.prepare.pair_motion import Step
 from tests.support.stacks import rendered, rms
 
 
@@ -51,6 +55,25 @@ def test_a_bump_of_many_pixels_is_undone(jump):
     frames = stack.frames.copy()
     frames[15:] = np.roll(frames[15:], jump, axis=(1, 2))
     assert rms((fuse(frames).image - stack.truth)[44:-44, 44:-44]) < 2
+
+
+@pytest.mark.parametrize(
+    ("motion_px", "side_px", "specular", "is_undone"),
+    [
+        ((0, 0, 0, 0.4), 640, True, False),
+        ((0, 0, 0, 0.4), 640, False, True),
+        ((0, 0.1, 0, 0), 240, True, False),
+        ((0, 0.1, 0, 0), 1472, True, True),
+    ],
+)
+def test_grooves_may_seem_to_turn_and_in_a_small_field_to_shift(
+    motion_px, side_px, specular, is_undone, monkeypatch
+):
+    step = Step(np.divide(motion_px, 4), np.full(4, 1e-4), np.zeros(4), np.zeros(4), 0.9)
+    monkeypatch.setattr(FramePairs, "steps", lambda *_: [step] * 9)
+    focus = np.zeros((side_px // 4,) * 2, np.float32)
+    motion = find_motion([None] * 10, np.arange(10), focus, focus == 0, 1.5, specular, 5, silent)
+    assert (motion.matrices is not None) == is_undone
 
 
 def test_frames_that_cannot_be_matched_are_named():
