@@ -1,7 +1,7 @@
 """A rollback journal, which makes a change to several files take effect whole or not at all.
 
     .change/new/            the new files, until each is moved to its place
-    .change/old-ID/         copies of the files that they replace
+    .change/old-ID/         copies of the files that they replace, or hard links to them
     .change/journal.json    the names. While it exists, the change has not taken effect
 
 Copies, not renames, keep the old files, so that no file is ever absent for another program.
@@ -10,6 +10,7 @@ Copies, not renames, keep the old files, so that no file is ever absent for anot
 import os
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,7 +82,7 @@ def commit(folder: Path, written: Collection[str], removed: Collection[str]) -> 
     for name in (*journal.replaced, *journal.removed):
         copy = journal.copy_path(folder, name)
         copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(folder / name, copy)
+        _link_or_copy(folder / name, copy)
     write_json(folder / _JOURNAL, FORMAT_VERSION, vars(journal))
     for name in journal.removed:
         retrying((folder / name).unlink)
@@ -112,6 +113,15 @@ def roll_back(folder: Path) -> None:
             if parent.exists() and not any(parent.iterdir()):
                 parent.rmdir()
     _close(folder)
+
+
+def _link_or_copy(path: Path, copy: Path) -> None:
+    """A link takes no time or space. On Windows, its reader would hold the file itself open."""
+    if os.name == "posix":
+        with suppress(OSError):  # as on FAT and many network drives
+            copy.hardlink_to(path)
+            return
+    shutil.copy2(path, copy)
 
 
 def _close(folder: Path) -> None:

@@ -72,5 +72,5 @@ def find_relief(energies: Energies, middle: np.ndarray, spread: float) -> Relief
     rate = at_centre / of_contrast
     by_share = (share - _PAINTED_SHARE) / (_RELIEF_SHARE - _PAINTED_SHARE)
     by_rate = (rate - _PAINTED_RATE) / (_RELIEF_RATE - _PAINTED_RATE)
-    roughness = 1 / (1 + (rate / _MIRROR_RATE) ** 4)
+    roughness = 1 / (1 + np.square(rate / _MIRROR_RATE) ** 2)  # a fourth power is slow
     return Relief(np.minimum(by_share, by_rate).clip(0, 1), roughness)

@@ -21,7 +21,7 @@ from fusion_core.imaging.planes import Planes
 from fusion_core.model.progress import Progress, counting
 from fusion_core.model.stack import Stack
 from fusion_core.parallel import all_in_parallel, both
-from fusion_core.prepare.hot_pixels import Spikes, mended
+from fusion_core.prepare.hot_pixels import Spikes, mend, mended
 from fusion_core.prepare.margins import picture_outline
 from fusion_core.prepare.shading import shading_gain
 
@@ -130,7 +130,10 @@ class Scan:
         """Store the frame's maps, and return the rest. Any thread may call it."""
         grey = luminance(workable(frame))
         spiking, certain = self._spikes.standing_out(grey)
-        grey = mended(grey, self._spikes.points[certain])
+        if grey is frame:
+            grey = mended(grey, self._spikes.points[certain])
+        else:  # a copy already
+            mend(grey, self._spikes.points[certain])
         extremes = (0, 255) if frame.dtype == np.uint8 else cv2.minMaxLoc(grey)[:2]
         is_clipped = frame.dtype == np.uint8 or np.sum(grey == extremes[1]) >= _CLIPPED_PIXELS
         outline = picture_outline(grey)

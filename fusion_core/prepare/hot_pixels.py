@@ -50,10 +50,19 @@ def mended(frame: np.ndarray, points: np.ndarray, region: Region | None = None) 
     part = frame[region.slices]
     points = points[((points >= region[:2]) & (points < region[2:])).all(axis=1)]
     if len(points):
-        around = np.sort(frame[_neighbours(points, frame.shape)].astype(np.float32), axis=1)
         part = part.copy()
-        part[tuple((points - region[:2]).T)] = (around[:, 3] + around[:, 4]) / 2
+        part[tuple((points - region[:2]).T)] = _medians_around(frame, points)
     return part
+
+
+def mend(frame: np.ndarray, points: np.ndarray) -> None:
+    """The same in place."""
+    frame[tuple(points.T)] = _medians_around(frame, points)
+
+
+def _medians_around(frame: np.ndarray, points: np.ndarray) -> np.ndarray:
+    around = np.sort(frame[_neighbours(points, frame.shape)].astype(np.float32), axis=1)
+    return (around[:, 3] + around[:, 4]) / 2  # of eight; `np.median` is slower
 
 
 def _neighbours(points: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -52,7 +53,10 @@ def read_only(monkeypatch):
     monkeypatch.setattr("filelock.FileLock", refuse)
 
 
-def test_a_kill_at_any_step_leaves_all_old_or_all_new(folder, monkeypatch):
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_kill_at_any_step_leaves_all_old_or_all_new(folder, has_links, monkeypatch):
+    if not has_links:
+        monkeypatch.setattr(Path, "hardlink_to", Mock(side_effect=PermissionError))
     killed = after_each_step(folder, monkeypatch, save)
     assert on_disk(folder) == NEW
     with monkeypatch.context() as patch:
