@@ -24,6 +24,7 @@ from fusion_core.height.raw_heights import RawHeights, find_raw_heights
 from fusion_core.height.reliability import reliable_peak_mask, without_specks
 from fusion_core.height.uncertainty import standard_uncertainty
 from fusion_core.height.visibility import unseen_at_focus, within_view
+from fusion_core.height.wavy_mirror import find_wavy_mirror
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.morphology import dilate, opening
 from fusion_core.imaging.pixels import Levels
@@ -112,7 +113,8 @@ def make_maps(
     in_view, just_in_view = within_view(position, curves.visible)
     cliffs = find_cliffs(in_view, tolerance)
     two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
-    measured = without_specks(known & (outside == 0) & (in_view == position) & ~two_levels)
+    wavy = find_wavy_mirror(curves, coarse, own_peak, occlusion.peaks.top, light)
+    measured = without_specks(known & (outside == 0) & (in_view == position) & ~two_levels & ~wavy)
     floors, uncertainty = both(
         lambda: find_floors(curves, brightness, in_view, light, measured),
         lambda: standard_uncertainty(
@@ -121,11 +123,13 @@ def make_maps(
     )
     uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
     floor_position = np.where(np.isfinite(holes.floors) & ~measured, holes.floors, floors.position)
+    floor_position[wavy] = np.nan
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
         Gap.NOT_SPECIMEN: curves.foreign,
         Gap.SATURATED: saturated,
+        Gap.WAVY_MIRROR: wavy,
         Gap.HOLE: holes.cells | floors.pits,
     }
     confidence = np.clip(significance * (255 / _FULL_CONFIDENCE), 1, 255).astype(np.uint8)

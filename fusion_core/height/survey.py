@@ -126,7 +126,9 @@ class Survey:
                 found.append(warning(code, share=float(share)))
         if share := np.mean(cells.saturated):
             found.append(warning("saturated", share=float(share)))
-        named = np.isin(cells.gap, (Gap.NOT_SPECIMEN, Gap.SATURATED))
+        if share := np.mean(cells.gap == Gap.WAVY_MIRROR):
+            found.append(warning("wavy_mirror", share=float(share)))
+        named = np.isin(cells.gap, (Gap.NOT_SPECIMEN, Gap.SATURATED, Gap.WAVY_MIRROR))
         explained = (cells.outside != 0) | dilate(named, _SPOILED_CELLS)
         if (share := np.mean(wide(cells.confidence == 0) & ~explained)) >= _NEVER_SHARP_SHARE:
             found.append(warning("never_sharp", share=float(share)))

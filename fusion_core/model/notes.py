@@ -45,6 +45,11 @@ WARNINGS = {
         "{share:.0%} of the surface or more is sharp in no frame, so it has no height. "
         "It is featureless, or lies beyond the captured range."
     ),
+    "wavy_mirror": (
+        "{share:.0%} of the surface looks like a wavy mirror with no fine texture, so it has no "
+        "height: the lamp's reflections come to a focus above and below it. Etch it lightly, or "
+        "measure a matt replica."
+    ),
     "saturated": (
         "{share:.2%} of the surface is saturated, so its heights are rough or missing. "
         "Shorten the exposure."

@@ -27,6 +27,7 @@ class Gap(IntEnum):
     NOT_SPECIMEN = 1  # a drawn bar, a field stop or a blank margin
     SATURATED = 2
     HOLE = 3  # a narrow, dark one, whose floor is not seen
+    WAVY_MIRROR = 4  # which shows images of the lamp, and no texture of its own
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,7 @@ _GAPS = {
     Gap.NOT_SPECIMEN: "not measurable: not part of the specimen",
     Gap.SATURATED: "not measurable: overexposed",
     Gap.HOLE: "not measurable: narrow and dark",
+    Gap.WAVY_MIRROR: "not measurable: a wavy mirror",
 }
 
 
