@@ -7,6 +7,7 @@ import numpy as np
 
 from fusion_core.height import gaps
 from fusion_core.height.adaptive import SmoothHeights, smooth_adaptively
+from fusion_core.height.blank_stripes import find_blank_stripes
 from fusion_core.height.discontinuities import (
     borrowed_from_edge,
     find_cliffs,
@@ -113,8 +114,12 @@ def make_maps(
     in_view, just_in_view = within_view(position, curves.visible)
     cliffs = find_cliffs(in_view, tolerance)
     two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
-    wavy = find_wavy_mirror(curves, coarse, own_peak, occlusion.peaks.top, light)
-    measured = without_specks(known & (outside == 0) & (in_view == position) & ~two_levels & ~wavy)
+    wavy, stripes = both(
+        lambda: find_wavy_mirror(curves, coarse, own_peak, occlusion.peaks.top, light),
+        lambda: find_blank_stripes(coarse, own_peak, occlusion.peaks.top, tolerance),
+    )
+    doubtful = two_levels | wavy | stripes
+    measured = without_specks(known & (outside == 0) & (in_view == position) & ~doubtful)
     floors, uncertainty = both(
         lambda: find_floors(curves, brightness, in_view, light, measured),
         lambda: standard_uncertainty(
