@@ -24,6 +24,7 @@ _SURE_SCATTER, _LEAST_SCATTER = 0.26, 0.18
 # The energy of fine detail over that of coarse detail, in nats, that shows a texture. On relief
 # the change along Z adds to the first.
 _PAINT_FINENESS, _RELIEF_FINENESS = 3.3, 5.3
+_SURE_LACK = 1.3  # nats less, with which the lower scatter is enough
 _COARSE_CELLS = 1.5  # the sigma that evens out the energy of coarse detail
 
 
@@ -44,14 +45,18 @@ def find_wavy_mirror(
     sampled = position[_SAMPLED]
     median = cv2.medianBlur(extended(sampled, 2), 5)[2:-2, 2:-2]  # it keeps slopes and cliffs
     scatter = local_mean(np.minimum(np.abs(sampled - median) / curves.tolerance, _LARGEST_JUMP))
-    sure = (scatter > _SURE_SCATTER) & (coverage > _LEAST_PEAKS)
-    if sure.any():
-        coarse_energy = blur(np.square(laplacian(blur(light, 1))), _COARSE_CELLS)
-        fineness = log_energy - np.log(coarse_energy + np.float32(1e-30))
-        textured = _PAINT_FINENESS + (_RELIEF_FINENESS - _PAINT_FINENESS) * curves.relief.share
-        sure &= local_mean((fineness - textured)[_SAMPLED]) < 0
-    if not sure.any():
+    scattered = scatter > _LEAST_SCATTER
+    if not scattered.any():
         return np.zeros_like(own_peak)
-    _, labels = cv2.connectedComponents((scatter > _LEAST_SCATTER).view(np.uint8))
-    wavy = np.isin(labels, labels[sure]).astype(np.float32)
-    return enlarge(wavy, 1, position.shape) > 0
+    lack = local_mean(_lack_of_texture(curves, log_energy, light)[_SAMPLED])
+    sure = ((scatter > _SURE_SCATTER) & (lack > 0)) | (scattered & (lack > _SURE_LACK))
+    _, labels = cv2.connectedComponents(scattered.view(np.uint8))
+    wavy = np.isin(labels, labels[sure & (coverage > _LEAST_PEAKS)])
+    return enlarge(wavy.astype(np.float32), 1, position.shape) > 0
+
+
+def _lack_of_texture(curves: FocusCurves, log_energy: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """How much less fine detail there is than a texture has, in nats."""
+    coarse_energy = blur(np.square(laplacian(blur(light, 1))), _COARSE_CELLS)
+    fineness = log_energy - np.log(coarse_energy + np.float32(1e-30))
+    return _PAINT_FINENESS + (_RELIEF_FINENESS - _PAINT_FINENESS) * curves.relief.share - fineness

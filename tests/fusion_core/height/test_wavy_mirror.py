@@ -8,9 +8,10 @@ from tests.benchmarks.make_stack import exposed_8_bits, field
 from tests.support.optics import BRIGHT, PADDED, continuous
 
 
-def wavy_metal(waves_um, texture_um, size=160):
+def wavy_metal(waves_um, texture_um, size=160, wave_px=7):
     rng = np.random.default_rng(3)
-    depth = np.float32(10 + waves_um * field(rng, size, 7) + texture_um * field(rng, size, 1.4))
+    waves = waves_um * field(rng, size, wave_px)
+    depth = np.float32(10 + waves + texture_um * field(rng, size, 1.4))
     light, _ = cast_rays(depth, 1.0, 0.2, 21, 80)
     return fuse(np.array([exposed_8_bits(0.85 * each, rng) for each in light]))
 
@@ -21,6 +22,10 @@ def test_images_of_the_lamp_give_no_height_and_the_result_says_why(waves_um):
     assert np.isnan(result.height).all() and np.isnan(result.raw_height).all()
     assert np.mean(result.gap == Gap.WAVY_MIRROR) > 0.95
     assert len(result.warnings) == 1 and "wavy mirror" in result.warnings[0]
+
+
+def test_a_trace_of_texture_is_not_enough():
+    assert np.isnan(wavy_metal(1, 0.012, wave_px=14).height).mean() > 0.9
 
 
 def test_the_textured_part_of_a_field_keeps_its_heights():
