@@ -116,7 +116,7 @@ def make_maps(
     two_levels = gap_edge | holes.borrowed | _two_levels(curves, in_view, coarse, cliffs, occlusion)
     wavy, stripes = both(
         lambda: find_wavy_mirror(curves, coarse, own_peak, occlusion.peaks.top, light),
-        lambda: find_blank_stripes(coarse, own_peak, occlusion.peaks.top, tolerance),
+        lambda: find_blank_stripes(coarse, found, occlusion.peaks.top, tolerance),
     )
     doubtful = two_levels | wavy | stripes
     measured = without_specks(known & (outside == 0) & (in_view == position) & ~doubtful)
