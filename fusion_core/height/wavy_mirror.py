@@ -17,6 +17,9 @@ _SAMPLED = np.s_[::2, ::2]
 _WINDOW_SIGMA = 6  # samples; it holds several waves
 _LEAST_PEAKS = 0.2  # of a window; fewer are too few to judge by
 _LARGEST_JUMP = 0.5  # focus widths; a few cliffs must not count for more than many waves
+# In focus widths a sample. A mirror any steeper returns no light, while a fracture's ridges do.
+_STEEPEST = 0.45
+_SLOPE_SIGMA, _MARGIN = 3, 8  # samples: which evens out the waves, and how far that reaches
 # The peaks' mean distance from their local median, in focus widths. Rendered wavy mirrors give
 # 0.27 to 0.4, and textured surfaces mostly under 0.15. An area that is sure somewhere reaches as
 # far as the lower figure.
@@ -42,9 +45,7 @@ def find_wavy_mirror(
     def local_mean(cells: np.ndarray) -> np.ndarray:
         return blur(cells * weight, _WINDOW_SIGMA) / coverage
 
-    sampled = position[_SAMPLED]
-    median = cv2.medianBlur(extended(sampled, 2), 5)[2:-2, 2:-2]  # it keeps slopes and cliffs
-    scatter = local_mean(np.minimum(np.abs(sampled - median) / curves.tolerance, _LARGEST_JUMP))
+    scatter = local_mean(_jumps(position[_SAMPLED] / np.float32(curves.tolerance)))
     scattered = scatter > _LEAST_SCATTER
     if not scattered.any():
         return np.zeros_like(own_peak)
@@ -53,6 +54,14 @@ def find_wavy_mirror(
     _, labels = cv2.connectedComponents(scattered.view(np.uint8))
     wavy = np.isin(labels, labels[sure & (coverage > _LEAST_PEAKS)])
     return enlarge(wavy.astype(np.float32), 1, position.shape) > 0
+
+
+def _jumps(position: np.ndarray) -> np.ndarray:
+    """How far each peak lies from the median around it, which keeps slopes and cliffs."""
+    padded, inner = extended(position, _MARGIN), np.s_[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
+    jumps = np.minimum(np.abs(padded - cv2.medianBlur(padded, 5)), _LARGEST_JUMP)
+    slope = np.hypot(*np.gradient(blur(padded, _SLOPE_SIGMA)))
+    return (jumps * (slope < _STEEPEST))[inner]
 
 
 def _lack_of_texture(curves: FocusCurves, log_energy: np.ndarray, light: np.ndarray) -> np.ndarray:

@@ -3,6 +3,8 @@ import pytest
 
 from fusion_core import fuse
 from fusion_core.model.result import Gap
+from hardware.simulator.lens import Lens
+from hardware.simulator.specimens import make_specimen
 from tests.benchmarks.make_metal import cast_rays
 from tests.benchmarks.make_stack import exposed_8_bits, field
 from tests.support.optics import BRIGHT, PADDED, continuous
@@ -37,3 +39,9 @@ def test_the_textured_part_of_a_field_keeps_its_heights():
 def test_a_rough_surface_with_a_texture_is_no_mirror():
     depth = 10 + 2 * field(np.random.default_rng(1), PADDED, 7)
     assert not (fuse(continuous(BRIGHT, depth, range(21)).frames).gap == Gap.WAVY_MIRROR).any()
+
+
+def test_a_steep_fracture_is_no_mirror():
+    lens, rng = Lens(make_specimen("fracture", (256, 256))), np.random.default_rng(0)
+    frames = np.array([exposed_8_bits(lens.picture(-z) / 255, rng) for z in range(100)])
+    assert np.isfinite(fuse(frames).height).mean() > 0.7
