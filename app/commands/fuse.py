@@ -1,8 +1,10 @@
 import argparse
+from contextlib import suppress
 from importlib import import_module
 
 from app.commands import options
 from app.jobs.fusing import Existing, fuse_and_save, open_stack, summary
+from fusion_core.errors import InputError
 from fusion_core.files.height_maps import holds_heights
 from fusion_core.files.results import REPORT
 from fusion_core.fusion import Fusion
@@ -20,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     recipe = options.recipe_from(args)
-    stack_options = options.stack_options_from(args)
-    stack, _ = both(lambda: open_stack(args.inputs, stack_options), _load_libraries)
+    stack = open_stack(args.inputs, options.stack_options_from(args))
+    both(_load_libraries, lambda: _decode_last(stack))
     with options.progress_bar() as progress:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress, is_last=True)
@@ -39,9 +41,14 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _load_libraries() -> None:
-    """Those that load on first use. Now, while the first frame is decoded, a core is free."""
+    """Those that load on first use. Python loads them on one core, and leaves the other free."""
     for name in ("numpy.ma", "filelock"):
         import_module(name)
+
+
+def _decode_last(stack: Stack) -> None:
+    with suppress(InputError):  # the fusion names the first bad frame
+        stack.decoded(stack.frames[-1])
 
 
 def _say_direction(stack: Stack) -> None:

@@ -82,10 +82,11 @@ def test_frames_that_cannot_be_matched_are_named():
     assert any("aligned" in note and "Frame 12" in note for note in fuse(frames).warnings)
 
 
-def test_hot_pixels_on_a_drifting_stack_leave_no_trails_or_spikes():
+@pytest.mark.parametrize("colour", [False, True])
+def test_hot_pixels_on_a_drifting_stack_leave_no_trails_or_spikes(colour):
     stack = rendered("fracture", drift=0.3, hot_pixels=60)
-    result = fuse(stack.frames)
-    assert (result.image - stack.truth)[16:-16, 16:-16].max() < 25
+    result = fuse(np.stack([stack.frames] * 3, -1) if colour else stack.frames)
+    assert (np.atleast_3d(result.image)[..., 0] - stack.truth)[16:-16, 16:-16].max() < 25
     assert np.nanmax(np.abs(result.height - stack.height)[16:-16, 16:-16]) < 1.5
 
 
