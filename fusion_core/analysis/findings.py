@@ -30,6 +30,8 @@ class Figure:
     uncertainty: float | None = None  # the half-width of its 95 % interval
     reason: str = ""  # why there is no value, and what to do; it is shown in the value's place
     group: str = ""  # the title of a list that it belongs in; with none, it is shown large
+    # Whether it samples the specimen, so that more fields are taken until the mean is accurate.
+    is_estimate: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import pytest
 
 from fusion_core.height.focus_measure import from_nats
 from fusion_core.height.holes.dark import find_dark_spots
+from fusion_core.height.holes.spots import Rims
 from fusion_core.height.peaks import Peaks, find_peaks
 from fusion_core.height.reliability import reliable_peak_mask
 from fusion_core.imaging.planes import Planes
@@ -43,7 +44,8 @@ def test_a_very_dark_spot_with_no_second_peak_loses_its_height_only_on_relief(sh
     curves.relief, curves.visible = relief(share), None
     light = np.full(SHAPE, 200, np.float32)
     light[9:15, 9:15] = 20
-    spots = find_dark_spots(curves, np.full(SHAPE, 5, np.float32), light)
+    position = np.full(SHAPE, 5, np.float32)
+    spots = find_dark_spots(curves, Rims(curves, position), position, light)
     assert spots.borrowed[11:13, 11:13].all() == bool(share)
 
 
@@ -51,4 +53,4 @@ def test_a_dark_spot_that_fills_the_picture_has_no_rim():
     light = np.pad(np.full((3, 3), 10, np.float32), 1, constant_values=200)
     blank = Planes([from_nats(np.zeros_like(light))])
     curves = SimpleNamespace(own=blank, relief=SimpleNamespace(share=np.zeros_like(light)))
-    assert not find_dark_spots(curves, np.zeros_like(light), light).suspect.any()
+    assert not find_dark_spots(curves, None, np.zeros_like(light), light).suspect.any()

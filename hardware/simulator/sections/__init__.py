@@ -1,0 +1,1 @@
+"""Polished sections whose microstructure is known, one kind a module."""
