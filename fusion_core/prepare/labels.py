@@ -18,7 +18,7 @@ _CLEAR_SHARE = 0.85  # of the row beside a label, that must be of another grey
 _BLUR_PX = 2  # how far resizing or JPEG spreads a drawn edge
 _BAR_ASPECT = 6  # a longer rectangle is a bar, whose text stands above or below it
 _TEXT_SHARE = 0.05  # of the rows: the height of that text
-_STRIP_SHARE = 0.45  # of each row of a data strip, at least, is its ground
+_STRIP_SHARE = 0.45  # of a usual row: a data strip's has more of its ground, and a specimen's less
 _LEAST_TEXT = 0.003  # of a strip; with less, it may be the mounting resin
 _TEXT_CONTRAST = 0.6  # of white
 
@@ -42,7 +42,7 @@ def _strip_rows(distance: np.ndarray) -> int:
     share = np.mean(distance < _PURE, axis=1)
     ends = (share[:-_BLUR_PX] > _CLEAR_SHARE) & (share[_BLUR_PX:] < 1 - _CLEAR_SHARE)
     for end in np.flatnonzero(ends)[::-1].tolist():
-        is_ground = np.median(share[: end + 1]) > _STRIP_SHARE
+        is_ground = np.median(share[: end + 1]) > _STRIP_SHARE > np.median(share[end + 1 :])
         if is_ground and np.mean(distance[: end + 1] > _TEXT_CONTRAST) > _LEAST_TEXT:
             return end + 1 + _BLUR_PX
     return 0
