@@ -7,6 +7,7 @@ from pathlib import Path
 from app.jobs.measuring import measure_or_refuse
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.field_figures import FieldFigures, put_figures
+from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.specimen_figures import (
     SpecimenFigures,
     shared_settings,
@@ -16,6 +17,7 @@ from fusion_core.analysis.stored import load_choices, put_choices
 from fusion_core.errors import InputError
 from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.results import check_unchanged, read_result
+from fusion_core.files.specimens import read_specimens
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress, nth, silent
 from fusion_core.model.specimen import Specimen
@@ -46,6 +48,18 @@ def measure_specimens(
     if errors:
         raise errors[0]
     return [specimen_figures(each, name) for each in specimens]
+
+
+def pool_with_specimen(folder: Path, measurement: Measurement) -> SpecimenFigures | None:
+    """Keep a field's fresh figures, and pool its specimen's. None if it belongs to no specimen."""
+    result, (owner,) = measurement.field.result, read_specimens([folder])
+    if not (result and owner.folder):
+        return None
+    name = measurement.name
+    with ResultFolder(folder).change() as change:
+        check_unchanged(change, result)
+        put_figures(change, name, measurement.choices, measurement.findings, result.shape)
+    return specimen_figures(read_specimens([owner.folder])[0], name)
 
 
 def usual_settings(name: str, fields: Sequence[FieldFigures]) -> Settings:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from app.text.figures import NO_VALUE, figure_text
 from app.text.measurements import SIMULATED
 from fusion_core.analysis.field_figures import FieldFigures
+from fusion_core.analysis.pooling import RELATIVE_ACCURACY
 from fusion_core.analysis.specimen_figures import SpecimenFigures, differences
 from fusion_core.model.specimen import Specimen
 
 INTERVAL = "Means over the fields, ± their 95 % confidence interval. One field gives no interval."
+_ACCURACY = f"{100 * RELATIVE_ACCURACY:g} % relative accuracy"
 
 
 def specimens_title(specimens: Sequence[Specimen]) -> str:
@@ -26,6 +28,28 @@ def pooled_text(specimen: SpecimenFigures, name: str, largest: bool = False) -> 
     return f"{text} ({pooled.count} of {total})" if pooled.count < total else text
 
 
+def estimates_text(specimen: SpecimenFigures) -> str:
+    """The specimen's estimates so far, and what they still need."""
+    means = [each.mean for each in specimen.pooled.values() if each.mean.is_estimate]
+    listed = "; ".join(f"{mean.title} {figure_text(mean)}" for mean in means)
+    total = len(specimen.expected)
+    fields = f"{total - len(specimen.left_out)} of {total} fields measured"
+    verdict = " ".join(needs(specimen)) or f"That is enough for {_ACCURACY}."
+    return f"{specimen.specimen.name}, {fields}: {listed}. {verdict}"
+
+
+def needs(specimen: SpecimenFigures) -> list[str]:
+    """How many more fields the least accurate estimate needs; empty if none does."""
+    estimates = [each for each in specimen.pooled.values() if each.mean.is_estimate]
+    if any(each.count == 1 for each in estimates):
+        return [f"It takes more than one field to tell how many give {_ACCURACY}."]
+    worst = max(estimates, key=lambda each: each.more_fields or 0, default=None)
+    if not worst or not (count := worst.more_fields):
+        return []
+    more = "1 more field is" if count == 1 else f"About {count:,} more fields are"
+    return [f"{more} needed for {_ACCURACY} of '{worst.mean.title}'."]
+
+
 def pooling_cautions(name: str, specimens: Sequence[SpecimenFigures]) -> list[str]:
     """What a reader must know before comparing these specimens by analysis `name`."""
     fields = [field for each in specimens for field in each.fields]
@@ -40,6 +64,7 @@ def pooling_cautions(name: str, specimens: Sequence[SpecimenFigures]) -> list[st
     for field in (field for each in specimens for field in each.left_out):
         left_out.setdefault(field.reason, []).append(field)
     cautions += [f"Left out: {_named(some, specimens)}. {why}" for why, some in left_out.items()]
+    cautions += [f"{each.specimen.name}: {need}" for each in specimens for need in needs(each)]
     if any(figure.mean.lower_bound for each in specimens for figure in each.pooled.values()):
         cautions.append("≥ marks a lower bound: a field's figure is one, so the mean is too.")
     return cautions

@@ -124,8 +124,9 @@ def summary_record(pooled: Mapping[str, Pooled]) -> dict[str, Any]:
             "ci95": None if half_width is None else [mean - half_width, mean + half_width],
             "n": count,
             "lower_bound": lower_bound,
+            **({} if more_fields is None else {"more_fields": more_fields}),
         }
-        for name, (mean, half_width, count, lower_bound) in pooled.items()
+        for name, (mean, half_width, count, lower_bound, more_fields) in pooled.items()
     }
 
 

@@ -5,7 +5,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from enum import Enum, auto
 from typing import Any
 
@@ -150,6 +150,5 @@ def _plain(figure: Figure) -> dict[str, Any]:
 
 
 def _figure(stored: dict[str, Any]) -> Figure:
-    figure = Figure(**stored)
-    value = stored["value"]
-    return replace(figure, value=tuple(value)) if isinstance(value, list) else figure
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+    return Figure(**values)

@@ -32,6 +32,10 @@ class Figure:
     group: str = ""  # the title of a list that it belongs in; with none, it is shown large
     # Whether it samples the specimen, so that more fields are taken until the mean is accurate.
     is_estimate: bool = False
+    systematic: float | None = None  # the part of `uncertainty` that more fields leave; or else all
+    # If it is a constant plus a factor times log2 of another figure: that one's name, and the
+    # factor. Over several fields it then follows from that figure's mean.
+    log2_of: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)

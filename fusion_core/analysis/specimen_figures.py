@@ -23,6 +23,7 @@ class PooledFigure:
     mean: Figure
     largest: Figure  # of the fields' values; a lower bound if any of them is
     count: int  # of the fields that have a value
+    more_fields: int | None  # that an estimate needs for the wanted accuracy
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,13 @@ def specimen_figures(specimen: Specimen, name: str) -> SpecimenFigures:
 
 
 def pool_figures(fields: Sequence[Sequence[Figure]]) -> dict[str, PooledFigure]:
-    """The interval has the scatter between fields and, in quadrature, their mean uncertainty.
+    """The interval has the scatter between fields and, in quadrature, their systematic uncertainty.
 
     Fields share the station's errors, which neither show in the scatter nor average out.
     """
     numbers = [each for field in fields for each in field if number_of(each) is not None]
     pooled = {}
-    for name, (mean, scatter, count, is_bound) in pool(fields).items():
+    for name, (mean, scatter, count, is_bound, more_fields) in pool(fields).items():
         figures = [each for each in numbers if each.name == name]
         if is_bound:
             least = [_least(each) for each in figures]
@@ -71,12 +72,16 @@ def pool_figures(fields: Sequence[Sequence[Figure]]) -> dict[str, PooledFigure]:
             average = replace(bound, value=statistics.fmean(least))
             largest = replace(bound, value=max(least))
         else:
-            shared = statistics.fmean(each.uncertainty or 0 for each in figures)
+            shared = statistics.fmean(map(_systematic, figures))
             half_width = None if scatter is None else math.hypot(scatter, shared)
             average = replace(figures[0], value=mean, uncertainty=half_width)
             largest = max(figures, key=lambda each: number_of(each) or 0)
-        pooled[name] = PooledFigure(average, largest, count)
+        pooled[name] = PooledFigure(average, largest, count, more_fields)
     return pooled
+
+
+def _systematic(figure: Figure) -> float:
+    return (figure.uncertainty or 0) if figure.systematic is None else figure.systematic
 
 
 def _least(figure: Figure) -> float:

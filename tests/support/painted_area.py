@@ -23,7 +23,7 @@ def run(task):
     edges, counts = np.arange(4.0), np.array([1, 5, 2])
     return Findings(
         figures=[
-            Figure("count", "Pixels", int(mask.sum())),
+            Figure("count", "Pixels", int(mask.sum()), is_estimate=True),
             Figure("mean", "Mean", 1.23456, "µm", uncertainty=0.0456),
             Figure("peak", "Peak", None, reason="The field is too short."),
             Figure("small", "Small", 0.012345, "µm", group="Others"),

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QGridLayout, QTabWidget, QWidget
 
 from app.gui.pages.measure.chart_view import ChartView
 from app.gui.pages.measure.figure_list import FigureList
+from app.gui.pages.measure.specimen_line import SpecimenLine
 from app.gui.pages.measure.state import MeasureState
 from app.gui.pages.measure.table_view import TableView
 from app.gui.widgets.layout import column, holder, label
@@ -21,12 +22,13 @@ class FindingsView(QWidget):
         self.figures = QWidget()
         self.refusal = label(role="warning", wrap=True)
         self._refusal = ""
+        self.specimen = SpecimenLine(state)
         self.tabs = QTabWidget(tabBarAutoHide=True)
         self.tables: dict[str, TableView] = {}  # by name; they last, and so does their selection
         self.galleries: list[GalleryView] = []
         self.figure_list, self.charts = FigureList(self), ChartView(self)
-        self._layout = column(self.figures, self.refusal, self.tabs)
-        self._layout.setStretch(2, 1)
+        self._layout = column(self.figures, self.refusal, self.specimen, self.tabs)
+        self._layout.setStretch(3, 1)
         self.setLayout(self._layout)
         state.measured.connect(self._show)
         state.measuring.busy_changed.connect(self._dim)

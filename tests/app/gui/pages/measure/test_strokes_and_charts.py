@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel
 
 from app.cli import main
 from tests.support import painted_area
+from tests.support.jobs import pitted, specimen_of
 from tests.support.surfaces import TILTED, result_of
 
 
@@ -93,3 +94,18 @@ def test_programs_get_uncertainties_and_reasons_and_can_type_strokes(painter, ca
     ]:
         assert main([*command, bad]) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_the_page_says_how_many_more_fields_the_specimen_needs(user, tmp_path):
+    specimen = specimen_of(tmp_path, "S1", *(pitted(depth) for depth in (5, 6, 7)))
+    line = user.space.findings.specimen
+    for number, right in ((1, 109), (2, 119)):
+        user.folder = specimen / f"Field {number}"
+        user.open().choose("painted")
+        user.state.edit({"lasso": f"10,10 {right},10 {right},19 10,19"})
+        user.settle()
+    assert line.isVisible()
+    assert line.text().startswith("S1, 2 of 3 fields measured: Pixels 1")
+    assert "About 3 more fields are needed for 10 % relative accuracy of 'Pixels'" in line.text()
+    user.choose("size")
+    assert not line.isVisible()
