@@ -112,7 +112,7 @@ class Note(str):
 
 def warning(code: str, **values: float | str | list[str]) -> Note:
     """One of `WARNINGS`. The values go into JSON, so pass Python's numbers, not NumPy's."""
-    words = {name: _listed(v) if isinstance(v, list) else v for name, v in values.items()}
+    words = {name: listed(v) if isinstance(v, list) else v for name, v in values.items()}
     return Note(WARNINGS[code].format(**words), code, values)
 
 
@@ -149,7 +149,7 @@ def corrections_between(old: Calibration, new: Calibration) -> tuple[Note, ...]:
     return (Note(f"{today}: {', '.join(phrases)}", "recalibrated", {"date": today, **changes}),)
 
 
-def _listed(items: list[str]) -> str:
+def listed(items: list[str]) -> str:
     named = ", ".join(items[:_MOST_NAMED])
     return f"{named} and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else named
 

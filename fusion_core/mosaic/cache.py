@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fusion_core.model.frame_cache import FrameCache
-from fusion_core.mosaic.layout import Link
+from fusion_core.mosaic.layout import READING_ERROR, Link
 from fusion_core.mosaic.tile import Tile
 
 
@@ -24,7 +24,14 @@ class StitchCache:
         return self._answers[key]
 
     def keep_links(self, tiles: Sequence[Tile], links: Sequence[Link]) -> None:
-        self._offsets |= {(tiles[first], tiles[second]): offset for first, second, offset in links}
+        """Unless the stage contradicts them: a few tiles do not show that a pattern repeats."""
+        for first, second, offset in links:
+            one, other = tiles[first], tiles[second]
+            if one.position_px and other.position_px:
+                by_stage = np.subtract(other.position_px, one.position_px)[::-1]
+                if np.abs(offset - by_stage).max() > READING_ERROR * max(one.result.shape):
+                    continue
+            self._offsets[one, other] = offset
 
     def links_among(self, tiles: Sequence[Tile]) -> list[Link]:
         number = {tile: index for index, tile in enumerate(tiles)}

@@ -14,7 +14,7 @@ from fusion_core.mosaic.sketch import Sketch, reduction
 from fusion_core.parallel import all_in_parallel
 
 # Shares of a tile's longer side.
-_READING_ERROR = 0.08  # a stage's backlash, and a camera that is turned by 3 degrees
+READING_ERROR = 0.08  # a stage's backlash, and a camera that is turned by 3 degrees
 _LOOP_ERROR = 0.02  # what the offsets around a loop of tiles may add up to
 _WRONG_READING = 0.25
 _LEAST_ERROR_PX = 0.3  # of an offset; lenses distort by about so much
@@ -99,7 +99,7 @@ def find_layout(
     expected = {(a, b): offset for a, b, offset in overlapping(layout.corners, shape)}
 
     def nearby(first: int, second: int) -> np.ndarray | None:
-        error = _LOOP_ERROR / 2 if groups[first] == groups[second] else _READING_ERROR
+        error = _LOOP_ERROR / 2 if groups[first] == groups[second] else READING_ERROR
         return match(sketches[first], sketches[second], expected[first, second], error * side)
 
     unlinked = sorted(expected.keys() - {(link.first, link.second) for link in links})

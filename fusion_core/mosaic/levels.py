@@ -16,9 +16,7 @@ _LEAST_ERROR_STEPS = 0.01
 _LEAST_MEASURED = 0.25  # of a cell, in both tiles
 _SIGMAS = 3  # curvature that is not this sure is left alone: a false one would bow the whole mosaic
 _FEWEST_LOOPS = 3  # of tiles; with fewer, they may close by chance
-_SEAM_SHARE = (
-    0.5  # of its cells' scatter, by which a whole seam errs; simulated ones have 0.1 to 0.6
-)
+_SEAM_SHARE = 0.5  # of its cells' scatter, by which a seam errs; simulated ones have 0.1 to 0.7
 
 
 class Levels(NamedTuple):
@@ -51,9 +49,7 @@ def find_levels(
 
 def _drift(pairs: np.ndarray, residuals: np.ndarray, groups: np.ndarray) -> float:
     """From how far the offsets fail to add up to zero around loops of tiles."""
-    starts = np.sort(
-        np.unique(pairs, axis=0, return_index=True)[1]
-    )  # an overlap's cells are in a row
+    starts = np.sort(np.unique(pairs, axis=0, return_index=True)[1])  # of each overlap's cells
     loops = len(starts) - len(groups) + len(np.unique(groups))
     if loops < _FEWEST_LOOPS:
         return _SEAM_SHARE * scatter(residuals)

@@ -1,6 +1,6 @@
 """From tiles to one result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from fusion_core.errors import InputError
 from fusion_core.model.lazy_result import LazyResult
 from fusion_core.model.mosaic import MosaicRecord, PlacedTile, check_mosaic_size, check_tile_count
-from fusion_core.model.notes import warning
+from fusion_core.model.notes import UNCODED, Note, listed, warning
 from fusion_core.model.progress import Progress, counting, part, silent
 from fusion_core.model.result import Result
 from fusion_core.mosaic.blending import Blend
@@ -138,7 +138,18 @@ def _warnings(
         "tiles_not_levelled": names(placed, np.isnan(levels.offsets)) if levels else [],
     }
     own = [warning(code, tiles=found) for code, found in named.items() if found]
-    return (*own, *dict.fromkeys(note for tile in placed for note in tile.result.warnings))
+    return (*own, *_tiles_warnings(placed))
+
+
+def _tiles_warnings(tiles: Sequence[Tile]) -> Iterator[str]:
+    """One that holds for only some tiles names them, lest "half the surface" be the mosaic's."""
+    for note in dict.fromkeys(note for tile in tiles for note in tile.result.warnings):
+        names = [tile.name for tile in tiles if note in tile.result.warnings]
+        if len(names) == len(tiles):
+            yield note
+        else:
+            code, values = (note.code, note.values) if isinstance(note, Note) else (UNCODED, {})
+            yield Note(f"In {listed(names)}: {note}", code, values | {"tiles": names})
 
 
 def _record(

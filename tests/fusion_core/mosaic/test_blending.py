@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from fusion_core.model.notes import Note
 from fusion_core.model.result import Gap
 from fusion_core.mosaic.stitching import stitch
 from tests.support.tiles import (
@@ -112,3 +113,19 @@ def test_seams_that_do_not_close_are_recorded_as_drift(tilt_um):
     assert tilt_um / 5 < record.drift_steps < tilt_um + 0.005
     errors = [tile.z_steps + offset for tile, offset in zip(record.tiles, OFFSETS, strict=True)]
     assert np.std(errors) < 2 * record.drift_steps + 0.002
+
+
+def test_a_warning_of_some_tiles_names_them():
+    shared, own = (
+        Note("The scale is assumed.", "shared"),
+        Note("Half is dark.", "own", {"share": 0.5}),
+    )
+    tiles = [
+        replace(
+            tile, result=replace(tile.result, warnings=(shared, own)[: 1 + (tile.name == "t1")])
+        )
+        for tile in tiles_with_heights()[:2]
+    ]
+    first, second = stitch(tiles).warnings
+    assert (first, second) == (shared, "In t1: Half is dark.")
+    assert (second.code, second.values) == ("own", {"share": 0.5, "tiles": ["t1"]})

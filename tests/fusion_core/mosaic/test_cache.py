@@ -35,6 +35,14 @@ def test_tiles_that_were_stitched_with_their_neighbours_are_not_read_again(tiles
     np.testing.assert_allclose(in_turn.image, at_once.image, atol=1)
 
 
+@pytest.mark.parametrize(("reading", "kept"), [(125, 1), (95, 0)])
+def test_a_match_that_the_stage_contradicts_is_left_to_the_whole_mosaic(reading, kept):
+    pair = tiles_of(pictures(texture(), [(0, 0), (0, 125)]), readings=[(0, 0), (0, reading)])
+    cache = StitchCache(2)
+    stitch(pair, cache=cache)
+    assert len(cache.links_among(pair)) == kept
+
+
 @pytest.mark.parametrize("name", ["image", "height", "gap"])
 def test_a_quick_level_has_the_mosaics_own_pixels(tiles, name):
     raster = stitch(tiles, quick=True).raster(name)
