@@ -42,20 +42,25 @@ def real(work, folder):
 
 
 def seams(work, frames):
-    """Each tile starts at another frame, and has its own noise."""
+    """Each tile starts at another frame, and has its own noise. So has the uncut stack, `again`."""
     whole = np.array(list(fusion_core.read_stack(frames)))
     side = (whole.shape[1] + 148) // 2  # they overlap by 10 % of a full frame
     step = whole.shape[1] - side
     rng = np.random.default_rng(0)
     (work / "in").mkdir()
+
+    def write_noisy(name, stack):
+        noisy = stack + rng.standard_normal(stack.shape, np.float32)
+        noisy = np.rint(noisy).clip(0, np.iinfo(stack.dtype).max)
+        tifffile.imwrite(work / name, noisy.astype(stack.dtype))
+
     for index, (top, left) in enumerate(grid_corners(2, 2, step, jitter=0)):
-        tile = whole[index:, top : top + side, left : left + side]
-        noisy = tile + rng.standard_normal(tile.shape, np.float32)
-        tile = np.rint(noisy).clip(0, np.iinfo(tile.dtype).max).astype(tile.dtype)
-        tifffile.imwrite(work / f"in/{index}.tif", tile)
+        write_noisy(f"in/{index}.tif", whole[index:, top : top + side, left : left + side])
+    write_noisy("again.tif", whole[1:])
     del whole
     run("stitch", work / "in", "-o", work / "mosaic", *SCALE_OPTIONS)
     run("fuse", frames, "-o", work / "whole", *SCALE_OPTIONS)
+    run("fuse", work / "again.tif", "-o", work / "again", *SCALE_OPTIONS)
     mosaic, uncut = (fusion_core.read_result(work / name) for name in ("mosaic", "whole"))
     print((work / "mosaic/tiles.csv").read_text())
     error = mosaic.height[: side + step, : side + step] - uncut.height
@@ -63,7 +68,7 @@ def seams(work, frames):
         for half in np.split(across, 2):
             before, after = half[:, step - 40 : step], half[:, side : side + 40]
             print(f"step at a seam: {np.nanmedian(after) - np.nanmedian(before):.3f} µm")
-    for name in ("mosaic", "whole"):
+    for name in ("mosaic", "whole", "again"):
         run("measure", work / name)
         print((work / name / "pits.csv").read_text())
 
