@@ -1,6 +1,7 @@
 """From a scan to a survey: the order of the stages. docs/heights.md explains each."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,22 +25,34 @@ from fusion_core.prepare.frames import PreparedFrames
 from fusion_core.prepare.outlier_frames import find_outlier_frames
 
 
+class Selection(NamedTuple):
+    stack: Stack  # of the frames that are kept
+    kept: np.ndarray  # indices into the whole stack, as are the next two
+    outliers: list[int]
+    retakes: list[int]
+    is_one_sweep: bool
+
+
+def select_frames(stack: Stack, scan: Scan, black: float) -> Selection:
+    """The frames of one sweep. The others leave the `scan`."""
+    outliers = find_outlier_frames(scan.signatures, black)
+    kept = np.delete(np.arange(len(stack)), outliers)
+    stack = _without(stack, scan, outliers)
+    if stack.origin("z") not in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z shows any retakes
+        return Selection(stack, kept, outliers, [], True)
+    again, steps, is_sure = find_retakes(
+        scan, stack.steps, np.searchsorted(kept, outliers).tolist()
+    )
+    if again or outliers:
+        stack = replace(_without(stack, scan, again), steps=steps)
+    return Selection(stack, np.delete(kept, again), outliers, kept[again].tolist(), is_sure)
+
+
 def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Survey:
     """The `scan` of `stack` is used up."""
-    levels = Levels.between(*scan.extremes, stack.dtype)
-    numbers = np.arange(len(stack))
-    outliers = find_outlier_frames(scan.signatures, levels.black)
-    stack, kept = _without(stack, scan, outliers), np.delete(numbers, outliers)
-    retakes: list[int] = []
-    is_one_sweep = True
-    if stack.origin("z") in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z has shown any retakes
-        again, steps, is_one_sweep = find_retakes(
-            scan.contrast, scan.halves, scan.clipping_level, stack.steps
-        )
-        if again:
-            stack = replace(_without(stack, scan, again), steps=steps)
-            retakes, kept = kept[again].tolist(), np.delete(kept, again)
-    middle = min(int(np.searchsorted(kept, len(numbers) // 2)), len(kept) - 1)
+    levels, count = Levels.between(*scan.extremes, stack.dtype), len(stack)
+    stack, kept, outliers, retakes, is_one_sweep = select_frames(stack, scan, levels.black)
+    middle = min(int(np.searchsorted(kept, count // 2)), len(kept) - 1)
     row_gains = band_gains(scan.halves, stack.shape[0])
     if row_gains is not None:
         scan = Scan.of(stack, part(progress, 0, 0.1), row_gains)

@@ -1,235 +1,177 @@
-"""Which frames to leave out where the focus came back, in a stack whose files record no Z."""
+"""Which frames to leave out where the focus came back, in a stack whose files record no Z.
 
-import math
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import islice
+The frames are followed in order. One that shows an earlier focus again interrupts the sweep, which
+goes on only where a frame lies one step past its end. The sweep is sure if the frames that are left
+out show no part of the surface that it lacks.
+"""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from fusion_core.height.detours import Detours, onward_pairs
-from fusion_core.height.repeats import (
-    AS_SHARP,
-    BLOCK_CELLS,
-    BLURRED,
-    BLURRED_FRAMES,
-    FEWEST_BLOCKS,
-    Repeat,
-    Sharpness,
-)
-from fusion_core.imaging.planes import Planes
+from fusion_core.height.likeness import Likeness
+from fusion_core.height.scan import Scan
+from fusion_core.height.sharpness import Sharpness
 
-_GLANCE_BLOCKS = 24  # a side, for the first look, which is all that most stacks get
-_REPEATS_FITTED = 5  # few enough for a hand to keep its speed
-_TURN_ROUNDING = 0.4  # a turn half way between two frames has shot its focus twice
-_VALLEY_FLOOR = 0.1  # of its depth
-_JUMP = 3  # times the change between other frames; focus alone changes the picture gradually
-_LOST_SHARE = 0.01  # of the blocks, which drift alone may bring into view
-_STILL_LOST = 0.2  # of what one sweep loses; drift moves some detail from block to block
-_LONGER, _MUCH_LONGER = 1.5, 4  # times the first sweep
-_OVERSHOOT = 3  # frames by which sharpness alone may misplace a turn
-_JOINS_TRIED, _BLOCKS_JOINED = 8, 1000
+_MOST_FRAMES = 300  # each is compared with every other; of more, every second or third is taken
+# Ratios of squared differences. Two steps differ by up to four times one, and noise evens all out.
+_FAR_LESS, _CLEARLY_LESS, _ABOUT_EQUAL, _JUMP = 0.1, 0.5, 1.5, 3
+_JUMP_STEPS = 3  # a smaller jump may be a frame that is missing
+_MOST_STRAYS = 2  # in a row, that may have taken the place of other frames
+_STARTS = 5  # that are tried
+_LONGER, _MUCH_LONGER = 2, 4  # times the first sweep
 
 
 class Retakes(NamedTuple):
     indices: list[int]
     steps: list[float]  # of the other frames, whose first takes the place of the stack's first
-    is_sure: bool = True  # False if the other frames may hold a turn, or lack part of the surface
+    is_sure: bool = True  # False if the other frames may lack part of the surface
 
 
-def find_retakes(contrast: Planes, halves: Planes, white: float, steps: Sequence[float]) -> Retakes:
-    """The frames outside one sweep through the whole surface. The planes are a `Scan`'s."""
+def find_retakes(
+    scan: Scan, steps: Sequence[float], after_outliers: Collection[int] = ()
+) -> Retakes:
+    """The frames outside one sweep through the whole surface.
+
+    `after_outliers` are the frames before which others were taken out of the `scan`.
+    """
     frames = np.arange(len(steps))
-    apart = max(BLOCK_CELLS, max(contrast.shape) // _GLANCE_BLOCKS)
-    detours = Detours(halves, white)
-    if not (
-        detours.any_among(frames) or Sharpness(contrast, halves, white, apart).first_repeat(frames)
-    ):
-        return Retakes([], list(steps))
-    sharpness = Sharpness(contrast, halves, white)
-    if sharpness.blur.shape[1] < FEWEST_BLOCKS:  # too little is sharp to place the turn
-        return Retakes([], list(steps), is_sure=False)
-    kept, places, is_sure = _one_sweep(sharpness, detours, np.array(steps, float))
-    indices = np.setdiff1d(frames, kept).tolist()
-    return Retakes(indices, (places - places[0] + steps[0]).tolist(), is_sure)
+    stride = (len(frames) - 1) // _MOST_FRAMES + 1
+    path = _FocusPath(scan, frames[::stride].tolist())
+    sweep, is_sure = path.main_sweep()
+    kept = frames[np.isin(frames // stride, sweep)]
+    moves = np.diff(np.array(steps, float)[kept])
+    for place, (before, after) in enumerate(pairwise(kept.tolist())):
+        skipped = after - before - 1
+        if skipped > _MOST_STRAYS or (
+            (skipped or after in after_outliers) and path.is_one_step(sweep, place // stride)
+        ):  # what was left out took up no height
+            moves[place] = np.median(np.diff(steps))
+    return Retakes(
+        np.setdiff1d(frames, kept).tolist(), np.cumsum([steps[0], *moves]).tolist(), is_sure
+    )
 
 
-def _one_sweep(
-    sharpness: Sharpness, detours: Detours, steps: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The frames to keep, their steps, and whether they are surely one sweep."""
-    frames = np.arange(len(steps))
-    sweeps = list(_sweeps(sharpness, detours, frames))
-    main = _trimmed(sharpness, detours, _main_sweep(sharpness, sweeps))
-    starts = np.concatenate([[0], detours.mirrors(frames), _jumps(sharpness.blur) + 1])
-    is_shown = ~_is_lost(sharpness, frames)
-    lost = np.count_nonzero(_is_lost(sharpness, main) & is_shown)
+class _FocusPath:
+    """A sweep is a list of frames, and a place is an index into it."""
 
-    def has_no_turn(kept: np.ndarray) -> bool:
-        return not (
-            detours.any_among(kept) or sharpness.comes_back(kept) or sharpness.first_repeat(kept)
+    def __init__(self, scan: Scan, frames: list[int]) -> None:
+        self._likeness = Likeness((scan.halves[k] for k in frames), scan.clipping_level)
+        self._sharpness = Sharpness(scan, frames)
+        self._apart, self._all = self._likeness.apart, range(len(frames))
+
+    def main_sweep(self) -> tuple[list[int], bool]:
+        """The first, whose direction the user gives, unless that was only the approach."""
+        first = self._follow(0)
+        if len(first) == len(self._all):
+            return first, True
+        sweeps = [self._up_to_jump(first)]
+        while len(sweeps) < _STARTS and (start := self._next_start(sweeps[-1])) in self._all:
+            sweeps.append(self._up_to_jump(self._follow(start)))
+        first, longest = sweeps[0], max(sweeps, key=len)
+        # Over a flat specimen an approach looks like a way in, and is joined to the sweep itself.
+        ends_alike = [each for each in sweeps if each[-1] == first[-1]]
+        if len(ends_alike[-1]) >= len(first) - 1:  # a join is sure to a step
+            first = ends_alike[-1]
+        if len(longest) < _LONGER * len(first):
+            return first, self._is_whole(first)
+        was_approach = len(longest) >= _MUCH_LONGER * len(first) or not self._is_whole(first)
+        return longest, was_approach and self._is_whole(longest)
+
+    def is_one_step(self, sweep: list[int], place: int) -> bool:
+        """Whether the move from this place to the next is clearly less than two steps."""
+        return self._change(sweep, place, 1) < _CLEARLY_LESS * self._around(sweep, place, 2)
+
+    def _follow(self, start: int) -> list[int]:
+        sweep = [start]
+        for frame in self._all[start + 1 :]:
+            if sweep[-1] < frame - 1:
+                if self._goes_on(sweep, frame):
+                    sweep.append(frame)
+            elif (place := self._repeated(sweep, frame)) is None:
+                sweep.append(frame)
+            else:  # a turn shows only some frames later, when it lies half way back
+                turn, to_last = (place + len(sweep)) // 2, self._apart[sweep[-1]]
+                step = max(to_last[sweep[-2]], self._change(sweep, len(sweep) - 2, -1))
+                is_smooth = to_last[frame] < _JUMP * step
+                if to_last[sweep[place + 1]] <= to_last[sweep[turn]] and is_smooth:
+                    del sweep[turn + 1 :]
+        return sweep
+
+    def _repeated(self, sweep: list[int], frame: int) -> int | None:
+        """The latest place whose focus the frame shows again."""
+        row = self._apart[frame, sweep]
+        is_leap = self._is_leap(frame) and self._likeness.is_telling(frame)
+        lasting = np.r_[np.minimum(row[:-1], row[1:]), row[-1]]  # not one shaken frame
+        farthest = np.maximum.accumulate(lasting[::-1])[::-1]
+        is_dip = (row <= np.r_[np.inf, row[:-1]]) & (row <= np.r_[row[1:], 0])
+        for place in np.flatnonzero(is_dip & (row < _CLEARLY_LESS * farthest))[::-1].tolist():
+            if is_leap and row[place] < _FAR_LESS * row[-1]:
+                return place
+            earlier, between = sweep[place], sweep[place + 1 :]
+            # Shaken frames blur the picture too, but the focus has moved on behind them.
+            one, some, many = (
+                max(self._change(sweep, place, -lag), self._change(self._all, frame, lag))
+                for lag in (1, _JUMP_STEPS, (len(between) + 1) // 2)
+            )
+            near = min(max(_ABOUT_EQUAL * one, _CLEARLY_LESS * some), _CLEARLY_LESS * many)
+            if row[place] > near:
+                continue
+            # Both sides of a flat specimen's focus are alike too, but with sharper frames between.
+            distant = [k for k in between if self._apart[frame, k] > _JUMP * row[place]]
+            has_blurred = self._likeness.blurs_between(earlier, distant, frame)
+            if has_blurred or self._sharpness.comes_back(earlier, between, frame):
+                return place
+        return None
+
+    def _goes_on(self, sweep: list[int], frame: int) -> bool:
+        """Whether the frame lies just past the end of a sweep that was interrupted."""
+        if len(sweep) < 2 or frame == self._all[-1]:
+            return False
+        to_before, to_last = self._apart[sweep[-2:]]
+        gap = to_last[frame]
+        if gap > min(to_before[frame], to_last[frame + 1], to_before[frame + 1] / _ABOUT_EQUAL):
+            return False
+        step = (to_last[sweep[-2]] + self._apart[frame, frame + 1]) / 2
+        if to_last[frame - 1] < gap:  # the frame before was the end once more
+            return to_last[frame - 1] < min(_ABOUT_EQUAL * step, _CLEARLY_LESS * to_last[frame + 1])
+        is_after_strays = frame - sweep[-1] - 1 <= _MOST_STRAYS
+        return self._apart[frame - 1, frame] > _JUMP * step and (
+            is_after_strays or _CLEARLY_LESS * step < gap < _ABOUT_EQUAL * step
         )
 
-    def will_do(kept: np.ndarray) -> bool:
-        still_lost = np.count_nonzero(_is_lost(sharpness, kept) & is_shown)
-        return bool(still_lost <= _STILL_LOST * lost) and has_no_turn(kept)
+    def _is_whole(self, sweep: list[int]) -> bool:
+        """Frames that repeat one of the sweep's are not asked: they differ only by their drift."""
+        lags = -_JUMP_STEPS, _JUMP_STEPS
+        near = [max(self._change(sweep, k, lag) for lag in lags) for k in range(len(sweep))]
+        is_new = (self._apart[:, sweep] > _CLEARLY_LESS * np.array(near)).all(axis=1)
+        return not self._sharpness.is_missed(np.flatnonzero(is_new), sweep)
 
-    def is_one_way(kept: np.ndarray) -> bool:
-        """A later sweep that starts at no turn may hold one that looks like a flat surface."""
-        starts_well = np.abs(starts - kept[0]).min() <= 1
-        return has_no_turn(kept) and (starts_well or not len(detours.mirrors(kept)))
+    def _up_to_jump(self, sweep: list[int]) -> list[int]:
+        for place in range(len(sweep) - 1):
+            usual = max(
+                _JUMP * self._around(sweep, place, 1), self._around(sweep, place, _JUMP_STEPS)
+            )
+            if self._change(sweep, place, 1) > usual:
+                return sweep[: place + 1]
+        return sweep
 
-    if not lost and is_one_way(main):
-        return main, steps[main], True
-    may_go_on = False
-    for kept in _joined(sharpness, detours, len(sweeps[0])):
-        if not will_do(kept) or len(_jumps(sharpness.blur[kept])):
-            continue
-        # Over a flat specimen the way back looks like a way on, but a join to it loses the pits.
-        if _softer(sharpness, kept) <= _softer(sharpness, main) + FEWEST_BLOCKS:
-            places = np.cumsum([0, *np.diff(steps)[kept[1:] - 1]])  # the detour took up no height
-            return kept, places, True
-        may_go_on = True
-    if will_do(kept := _without_strays(sharpness, frames)):
-        return kept, steps[kept], True
-    last = _up_to_turn(sharpness, next(_sweeps(sharpness, detours, frames[::-1])))[::-1]
-    last = _trimmed(sharpness, detours, last)
-    is_whole = _runs_onward(sharpness, last) and will_do(last) and is_one_way(last)
-    if is_whole and not len(_jumps(sharpness.blur[last])):
-        return last, steps[last], True
-    if main[0] == 0:
-        main = _trimmed(sharpness, detours, _up_to_turn(sharpness, main))
-    is_sure = not may_go_on and is_one_way(main) and not _misses_a_level(sharpness, main)
-    return main, steps[main], is_sure
+    def _next_start(self, sweep: list[int]) -> int:
+        """Where it was first interrupted: at the turn, or after the jump."""
+        end = next((one for one, other in pairwise(sweep) if other > one + 1), sweep[-1])
+        return end + (end in (sweep[0], self._all[-1]) or self._is_leap(end + 1))
 
+    def _is_leap(self, frame: int) -> bool:
+        """Whether the focus came to this frame by far more than a step."""
+        return self._change(self._all, frame, -1) > _JUMP * self._around(self._all, frame - 1, 1)
 
-def _trimmed(sharpness: Sharpness, detours: Detours, sweep: np.ndarray) -> np.ndarray:
-    """Where a sweep was cut out of the frames, without the few that lie past a turn or a jump."""
-    mirrors, jumps = detours.mirrors(sweep), _jumps(sharpness.blur)
-    first, last = sweep[0], sweep[-1]
-    if first > 0:
-        starts = np.concatenate([mirrors, jumps + 1])
-        first = starts[(starts <= first + _OVERSHOOT) & (starts < last)].max(initial=first)
-    if last < len(sharpness.blur) - 1:
-        ends = np.concatenate([mirrors, jumps])
-        last = ends[(ends >= last - _OVERSHOOT) & (ends > first)].min(initial=last)
-    return np.arange(first, last + 1)
+    def _around(self, sweep: Sequence[int], place: int, steps: int) -> float:
+        """The change over so many steps before the move from this place, or after it."""
+        return max(self._change(sweep, place, -steps), self._change(sweep, place + 1, steps))
 
-
-def _up_to_turn(sharpness: Sharpness, frames: np.ndarray) -> np.ndarray:
-    """Without the last frames, as far as they sharpen again."""
-    lengths = range(2, len(frames) + 1)
-    fitting = bisect_left(lengths, True, key=lambda n: sharpness.comes_back(frames[:n]))
-    return frames[: fitting + 1]
-
-
-def _runs_onward(sharpness: Sharpness, later: np.ndarray) -> bool:
-    """Whether the parts of the surface come into focus in the same order as at first."""
-    first_time = (sharpness.blur < AS_SHARP).argmax(axis=0)
-    this_time = sharpness.blur[later].argmin(axis=0)
-    return bool(np.cov(first_time, this_time)[0, 1] > 1)
-
-
-def _misses_a_level(sharpness: Sharpness, kept: np.ndarray) -> bool:
-    """Whether some frame that is left out is sharp where all those kept are blurred."""
-    is_missed = sharpness.blur[kept].min(axis=0) > BLURRED
-    counts = (sharpness.blur[:, is_missed] < AS_SHARP).sum(axis=1)
-    repeats = sharpness.repeats(np.arange(len(counts)))
-    counts[[again for first, again in repeats if first in kept]] = 0  # new only by their drift
-    return bool(counts.max() >= FEWEST_BLOCKS)
-
-
-def _softer(sharpness: Sharpness, frames: np.ndarray) -> int:
-    """How many blocks are clearly sharper in some other frame than in any of these."""
-    return int(np.count_nonzero(sharpness.blur[frames].min(axis=0) > AS_SHARP))
-
-
-def _is_lost(sharpness: Sharpness, frames: np.ndarray) -> np.ndarray:
-    """Which blocks do not pass through focus in these frames."""
-    blur = sharpness.blur[frames]
-    peak = blur.argmin(axis=0)
-    at_an_end = (peak == 0) | (peak >= len(frames) - 2)  # the last frame may be past a turn
-    return (blur.min(axis=0) > BLURRED) | at_an_end
-
-
-def _sweeps(sharpness: Sharpness, detours: Detours, frames: np.ndarray) -> Iterator[np.ndarray]:
-    while len(frames) > 1:
-        length = max(_sweep_length(sharpness, frames), 2)
-        length = detours.sweep_length(frames[:length])
-        yield frames[:length]
-        frames = frames[length:]
-
-
-def _main_sweep(sharpness: Sharpness, sweeps: list[np.ndarray]) -> np.ndarray:
-    """The first, whose direction the user gives, unless that was only the approach."""
-    first, longest = sweeps[0], max(sweeps, key=len)
-    gain = _is_lost(sharpness, first).sum() - _is_lost(sharpness, longest).sum()
-    needed = _LONGER if gain > _LOST_SHARE * sharpness.blur.shape[1] else _MUCH_LONGER
-    return longest if len(longest) >= needed * len(first) else first
-
-
-def _sweep_length(sharpness: Sharpness, frames: np.ndarray) -> int:
-    """Up to where the focus turns or jumps: between what was sharp last, and what is again."""
-    if not (repeats := list(islice(sharpness.repeats(frames), _REPEATS_FITTED))):
-        return len(frames)
-    repeat = repeats[0]
-    blur = sharpness.blur[frames[: repeat.again + 1]]
-    is_sharp = blur < AS_SHARP
-    first_sharp = np.where(is_sharp.any(axis=0), is_sharp.argmax(axis=0), repeat.again)
-    is_seen = first_sharp < repeat.again - BLURRED_FRAMES
-    last_new = np.sort(first_sharp[is_seen])[-FEWEST_BLOCKS:].min(initial=repeat.again)
-    start = max(int(last_new), repeat.first) if is_seen.any() else repeat.first
-    parts = (is_seen & (first_sharp >= last_new), is_sharp[repeat.again])
-    end = start + min(_valley_end(blur[start:, part]) for part in parts if part.any())
-    jumps = _jumps(blur[: end + 2])
-    return min(int(jumps[jumps >= start].min(initial=end)), _turn(repeats)) + 1
-
-
-def _turn(repeats: list[Repeat]) -> int:
-    """Where the way out meets the way back, if these repeats retrace it; else their first frame."""
-    first, again = np.transpose(repeats)
-    if len(repeats) >= 3 and (np.diff(first) <= 0).all() and first[-1] < first[0]:
-        slope, offset = np.polyfit(again, first, 1)
-        if np.abs(slope * again + offset - first).max() < 1:
-            return max(math.floor(offset / (1 - slope) + _TURN_ROUNDING), repeats[0].first)
-    return repeats[0].again
-
-
-def _valley_end(blur: np.ndarray) -> int:
-    """The last of these frames in which the blocks stay about as blurred as they ever do."""
-    lasting = sliding_window_view(blur.mean(axis=1), BLURRED_FRAMES).min(axis=1)
-    deepest = np.flatnonzero(lasting >= lasting.max() - _VALLEY_FLOOR * np.ptp(lasting))
-    return int(deepest[-1]) + BLURRED_FRAMES - 1
-
-
-def _change(blur: np.ndarray) -> np.ndarray:
-    """From each frame to the next."""
-    return np.abs(np.diff(blur, axis=0)).mean(axis=1)
-
-
-def _jumps(blur: np.ndarray) -> np.ndarray:
-    """The frames after which the focus leaps."""
-    change = _change(blur)
-    return np.flatnonzero(change[1:-1] > _JUMP * np.maximum(change[:-2], change[2:])) + 1
-
-
-def _joined(sharpness: Sharpness, detours: Detours, sweep_length: int) -> Iterator[np.ndarray]:
-    """Where the focus went back and then on: the frames without that detour, best first."""
-    frames = np.arange(len(sharpness.blur))
-    if detours.ends_among(frames[:sweep_length]):  # it went back, and never beyond
-        return
-    blur = sharpness.blur[:, :: sharpness.blur.shape[1] // _BLOCKS_JOINED + 1]
-    apart = np.array([np.abs(blur - each).mean(axis=1) for each in blur[:sweep_length]])
-    is_later = np.broadcast_to(frames >= sweep_length, apart.shape)
-    joins = [*detours.joins()[:_JOINS_TRIED], *onward_pairs(apart, is_later)[:_JOINS_TRIED]]
-    for first, again in joins:
-        yield np.delete(frames, slice(first + 1, again + 1))
-
-
-def _without_strays(sharpness: Sharpness, frames: np.ndarray) -> np.ndarray:
-    """A misnumbered frame repeats a distant one, and is unlike both of its own neighbours."""
-    change = _change(sharpness.blur)
-    is_lone = np.minimum([np.inf, *change], [*change, np.inf]) > _JUMP * np.median(change)
-    return np.delete(frames, [k for pair in sharpness.repeats(frames) for k in pair if is_lone[k]])
+    def _change(self, sweep: Sequence[int], place: int, steps: int) -> float:
+        """From this place over so many steps, as far as the sweep goes."""
+        other = min(max(place + steps, 0), len(sweep) - 1)
+        return float(self._apart[sweep[place], sweep[other]])

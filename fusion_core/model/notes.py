@@ -120,12 +120,13 @@ def disagreement(
     field: str, used_from: Origin, used: float, other_from: Origin, other: float
 ) -> Note:
     """Two sources differ on a `field` of the calibration, or on "z"."""
+    is_one_file = field == "step_um" and used_from is other_from
     sentence = WARNINGS["sources_disagree"].format(
         what=_CALIBRATION_WORDS.get(field, "Z of one frame, from the first,"),
         used=_worded(used),
-        used_from=ORIGIN_WORDS[used_from],
+        used_from="the frames' Z positions" if is_one_file else ORIGIN_WORDS[used_from],
         other=_worded(other),
-        other_from=ORIGIN_WORDS[other_from],
+        other_from="the step that is stated with them" if is_one_file else ORIGIN_WORDS[other_from],
     )
     values = {"field": field, "used": used, "other": other}
     origins = {"used_from": used_from.value, "other_from": other_from.value}

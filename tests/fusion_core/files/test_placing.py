@@ -149,6 +149,7 @@ def test_impossible_positions_name_the_file(tmp_path):
 def test_positions_overrule_a_stated_step_and_say_so(tmp_path):
     stack = read_stack(ome(tmp_path, PhysicalSizeZ=5))
     assert (stack.heights, codes(stack)) == (HEIGHTS, ["sources_disagree"])
+    assert "by the frames' Z positions, but" in stack.warnings[0]
 
 
 @pytest.mark.parametrize("step_um", [1, 2])

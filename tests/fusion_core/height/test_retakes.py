@@ -10,6 +10,7 @@ import tifffile
 from app.cli import main
 from fusion_core import fuse, read_stack
 from fusion_core.errors import InputError
+from fusion_core.height.pipeline import select_frames
 from fusion_core.height.retakes import find_retakes
 from fusion_core.height.scan import Scan
 from fusion_core.model.calibration import Calibration
@@ -34,7 +35,7 @@ def shot(focus, frames=None):
 
 def retakes(frames):
     scan = Scan.of(Stack.of(frames), silent)
-    return find_retakes(scan.contrast, scan.halves, scan.clipping_level, range(len(frames)))
+    return find_retakes(scan, range(len(frames)))
 
 
 @pytest.mark.parametrize(
@@ -121,6 +122,20 @@ def test_the_way_back_over_a_flat_surface_is_not_taken_for_a_way_on(turn):
     focus = [*range(turn), *range(turn, -1, -1)]
     kept = np.delete(focus, retakes(shot(focus, far_apart_levels())).indices)
     assert kept.tolist() == list(range(len(kept)))
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_retakes_on_the_way_add_no_depth(count):
+    stack = Stack.of(shot([*SWEEP[:15], *SWEEP[3 : 3 + count], *SWEEP[15:]]))
+    assert select_frames(stack, Scan.of(stack, silent), 0).stack.steps == SWEEP
+
+
+def test_a_detour_is_found_while_the_specimen_drifts():
+    focus = [*range(19), *range(17, 11, -1), *range(11, 30)]
+    frames = [far_apart_levels()[z, k // 2 :][:136] for k, z in enumerate(focus)]
+    indices, steps, is_sure = retakes(shot(slice(None), np.array(frames)))
+    assert is_sure
+    assert np.delete(focus, indices).tolist() == steps == list(range(30))
 
 
 def test_three_shaken_frames_are_no_detour():
