@@ -4,11 +4,15 @@ Coarse detail outlasts the blur and changes steadily with the focus. So frames o
 alike even where nothing is sharp, and the difference grows with the distance in Z.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import cv2
 import numpy as np
+
+from fusion_core.height.scan import Scan
+from fusion_core.parallel import all_in_parallel
 
 _TINY = 1e-12  # in place of the zero of a blank frame
 _MOST_PIXELS = 20_000  # each frame is compared with every other
@@ -22,17 +26,11 @@ _BLURRING = 0.25  # of what sharpens; noise and the rings of a blur stay below i
 
 
 class Likeness:
-    """`apart` holds the squared difference of each pair. The `halves` are a `Scan`'s."""
+    """`apart` holds the squared difference of each pair of some `frames`, counted from 0."""
 
-    def __init__(self, halves: Iterable[np.ndarray], white: float) -> None:
-        """Grey levels from `white` up are saturated."""
-        pictures, saturated = [], []
-        for half in halves:
-            pictures.append(_small(half))
-            saturated.append(
-                _by_block((half[::2, ::2] >= white).mean(axis=1, keepdims=True)) > _GLARE
-            )
-        details = np.array([_detail(each) for each in _aligned(pictures)])
+    def __init__(self, scan: Scan, frames: Sequence[int]) -> None:
+        pictures, glare = zip(*all_in_parallel(partial(_reduced, scan), frames), strict=True)
+        details = np.array(all_in_parallel(_detail, _aligned(pictures)))
         # No place may count much more than most do, so that a glint cannot outweigh the surface.
         size = np.abs(details[:, ::2, ::2]).max(axis=0)
         weight = 1 / np.maximum(size, max(_OUTSTANDING * float(np.median(size)), _TINY))
@@ -42,7 +40,7 @@ class Likeness:
         self._pixels = weight.size
         self._contrast = np.sqrt([_by_block(each**2) for each in maps[0]])
         # A glint loses light to saturation at its focus, which would pass for blur in its rows.
-        self._tells_blur = ~np.array(saturated) & (min(pictures[0].shape) >= _FEWEST_PX)
+        self._tells_blur = (np.array(glare) < _GLARE) & (min(pictures[0].shape) >= _FEWEST_PX)
 
     def is_telling(self, frame: int) -> bool:
         """False if it is tiny, or so overexposed that a flicker changes its whole pattern."""
@@ -63,13 +61,16 @@ def _by_block(plane: np.ndarray) -> np.ndarray:
     return cv2.resize(plane.astype(np.float32), (_BLOCKS,) * 2, None, 0, 0, cv2.INTER_AREA).ravel()
 
 
-def _small(half: np.ndarray) -> np.ndarray:
+def _reduced(scan: Scan, frame: int) -> tuple[np.ndarray, np.ndarray]:
+    """A small picture, and for each block the share of its rows that is saturated."""
+    half = scan.halves[frame]
+    glare = _by_block((half[::4, ::4] >= scan.clipping_level).mean(axis=1, keepdims=True))
     while half.size > _MOST_PIXELS * 4:  # this is quicker than the smoother halving below
         rows, columns = (max(side // 2, 1) for side in half.shape)
         half = cv2.resize(
             half[: 2 * rows, : 2 * columns], (columns, rows), None, 0, 0, cv2.INTER_AREA
         )
-    return cv2.pyrDown(half.astype(np.float32))
+    return cv2.pyrDown(half.astype(np.float32)), glare
 
 
 def _detail(small: np.ndarray) -> np.ndarray:
@@ -83,7 +84,7 @@ def _slopes(detail: np.ndarray) -> list[np.ndarray]:
     return [cv2.Sobel(detail, -1, across, 1 - across, ksize=1, scale=0.5) for across in (1, 0)]
 
 
-def _aligned(pictures: list[np.ndarray]) -> list[np.ndarray]:
+def _aligned(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The part that all show. Each is moved onto the one before, so that drift does not add up."""
     moves = [np.zeros(2)]
     for before, after in pairwise(map(_detail, pictures)):

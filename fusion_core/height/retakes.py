@@ -58,7 +58,7 @@ class _FocusPath:
     """A sweep is a list of frames, and a place is an index into it."""
 
     def __init__(self, scan: Scan, frames: list[int]) -> None:
-        self._likeness = Likeness((scan.halves[k] for k in frames), scan.clipping_level)
+        self._likeness = Likeness(scan, frames)
         self._sharpness = Sharpness(scan, frames)
         self._apart, self._all = self._likeness.apart, range(len(frames))
 
