@@ -140,9 +140,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runs", type=int, default=10, help="of each scene along each path")
-    parser.add_argument("--stacks", type=Path, help="real stacks, in place of the rendered scenes")
+    parser.add_argument("--stacks", type=Path, help="real stacks, to add to the rendered scenes")
     args = parser.parse_args()
-    scenes = dict(real_scenes(args.stacks)) if args.stacks else rendered_scenes()
+    scenes = rendered_scenes() | dict(real_scenes(args.stacks) if args.stacks else ())
     counts = {}
     for scene, name, *run in runs(scenes, args.seed, args.runs):
         counts.setdefault(name, Counter())[outcome(*run, *scenes[scene][1:])] += 1
