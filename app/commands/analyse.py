@@ -9,7 +9,12 @@ from app.commands import options
 from app.jobs.measuring import Unmeasurable, analyse_inputs
 from app.text.measurements import analysis_facts, cautions
 from fusion_core.analysis import ANALYSES, get_analysis
-from fusion_core.analysis.exports import findings_record, summary_record, warning_record
+from fusion_core.analysis.exports import (
+    findings_record,
+    shares_summary,
+    summary_record,
+    warning_record,
+)
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.analysis.parameters import Cutoff
 from fusion_core.analysis.pooling import pool
@@ -48,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
             if isinstance(outcome, Measurement):
                 measured.append(outcome.findings.figures)
                 used.append(outcome.findings.used)
-    summary = summary_record(pool(measured))
+    summary = summary_record(pool(measured)) | shares_summary(measured)
     print(json.dumps({"fields": fields, "summary": summary}, indent=2, ensure_ascii=False))
     errors = [field["error"] for field in fields if "error" in field]
     if not measured:

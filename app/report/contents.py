@@ -184,8 +184,11 @@ def _gallery_section(gallery: Gallery) -> Section:
 
 
 def _table_section(table: Table) -> Section:
-    blocks = [table_grid(table)] if table.counted else []
-    return Section(table.title, [*_note(table.note), *blocks])
+    rows, note = table.counted[: table.printed_rows], table.note
+    if len(rows) < len(table.counted):
+        note += f" The first {len(rows)} of {len(table.counted)} rows; the CSV file has all."
+    blocks = [table_grid(replace(table, rows=rows))] if rows else []
+    return Section(table.title, [*_note(note.strip()), *blocks])
 
 
 def _note(note: str) -> list[Block]:

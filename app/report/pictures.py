@@ -13,7 +13,7 @@ from app.report.blocks import photograph
 from app.report.profiles import has_profiles
 from app.report.sections import Image
 from app.text.measurements import ruler_reading
-from fusion_core.analysis.findings import Shape
+from fusion_core.analysis.findings import TINTS, Shape
 from fusion_core.analysis.geometry import band_corners
 from fusion_core.analysis.measurement import Measurement
 from fusion_core.imaging.pixels import Levels, as_rgb, to_display
@@ -55,7 +55,8 @@ def maps(measurement: Measurement, marks: Marks, longest_px: int, only_placed: b
     notes = _retouched(field.result)
     if area := measurement.findings.area:
         image = tinted(as_rgb(image), area.mask)
-        notes.append(f"{area.title}: tinted blue.")
+        colours = zip(area.parts or [area.title], TINTS, strict=False)
+        notes += [f"{title}: tinted {colour}." for title, colour in colours]
     for_print = partial(_for_print, field.shape[1], field.calibration, longest_px)
     outlines = [*rulers, *overlay] if height is None else rulers
     picture = for_print(image, boxes, outlines, marks.annotations)

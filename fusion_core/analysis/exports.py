@@ -1,15 +1,16 @@
 """Findings for other programs: as CSV, and as the values that JSON takes."""
 
 import math
+import statistics
 from collections.abc import Mapping, Sequence
 from itertools import compress, repeat
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from fusion_core.analysis.findings import Column, Findings, Row, Table, Value
+from fusion_core.analysis.findings import Column, Figure, Findings, Row, Table, Value
 from fusion_core.analysis.measurement import Measurement
-from fusion_core.analysis.pooling import Pooled
+from fusion_core.analysis.pooling import Pooled, half_width_of_mean
 from fusion_core.analysis.topography.profile import Profile
 from fusion_core.analysis.topography.profile_errors import point_uncertainty
 from fusion_core.files.tables import write_table
@@ -97,6 +98,8 @@ def _figure_table(findings: Findings) -> Table:
 def findings_record(findings: Findings) -> dict[str, Any]:
     """Each figure and table by its name, and what qualifies the figures."""
     record = {figure.name: _json_value(figure.value) for figure in findings.figures}
+    for name, listed in _share_lists(findings.figures).items():
+        record[name] = list(listed.values())
     record["lower_bounds"] = [figure.name for figure in findings.figures if figure.lower_bound]
     record["uncertainties"] = {
         figure.name: _json_value(figure.uncertainty)
@@ -128,6 +131,31 @@ def summary_record(pooled: Mapping[str, Pooled]) -> dict[str, Any]:
         }
         for name, (mean, half_width, count, lower_bound, more_fields) in pooled.items()
     }
+
+
+def shares_summary(fields: Sequence[Sequence[Figure]]) -> dict[str, Any]:
+    """Like `summary_record`, for each list of shares that has the same figures in every field."""
+    lists = [_share_lists(figures) for figures in fields]
+    summary = {}
+    for name, first in lists[0].items() if lists else ():
+        if all(each.get(name, {}).keys() == first.keys() for each in lists):
+            shares = [[each[name][figure] for each in lists] for figure in first]
+            pooled = [(statistics.fmean(each), half_width_of_mean(each)) for each in shares]
+            summary[name] = {
+                "mean": [mean for mean, _ in pooled],
+                "ci95": [[m - half, m + half] for m, half in pooled if half is not None] or None,
+                "n": len(fields),
+            }
+    return summary
+
+
+def _share_lists(figures: Sequence[Figure]) -> dict[str, dict[str, float]]:
+    """By the name of the list, and then of the figure."""
+    lists: dict[str, dict[str, float]] = {}
+    for figure in figures:
+        if figure.share_in:
+            lists.setdefault(figure.share_in, {})[figure.name] = _json_value(figure.value) / 100
+    return lists
 
 
 def _row_record(columns: Sequence[Column], values: Sequence[Value]) -> dict[str, Any]:

@@ -18,6 +18,14 @@ from fusion_core.model.region import Region
 Value = float | int | str | tuple[str, ...] | None
 NOT_GIVEN = "not given"  # in `Findings.used`, for a setting that the report can leave out
 CSV_DECIMALS = 3  # for a size in µm: nanometres, far below the error of any
+TINTS = {
+    "blue": (40, 220, 255),
+    "yellow": (255, 215, 0),
+    "purple": (200, 60, 255),
+    "green": (40, 230, 70),
+    "orange": (255, 110, 0),
+    "navy": (20, 40, 255),
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Figure:
     uncertainty: float | None = None  # the half-width of its 95 % interval
     reason: str = ""  # why there is no value, and what to do; it is shown in the value's place
     group: str = ""  # the title of a list that it belongs in; with none, it is shown large
+    share_in: str = ""  # of a percentage: the name of a JSON list that also has it, from 0 to 1
     # Whether it samples the specimen, so that more fields are taken until the mean is accurate.
     is_estimate: bool = False
     systematic: float | None = None  # the part of `uncertainty` that more fields leave; or else all
@@ -85,6 +94,7 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Row]
     note: str = ""  # such as why there is no row
+    printed_rows: int | None = None  # the most that a report has room for
 
     @property
     def counted(self) -> list[Row]:
@@ -134,6 +144,9 @@ class Area:
 
     title: str  # a word or two, for a button
     mask: np.ndarray  # it covers the picture, and may be coarser
+    # The titles of several areas, which `mask` then numbers from 1, in 8 bits. Each has its colour
+    # of `TINTS`, and they are shown from the start.
+    parts: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,6 +87,7 @@ class Strokes(Placed):
     """Any number of `Stroke`s, drawn with one tool."""
 
     tool: Tool = Tool.LINE
+    tint: str = ""  # a brush's colour, of `TINTS`, if it paints one of an `Area`'s parts
 
     def describe(self) -> str:
         width = " @WIDTH" if self.tool is Tool.BRUSH else ""
@@ -134,14 +135,19 @@ class Box(Parameter):
 
 
 @dataclass(frozen=True)
-class Library(Parameter):
-    """A folder with a subfolder of example crops for each class. The window can add the `Box`."""
+class Folder(Parameter):
+    """One whose files the analysis reads; empty for none."""
 
     def describe(self) -> str:
         return f"{self.help}."
 
     def parse(self, value: Any) -> str:
         return str(value)
+
+
+@dataclass(frozen=True)
+class Library(Folder):
+    """A folder with a subfolder of example crops for each class. The window can add the `Box`."""
 
 
 def parse_pixel(text: str) -> Point:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fusion_core.analysis.annotations.shapes import shape_of
-from fusion_core.analysis.findings import Shape
+from fusion_core.analysis.findings import TINTS, Shape
 from fusion_core.model.annotations import Annotation
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.units import Units
@@ -26,7 +26,7 @@ MARK = (240, 80, 155)  # pink, for what the user has placed
 ANNOTATION = (0, 229, 255)  # cyan; a black edge sets it off from bright metal and height colours
 TICKS_PER_WIDTH = 150
 ANNOTATION_LABEL_SIZE = 0.55  # of the scale bar's letters; these labels are whole phrases
-TINT, TINT_SHARE = (40, 220, 255), 0.35  # cyan, which the grey picture shows through
+TINT_SHARE = 0.35  # the grey picture shows through
 MAX_LABELS = 40  # more would bury the picture
 LABEL_SIZE = 0.75  # of the scale bar's letters
 LINES_PER_WIDTH = 400  # 0.2 mm on a picture that is printed half a page wide
@@ -64,11 +64,10 @@ def draw_annotations(
 
 
 def tinted(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """A copy of 8-bit RGB. The `mask` covers it, at any size."""
+    """A copy of 8-bit RGB. The `mask` of an `Area` covers it, at any size."""
     inside = cv2.resize(mask.view(np.uint8), picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-    mixed = cv2.add(
-        cv2.convertScaleAbs(picture, alpha=1 - TINT_SHARE), np.multiply(TINT, TINT_SHARE)
-    )
+    tint = np.array([BLACK, *TINTS.values()], np.uint8)[inside]
+    mixed = cv2.addWeighted(picture, 1 - TINT_SHARE, tint, TINT_SHARE, 0)
     return cv2.copyTo(mixed, inside, picture.copy())
 
 

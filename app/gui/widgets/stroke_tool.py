@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from app.gui.widgets.picture_view import PictureView
+from fusion_core.analysis.findings import TINTS
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.strokes import FEWEST_POINTS, Stroke, Tool
 from fusion_core.render.overlay import MARK
@@ -23,13 +24,17 @@ class StrokeTool(pg.GraphicsObject):
         super().__init__()
         self._view = view
         self.tool: Tool | None = None
-        self.strokes: list[tuple[Tool, Stroke]] = []
+        self._tint = ""
+        self.strokes: list[tuple[Tool, str, Stroke]] = []  # the text names one of `TINTS`, or none
         self._points: list[Point] = []
         self._area = QRectF()
         view.box.addItem(self, ignoreBounds=True)
 
-    def set_strokes(self, strokes: list[tuple[Tool, Stroke]], tool: Tool | None) -> None:
+    def set_strokes(
+        self, strokes: list[tuple[Tool, str, Stroke]], tool: Tool | None, tint: str = ""
+    ) -> None:
         self.prepareGeometryChange()
+        self._tint = tint
         self.strokes, self.tool, self._area = strokes, tool, self._view.item.boundingRect()
         self.setZValue(1000 if tool else 0)  # over the handles of other tools, or under them
         self.update()
@@ -61,9 +66,9 @@ class StrokeTool(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(self._area)
-        begun = [(self.tool, self._stroke())] if self.tool and self._points else []
-        for tool, (points, width_px) in (*self.strokes, *begun):
-            painter.setPen(_pen(tool, width_px))
+        begun = [(self.tool, self._tint, self._stroke())] if self.tool and self._points else []
+        for tool, tint, (points, width_px) in (*self.strokes, *begun):
+            painter.setPen(_pen(tool, tint, width_px))
             path = QPolygonF([QPointF(column + 0.5, row + 0.5) for row, column in points])
             if len(points) == 1:
                 painter.drawPoints(path)
@@ -91,8 +96,8 @@ class StrokeTool(pg.GraphicsObject):
             self.drawn.emit(stroke)
 
 
-def _pen(tool: Tool, width_px: float) -> QPen:
+def _pen(tool: Tool, tint: str, width_px: float) -> QPen:
     if tool is not Tool.BRUSH:
         return pg.mkPen(MARK, width=LINE_SCREEN_PX, style=Qt.PenStyle.DashLine)
-    colour = QColor(*MARK, PAINT_ALPHA)
+    colour = QColor(*TINTS.get(tint, MARK), PAINT_ALPHA)
     return QPen(colour, width_px, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)

@@ -14,7 +14,7 @@ from fusion_core.analysis import get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.exports import findings_record
 from fusion_core.analysis.measurement import Measurement
-from fusion_core.analysis.parameters import Library
+from fusion_core.analysis.parameters import Folder
 from fusion_core.errors import InputError
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.progress import Progress
@@ -25,7 +25,7 @@ def settings_text(name: str, changes: Mapping[str, object]) -> str:
     settings = Choices().with_settings(name, changes).settings_of(name)
     given = {key: settings[key] for key in changes}
     for parameter in get_analysis(name).parameters:
-        if isinstance(parameter, Library) and (folder := given.get(parameter.name)):
+        if isinstance(parameter, Folder) and (folder := given.get(parameter.name)):
             given[parameter.name] = folder, stamp_of(sorted(Path(folder).rglob("*")))
     return json.dumps(given, sort_keys=True, default=str)
 

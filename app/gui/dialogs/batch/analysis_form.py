@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QLineEdit, QWidge
 from app.gui.widgets.layout import Fold, button, column, form, holder, label, row
 from app.gui.widgets.parameter_form import Field, field_for, set_value, value_of
 from fusion_core.analysis import ANALYSES, get_analysis
-from fusion_core.analysis.parameters import Box, Library, Placed, Size
+from fusion_core.analysis.parameters import Box, Folder, Placed, Size
 from fusion_core.model.parameters import Parameter
 
 
@@ -66,10 +66,10 @@ class AnalysisForm(QWidget):
         typed.textChanged.connect(self.edited)
         if isinstance(parameter, Size):
             typed.setPlaceholderText("Auto, or µm")
-        if isinstance(parameter, Library):
+        if isinstance(parameter, Folder):
             return row(typed, button("Choose…", lambda: self._choose(typed, parameter)))
         return typed
 
-    def _choose(self, typed: QLineEdit, parameter: Library) -> None:
+    def _choose(self, typed: QLineEdit, parameter: Folder) -> None:
         if folder := QFileDialog.getExistingDirectory(self, parameter.label, typed.text()):
             typed.setText(folder)

@@ -16,16 +16,17 @@ from app.gui.shell import theme
 from app.gui.widgets.boxes import CropBoxes
 from app.gui.widgets.picture_view import PictureView
 from app.gui.widgets.stroke_tool import StrokeTool
-from fusion_core.analysis.findings import Row, Shape
+from fusion_core.analysis.findings import TINTS, Row, Shape
 from fusion_core.analysis.geometry import Point
 from fusion_core.analysis.parameters import Box, Pixels, Strokes
 from fusion_core.analysis.strokes import Stroke, Tool
 from fusion_core.errors import InputError
 from fusion_core.model.units import figure
 from fusion_core.render.display import draw_heights, draw_picture
-from fusion_core.render.overlay import OUTLINE, TINT, TINT_SHARE, labelled
+from fusion_core.render.overlay import OUTLINE, TINT_SHARE, labelled
 
 LABEL_PLATE = (0, 0, 0, 140)
+AREA_COLOURS = [(0, 0, 0, 0), *((*tint, 255 * TINT_SHARE) for tint in TINTS.values())]
 
 
 class _Picking(NamedTuple):
@@ -43,7 +44,7 @@ class MapView(PictureView):
         self._state = state
         self.show_heights = True
         self.show_area = False
-        self.area = pg.ImageItem(lut=np.uint8([(0, 0, 0, 0), (*TINT, 255 * TINT_SHARE)]))
+        self.area = pg.ImageItem(lut=np.uint8(AREA_COLOURS))
         self.box.addItem(self.area, ignoreBounds=True)
         self.strokes = StrokeTool(self)
         self.strokes.drawn.connect(state.add_stroke)
@@ -93,7 +94,7 @@ class MapView(PictureView):
         area = shown.measurement.findings.area
         self.area.setVisible(self.show_area and area is not None)
         if area and self.show_area:
-            self.area.setImage(area.mask.view(np.uint8), levels=(0, 1))
+            self.area.setImage(area.mask.view(np.uint8), levels=(0, len(AREA_COLOURS)))
             self.area.setRect(self.item.boundingRect())
 
     def pick_pixels(self, parameter: Pixels) -> None:
@@ -176,7 +177,8 @@ class MapView(PictureView):
         self.lines.show()
         self._cursors.setData(*_xy(profile.points[list(profile.cursors)] if profile else ()))
         self._points.setData(*_xy(self._picked if self._picking else self._points_in_use()))
-        self.strokes.set_strokes(self._strokes_in_use(), drawing.tool if drawing else None)
+        tool, tint = (drawing.tool, drawing.tint) if drawing else (None, "")
+        self.strokes.set_strokes(self._strokes_in_use(), tool, tint)
         if drawing:
             self.set_caption(f"{drawing.help} (Escape ends)", theme.WARNING)
         elif self._picking:
@@ -194,10 +196,10 @@ class MapView(PictureView):
             for point in settings[parameter.name]
         ]
 
-    def _strokes_in_use(self) -> list[tuple[Tool, Stroke]]:
+    def _strokes_in_use(self) -> list[tuple[Tool, str, Stroke]]:
         settings = self._state.settings
         return [
-            (parameter.tool, stroke)
+            (parameter.tool, parameter.tint, stroke)
             for parameter in self._state.analysis.parameters
             if isinstance(parameter, Strokes) and parameter.applies(settings)
             for stroke in settings[parameter.name]

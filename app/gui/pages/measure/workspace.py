@@ -68,6 +68,8 @@ class Workspace(QWidget):
         for tool in (self.heights, self.picture, self.in_3d, self.profile):
             tool.setVisible(has_heights)
         area = measurement.findings.area
+        if area and area.title != self.area.text():
+            self.area.setChecked(bool(area.parts))
         self.area.setText(area.title if area else "")
         self.area.setVisible(area is not None)
         if not has_heights:
