@@ -98,9 +98,7 @@ def _decode_other(path: Path, colours: int, plain_format: str | None) -> np.ndar
         if plain_format == "JPEG" and content.endswith(_JPEG_END):
             return imagecodecs.jpeg8_decode(content)
         if plain_format == "PNG" and b"eXIf" not in content:
-            if (uncompressed := png.uncompressed_grey(content)) is None:
-                return imagecodecs.png_decode(content)
-            content = uncompressed  # OpenCV undoes the filters of grey sooner
+            return imagecodecs.png_decode(content)
         image = cv2.imdecode(np.frombuffer(content, np.uint8), colours | cv2.IMREAD_ANYDEPTH)
         if image is None:
             raise ValueError("its pixels cannot be decoded")
