@@ -70,9 +70,12 @@ class Measurement:
     def profile_along(self, line: ProfileLine) -> Profile:
         height, result = self.height_raster, self.field.result
         assert height
-        names = "height", "uncertainty"
-        maps = [result.raster(name) for name in names if result.has_map(name)] if result else []
-        return Profile.along(line, height, self.field.units.pixel, *maps, drift=Drift.of(result))
+        fused, uncertainty = (
+            result.raster(name) if result and result.has_map(name) else None
+            for name in ("height", "uncertainty")
+        )
+        pixel = self.field.units.pixel
+        return Profile.along(line, height, pixel, fused, uncertainty, Drift.of(result))
 
     def readings(self, profile: Profile) -> Readings:
         result = self.field.result

@@ -18,7 +18,7 @@ _REPORT_EVERY_S = 0.05  # smooth to the eye, without flooding the GUI thread
 @dataclass(eq=False)
 class _Request:
     job: Callable[[Progress], Any]
-    done: Callable[[Any], None]
+    done: Callable[[Any], object]
     failed: Callable[[Exception], None] | None
     replaceable: bool
     cancelled: threading.Event = field(default_factory=threading.Event)
@@ -49,7 +49,7 @@ class Worker(QThread):
     def submit[Answer](
         self,
         job: Callable[[Progress], Answer],
-        done: Callable[[Answer], None],
+        done: Callable[[Answer], object],
         failed: Callable[[Exception], None] | None = None,
         supersede: bool = True,
     ) -> None:
