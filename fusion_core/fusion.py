@@ -172,6 +172,7 @@ class Fusion:
             "corrections": stack.corrections,
             "sample": stack.sample,
             "simulated": stack.simulated,
+            "hdr": stack.hdr,
             "station": stack.station,
         }
 

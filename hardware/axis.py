@@ -148,8 +148,9 @@ class Axis(CheckedAxis):
         self._verify()
         for z_um in (max(positions_um), min(positions_um)):
             self.check(on_grid(z_um, self.stage.resolution_um))
-        for z_um in positions_um:
-            self._approach(z_um)
+        for index, z_um in enumerate(positions_um):
+            if not index or z_um != positions_um[index - 1]:  # else it has settled there already
+                self._approach(z_um)
             picture = expose()
             with self._halting():
                 if self._status().moving:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 from typing import NamedTuple
 
@@ -119,6 +119,12 @@ class Camera(ABC):
     @abstractmethod
     def snap(self, stop: Event) -> np.ndarray:
         """A picture whose exposure began after this call. Raises `Stopped` if `stop` is set."""
+
+    def set_exposure(self, wanted_us: float) -> float:
+        """Return the exposure that the camera took."""
+        if wanted_us != self.settings.exposure_us:  # it stops its stream for every change
+            self.apply(replace(self.settings, exposure_us=wanted_us))
+        return self.settings.exposure_us or 0.0
 
     def fastest_rate_hz(self) -> float | None:
         """With the present settings. None if the rate cannot be set, which rules out a sweep."""

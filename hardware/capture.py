@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ class Frame(NamedTuple):
     number: int  # of its shot, from 0; in a sweep, of the nearest one
     z_um: float  # from the controller's readings
     image: np.ndarray
+    exposure_us: float | None = None  # as the camera reported it; a sweep leaves it out
 
 
 class Ending(StrEnum):
@@ -124,36 +125,32 @@ def take_frames(station: Station, shots: Sequence[Shot], keep: Callable[[Frame],
     for it, so a slow disk holds back no more than the frame being written and the one just taken.
     """
 
+    camera, own_us = station.camera, station.camera.settings.exposure_us
+
     def take(saver: Saver) -> None:
         due = iter(shots)
 
-        def expose() -> np.ndarray:
-            set_exposure(next(due).exposure_us)
-            return station.snap()
+        def expose() -> tuple[np.ndarray, float | None]:
+            if wanted_us := next(due).exposure_us or own_us:
+                camera.set_exposure(wanted_us)
+            return station.snap(), camera.settings.exposure_us
 
-        with _exposures(station.camera) as set_exposure:
+        with own_exposure_restored(camera):
             steps = station.axis.step_through([shot.z_um for shot in shots], expose)
-            for number, taken in enumerate(steps):
+            for number, (z_um, taken) in enumerate(steps):
                 saver.wait()
-                saver.add(Frame(number, *taken))
+                saver.add(Frame(number, z_um, *taken))
 
     return run_capture(take, keep)
 
 
 @contextmanager
-def _exposures(camera: Camera) -> Iterator[Callable[[float | None], None]]:
-    """Yield a function that sets the exposure. The camera gets its own back at the end."""
-    own_us = current_us = camera.settings.exposure_us
-
-    def set_exposure(wanted_us: float | None) -> None:
-        nonlocal current_us
-        wanted_us = wanted_us or own_us
-        if wanted_us != current_us:  # a camera stops its stream for every change
-            current_us = wanted_us
-            camera.apply(replace(camera.settings, exposure_us=wanted_us))
-
+def own_exposure_restored(camera: Camera) -> Iterator[None]:
+    """However the block ends, the camera gets back the exposure that it had."""
+    own_us = camera.settings.exposure_us
     try:
-        yield set_exposure
+        yield
     finally:
-        with suppress(DeviceError):  # it would hide why the run failed
-            set_exposure(own_us)
+        if own_us:
+            with suppress(DeviceError):  # it would hide why the run failed
+                camera.set_exposure(own_us)

@@ -9,7 +9,6 @@ from app.settings.presets import load_preset
 from fusion_core.errors import InputError
 from fusion_core.files.results import check_output
 from fusion_core.fusion import ONE_PICTURE, Fusion
-from fusion_core.imaging.pixels import Levels
 from fusion_core.methods import METHODS
 from fusion_core.model.annotations import Crop
 from fusion_core.model.progress import part
@@ -17,6 +16,7 @@ from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import MIN_SIDE
 from fusion_core.render.crops import suggest_crops
+from fusion_core.render.levels import shown_levels
 
 FIGURE, TABLE = "comparison.png", "metrics.csv"
 
@@ -66,7 +66,8 @@ def run(args: argparse.Namespace) -> None:
     with options.progress_bar() as progress:
         result = fuse_whole(fusion, Recipe(align=not args.no_align), part(progress, 0, 0.1))
         crops = crops or suggest_crops(result)
-        comparison = Comparison(fusion, Levels.of(result.image), columns, crops, args.whole)
+        levels = shown_levels(result.image, result)
+        comparison = Comparison(fusion, levels, columns, crops, args.whole)
         comparison.fill(part(progress, 0.1, 1))
     write_figure(comparison, figure)
     comparison.write_table(table)

@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from app.failures import explain
+from app.jobs.hdr.metering import Bracket
+from app.jobs.hdr.response import check_pair
 from app.settings import unfinished
 from app.settings.checks import latest_checks
 from app.settings.flats import load_flat
@@ -23,13 +25,16 @@ from fusion_core.files.captures import (
     CaptureWriter,
     begin_capture,
     check_unused,
+    merged_frame,
     open_frame,
     read_capture,
 )
+from fusion_core.files.hdr_frames import hdr_notes
 from fusion_core.files.stored import nearest_existing
 from fusion_core.fusion import Fusion
 from fusion_core.height.preview import LiveFusion
 from fusion_core.height.scan import Scan
+from fusion_core.imaging.hdr import Exposed
 from fusion_core.model.checks import StationRecord
 from fusion_core.prepare.shading import shading_gain
 from hardware.acquisition.autofocus import depth_of_field_um
@@ -62,6 +67,16 @@ class CaptureRequest:
     sample: str = ""
     use_settings: bool = True  # whether the user's flat field, checks and unfinished list count
     sweep: Sweep | None = None  # of that plan; without one, the stage stops for each frame
+    hdr: Bracket | None = None  # for a capture in steps
+
+    @property
+    def exposures_us(self) -> tuple[float | None, ...]:
+        """At each Z. None is the camera's own."""
+        return self.hdr.exposures_us if self.hdr else (None,)
+
+    @property
+    def frames(self) -> int:
+        return len(self.plan) * len(self.exposures_us)
 
 
 @dataclass(frozen=True)
@@ -78,12 +93,12 @@ class Captured:
 
     @property
     def can_be_fused(self) -> bool:
-        return self.outcome.frames >= 2
+        return self.outcome.frames >= 2 * len(self.request.exposures_us)
 
     @property
     def summary(self) -> str:
         about = "about " if self.request.sweep else ""
-        kept = f"{self.outcome.frames} of {about}{len(self.request.plan)} frames are kept"
+        kept = f"{self.outcome.frames} of {about}{self.request.frames} frames are kept"
         return f"{_ENDINGS[self.outcome.ended]}; {kept}."
 
     def fusion(self) -> Fusion:
@@ -97,10 +112,10 @@ def default_range(description: Description) -> tuple[float, float] | None:
     return specimens.RANGE.top_um, specimens.RANGE.bottom_um
 
 
-def check_folder(station: Station, plan: ZPlan, folder: Path) -> None:
+def check_folder(station: Station, frames: int, folder: Path) -> None:
     """Refuse, before anything moves, a folder that has frames or lacks room for the run."""
     check_unused(folder)
-    check_room(folder, capture_bytes(station.camera.settings, len(plan)))
+    check_room(folder, capture_bytes(station.camera.settings, frames))
 
 
 def capture_bytes(settings: CameraSettings, frames: int) -> int:
@@ -150,28 +165,33 @@ def _take(
     saved: Callable[[Frame], None],
     previewed: Callable[[np.ndarray], None] | None,
 ) -> Captured:
-    plan, axis, settings = request.plan, station.axis, station.camera.settings
-    sweep = request.sweep
-    check_folder(station, plan, request.folder)
+    plan, axis, sweep, hdr = request.plan, station.axis, request.sweep, request.hdr
+    check_folder(station, request.frames, request.folder)
     flat = _flat_of(station) if request.use_settings else None
+    if hdr and flat is not None:
+        flat = hdr.response.light(flat)  # as the merged frames are
     with _begin(
-        station, request.folder, request.sample, flat, plan, request.use_settings, sweep
+        station, request.folder, request.sample, flat, plan, request.use_settings, sweep, hdr
     ) as writer:
         if request.use_settings:
             unfinished.note_begun(request.folder)
         low_um, high_um = (sweep.end_um, sweep.start_um) if sweep else (plan.bottom_um, plan.top_um)
         remember_position(axis, low_um, high_um + axis.setup.backlash_um)
         preview = _Preview(depth_of_field_um(station) / plan.step_um, flat, previewed)
+        save = _HdrSaver(writer, hdr, preview).save if hdr else None
 
         def keep(frame: Frame) -> None:
-            preview.add(writer.add(frame.image, frame.z_um))
+            if save:
+                save(frame)
+            else:
+                preview.add([writer.add(frame.image, frame.z_um)])
             saved(frame)
 
         try:
             if sweep:
                 outcome = sweep_frames(station, sweep, keep)
             else:
-                outcome = take_frames(station, plan.shots(settings.exposure_us), keep)
+                outcome = take_frames(station, plan.shots(request.exposures_us), keep)
         finally:
             scan = preview.finish()
         cause = explain(outcome.error) if outcome.error else ""
@@ -204,6 +224,7 @@ def _begin(
     plan: ZPlan | None = None,  # one picture has none
     use_checks: bool = True,
     sweep: Sweep | None = None,
+    hdr: Bracket | None = None,
 ) -> AbstractContextManager[CaptureWriter]:
     camera, axis = station.camera, station.axis
     objective, started = station.objective, datetime.now().astimezone()
@@ -211,6 +232,7 @@ def _begin(
         "started": started.isoformat(timespec="seconds"),
         "plan": asdict(plan) if plan else None,
         "sweep_um_s": sweep.speed_um_s if sweep else None,
+        "hdr": asdict(hdr) if hdr else None,
         "camera": {"name": camera.name, **asdict(camera.settings)},
         "stage": {"name": axis.stage.name, **asdict(axis.setup)},
     }
@@ -221,6 +243,27 @@ def _begin(
     if plan:
         calibration = replace(calibration, step_um=record.step_um, bottom_up=False)
     return begin_capture(folder, calibration, sample, station.simulated, flat, details, record)
+
+
+class _HdrSaver:
+    """Saves each exposure as it comes, and gives the preview those of a Z once it has them all."""
+
+    def __init__(self, writer: CaptureWriter, bracket: Bracket, preview: _Preview) -> None:
+        self._writer, self._bracket, self._preview = writer, bracket, preview
+        self._paths: list[Path] = []
+
+    def save(self, frame: Frame) -> None:
+        count, response = len(self._bracket.exposures_us), self._bracket.response
+        assert frame.exposure_us
+        picture = Exposed(frame.image, frame.exposure_us)
+        if self._paths:
+            check_pair(self._last, picture, response)
+        notes = hdr_notes(frame.number // count, frame.exposure_us, response)
+        self._paths.append(self._writer.add(frame.image, frame.z_um, **notes))
+        self._last: Exposed = picture
+        if len(self._paths) == count:
+            self._preview.add(self._paths)
+            self._paths = []
 
 
 class _Preview:
@@ -235,20 +278,21 @@ class _Preview:
         self._thread = ThreadPoolExecutor(1, "preview")
         self._last: list[Future[None]] = []
 
-    def add(self, path: Path) -> None:
-        self._last = [self._thread.submit(self._fuse, path)]
+    def add(self, paths: list[Path]) -> None:
+        """The frames of one Z."""
+        self._last = [self._thread.submit(self._fuse, paths)]
 
     def finish(self) -> Scan | None:
         wait(self._last, CATCH_UP_S)
         self._thread.shutdown(cancel_futures=True)
         return self._live.scan if self._live else None
 
-    def _fuse(self, path: Path) -> None:
+    def _fuse(self, paths: list[Path]) -> None:
         if not self._live:
             return
         try:
-            self.opened[path] = open_frame(path)
-            frame = self.opened[path].source.load()
+            self.opened |= {path: open_frame(path) for path in paths}
+            frame = merged_frame([self.opened[path] for path in paths]).source.load()
             if self._show:
                 self._live.add(frame)
                 self._show(self._live.preview())

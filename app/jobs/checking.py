@@ -8,8 +8,11 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from app.jobs.hdr.response import measure_response
 from app.settings.positions import position_summary, position_warning, remember_position
 from hardware.axis import Axis
+from hardware.camera import Camera
+from hardware.capture import own_exposure_restored
 from hardware.checked_axis import CheckedAxis
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import DeviceError, Refused
@@ -80,6 +83,9 @@ def check_camera(setup: CameraSetup) -> Iterator[Finding]:
                 lost = f"{camera.incomplete_frames} frame(s) came incomplete; check the cable."
                 yield Finding(Verdict.NOTE, part, lost)
             yield _brightness(image, camera.settings.bits)
+            if now.exposure_us is not None:
+                part = "hdr"
+                yield _response(camera)
     except DeviceError as error:
         others = "" if producer_loads else ", ".join(map(str, find_producers()))
         yield Finding(
@@ -93,6 +99,17 @@ def _brightness(image: np.ndarray, bits: int) -> Finding:
     if USABLE_BRIGHTNESS[0] < share < USABLE_BRIGHTNESS[1]:
         return Finding(Verdict.OK, "picture", f"{text}.")
     return Finding(Verdict.NOTE, "picture", f"{text}; check the lamp and the exposure.")
+
+
+def _response(camera: Camera) -> Finding:
+    """Only HDR needs it, so a camera that fails is no fault."""
+    try:
+        with own_exposure_restored(camera):
+            response = measure_response(camera, lambda: camera.snap(Event()))
+    except Refused as refusal:
+        return Finding(Verdict.NOTE, "hdr", str(refusal))
+    found = f"black level {min(response.black):z.1f} and gamma {response.gamma:g}"
+    return Finding(Verdict.OK, "hdr", f"The picture follows the exposure, with {found}.")
 
 
 def check_stage(

@@ -32,6 +32,7 @@ from fusion_core.model.raster import Raster
 from fusion_core.model.result import Recipe, Result
 from fusion_core.model.stack import Stack
 from fusion_core.render.crops import suggest_crops
+from fusion_core.render.levels import shown_levels
 
 IMPORTED = "These heights were imported, so there are no frames."
 STITCHED = "A mosaic has no frames of its own. To fuse, retouch or compare, open one of its tiles."
@@ -53,7 +54,7 @@ class Document:
         """For a result that is saved in `folder`. Call it in a worker."""
         with suppress(OSError):
             remember(folder, result)
-        levels, crops = Levels.of(result.overview()), suggest_crops(result)
+        levels, crops = shown_levels(result.overview(), result), suggest_crops(result)
         no_frames = IMPORTED if result.imported else STITCHED if result.mosaic else ""
         document = cls(result, folder, fusion, levels, crops, no_frames)
         try:

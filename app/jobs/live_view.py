@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fusion_core.imaging.pixels import Levels, to_display
+from fusion_core.imaging.hdr import MERGED_WHITE
+from fusion_core.imaging.pixels import SCREEN_GAMMA, Levels, to_display
+from fusion_core.render.display import Display, toned
 from hardware.camera import brightest_channel
 
 HISTOGRAM_BINS = 64
@@ -26,6 +28,11 @@ class View:
     @classmethod
     def plain(cls, image: np.ndarray, white: int) -> View:
         return cls(image, to_display(image, Levels(0, white)))
+
+    @classmethod
+    def merged(cls, image: np.ndarray) -> View:
+        """Of a frame in HDR."""
+        return cls(image, toned(image, Levels(0, MERGED_WHITE, SCREEN_GAMMA), Display()))
 
     @classmethod
     def metered(cls, image: np.ndarray, white: int, sharpness: float) -> View:

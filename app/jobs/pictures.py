@@ -8,10 +8,11 @@ import numpy as np
 
 from app.lettering import system_lettering
 from fusion_core.files.images import write_image
-from fusion_core.imaging.pixels import Levels, as_rgb, to_display
+from fusion_core.imaging.pixels import as_rgb, to_display
 from fusion_core.model.annotations import Annotation
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
+from fusion_core.render.levels import shown_levels
 from fusion_core.render.overlay import draw_annotations
 from fusion_core.render.scale_bar import with_scale_bar
 from fusion_core.render.text import WHITE, letter_px, put_text, text_width
@@ -27,7 +28,8 @@ def write_picture(
     The whole of a large mosaic is reduced.
     """
     whole = result.overview()
-    picture = to_display(result.raster().read(region) if region else whole, Levels.of(whole))
+    levels = shown_levels(whole, result)
+    picture = to_display(result.raster().read(region) if region else whole, levels)
     zoom = 1 if region else zoom_of(picture, result)
     write_png(path, annotated(picture, result, annotations, zoom), result, zoom)
 

@@ -16,11 +16,12 @@ from app.text.measurements import ruler_reading
 from fusion_core.analysis.findings import TINTS, Shape
 from fusion_core.analysis.geometry import band_corners
 from fusion_core.analysis.measurement import Measurement
-from fusion_core.imaging.pixels import Levels, as_rgb, to_display
+from fusion_core.imaging.pixels import as_rgb, to_display
 from fusion_core.model.annotations import Annotation, Crop, Marks
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 from fusion_core.render.colours import coloured
+from fusion_core.render.levels import shown_levels
 from fusion_core.render.overlay import MARK, OUTLINE, draw_annotations, draw_shapes, tinted
 from fusion_core.render.pictures import height_span, shrunk, with_legend
 from fusion_core.render.scale_bar import with_scale_bar
@@ -51,7 +52,8 @@ def maps(measurement: Measurement, marks: Marks, longest_px: int, only_placed: b
     if ruler := measurement.choices.ruler:
         row, column = np.mean(ruler, axis=0).tolist()
         rulers = [Shape([np.array(ruler)], False, ruler_reading(measurement), (row, column))]
-    image, height = shrunk(to_display(field.image), longest_px), shown_height(measurement)
+    image = to_display(field.image, shown_levels(field.image, field.result))
+    image, height = shrunk(image, longest_px), shown_height(measurement)
     notes = _retouched(field.result)
     if area := measurement.findings.area:
         image = tinted(as_rgb(image), area.mask)
@@ -101,7 +103,7 @@ def solids(measurement: Measurement) -> list[Image]:
 
 
 def details(result: Result, crops: Sequence[Crop]) -> list[Image]:
-    levels, pictures = Levels.of(result.overview()), []
+    levels, pictures = shown_levels(result.overview(), result), []
     for index, (name, region) in enumerate(crops):
         crop = to_display(result.raster().read(region), levels)
         caption = " ".join([f"{_crop_label(index)}: {name}.", *_retouched(result)])

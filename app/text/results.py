@@ -28,9 +28,10 @@ def scale_facts(result: Result) -> dict[str, str]:
     if not result.has_frames:
         return optics
     order = {True: "bottom-up", False: "top-down", None: "top-down (assumed)"}
+    hdr = ", HDR" if result.hdr else ""
     return optics | {
         "Z step": f"{calibration.step_um:g} µm" if calibration.step_um else "unknown",
-        "Frames": f"{result.frame_count}, {order[calibration.bottom_up]}",
+        "Frames": f"{result.frame_count}, {order[calibration.bottom_up]}{hdr}",
     }
 
 

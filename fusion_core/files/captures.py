@@ -10,6 +10,7 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.files import tiff
+from fusion_core.files.hdr_frames import by_z, merged_source
 from fusion_core.files.images import is_picture, open_image, read_image, read_notes
 from fusion_core.files.ordering import order_frames
 from fusion_core.files.placing import LeaveOut, place_frames, recorded
@@ -20,7 +21,7 @@ from fusion_core.model.checks import StationRecord
 from fusion_core.model.notes import warning
 from fusion_core.model.stack import Source, Stack, check_count
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "capture.json"
 FRAMES = "frames"
 FLAT = "flat.tif"
@@ -64,9 +65,9 @@ class CaptureWriter:
         self.folder, self._manifest = folder, manifest
         self._z_um: list[float] = []
 
-    def add(self, frame: np.ndarray, z_um: float) -> Path:
+    def add(self, frame: np.ndarray, z_um: float, **notes: str) -> Path:
         path = self.folder / FRAMES / f"z{len(self._z_um):04d}.tif"
-        notes = {"z_um": repr(float(z_um)), **tiff.origin_notes(self._manifest["simulated"])}
+        notes |= {"z_um": repr(float(z_um)), **tiff.origin_notes(self._manifest["simulated"])}
         tiff.write_tiff(path, frame, self._manifest["calibration"]["pixel_um"], **notes)
         self._z_um.append(float(z_um))
         return path
@@ -91,6 +92,12 @@ class CapturedFrame(NamedTuple):
 
 def open_frame(path: Path) -> CapturedFrame:
     return CapturedFrame(Source(str(path), open_image(path)), read_notes(path))
+
+
+def merged_frame(exposures: Sequence[CapturedFrame]) -> CapturedFrame:
+    """The one frame that those of a Z make."""
+    first = exposures[0]
+    return first if len(exposures) == 1 else first._replace(source=merged_source(exposures))
 
 
 def read_capture(
@@ -140,9 +147,17 @@ def place_captured(
     """A stack of captured frames, with the step, direction and spacing that is inside them."""
     if lost := [frame.source.name for frame in frames if "z_um" not in frame.notes]:
         raise InputError(f"{lost[0]} has lost its Z position; another program has saved over it.")
+    groups = by_z(frames)
+    most = max(map(len, groups))
+    # With an exposure missing, a frame's noise or clipping would pass for detail.
+    incomplete = [Path(one.source.name).name for each in groups if len(each) < most for one in each]
+    frames = [merged_frame(each) for each in groups if len(each) == most]
     z_um = [frame.notes["z_um"] * z_scale for frame in frames]  # frames hold what the stage counted
     sources = [frame.source for frame in frames]
     positions = recorded(z_um, Origin.CAPTURE)
     stack = place_frames(name, sources, scale, positions, leave_out, origin=Origin.CAPTURE)
     stack.simulated = frames[0].notes.get("source") == "simulated"
+    stack.hdr = most > 1
+    if incomplete:
+        stack.warnings += (warning("exposures_missing", files=incomplete),)
     return stack

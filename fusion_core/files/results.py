@@ -68,6 +68,7 @@ _PLAIN_FIELDS = (
     "checksum",
     "sample",
     "simulated",
+    "hdr",
     "created",
     "fused_at",
 )
@@ -256,6 +257,7 @@ def record_in(files: Snapshot) -> dict[str, Any]:
         record.setdefault("has_heights", True)
         record.setdefault("denoise_strength", Recipe.denoise_strength)  # these in format 5
         record.setdefault("fused_at", None)
+        record.setdefault("hdr", False)  # in format 6
         record["retouches"] = tuple(map(Retouch.from_record, record.get("retouches", ())))
         record["mosaic"] = record.get("mosaic") and MosaicRecord.from_record(record["mosaic"])
         record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)

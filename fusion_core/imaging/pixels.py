@@ -14,6 +14,7 @@ MAX_UNIT_FLOAT = 2  # floats below this are on a scale of 0..1, which filters ov
 RANGE_SAMPLES_PER_SIDE = 100  # 10,000 pixels or more, so that 200 lie beyond each quantile
 RANGE_QUANTILES = (0.02, 0.98)
 OUTLIER_SPANS = 16  # a value this far out would leave the rest under 16 of 256 grey levels
+SCREEN_GAMMA = 2.2  # what a screen needs to give linear light back as it was
 _STRIP_VALUES = 200_000  # converted at once; they stay in the cache, and need no second picture
 
 
@@ -22,6 +23,7 @@ class Levels(NamedTuple):
 
     black: float
     white: float
+    gamma: float = 1.0  # for showing alone; above 1, the dark parts are brighter
 
     @classmethod
     def of(cls, image: np.ndarray) -> Levels:
@@ -85,7 +87,11 @@ def to_display(image: np.ndarray, levels: Levels | None = None) -> np.ndarray:
     """8 bits for a screen or a PNG. Pass `levels` to show several pictures alike."""
     if image.dtype == np.uint8:
         return image
-    return Levels(0, 255).from_unit((levels or Levels.of(image)).to_unit(image), np.dtype(np.uint8))
+    levels = levels or Levels.of(image)
+    unit = levels.to_unit(image)
+    if levels.gamma != 1:
+        unit = unit.clip(0) ** np.float32(1 / levels.gamma)
+    return Levels(0, 255).from_unit(unit, np.dtype(np.uint8))
 
 
 def fitted(picture: np.ndarray, longest_px: int) -> np.ndarray:

@@ -14,6 +14,7 @@ WARNINGS = {
     "numbers_jump": (
         "The numbers jump from {before} to {after}; each frame was still taken as one step."
     ),
+    "exposures_missing": "Left out, since their Z lacks one of its exposures: {files}.",
     "files_left_out": "Left out, as not named like the frames: {files}.",
     "retakes_left_out": "Left out, as a second shot of a focus out of sequence: {files}.",
     "sweep_unclear": (

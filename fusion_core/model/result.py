@@ -64,6 +64,7 @@ class Result:
     warnings: tuple[str, ...] = ()  # each is a `Note`, as are the corrections
     sample: str = ""
     simulated: bool = False
+    hdr: bool = False  # whether it was merged from several exposures, in linear light
     created: str = field(default_factory=lambda: now())  # tells one picture from the next
     corrections: tuple[str, ...] = ()  # later changes of calibration
     # A result of format 1 has none of the next three.

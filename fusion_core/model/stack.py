@@ -102,6 +102,7 @@ class Stack:
     corrections: tuple[str, ...] = ()  # of the result that this stack was read through
     sample: str = ""
     simulated: bool = False
+    hdr: bool = False  # whether each frame is merged from several exposures
     station: StationRecord = field(default_factory=StationRecord)
     cache: FrameCache = field(default_factory=FrameCache, repr=False)  # stacks may share one
 

@@ -68,7 +68,7 @@ def toned(image: np.ndarray, levels: Levels, display: Display) -> np.ndarray:
 def _tone_table(size: int, levels: Levels, display: Display) -> np.ndarray:
     grey = levels.to_unit(np.arange(size), display.brightness).clip(0, 1)
     grey *= 1 + display.shadows * _SHADOW_GAIN * (1 - grey) ** _SHADOW_FALLOFF
-    return np.rint(255 * grey ** (1 / display.gamma)).astype(np.uint8)
+    return np.rint(255 * grey ** (1 / (display.gamma * levels.gamma))).astype(np.uint8)
 
 
 def draw_picture(

@@ -1,6 +1,7 @@
 """What to take: shots, and the evenly spaced Z plan that gives them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hardware.errors import Refused
@@ -54,8 +55,13 @@ class ZPlan:
     def positions_um(self) -> list[float]:
         return [round(self.top_um - index * self.step_um, 6) for index in range(len(self))]
 
-    def shots(self, exposure_us: float | None = None) -> list[Shot]:
-        return [Shot(z_um=z_um, exposure_us=exposure_us) for z_um in self.positions_um]
+    def shots(self, exposures_us: Sequence[float | None] = (None,)) -> list[Shot]:
+        """Each Z begins with the exposure that the last one ended with, as a change takes time."""
+        return [
+            Shot(z_um=z_um, exposure_us=exposure_us)
+            for index, z_um in enumerate(self.positions_um)
+            for exposure_us in (exposures_us[::-1] if index % 2 else exposures_us)
+        ]
 
     def for_motor(self, resolution_um: float) -> ZPlan:
         """This plan in whole motor steps, so that the frames stay evenly spaced."""

@@ -8,6 +8,7 @@ in proportion to the defocus, with its sign, until the blur takes it away. It ha
 """
 
 import math
+from functools import partial
 
 import cv2
 import numpy as np
@@ -26,15 +27,18 @@ class Lens:
     def __init__(self, specimen: Specimen) -> None:
         rows, columns = specimen.reflectance.shape
         widths = [RUNG_RATIO**n for n in range(RUNGS)]  # of the blur, as multiples of that in focus
-        rungs = [_blurred(specimen.reflectance, SHARPEST_PX * width) for width in widths]
-        self.sharp = rungs[0]  # uint8: every pixel in focus, without noise
+        # A long exposure would show the steps of 8 bits, which are otherwise quicker.
+        self._depth = cv2.CV_32F if specimen.is_dark else cv2.CV_8U
+        blurred = partial(_blurred, depth=self._depth)
+        rungs = [blurred(specimen.reflectance, SHARPEST_PX * width) for width in widths]
+        self.sharp = rungs[0]  # 0..255: every pixel in focus, without noise
         # A pixel's rungs lie side by side, so that one remap both picks and blends them.
         self._ladder = cv2.merge(rungs).reshape(rows, columns * RUNGS)
         self._phase_ladder = None
         if (phase := specimen.phase_contrast) is not None:
             # The defocus is DOUBLING_UM * width * a signed share. A rung holds all but that share.
             rungs = [
-                _blurred(phase, SHARPEST_PX * width, DOUBLING_UM * width, _ZERO)
+                blurred(phase, SHARPEST_PX * width, DOUBLING_UM * width, _ZERO)
                 for width in widths[:_PHASE_RUNGS]
             ]
             rungs += [np.full_like(self.sharp, _ZERO)] * (RUNGS - _PHASE_RUNGS)
@@ -58,12 +62,17 @@ class Lens:
             return picture
         phase = cv2.remap(self._phase_ladder[strip], columns, rows, cv2.INTER_LINEAR)
         relief = (phase - np.float32(_ZERO)) * (defocus / np.sqrt(area))
-        return cv2.add(picture, relief, dtype=cv2.CV_8U)
+        return cv2.add(picture, relief, dtype=self._depth)
 
 
-def _blurred(values: np.ndarray, sigma_px: float, gain: float = 1, zero: int = 0) -> np.ndarray:
-    """In 8 bits, where `zero` stands for 0."""
+def _blurred(
+    values: np.ndarray, sigma_px: float, gain: float = 1, zero: int = 0, *, depth: int
+) -> np.ndarray:
+    """On the scale of 8 bits, where `zero` stands for 0."""
     shrink = 2 ** max(int(math.log2(sigma_px / 1.5)), 0)  # a wide blur needs few pixels
     small = cv2.resize(values, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     small = cv2.GaussianBlur(small, (0, 0), sigma_px / shrink)
-    return cv2.convertScaleAbs(cv2.resize(small, values.shape[::-1]), alpha=255 * gain, beta=zero)
+    whole = cv2.resize(small, values.shape[::-1])
+    if depth == cv2.CV_32F:
+        return whole * np.float32(255 * gain) + zero
+    return cv2.convertScaleAbs(whole, alpha=255 * gain, beta=zero)

@@ -18,6 +18,7 @@ SURFACE_UM = -12.0  # where the ground face lies, and the stage starts
 STEP_UM = 50.0  # the exact height of the specimen "step"
 STEP_RANGE = ZPlan(top_um=-2.0, bottom_um=-72.0, step_um=1.0)
 FLAT_RANGE = ZPlan(top_um=-2.0, bottom_um=-22.0, step_um=1.0)
+BLACKENED = 0.065  # of a pit's light is left in "dark": its floor has a thirtieth of the face's
 # Each is its row, column and radius as shares of the picture, and its depth in µm.
 COUPON_PITS = (
     (0.42, 0.40, 0.190, 62.0),
@@ -35,6 +36,7 @@ class Specimen:
     height_um: np.ndarray  # float32: the Z at which each pixel is in focus
     # float32: the reflectance that relief adds for each µm of defocus. A painted texture has none.
     phase_contrast: np.ndarray | None = None
+    is_dark: bool = False  # whether parts of it would get only a few of 256 grey levels
 
     @classmethod
     def of(cls, reflectance: np.ndarray, height_um: np.ndarray, *phase: np.ndarray) -> Specimen:
@@ -49,6 +51,8 @@ def make_specimen(
     Another `place` on it has another texture.
     """
     workshop = Workshop(shape, place)
+    if name == "dark":
+        return workshop.dark_coupon()
     makers: dict[str, Callable[[], tuple]] = {
         "coupon": workshop.coupon,
         "pit": workshop.one_pit,
@@ -79,6 +83,12 @@ class Workshop:
         for pit in pits:
             self.corrode(reflectance, height_um, phase_contrast, *pit)
         return reflectance, height_um, phase_contrast
+
+    def dark_coupon(self) -> Specimen:
+        """The coupon with its pits blackened, as by oxide."""
+        reflectance, height_um, phase_contrast = self.coupon()
+        light = 1 - (1 - BLACKENED) * np.minimum(self.face_um() - height_um, 1)
+        return Specimen(reflectance.clip(0, 1) * light, height_um, phase_contrast * light, True)
 
     def corrode(
         self,

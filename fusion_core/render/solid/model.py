@@ -11,6 +11,7 @@ from fusion_core.analysis.measurement import Measurement
 from fusion_core.imaging.inpaint import inpaint
 from fusion_core.imaging.pixels import as_rgb, to_display
 from fusion_core.model.units import Units, round_down
+from fusion_core.render.levels import shown_levels
 from fusion_core.render.pictures import height_span, shrunk
 from fusion_core.render.solid.camera import Box
 
@@ -40,7 +41,8 @@ class SurfaceModel:
         """Of the heights that the measurement shows."""
         assert measurement.height is not None
         field = measurement.field
-        return cls.of_maps(measurement.height, to_display(field.image), field.units, field.shape)
+        picture = to_display(field.image, shown_levels(field.image, field.result))
+        return cls.of_maps(measurement.height, picture, field.units, field.shape)
 
     @classmethod
     def of_maps(

@@ -82,8 +82,9 @@ class CapturePage(Page):
             self.session.settings.setValue(self._step_key(), self.range.step.value())
             try:
                 if self.area.area is Area.FIELD:
-                    sweep = self.range.sweep.box.isChecked()
-                    self.run.begin(self.range.plan(), self.specimen.destination(), sweep=sweep)
+                    sweep, hdr = self.range.sweep.box.isChecked(), self.range.hdr.isChecked()
+                    plan, to = self.range.plan(), self.specimen.destination()
+                    self.run.begin(plan, to, sweep=sweep, hdr=hdr)
                 else:
                     self.area.start(self.specimen.destination())
             except (Refused, InputError) as refusal:
@@ -131,7 +132,9 @@ class CapturePage(Page):
         self.run.snap_button.setVisible(not self.area.is_by_hand)
         is_one_field = self.area.area is Area.FIELD  # tiles are captured in steps
         self.range.sweep.setVisible(is_one_field)
+        self.range.hdr.setVisible(is_one_field)
         if not is_one_field:
+            self.range.hdr.setChecked(False)
             self.range.sweep.box.setChecked(False)
 
     def _step_key(self) -> str:

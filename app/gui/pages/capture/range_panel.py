@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Slot
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from app.gui.pages.capture.jog import Jog
 from app.gui.pages.capture.parts import OptionalField
@@ -15,6 +15,7 @@ from app.gui.state.session import Session
 from app.gui.state.tasks import Task
 from app.gui.widgets.layout import NumberField, button, column, form, label, row
 from app.jobs.focusing import SweepSurvey
+from app.jobs.hdr.metering import MOST_EXPOSURES
 from hardware.acquisition.autofocus import NewFinder, Range, Watch, auto_range, autofocus
 from hardware.acquisition.plan import ZPlan
 from hardware.axis import RETRACT_UM
@@ -40,6 +41,12 @@ class RangePanel(QWidget):
         self.step.setToolTip("Distance between frames. Each objective proposes its own.")
         self.sweep = SweepChoice(session, devices, self.plan)
         self.sweep.box.toggled.connect(self._summarise)
+        self.hdr = QCheckBox("HDR")
+        self.hdr.setToolTip("Two or three exposures at each Z, for glints and dark pits together")
+        self.hdr.toggled.connect(self._summarise)
+        # A sweep has no time to change the exposure.
+        self.hdr.clicked.connect(lambda: self.sweep.box.setChecked(False))
+        self.sweep.box.clicked.connect(lambda: self.hdr.setChecked(False))
         self.summary = label(role="hint", wrap=True)
         for field in (self.top, self.bottom, self.step):
             field.valueChanged.connect(self._summarise)
@@ -70,6 +77,7 @@ class RangePanel(QWidget):
                 form(ends | {"Step": self.step}),
                 button("Auto range", find, "Sweep near here, and propose a top and a bottom"),
                 self.sweep,
+                self.hdr,
                 self.summary,
             )
         )
@@ -125,6 +133,10 @@ class RangePanel(QWidget):
         megabytes = len(plan) * state.settings.frame_bytes / 1e6
         pace = "in one sweep" if self.sweep.box.isChecked() else f"about {seconds:.0f} s"
         text = f"{len(plan)} frames, {pace}, {megabytes:.0f} MB"
+        if self.hdr.isChecked():  # the time depends on exposures that are not yet chosen
+            text = (
+                f"{len(plan)} frames of 2 or 3 exposures, up to {MOST_EXPOSURES * megabytes:.0f} MB"
+            )
         if abs(plan.step_um - self.step.value()) > 1e-6:
             text += f". The nearest step that the motor can make is {plan.step_um:g} µm."
         self.summary.setText(text)

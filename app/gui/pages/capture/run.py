@@ -18,6 +18,7 @@ from app.gui.widgets.layout import button, column, row
 from app.jobs.capturing import Captured, CaptureRequest, capture, snap
 from app.jobs.documents import Document, fuse_document, fuse_new_stack
 from app.jobs.filing import PICTURE, Destination
+from app.jobs.hdr.metering import Bracket, choose_bracket
 from app.jobs.live_view import View
 from app.jobs.sweeping import offered_sweep
 from app.settings import unfinished
@@ -74,6 +75,7 @@ class Run(QWidget):
         taker: Callable[[Captured], None] | None = None,
         refocus: bool = False,
         sweep: bool = False,
+        hdr: bool = False,
     ) -> None:
         """A completed capture is fused and shown, unless there is a `taker` for it.
 
@@ -83,14 +85,16 @@ class Run(QWidget):
         def fitted(answer: tuple[ZPlan, list[str]]) -> None:
             plan, notes = answer
             if notes:
-                ask(
-                    self,
-                    "\n\n".join(notes),
-                    "Start",
-                    partial(self._capture, plan, to, taker, refocus, sweep),
-                )
+                ask(self, "\n\n".join(notes), "Start", partial(start, plan))
             elif not self._devices.stopped:
-                self._capture(plan, to, taker, refocus, sweep)
+                start(plan)
+
+        def start(plan: ZPlan) -> None:
+            take = partial(self._capture, plan, to, taker, refocus, sweep)
+            if hdr:
+                self._meter(plan, take)
+            else:
+                take(None)
 
         self._devices.move(partial(fit_plan, wanted=wanted), fitted)
 
@@ -113,6 +117,21 @@ class Run(QWidget):
 
         self._devices.do(job, done)
 
+    def _meter(self, plan: ZPlan, take: Callable[[Bracket], None]) -> None:
+        def job(station: Station) -> Bracket:
+            def watch(share: float, image: np.ndarray) -> None:
+                self._devices.progressed.emit(share, station.axis.position_um)
+                self._devices.post(View.plain(image, station.camera.settings.white))
+
+            return choose_bracket(station, plan, watch)
+
+        def done(bracket: Bracket) -> None:
+            if not self._devices.stopped:
+                self._session.told.emit(f"Each frame has {bracket}.")
+                take(bracket)
+
+        self._devices.do(job, done, Task.CHOOSING_EXPOSURE)
+
     def _capture(
         self,
         plan: ZPlan,
@@ -120,12 +139,12 @@ class Run(QWidget):
         taker: Callable[[Captured], None] | None,
         refocus: bool,
         sweep: bool,
+        hdr: Bracket | None,
     ) -> None:
         self.count("Frame", len(plan))
         self.offer.withdraw()
-        job = partial(
-            self._job, plan, to, self._session.save_root, taker or self._fuse, refocus, sweep
-        )
+        root = self._session.save_root
+        job = partial(self._job, plan, to, root, taker or self._fuse, refocus, sweep, hdr)
         self._devices.do(job, task=Task.CAPTURING)
 
     def _job(
@@ -136,17 +155,19 @@ class Run(QWidget):
         taker: Callable[[Captured], None],
         refocus: bool,
         sweep: bool,
+        hdr: Bracket | None,
         station: Station,
     ) -> None:
         swept = offered_sweep(station, plan) if sweep else None
         # Named only now, since a snap that was queued before may have taken a name.
-        request = CaptureRequest(plan, to.new_folder(root), to.sample, sweep=swept)
+        request = CaptureRequest(plan, to.new_folder(root), to.sample, sweep=swept, hdr=hdr)
 
         def saved(frame: Frame) -> None:
-            self._devices.progressed.emit((frame.number + 1) / len(request.plan), frame.z_um)
+            self._devices.progressed.emit((frame.number + 1) / request.frames, frame.z_um)
 
         def previewed(image: np.ndarray) -> None:
-            self._devices.post(View.plain(image, station.camera.settings.white))
+            white = station.camera.settings.white
+            self._devices.post(View.merged(image) if hdr else View.plain(image, white))
 
         focus_um = station.axis.position_um
         captured = capture(

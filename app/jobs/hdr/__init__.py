@@ -1,0 +1,1 @@
+"""What a capture in HDR needs: the camera's response, and the exposures that suit a field."""
