@@ -10,6 +10,7 @@ ANALYSES = {
     "pits": "fusion_core.analysis.pits",
     "step": "fusion_core.analysis.step",
     "roughness": "fusion_core.analysis.roughness",
+    "grains": "fusion_core.analysis.grains",
     "defects": "fusion_core.analysis.defects",
     "size": "fusion_core.analysis.size",
 }

@@ -1,0 +1,51 @@
+"""The grains of one part, as they are found with no help."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.analysis.grains import regions
+from fusion_core.analysis.grains.contrast import STEP_WIDTH_PX, Etch, contrast_of, without_marks
+from fusion_core.analysis.grains.counting import Intercepts
+from fusion_core.analysis.grains.parts import Part
+from fusion_core.analysis.grains.scratches import find_scratches
+from fusion_core.analysis.grains.traces import STRONG, find_traces, threshold_of, without_crumbs
+
+CRUMB_INTERCEPTS = 0.5  # a lone trace that is shorter is a precipitate
+ALIKE = (
+    0.6  # of the least step that is traced: a whole grain's colour is known better than a pixel's
+)
+SLIVER_PX = 2  # half the width of a scratch, whose two edges are changes of colour
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    part: Part
+    grains: np.ndarray
+    traces: np.ndarray
+    clear: np.ndarray  # the traces that leave no doubt
+    scratches: np.ndarray
+    clarity: float
+
+
+def detect(part: Part, etch: Etch) -> Detection:
+    contrast = contrast_of(part, etch)
+    threshold = threshold_of(contrast, etch)
+    traces = find_traces(contrast, part.shown, threshold)
+    grains = regions.close_gaps(traces, part.shown)
+    if etch is Etch.COLOUR:
+        scratches = np.zeros_like(traces)
+        grains = regions.without_slivers(grains, SLIVER_PX)
+        grains = regions.join_alike(
+            grains, without_marks(part.colour), ALIKE * STEP_WIDTH_PX * threshold
+        )
+    else:
+        # The first grains give the size by which scratches and precipitates are told.
+        intercepts = Intercepts.of([grains])
+        scratches = find_scratches(contrast, threshold, grains, intercepts)
+        traces = without_crumbs(traces & ~scratches, CRUMB_INTERCEPTS * intercepts.mean_px)
+        grains = regions.close_gaps(traces, part.shown)
+    clear = traces & (contrast.strength > STRONG * threshold)
+    return Detection(
+        part, regions.without_islands(grains), traces, clear, scratches, contrast.clarity
+    )

@@ -1,0 +1,52 @@
+"""What marks the boundaries, and at which size of the picture they stand out best."""
+
+import numpy as np
+
+from fusion_core.analysis.grains.contrast import Etch, contrast_of, either_side, with_dark_lines
+from fusion_core.analysis.grains.parts import Part, Reader
+from fusion_core.analysis.grains.traces import find_traces, threshold_of
+
+ZOOMS = 2 ** np.arange(-1.5, 5.1, 0.5)  # the picture's pixels in a working pixel
+FINEST_COLOUR_ZOOM = 0.7  # enlarged further, a scratch is as wide as a grain
+PROBE_PX = 200
+SMALLEST_PROBE_PX = 60
+LEAST_EXCESS = 1.25  # of a line's clarity over the opposite kind's. Its flanks give that 1 / 1.6
+FLANK_PX = 3
+LOWER_FLANK = 0.15  # of the higher one, at least, in a valley
+LEAST_VALLEYS = 0.6  # of the traces' length. The rest are the dark sides of steps
+SHARPNESS = 8  # weighs the sizes: one that is 10 % less clear counts less than half
+
+
+def etch_and_zoom(reader: Reader, etch: Etch | None) -> tuple[Etch, float]:
+    """The etch, unless it is given, and the zoom."""
+    zooms = [zoom for zoom in ZOOMS if min(reader.whole.shape) / zoom >= SMALLEST_PROBE_PX]
+    probes = {zoom: probe for zoom in zooms if (probe := reader.middle(PROBE_PX, zoom))}
+    if not probes:
+        return etch or Etch.DARK, 1.0
+
+    def clarities(kind: Etch) -> np.ndarray:
+        return np.array([contrast_of(probe, kind).clarity for probe in probes.values()])
+
+    dark, bright = clarities(Etch.DARK), clarities(Etch.BRIGHT)
+    if etch is None:
+        best = int(np.abs(dark - bright).argmax())
+        weaker, stronger = sorted([dark[best], bright[best]])
+        etch = Etch.DARK if dark[best] > bright[best] else Etch.BRIGHT
+        if stronger <= LEAST_EXCESS * weaker or not _has_lines([*probes.values()][best], etch):
+            etch = Etch.COLOUR
+    if etch is Etch.COLOUR:
+        merits = clarities(etch) * (np.array([*probes]) >= FINEST_COLOUR_ZOOM)
+    else:
+        merits = dark - bright if etch is Etch.DARK else bright - dark
+    weights = np.maximum(merits, 1e-3) ** SHARPNESS
+    return etch, float(2 ** np.average(np.log2(list(probes)), weights=weights))
+
+
+def _has_lines(probe: Part, etch: Etch) -> bool:
+    contrast = contrast_of(probe, etch)
+    traces = find_traces(contrast, probe.shown, threshold_of(contrast, etch))
+    grey = with_dark_lines(probe, etch)
+    low, high = np.sort(
+        [(side - grey)[traces] for side in either_side(grey, contrast.across, FLANK_PX)], axis=0
+    )
+    return np.count_nonzero(low > LOWER_FLANK * high) > LEAST_VALLEYS * len(low)
