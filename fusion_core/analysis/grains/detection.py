@@ -15,7 +15,8 @@ CRUMB_INTERCEPTS = 0.5  # a lone trace that is shorter is a precipitate
 ALIKE = (
     0.6  # of the least step that is traced: a whole grain's colour is known better than a pixel's
 )
-SLIVER_PX = 2  # half the width of a scratch, whose two edges are changes of colour
+SLIVER_INTERCEPTS = 0.15  # the radius of a cell that is only a scratch or a speck
+SLIVERS_PX = 2, 5  # the least and the greatest such radius
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +34,15 @@ def detect(part: Part, etch: Etch) -> Detection:
     threshold = threshold_of(contrast, etch)
     traces = find_traces(contrast, part.shown, threshold)
     grains = regions.close_gaps(traces, part.shown)
+    intercepts = Intercepts.of([grains])  # a first size, by which flaws are told from grains
     if etch is Etch.COLOUR:
         scratches = np.zeros_like(traces)
-        grains = regions.without_slivers(grains, SLIVER_PX)
+        sliver_px = np.clip(SLIVER_INTERCEPTS * intercepts.mean_px, *SLIVERS_PX)
+        grains = regions.without_slivers(grains, round(sliver_px))
         grains = regions.join_alike(
             grains, without_marks(part.colour), ALIKE * STEP_WIDTH_PX * threshold
         )
     else:
-        # The first grains give the size by which scratches and precipitates are told.
-        intercepts = Intercepts.of([grains])
         scratches = find_scratches(contrast, threshold, grains, intercepts)
         traces = without_crumbs(traces & ~scratches, CRUMB_INTERCEPTS * intercepts.mean_px)
         grains = regions.close_gaps(traces, part.shown)

@@ -11,7 +11,7 @@ STRONG = 1.5  # times the threshold: a trace must reach this somewhere
 # A multiple of the background that noise passes in one pixel of 20; and the least and the greatest
 # share of a clear boundary's strength. The least keeps out stains and the ripples of JPEG.
 LINE_THRESHOLD = 2.2, 0.12, 0.45
-STEP_THRESHOLD = 2.8, 0.04, 0.36
+STEP_THRESHOLD = 2.6, 0.04, 0.315
 _NEIGHBOURS = ((0, 1), (1, 1), (1, 0), (1, -1))  # at 0, 45, 90 and 135 degrees
 
 
