@@ -37,8 +37,10 @@ SCENES = {  # the picture's shape, the mean intercept in pixels, and the generat
     "Colours, 20 px": ((360, 480), 20, TINTED),
     "Colours, 70 px": ((600, 800), 70, TINTED),
 }
+# Random Voronoi cells have an area of (4 / pi)² intercepts squared, and G supposes 1.26.
+BY_AREA = math.log2(1.26 / (4 / math.pi) ** 2)
 STEEL_PIXEL_UM = 50 / 222
-OTHERS = {  # none of these shows grains
+OTHERS = {  # few of these show grains
     "phases_uhcs": "*[0-9].png",
     "layer_ebc": "ebc?.png",
     "vickers": "v??.*",
@@ -64,8 +66,8 @@ def generated(_):
                 g, elongation = found["G"], found["elongation"]
                 cells.append(
                     f"{g.value - true_g(truth):+.2f} ± {g.uncertainty:.2f}, "
-                    f"planimetric {found['G_planimetric'].value - true_g(truth):+.2f}, "
-                    f"elongation {elongation.value:.2f} ± {elongation.uncertainty:.2f}"
+                    f"planimetric {found['G_planimetric'].value - true_g(truth) - BY_AREA:+.2f}, "
+                    f"elongation {elongation.value:.2f}"
                 )
             else:
                 cells.append("declined")

@@ -9,29 +9,28 @@ import numpy as np
 from fusion_core.analysis.grains.contrast import Etch
 from fusion_core.analysis.grains.counting import Areas, Intercepts
 from fusion_core.analysis.grains.detection import Detection
-from fusion_core.analysis.grains.parts import Part, mean_of_channels
+from fusion_core.analysis.grains.parts import Part
 from fusion_core.analysis.grains.regions import boundaries
 from fusion_core.imaging.morphology import dilate
 from fusion_core.imaging.smoothing import blur
 
 # The terms of the mean intercept's 95 % half-width, as shares of it.
 LEAST_ERROR = 0.05  # what generated grains with clear boundaries are off by
-ERROR_PER_DOUBT = 1.0
 BLUR_PX = 0.7  # over the intercept: the smallest grains vanish in their own boundaries
 
 SMALLEST_INTERCEPT_PX = 6
-LEAST_TINT = 0.03  # the scatter of hue, as a share of the brightness, that a tint etch gives
+LEAST_TINT = 0.03  # of the brightness
 
 
 @dataclass(frozen=True)
 class Limits:
     least_clarity: float
-    most_doubt: float
+    most_error: float  # the systematic one
     fewest_grains: int  # as an effective count
     least_evenness: float  # the effective count over the count; it is low for particles in a matrix
 
 
-LINE_LIMITS = Limits(2.0, 0.2, 5, 0.15)
+LINE_LIMITS = Limits(2.0, 0.21, 5, 0.15)
 # Hue seldom changes but from grain to grain, whereas any relief or stain changes the grey level.
 TINT_LIMITS = Limits(3.2, 0.55, 4, 0.1)
 GREY_LIMITS = Limits(8.0, 0.25, 12, 0.3)
@@ -71,7 +70,7 @@ class Evaluation:
     @property
     def systematic_error(self) -> float:
         """The share by which missed and false boundaries may change the mean intercept."""
-        return math.hypot(LEAST_ERROR, ERROR_PER_DOUBT * self.doubt, BLUR_PX / self.intercept_px)
+        return math.hypot(LEAST_ERROR, self.doubt, BLUR_PX / self.intercept_px)
 
     @property
     def sampling_error(self) -> float:
@@ -83,7 +82,7 @@ class Evaluation:
         is_uneven = self.areas.effective_count < self.limits.least_evenness * self.areas.count
         if self.clarity < self.limits.least_clarity:
             return "No grain boundaries stand out from the noise and texture. Check the focus, or etch the section further."
-        if self.doubt > self.limits.most_doubt:
+        if self.systematic_error > self.limits.most_error:
             return "The lines and edges in this picture do not join up into a network of grain boundaries. If it shows grains, polish and etch the section again."
         if self.areas.effective_count < self.limits.fewest_grains and not is_uneven:
             return "Too few grains are seen. If the section is etched, take a lower magnification."
@@ -102,7 +101,8 @@ def _doubt(found: Detection) -> float:
 
 
 def _tint(part: Part) -> float:
-    """A lamp's or a camera's colour cast is the same everywhere, and so is no tint."""
-    smooth = np.atleast_3d(blur(part.colour[::2, ::2], 1.5))[part.shown[::2, ::2]]
-    hue = smooth / np.maximum(mean_of_channels(smooth), 0.3)[:, None]
-    return float(hue.std(axis=0).mean()) if hue.shape[1] > 1 else 0.0
+    """The scatter of the colours off their main axis. A grey picture has none, whatever its cast."""
+    if part.colour.shape[2] == 1:
+        return 0.0
+    colours = blur(part.colour[::2, ::2], 1.5)[part.shown[::2, ::2]]
+    return math.sqrt(abs(np.linalg.eigvalsh(np.cov(colours.T))[1]))

@@ -14,6 +14,7 @@ from fusion_core.model.units import Units
 G0_INTERCEPT_UM = 320  # the mean intercept of G = 0
 G1_PER_MM2 = 1e6 / 254**2  # G = 1 is a grain to the square inch at 100x
 LEAST_ELONGATION = 1.2  # below it, chance sets the direction
+UNDERRATED_ELONGATION = 1.4  # from here, it reads low: thin grains get lost, and long ones cut
 OUTLINE_TOLERANCE_PX = 0.8
 DETAILS = "Counts"
 NO_SCALE = "It needs the pixel size."
@@ -39,6 +40,7 @@ def list_figures(evaluation: Evaluation, units: Units) -> list[Figure]:
     count_error = 2 * math.hypot(error, systematic)
     direction = -math.degrees(intercepts.longest_way) % 180
     is_elongated = intercepts.elongation >= LEAST_ELONGATION
+    is_bound = intercepts.elongation >= UNDERRATED_ELONGATION
     found = [
         Figure(
             "G",
@@ -67,7 +69,8 @@ def list_figures(evaluation: Evaluation, units: Units) -> list[Figure]:
             "elongation",
             "Elongation",
             intercepts.elongation,
-            uncertainty=error * intercepts.elongation,
+            lower_bound=is_bound,
+            uncertainty=None if is_bound else error * intercepts.elongation,
         ),
         Figure(
             "direction_deg",

@@ -6,7 +6,7 @@ from fusion_core.analysis.grains.contrast import Etch, contrast_of, either_side,
 from fusion_core.analysis.grains.parts import Part, Reader
 from fusion_core.analysis.grains.traces import find_traces, threshold_of
 
-ZOOMS = 2 ** np.arange(-1.5, 5.1, 0.5)  # the picture's pixels in a working pixel
+ZOOMS = 2 ** np.arange(-1, 5.1, 0.5)  # the picture's pixels in a working pixel
 FINEST_COLOUR_ZOOM = 0.7  # enlarged further, a scratch is as wide as a grain
 PROBE_PX = 200
 SMALLEST_PROBE_PX = 60
