@@ -8,6 +8,7 @@ import numpy as np
 
 from hardware.acquisition.plan import ZPlan
 from hardware.objective import Objective
+from hardware.simulator.sections.grains import etched_grains
 
 SIZE_PX = 1472
 OBJECTIVE = Objective(
@@ -60,6 +61,7 @@ def make_specimen(
         "fracture": workshop.fracture,
         "step": workshop.step,
         "flat": workshop.flat,
+        "grains": lambda: (etched_grains(shape, seed=place).reflectance, workshop.face_um()),
     }
     return Specimen.of(*makers[name]())
 

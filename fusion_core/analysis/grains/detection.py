@@ -15,7 +15,8 @@ CRUMB_INTERCEPTS = 0.5  # a lone trace that is shorter is a precipitate
 ALIKE = (
     0.6  # of the least step that is traced: a whole grain's colour is known better than a pixel's
 )
-SLIVER_INTERCEPTS = 0.15  # the radius of a cell that is only a scratch or a speck
+LEAST_MARKED = 0.65  # of a border. Shading too can make two pieces of a grain differ in colour
+SLIVER_INTERCEPTS = 0.125  # the radius of a cell that is only a scratch or a speck
 SLIVERS_PX = 2, 5  # the least and the greatest such radius
 
 
@@ -31,7 +32,7 @@ class Detection:
 
 def detect(part: Part, etch: Etch) -> Detection:
     contrast = contrast_of(part, etch)
-    threshold = threshold_of(contrast, etch)
+    threshold = threshold_of(contrast, etch, part)
     traces = find_traces(contrast, part.shown, threshold)
     grains = regions.close_gaps(traces, part.shown)
     intercepts = Intercepts.of([grains])  # a first size, by which flaws are told from grains
@@ -42,6 +43,7 @@ def detect(part: Part, etch: Etch) -> Detection:
         grains = regions.join_alike(
             grains, without_marks(part.colour), ALIKE * STEP_WIDTH_PX * threshold
         )
+        grains = regions.join_untraced(grains, contrast.strength > threshold, LEAST_MARKED)
     else:
         scratches = find_scratches(contrast, threshold, grains, intercepts)
         traces = without_crumbs(traces & ~scratches, CRUMB_INTERCEPTS * intercepts.mean_px)

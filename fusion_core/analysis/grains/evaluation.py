@@ -9,17 +9,14 @@ import numpy as np
 from fusion_core.analysis.grains.contrast import Etch
 from fusion_core.analysis.grains.counting import Areas, Intercepts
 from fusion_core.analysis.grains.detection import Detection
-from fusion_core.analysis.grains.parts import Part
 from fusion_core.analysis.grains.regions import boundaries
 from fusion_core.imaging.morphology import dilate
-from fusion_core.imaging.smoothing import blur
 
 # The terms of the mean intercept's 95 % half-width, as shares of it.
 LEAST_ERROR = 0.05  # what generated grains with clear boundaries are off by
 BLUR_PX = 0.7  # over the intercept: the smallest grains vanish in their own boundaries
 
 SMALLEST_INTERCEPT_PX = 6
-LEAST_TINT = 0.03  # of the brightness
 
 
 @dataclass(frozen=True)
@@ -32,8 +29,8 @@ class Limits:
 
 LINE_LIMITS = Limits(2.0, 0.21, 5, 0.15)
 # Hue seldom changes but from grain to grain, whereas any relief or stain changes the grey level.
-TINT_LIMITS = Limits(3.2, 0.55, 4, 0.1)
-GREY_LIMITS = Limits(8.0, 0.25, 12, 0.3)
+TINT_LIMITS = Limits(3.2, 0.55, 4, 0.2)
+GREY_LIMITS = Limits(8.0, 0.33, 12, 0.45)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +49,7 @@ class Evaluation:
         maps = [each.grains for each in found]
         limits = LINE_LIMITS
         if etch is Etch.COLOUR:
-            limits = TINT_LIMITS if _tint(found[0].part) > LEAST_TINT else GREY_LIMITS
+            limits = TINT_LIMITS if found[0].part.is_tinted else GREY_LIMITS
         return cls(
             Intercepts.of(maps),
             Areas.of(maps),
@@ -98,11 +95,3 @@ def _doubt(found: Detection) -> float:
     faint = np.count_nonzero(taken & ~dilate(found.clear, 1)) / max(np.count_nonzero(taken), 1)
     loose = np.count_nonzero(found.traces & ~dilate(taken, 2)) / max(found.traces.sum(), 1)
     return float(faint + loose)
-
-
-def _tint(part: Part) -> float:
-    """The scatter of the colours off their main axis. A grey picture has none, whatever its cast."""
-    if part.colour.shape[2] == 1:
-        return 0.0
-    colours = blur(part.colour[::2, ::2], 1.5)[part.shown[::2, ::2]]
-    return math.sqrt(abs(np.linalg.eigvalsh(np.cov(colours.T))[1]))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from fusion_core.analysis.contract import Field
 from fusion_core.analysis.section import Section
 from fusion_core.imaging.morphology import erode
 from fusion_core.imaging.pixels import Levels
-from fusion_core.imaging.smoothing import local_planes
+from fusion_core.imaging.smoothing import blur, local_planes
 from fusion_core.model.raster import Pyramid
 from fusion_core.model.region import Region
 
@@ -21,6 +22,8 @@ LEAST_SHOWN = 0.25  # of a part
 MARGIN_PX = 5  # a filter feels a label's edge this far off
 SHADING_PX = 50  # more than a grain, and less than the lamp's unevenness
 SHADING_STEP_PX = 6
+LEAST_TINT = 0.04  # of the brightness
+SIGMA_TINT_PX = 1.5  # takes out the noise of colour
 DARKEST = 0.2  # of the mean: in a darker area, dividing by the light would only raise the noise
 
 
@@ -34,6 +37,14 @@ class Part:
     def zoom(self) -> np.ndarray:
         """The picture's pixels in one of these, down and across."""
         return np.divide(self.box.shape, self.shown.shape)
+
+    @cached_property
+    def is_tinted(self) -> bool:
+        """Whether the colours scatter off their main axis, as grey ones of any cast do not."""
+        if self.colour.shape[2] == 1:
+            return False
+        colours = blur(self.colour[::2, ::2], SIGMA_TINT_PX)[self.shown[::2, ::2]]
+        return bool(np.linalg.eigvalsh(np.cov(colours.T))[1] > LEAST_TINT**2)
 
     def to_picture(self, points: np.ndarray) -> np.ndarray:
         return (points + 0.5) * self.zoom - 0.5 + self.box[:2]

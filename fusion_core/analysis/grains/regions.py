@@ -10,6 +10,7 @@ from fusion_core.imaging.morphology import dilate, distance_to, nearest_known
 LEAST_RADIUS_PX = 1.9  # a narrower cell is the inside of a thick boundary
 WIDEST_GAP = 0.85  # of the smaller grain's width: a wider opening makes the two one grain
 SLACK_PX = 0.5  # or else the nook between a speck and a boundary would be a grain
+SHORTEST_BORDER_PX = 8  # a shorter one is all junction, and says nothing
 
 
 def close_gaps(traces: np.ndarray, shown: np.ndarray) -> np.ndarray:
@@ -50,6 +51,23 @@ def join_alike(grains: np.ndarray, colour: np.ndarray, least_difference: float) 
     return _joined(pairs, -difference(*pairs.T), areas, is_alike)[grains]
 
 
+def join_untraced(grains: np.ndarray, is_marked: np.ndarray, least_share: float) -> np.ndarray:
+    """Join the neighbours that have too little of their border marked."""
+    sides = touching(grains)
+    pairs = grains.ravel()[sides]
+    border = np.unique(_codes(pairs), return_inverse=True)[1]
+    lengths = np.bincount(border)[border]
+    shares = np.bincount(border, is_marked.ravel()[sides].any(axis=1))[border] / lengths
+    is_untraced = (shares < least_share) & (lengths >= SHORTEST_BORDER_PX)
+    areas = np.bincount(grains.ravel())
+    return _joined(pairs, -shares, areas, lambda _, __, bit: is_untraced[bit])[grains]
+
+
+def _codes(pairs: np.ndarray) -> np.ndarray:
+    """One number for each pair, whichever comes first."""
+    return np.sort(pairs, axis=1) @ np.array([2**32, 1])
+
+
 def _joined(
     pairs: np.ndarray,
     urgency: np.ndarray,
@@ -62,7 +80,7 @@ def _joined(
     The most urgent pair comes first.
     """
     order = np.argsort(-urgency)
-    codes = np.sort(pairs[order], axis=1) @ np.array([len(sizes), 1])
+    codes = _codes(pairs[order])
     order = order[np.sort(np.unique(codes, return_index=True)[1])]
     owner = list(range(len(sizes)))
 

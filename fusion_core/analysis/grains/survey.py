@@ -44,7 +44,7 @@ def etch_and_zoom(reader: Reader, etch: Etch | None) -> tuple[Etch, float]:
 
 def _has_lines(probe: Part, etch: Etch) -> bool:
     contrast = contrast_of(probe, etch)
-    traces = find_traces(contrast, probe.shown, threshold_of(contrast, etch))
+    traces = find_traces(contrast, probe.shown, threshold_of(contrast, etch, probe))
     grey = with_dark_lines(probe, etch)
     low, high = np.sort(
         [(side - grey)[traces] for side in either_side(grey, contrast.across, FLANK_PX)], axis=0

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from fusion_core.analysis.grains.contrast import Contrast, Etch
+from fusion_core.analysis.grains.parts import Part
 from fusion_core.imaging.morphology import dilate
 
 SPECK_PX = 10  # what fits a square of this side is a precipitate, or noise
@@ -11,13 +12,16 @@ STRONG = 1.5  # times the threshold: a trace must reach this somewhere
 # A multiple of the background that noise passes in one pixel of 20; and the least and the greatest
 # share of a clear boundary's strength. The least keeps out stains and the ripples of JPEG.
 LINE_THRESHOLD = 2.2, 0.12, 0.45
-STEP_THRESHOLD = 2.6, 0.04, 0.315
+GREY_THRESHOLD = 2.4, 0.04, 0.3
+TINT_THRESHOLD = 2.6, 0.1, 0.285  # neighbours are seldom alike in all three channels
 _NEIGHBOURS = ((0, 1), (1, 1), (1, 0), (1, -1))  # at 0, 45, 90 and 135 degrees
 
 
-def threshold_of(contrast: Contrast, etch: Etch) -> float:
+def threshold_of(contrast: Contrast, etch: Etch, part: Part) -> float:
     """Above the noise, unless boundaries crowd so closely that they pass for noise."""
-    over_background, least, most = STEP_THRESHOLD if etch is Etch.COLOUR else LINE_THRESHOLD
+    over_background, least, most = LINE_THRESHOLD
+    if etch is Etch.COLOUR:
+        over_background, least, most = TINT_THRESHOLD if part.is_tinted else GREY_THRESHOLD
     share = np.clip(over_background / max(contrast.clarity, 1e-6), least, most)
     return max(float(share) * contrast.typical, contrast.background / 2)
 

@@ -17,7 +17,7 @@ class Grains(NamedTuple):
 
 def etched_grains(
     shape: tuple[int, int],
-    intercept_px: float = 40,
+    intercept_px: float = 50,
     *,
     seed: int = 0,
     line_px: int = 2,

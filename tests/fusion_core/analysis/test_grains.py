@@ -49,7 +49,7 @@ def test_squares_are_counted_as_geometry_has_it():
 @pytest.mark.parametrize(
     ("options", "marks"),
     [
-        ({"scratches": 0, "gaps": 0.2}, "dark lines"),
+        ({"scratches": 0, "gaps": 0.15}, "dark lines"),
         ({"scratches": 5}, "dark lines"),
         ({"scratches": 0, "specks": 5}, "dark lines"),
         ({"spread": 0.25}, "dark lines"),
@@ -98,10 +98,10 @@ def test_a_boundary_is_removed_and_drawn_again_by_hand():
     def whole_grains(**strokes):
         return figures_of(findings_of(field, memo=memo, **strokes))["whole_grains"].value
 
-    before = whole_grains()
-    assert whole_grains(remove="110,90 125,90") == before - 1
-    assert whole_grains(add="119,90 145,90") == before + 1  # it stops short at both ends
-    assert whole_grains(add="119,90 145,90", remove="132,84 132,96") == before
+    before = whole_grains()  # one of them spans x = 107 to 137, and y = 105 to 135
+    assert whole_grains(remove="100,120 115,120") == before - 1
+    assert whole_grains(add="111,120 133,120") == before + 1  # it stops short at both ends
+    assert whole_grains(add="111,120 133,120", remove="122,114 122,126") == before
     assert whole_grains(add="900,900 950,950", remove="900,900 950,950") == before
 
 
