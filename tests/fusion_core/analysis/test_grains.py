@@ -98,10 +98,10 @@ def test_a_boundary_is_removed_and_drawn_again_by_hand():
     def whole_grains(**strokes):
         return figures_of(findings_of(field, memo=memo, **strokes))["whole_grains"].value
 
-    before = whole_grains()  # one of them spans x = 107 to 137, and y = 105 to 135
-    assert whole_grains(remove="100,120 115,120") == before - 1
-    assert whole_grains(add="111,120 133,120") == before + 1  # it stops short at both ends
-    assert whole_grains(add="111,120 133,120", remove="122,114 122,126") == before
+    before = whole_grains()  # one of them spans x = 92 to 122, and y = 105 to 135
+    assert whole_grains(remove="115,120 130,120") == before - 1
+    assert whole_grains(add="96,120 118,120") == before + 1  # it stops short at both ends
+    assert whole_grains(add="96,120 118,120", remove="107,114 107,126") == before
     assert whole_grains(add="900,900 950,950", remove="900,900 950,950") == before
 
 
