@@ -54,7 +54,7 @@ OTHERS = {  # few of these show grains
 
 
 def read(path):
-    return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+    return cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
 
 
 def generated(_):

@@ -81,11 +81,13 @@ def _cautions(evaluation: Evaluation, is_sampled: bool) -> list[str]:
         )
     if evaluation.areas.count < ADVISED_GRAINS:
         cautions.append(
-            f"The field has fewer than {ADVISED_GRAINS} grains. Take more fields, or a lower magnification."
+            f"The field has fewer than {ADVISED_GRAINS} grains. Take more fields, or a lower"
+            " magnification."
         )
     if is_sampled:
         cautions.append(
-            "The picture has thousands of grains. Only the outlined parts are measured, and corrections count only there."
+            "The picture has thousands of grains. Only the outlined parts are measured, and"
+            " corrections count only there."
         )
     return cautions
 
@@ -97,5 +99,10 @@ ANALYSIS = Analysis(
     run,
     needs_scale=True,
     takes_large=True,
-    limitations="It follows the intercept and planimetric procedures of ASTM E112, and claims no conformity. Twins count as boundaries unless they were removed by hand, and grains of all phases count alike. The uncertainty leaves out the error of the pixel size.",
+    limitations=(
+        "It follows the intercept and planimetric procedures of ASTM E112, and claims "
+        "no conformity. Twins count as boundaries unless they were removed by hand, and"
+        " grains of all phases count alike. The uncertainty leaves out the error of the"
+        " pixel size."
+    ),
 )

@@ -78,15 +78,27 @@ class Evaluation:
         """Why these are not grains that can be measured; empty if they are."""
         is_uneven = self.areas.effective_count < self.limits.least_evenness * self.areas.count
         if self.clarity < self.limits.least_clarity:
-            return "No grain boundaries stand out from the noise and texture. Check the focus, or etch the section further."
+            return (
+                "No grain boundaries stand out from the noise and texture. Check the focus, or "
+                "etch the section further."
+            )
         if self.systematic_error > self.limits.most_error:
-            return "The lines and edges in this picture do not join up into a network of grain boundaries. If it shows grains, polish and etch the section again."
+            return (
+                "The lines and edges in this picture do not join up into a network of grain "
+                "boundaries. If it shows grains, polish and etch the section again."
+            )
         if self.areas.effective_count < self.limits.fewest_grains and not is_uneven:
             return "Too few grains are seen. If the section is etched, take a lower magnification."
         if is_uneven:
-            return "A few areas fill the picture, and the rest are small: it shows particles or marks, or most boundaries are not etched. For particles, measure phases."
+            return (
+                "A few areas fill the picture, and the rest are small: it shows particles or "
+                "marks, or most boundaries are not etched. For particles, measure phases."
+            )
         if self.intercept_px < SMALLEST_INTERCEPT_PX:
-            return f"The grains are under {SMALLEST_INTERCEPT_PX} pixels across. Take a higher magnification."
+            return (
+                f"The grains are under {SMALLEST_INTERCEPT_PX} pixels across. Take a higher "
+                "magnification."
+            )
         return ""
 
 

@@ -143,11 +143,10 @@ def outlines(found: Sequence[Detection]) -> list[Shape]:
         for number, box in enumerate(find_objects(each.grains), 1):
             if box:
                 rows, columns = (slice(side.start, side.stop + 1) for side in box)
+                corner = np.array([rows.start, columns.start]) - 0.5
                 mask = (grains[rows, columns] == number).view(np.uint8)
                 grown = cv2.dilate(mask, np.ones((2, 2), np.uint8))
                 for loop in cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
                     points = cv2.approxPolyDP(loop, OUTLINE_TOLERANCE_PX, True)[:, 0, ::-1]
-                    paths.append(
-                        each.part.to_picture(points + (rows.start - 0.5, columns.start - 0.5))
-                    )
+                    paths.append(each.part.to_picture(points + corner))
     return [Shape(paths)]

@@ -8,6 +8,7 @@ from fusion_core.analysis.contract import Field
 from fusion_core.analysis.grains import parts, regions
 from fusion_core.analysis.grains.counting import Areas, Intercepts
 from fusion_core.analysis.pooling import pool
+from fusion_core.files.images import read_image
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
 from hardware.simulator.specimens import make_specimen
@@ -165,5 +166,5 @@ def test_the_simulator_shows_grains():
 
 
 def test_etched_steel_has_the_size_that_nist_found(data):
-    picture = cv2.imread(str(data / "grains_nist" / "steel.png"), cv2.IMREAD_GRAYSCALE)
+    picture = read_image(data / "grains_nist" / "steel.png")
     assert 10.04 < g_of(picture, pixel_um=50 / 222) < 10.81

@@ -18,7 +18,16 @@ from app.settings.station_file import saved_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
 from hardware.station_file import SPECIMENS
 
-_SPECIMEN_NAMES = ("Bare-metal coupon", "One pit", "Many pits", "Fracture", "Step of 50 µm", "Flat")
+_SPECIMEN_NAMES = (
+    "Bare-metal coupon",
+    "Blackened pits",
+    "One pit",
+    "Many pits",
+    "Fracture",
+    "Step of 50 µm",
+    "Flat",
+    "Etched grains",
+)
 _LARGE_COUPON = len(SPECIMENS)  # its place in the list; it comes with a simulated XY stage
 
 
