@@ -15,7 +15,7 @@ from hardware.objective import Objective
 
 FORMAT_VERSION = 2
 XY_SECTIONS = ("x_stage", "y_stage")
-SPECIMENS = ("coupon", "dark", "pit", "pits", "fracture", "step", "flat", "grains")
+SPECIMENS = ("coupon", "dark", "pit", "pits", "fracture", "step", "flat", "grains", "phases")
 
 
 def _one_of(key: str, value: object, choices: tuple[object, ...]) -> None:

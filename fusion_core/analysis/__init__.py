@@ -11,6 +11,7 @@ ANALYSES = {
     "step": "fusion_core.analysis.step",
     "roughness": "fusion_core.analysis.roughness",
     "grains": "fusion_core.analysis.grains",
+    "phases": "fusion_core.analysis.phases",
     "defects": "fusion_core.analysis.defects",
     "size": "fusion_core.analysis.size",
 }

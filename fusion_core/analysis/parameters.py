@@ -150,6 +150,13 @@ class Library(Folder):
     """A folder with a subfolder of example crops for each class. The window can add the `Box`."""
 
 
+@dataclass(frozen=True)
+class Examples(Folder):
+    """A folder of pictures with labels. The window can add the picture, labelled by its strokes."""
+
+    brushes: tuple[str, ...] = ()  # the names of the `Strokes` for label 0, 1 ...
+
+
 def parse_pixel(text: str) -> Point:
     try:
         column, row = map(int, text.split(","))

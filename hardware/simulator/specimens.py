@@ -9,6 +9,7 @@ import numpy as np
 from hardware.acquisition.plan import ZPlan
 from hardware.objective import Objective
 from hardware.simulator.sections.grains import etched_grains
+from hardware.simulator.sections.phases import porous_alloy
 
 SIZE_PX = 1472
 OBJECTIVE = Objective(
@@ -62,6 +63,7 @@ def make_specimen(
         "step": workshop.step,
         "flat": workshop.flat,
         "grains": lambda: (etched_grains(shape, seed=place).reflectance, workshop.face_um()),
+        "phases": lambda: (porous_alloy(shape, place), workshop.face_um()),
     }
     return Specimen.of(*makers[name]())
 

@@ -1,16 +1,13 @@
 """Histograms of a field's pits, and the forecast of the deepest."""
 
-import math
-
 import numpy as np
 
 from fusion_core.analysis.findings import Chart, Mark, Series
+from fusion_core.analysis.histogram import histogram
 from fusion_core.analysis.pits.evaluation import UM2_PER_MM2, Evaluation
 from fusion_core.analysis.pits.extremes import NoForecast
-from fusion_core.model.units import round_down
 
 FEWEST_PITS = 3  # a histogram of fewer says less than their table
-FEWEST_BINS, MOST_BINS = 5, 20  # between them, the square root of the count
 CURVE_POINTS = 16
 
 
@@ -27,13 +24,10 @@ def charts(evaluation: Evaluation) -> list[Chart]:
 
 
 def _histogram(quantity: str, unit: str, values: list[float], bounds: int) -> Chart:
-    """Its bins start at 0, and are 1, 2 or 5 times a power of ten wide."""
-    least_width = (max(values) or 1) / np.clip(math.sqrt(len(values)), FEWEST_BINS, MOST_BINS)
-    width = round_down(float(least_width))
-    edges = width * np.arange(math.floor(max(values) / width) + 2)
-    series = Series(edges, np.histogram(values, edges)[0], Mark.BARS)
     note = f"Lower bounds, counted at their value: {bounds}." if bounds else ""
-    return Chart(f"{quantity}s of the pits", f"{quantity}, {unit}", "Pits", [series], note)
+    return Chart(
+        f"{quantity}s of the pits", f"{quantity}, {unit}", "Pits", [histogram(values)], note
+    )
 
 
 def _forecast(evaluation: Evaluation) -> list[Chart]:

@@ -27,6 +27,7 @@ _SPECIMEN_NAMES = (
     "Step of 50 µm",
     "Flat",
     "Etched grains",
+    "Porous alloy",
 )
 _LARGE_COUPON = len(SPECIMENS)  # its place in the list; it comes with a simulated XY stage
 

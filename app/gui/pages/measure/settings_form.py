@@ -13,10 +13,20 @@ from app.gui.pages.measure.controls import (
     StrokesControl,
 )
 from app.gui.pages.measure.cutoff_control import CutoffControl
+from app.gui.pages.measure.examples_control import ExamplesControl
 from app.gui.pages.measure.library_control import LibraryControl
 from app.gui.pages.measure.state import MeasureState
 from app.gui.widgets.layout import Fold, column, form, holder, label
-from fusion_core.analysis.parameters import Box, Cutoff, Library, Pixels, Placed, Size, Strokes
+from fusion_core.analysis.parameters import (
+    Box,
+    Cutoff,
+    Examples,
+    Library,
+    Pixels,
+    Placed,
+    Size,
+    Strokes,
+)
 from fusion_core.model.parameters import Parameter
 
 CONTROLS: dict[type[Parameter], type] = {
@@ -26,6 +36,7 @@ CONTROLS: dict[type[Parameter], type] = {
     Pixels: PixelsControl,
     Strokes: StrokesControl,
     Box: BoxControl,
+    Examples: ExamplesControl,
     Library: LibraryControl,
 }
 

@@ -1,0 +1,87 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from app.cli import main
+from fusion_core import InputError
+from fusion_core.files.images import write_image
+from fusion_core.methods.contract import Memo
+from hardware.simulator.sections.phases import islands, pictured, textured
+from tests.support.phases import doubts, fractions, measured, shares
+
+SHAPE = 160, 200
+
+pytestmark = pytest.mark.usefixtures("quick_learning")
+
+
+@pytest.fixture
+def quick_learning(monkeypatch):
+    monkeypatch.setattr("fusion_core.analysis.phases.by_example.POINTS", 3000)
+
+
+def section(share, seed):
+    labels = islands(SHAPE, [share], 70, seed)
+    return pictured(textured(labels, (0.7, 2), seed), 0.4, seed=seed), labels
+
+
+def teach(folder, count=1, pixel_um=None):
+    for seed in range(count):
+        picture, labels = section(0.5, seed)
+        write_image(folder / f"{seed}.png", picture, pixel_um)
+        write_image(folder / f"{seed}_label.png", labels)
+    return folder
+
+
+def test_textures_are_learned_and_found_on_another_specimen_at_any_known_scale(tmp_path):
+    folder, memo = teach(tmp_path, pixel_um=1), Memo()
+    picture, labels = section(0.3, 9)
+    found = measured(picture // 2, memo, examples=folder)
+    assert (np.abs(fractions(found) - shares(labels)) < np.minimum(doubts(found), 0.04)).all()
+    assert "could not be measured" in found.cautions[0]
+    enlarged = measured(cv2.resize(picture, None, fx=3, fy=3), memo, 1 / 3, examples=folder)
+    assert fractions(enlarged) == pytest.approx(shares(labels), abs=0.06)
+    stripes = pictured(0.5 + 0.15 * np.sin(np.indices(SHAPE)[1]))
+    for unlike in (stripes, pictured(np.full(SHAPE, 0.5), noise=0.004)):
+        assert "unlike the examples" in measured(unlike, memo, examples=folder).refusal
+
+
+@pytest.mark.slow
+def test_learning_is_seeded_is_checked_on_whole_examples_and_follows_the_folder(tmp_path):
+    folder, memo, (picture, _) = teach(tmp_path, 4), Memo(), section(0.3, 9)
+    found = measured(picture, memo, examples=folder)
+    assert not found.cautions and (doubts(found) < 0.15).all()
+    assert (measured(picture, examples=folder).area.mask == found.area.mask).all()
+    (folder / "3_label.png").unlink()
+    assert measured(picture, memo, examples=folder).cautions
+
+
+def test_what_cannot_be_learned_from_is_named(tmp_path):
+    picture, labels = section(0.5, 0)
+    assert measured(picture, learn=True, phase_1="9,9 @9").wanted == "phase_2"
+    with pytest.raises(InputError, match="has no example"):
+        measured(picture, examples=tmp_path)
+    write_image(teach(tmp_path) / "0_label.png", labels[1:])
+    with pytest.raises(InputError, match="must have the size"):
+        measured(picture, examples=tmp_path)
+    write_image(tmp_path / "0_label.png", 0 * labels)
+    with pytest.raises(InputError, match="at least two phases"):
+        measured(picture, examples=tmp_path)
+
+
+def test_the_command_lists_the_fractions_and_pools_those_that_are_alike(tmp_path, capsys):
+    for name, parts in {"a": [0.2], "b": [0.3], "c": [0.2, 0.3]}.items():
+        greys = np.linspace(0.2, 0.8, len(parts) + 1)
+        write_image(tmp_path / f"{name}.png", pictured(greys[islands(SHAPE, parts, 30)]))
+
+    def printed(names):
+        assert main(["analyse", "phases", *(str(tmp_path / f"{n}.png") for n in names)]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    alike, unlike = printed("ab"), printed("ac")["summary"]
+    assert alike["fields"][0]["fractions"] == pytest.approx([0.2, 0.8], abs=0.005)
+    pooled = alike["summary"]["fractions"]
+    assert pooled["mean"] == pytest.approx([0.25, 0.75], abs=0.005)
+    assert pooled["ci95"][0][1] > 0.3 and pooled["n"] == 2
+    assert "fractions" not in unlike and unlike["phase_1_of_2_percent"]["n"] == 1
