@@ -35,7 +35,7 @@ class Source:
     @classmethod
     def of(cls, field: Field) -> Source:
         """Raises `Unsuitable`."""
-        if min(field.image.shape[:2]) < LEAST_SIDE_PX:
+        if min(field.shape) < LEAST_SIDE_PX:
             raise Unsuitable(f"The picture must be at least {LEAST_SIDE_PX} pixels on each side.")
         section = Section.of(field.image)
         if thinned(section.shown).mean() < LEAST_SHOWN_SHARE:
