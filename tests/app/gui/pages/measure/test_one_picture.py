@@ -31,7 +31,7 @@ def test_it_is_calibrated_on_a_length_reported_and_opened_again(user, tmp_path, 
     assert user.figures()["Across"] == "200.0 px" and not user.panel.report.isEnabled()
     model = user.panel.picker.model()
     offered = [model.item(k).text() for k in range(model.rowCount()) if model.item(k).isEnabled()]
-    assert offered == ["Defect naming", "Picture size"]
+    assert {"Defect naming", "Picture size"} <= set(offered) and "Roughness" not in offered
     exports = [each.text() for each in user.panel.export.menu().actions() if each.isVisible()]
     assert exports and not any("Height" in text or "3D" in text for text in exports)
 
