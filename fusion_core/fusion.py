@@ -133,6 +133,8 @@ class Fusion:
             image = self.crop(recipe, whole, progress, basis).image
             record = self._record(recipe)
             return Result.without_heights(image, warnings=stack.warnings, span_steps=0.0, **record)
+        if stack.is_focused_by_hand:
+            return self._sharp_picture(recipe, progress, basis)
         cutoff_px = smoothing_px(recipe, stack.calibration)
         fused = self.crop(recipe, whole, progress, basis)
         survey, rise = self.survey(recipe.align), stack.calibration.rise_per_step
@@ -152,6 +154,19 @@ class Fusion:
             warnings=warnings,
             extras=fused.extras,
             span_steps=float(survey.frames.stack.steps[-1]),
+            **self._record(recipe),
+        )
+
+    def _sharp_picture(
+        self, recipe: Recipe, progress: Progress, basis: np.ndarray | None
+    ) -> Result:
+        stack = self.stack
+        fused = self.crop(recipe, Region.whole(stack.shape), progress, basis)
+        return Result.without_heights(
+            fused.image,
+            warnings=stack.warnings + self.survey(recipe.align).frame_warnings(stack),
+            extras=fused.extras,
+            span_steps=float(stack.steps[-1]),
             **self._record(recipe),
         )
 

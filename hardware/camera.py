@@ -106,6 +106,7 @@ class Camera(ABC):
     settings: CameraSettings  # as the camera really took them
     limits: CameraLimits
     has_trigger = True  # known after the first `snap`
+    may_ignore_exposure = False  # though it reads back what it was given
     incomplete_frames = 0
 
     @abstractmethod

@@ -1,5 +1,7 @@
-"""A camera, a focus drive and perhaps an XY stage, connected as a station file describes them."""
+"""A camera, and perhaps a focus drive and an XY stage, connected as a station file has them."""
 
+import math
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
@@ -11,14 +13,21 @@ import numpy as np
 from hardware.axis import Axis
 from hardware.camera import Camera
 from hardware.checked_axis import CheckedAxis
+from hardware.errors import Refused
 from hardware.objective import Objective
 from hardware.simulator import specimens
 from hardware.simulator.camera import SimulatedCamera
 from hardware.simulator.devices import show_large_coupon
+from hardware.simulator.knob import SimulatedKnob
 from hardware.simulator.stage import SimulatedStage
 from hardware.stage import Stage
 from hardware.station_file import CameraSetup, Description, StageSetup
 from hardware.xy_stage import SidewaysAxis, XYStage
+
+NO_MOTOR = (
+    "This needs a focus motor, and the station has none. For a sharp picture, press Start on the "
+    "window's Capture page and turn the focus knob."
+)
 
 
 @dataclass
@@ -26,13 +35,28 @@ class Station:
     """One thread uses it. Any thread may set `stop`, which holds until it is cleared."""
 
     camera: Camera
-    axis: Axis
+    motor: Axis | None  # None where a person turns the focus knob
     stop: Event
     objective: Objective = Objective()  # noqa: RUF009 (frozen)
     xy: XYStage | None = None
+    knob: SimulatedKnob | None = None  # what focuses a simulated camera that has no motor
+
+    @property
+    def axis(self) -> Axis:
+        """Z, for all that cannot do without it."""
+        if self.motor is None:
+            raise Refused(NO_MOTOR)
+        return self.motor
+
+    @property
+    def z_um(self) -> float:
+        """NaN with no motor."""
+        return self.motor.position_um if self.motor else math.nan
 
     @property
     def axes(self) -> tuple[CheckedAxis, ...]:
+        if self.motor is None:
+            return ()
         return (self.axis, *self.xy.axes) if self.xy else (self.axis,)
 
     @property
@@ -42,6 +66,8 @@ class Station:
     @property
     def name(self) -> str:
         """What a calibration is valid for. Another `um_per_unit` is another Z scale."""
+        if self.motor is None:
+            return f"{self.camera.name}, no motor"
         unit_um = self.axis.setup.um_per_unit
         return f"{self.camera.name}, {self.axis.stage.name} at {unit_um:.9g} µm a unit"
 
@@ -60,12 +86,13 @@ class Station:
         if objective.name != self.objective.name:
             self.change_specimen()
         self.objective = objective
-        self.axis.set_working_distance(objective.working_distance_um)
+        if self.motor:
+            self.motor.set_working_distance(objective.working_distance_um)
 
     def change_specimen(self) -> None:
         """No automatic move is safe until it has been focused by hand, unless nothing is real."""
-        if not self.axis.stage.simulated:
-            self.axis.forget_focus()
+        if self.motor and not self.motor.stage.simulated:
+            self.motor.forget_focus()
 
     def snap(self) -> np.ndarray:
         return self.camera.snap(self.stop)
@@ -86,10 +113,12 @@ class Station:
 def connect(description: Description, stop: Event | None = None) -> Station:
     """Open all devices, or none. Nothing moves, and a real stage awaits confirmation."""
     stop = stop or Event()
+    if not description.has_motor:
+        return _connect_camera(description.camera, stop)
     with ExitStack() as opened:
         stage = opened.enter_context(closing(open_stage(description.stage)))
         axis = Axis(stage, description.stage, stop)
-        camera = open_camera(description.camera, axis)
+        camera = open_camera(description.camera, lambda: axis.position_um)
         opened.callback(camera.close)
         if isinstance(camera, SimulatedCamera) and isinstance(stage, SimulatedStage):
             camera.focus_at = stage.position_at
@@ -114,14 +143,21 @@ def connect(description: Description, stop: Event | None = None) -> Station:
     return station
 
 
+def _connect_camera(setup: CameraSetup, stop: Event) -> Station:
+    if not setup.kind.simulated:
+        return Station(open_camera(setup), None, stop)
+    knob = SimulatedKnob()
+    camera = open_camera(setup, lambda: knob.z_um)
+    return Station(camera, None, stop, specimens.OBJECTIVE, knob=knob)
+
+
 def open_stage(setup: StageSetup, transcript: TextIO | None = None) -> Stage:
     """`transcript` receives every byte that is sent and received."""
     return resolve_name(setup.kind.opener)(setup, transcript)
 
 
-def open_camera(setup: CameraSetup, axis: Axis | None = None) -> Camera:
-    """A simulated camera is focused by `axis`."""
-    focus_um = (lambda: axis.position_um) if axis else None
+def open_camera(setup: CameraSetup, focus_um: Callable[[], float] | None = None) -> Camera:
+    """A simulated camera is focused at `focus_um()`."""
     camera: Camera = resolve_name(setup.kind.opener)(setup, focus_um)
     with ExitStack() as opened:
         opened.callback(camera.close)

@@ -13,7 +13,8 @@ from hardware.drivers import CAMERAS, STAGES, XY_STAGES, CameraDriver, Driver, S
 from hardware.errors import Refused
 from hardware.objective import Objective
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+LAST_INDEX = 99
 XY_SECTIONS = ("x_stage", "y_stage")
 SPECIMENS = ("coupon", "dark", "pit", "pits", "fracture", "step", "flat", "grains", "phases")
 
@@ -41,6 +42,7 @@ class CameraSetup:
     driver: str
     producer: str | None = None
     serial: str | None = None
+    index: int | None = None  # of a USB camera, from 0; None is the first
     xml_file: str | None = None  # replaces the feature description that the camera holds
     specimen: str = "coupon"  # what the simulator shows
     exposure_us: float | None = None  # this and the rest: None leaves the camera as it is
@@ -56,6 +58,8 @@ class CameraSetup:
         _one_of("specimen", self.specimen, SPECIMENS)
         _one_of("bits", self.bits or 8, (8, 10, 12))
         _positive(self, "exposure_us", "width", "height")
+        if not 0 <= (self.index or 0) <= LAST_INDEX:  # OpenCV reads hundreds as a back end
+            raise Refused(f"index must be from 0 to {LAST_INDEX}, not {self.index}.")
         _check_required(self, self.kind)
 
     @property
@@ -132,12 +136,28 @@ class Description:
     objectives: tuple[Objective, ...] = ()
     xy: tuple[SidewaysSetup, SidewaysSetup] | None = None
 
+    def __post_init__(self) -> None:
+        if self.xy and not self.has_motor:
+            raise Refused("An XY stage needs a focus motor, which keeps the objective clear.")
+
+    @property
+    def has_motor(self) -> bool:
+        return self.stage.kind.has_motor
+
+    @property
+    def is_simulated(self) -> bool:
+        """Nothing in it is real."""
+        axes = (self.stage, *(self.xy or ())) if self.has_motor else ()
+        return self.camera.kind.simulated and all(axis.kind.simulated for axis in axes)
+
     def to_toml(self) -> str:
         def known(table: object) -> dict[str, Any]:
             return {key: value for key, value in vars(table).items() if value is not None}
 
         content = {"camera": known(self.camera), "stage": known(self.stage)}
         content |= dict(zip(XY_SECTIONS, map(known, self.xy or ()), strict=False))
+        if not self.has_motor:
+            content["stage"] = {"driver": self.stage.driver}
         if not self.camera.kind.simulated:
             del content["camera"]["specimen"]
         objectives = {"objectives": list(map(known, self.objectives))} if self.objectives else {}
@@ -154,6 +174,11 @@ def default_description() -> Description:
 def simulated_xy() -> tuple[SidewaysSetup, SidewaysSetup]:
     keys: dict[str, Any] = {"driver": "simulator", **XY_STAGES["simulator"].defaults}
     return SidewaysSetup(**keys), SidewaysSetup(**keys)
+
+
+def no_motor() -> StageSetup:
+    keys: dict[str, Any] = {"driver": "manual", **STAGES["manual"].defaults}
+    return StageSetup(**keys)
 
 
 def read_description(path: str | Path) -> Description:

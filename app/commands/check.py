@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
     if not args.station and not station_path().exists():
         say("No station has been set up, so this checks the simulator.")
 
+    if args.move and not description.has_motor:
+        raise InputError("The station has no motor; leave out --move.")
     range_um = range_from(args, description) if args.sweep else None
 
     def confirm_move(axis: CheckedAxis) -> None:

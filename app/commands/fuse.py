@@ -28,9 +28,9 @@ def run(args: argparse.Namespace) -> None:
         existing = Existing.of(args.overwrite)
         result = fuse_and_save(Fusion(stack), recipe, args.output, existing, progress, is_last=True)
     options.warn(*result.warnings)
-    if result.has_frames:
+    if result.has_z:
         _say_direction(stack)
-    elif holds_heights(args.inputs[0]):
+    elif not result.has_frames and holds_heights(args.inputs[0]):
         options.warn(
             f"{args.inputs[0]} was taken as a picture. If its values are heights, "
             "open it in the window, or give it to `metalfocus analyse roughness`."

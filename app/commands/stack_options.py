@@ -8,6 +8,7 @@ from app.jobs.capturing import default_range
 from app.settings.objectives import all_objectives, proposed_step_um
 from fusion_core.errors import InputError
 from hardware.objective import Objective
+from hardware.station import NO_MOTOR
 from hardware.station_file import Description
 
 
@@ -29,6 +30,8 @@ def step_from(args: argparse.Namespace, objective: Objective) -> float:
 
 
 def range_from(args: argparse.Namespace, description: Description) -> tuple[float, float]:
+    if not description.has_motor:
+        raise InputError(NO_MOTOR)
     given = args.top_um, args.bottom_um
     if given == (None, None) and (default := default_range(description)):
         return default

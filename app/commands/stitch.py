@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
             args.tiles, args.output, progress, scale, args.positions, args.overwrite
         )
     options.warn(*result.warnings)
-    if result.has_frames and result.calibration.bottom_up is None:
+    if result.has_z and result.calibration.bottom_up is None:
         options.say(DIRECTION_ASSUMED)
     if (args.output / REPORT).exists():
         options.warn(f"{REPORT} and its tables are stale; run `metalfocus measure` again.")

@@ -167,17 +167,17 @@ def _take(
 ) -> Captured:
     plan, axis, sweep, hdr = request.plan, station.axis, request.sweep, request.hdr
     check_folder(station, request.frames, request.folder)
-    flat = _flat_of(station) if request.use_settings else None
+    flat = flat_of(station) if request.use_settings else None
     if hdr and flat is not None:
         flat = hdr.response.light(flat)  # as the merged frames are
-    with _begin(
+    with begin_record(
         station, request.folder, request.sample, flat, plan, request.use_settings, sweep, hdr
     ) as writer:
         if request.use_settings:
             unfinished.note_begun(request.folder)
         low_um, high_um = (sweep.end_um, sweep.start_um) if sweep else (plan.bottom_um, plan.top_um)
         remember_position(axis, low_um, high_um + axis.setup.backlash_um)
-        preview = _Preview(depth_of_field_um(station) / plan.step_um, flat, previewed)
+        preview = Preview(LiveFusion(depth_of_field_um(station) / plan.step_um, flat), previewed)
         save = _HdrSaver(writer, hdr, preview).save if hdr else None
 
         def keep(frame: Frame) -> None:
@@ -202,21 +202,21 @@ def _take(
 
 def snap(station: Station, folder: Path, sample: str) -> Fusion:
     """Save one picture as a capture of one frame, and return it to be made a result."""
-    flat, image = _flat_of(station), station.snap()
-    with _begin(station, folder, sample, flat) as writer:
-        writer.add(image, station.axis.position_um)
+    flat, image = flat_of(station), station.snap()
+    with begin_record(station, folder, sample, flat) as writer:
+        writer.add(image, station.z_um)
         writer.finish(Ending.COMPLETED)
     return Fusion(read_capture(folder))
 
 
-def _flat_of(station: Station) -> np.ndarray | None:
+def flat_of(station: Station) -> np.ndarray | None:
     flat = load_flat(station.objective.name)
     if flat is not None:
         shading_gain(flat, station.camera.settings.shape)  # refuses one of another size
     return flat
 
 
-def _begin(
+def begin_record(
     station: Station,
     folder: Path,
     sample: str,
@@ -226,7 +226,7 @@ def _begin(
     sweep: Sweep | None = None,
     hdr: Bracket | None = None,
 ) -> AbstractContextManager[CaptureWriter]:
-    camera, axis = station.camera, station.axis
+    camera, axis = station.camera, station.motor
     objective, started = station.objective, datetime.now().astimezone()
     details = {
         "started": started.isoformat(timespec="seconds"),
@@ -234,7 +234,7 @@ def _begin(
         "sweep_um_s": sweep.speed_um_s if sweep else None,
         "hdr": asdict(hdr) if hdr else None,
         "camera": {"name": camera.name, **asdict(camera.settings)},
-        "stage": {"name": axis.stage.name, **asdict(axis.setup)},
+        "stage": {"name": axis.stage.name, **asdict(axis.setup)} if axis else None,
     }
     checks = latest_checks(station.name, objective) if use_checks else ()
     step_um = plan.step_um if plan else None
@@ -248,7 +248,7 @@ def _begin(
 class _HdrSaver:
     """Saves each exposure as it comes, and gives the preview those of a Z once it has them all."""
 
-    def __init__(self, writer: CaptureWriter, bracket: Bracket, preview: _Preview) -> None:
+    def __init__(self, writer: CaptureWriter, bracket: Bracket, preview: Preview) -> None:
         self._writer, self._bracket, self._preview = writer, bracket, preview
         self._paths: list[Path] = []
 
@@ -266,13 +266,11 @@ class _HdrSaver:
             self._paths = []
 
 
-class _Preview:
+class Preview:
     """Fuses in its own thread, from the disk, so that lag costs neither time nor memory."""
 
-    def __init__(
-        self, spread: float, flat: np.ndarray | None, show: Callable[[np.ndarray], None] | None
-    ) -> None:
-        self._live: LiveFusion | None = LiveFusion(spread, flat)
+    def __init__(self, live: LiveFusion, show: Callable[[np.ndarray], None] | None) -> None:
+        self._live: LiveFusion | None = live
         self.opened: dict[Path, CapturedFrame] = {}
         self._show = show
         self._thread = ThreadPoolExecutor(1, "preview")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from enum import Enum, auto
 from threading import Event
 from typing import NamedTuple, TextIO
@@ -22,6 +23,8 @@ from hardware.xy_stage import SidewaysAxis
 
 TRIAL_FRAMES = 5  # a trigger that works only once shows in the second
 TRIAL_MOVE_UM = 10.0  # harmless even if the direction is wrong
+TRIAL_FACTOR = 4  # between two exposures
+LEAST_EFFECT = 0.03  # of white, that such a change has even on a dim picture
 USABLE_BRIGHTNESS = 0.03, 0.95  # of white; outside, the picture is all but black or clipped
 
 
@@ -50,6 +53,9 @@ def check_station(
     confirm_move: Callable[[CheckedAxis], None] | None = None,
 ) -> Iterator[Finding]:
     yield from check_camera(description.camera)
+    if not description.has_motor:
+        yield Finding(Verdict.NOTE, "focus", "No motor, so captures give pictures and no heights.")
+        return
     for letter, setup in zip("ZXY", (description.stage, *(description.xy or ())), strict=False):
         yield from check_stage(setup, transcript, clear_alarm, confirm_move, letter)
 
@@ -67,7 +73,10 @@ def check_camera(setup: CameraSetup) -> Iterator[Finding]:
             now = camera.settings
             yield Finding(Verdict.OK, part, f"{camera.name}, {now.width} x {now.height}.")
             if now.exposure_us is None:
-                fixed = "The camera has no known exposure setting, so set the lamp instead."
+                fixed = (
+                    "The camera has no known exposure setting, so set the lamp instead. "
+                    "It may be choosing its exposure by itself."
+                )
                 yield Finding(Verdict.NOTE, "exposure", fixed)
             part = "trigger"
             image = [camera.snap(Event()) for _ in range(TRIAL_FRAMES)][-1]
@@ -83,6 +92,8 @@ def check_camera(setup: CameraSetup) -> Iterator[Finding]:
                 lost = f"{camera.incomplete_frames} frame(s) came incomplete; check the cable."
                 yield Finding(Verdict.NOTE, part, lost)
             yield _brightness(image, camera.settings.bits)
+            if camera.may_ignore_exposure and now.exposure_us:
+                yield _exposure_effect(camera, image)
             if now.exposure_us is not None:
                 part = "hdr"
                 yield _response(camera)
@@ -91,6 +102,25 @@ def check_camera(setup: CameraSetup) -> Iterator[Finding]:
         yield Finding(
             Verdict.FAULT, part, f"{error} Installed: {others}." if others else str(error)
         )
+
+
+def _exposure_effect(camera: Camera, image: np.ndarray) -> Finding:
+    """`image` is of the present exposure, which the camera has again afterwards."""
+    own = camera.settings
+    assert own.exposure_us and camera.limits.exposure_us
+    is_short = own.exposure_us / TRIAL_FACTOR < camera.limits.exposure_us.low
+    other_us = own.exposure_us * (TRIAL_FACTOR if is_short else 1 / TRIAL_FACTOR)
+    camera.apply(replace(own, exposure_us=other_us))
+    darker, brighter = sorted((image.mean(), camera.snap(Event()).mean()))
+    camera.apply(own)
+    if brighter - darker > LEAST_EFFECT * own.white:
+        return Finding(Verdict.OK, "exposure", "The picture follows the exposure setting.")
+    return Finding(
+        Verdict.NOTE,
+        "exposure",
+        "The picture stays the same at another exposure. Unless it is black or clipped, the camera "
+        "chooses its own exposure or gain, and the recorded one is not true.",
+    )
 
 
 def _brightness(image: np.ndarray, bits: int) -> Finding:

@@ -140,7 +140,8 @@ def summary(result: Result) -> str:
     rows, columns = result.height.shape
     if not result.has_heights:
         picture = "simulated picture" if result.simulated else "picture"
-        return f"one {picture} of {columns} x {rows}, with no heights"
+        source = f" from {result.frame_count} frames" if result.has_frames else ""
+        return f"one {picture} of {columns} x {rows}{source}, with no heights"
     measured = np.count_nonzero(result.confidence) / result.confidence.size
     frames = "simulated frames" if result.simulated else "frames"
     return (

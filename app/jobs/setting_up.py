@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fusion_core.errors import InputError
 from hardware.simulator.devices import CAMERA_ROTATION_DEG
-from hardware.station_file import Description, StageSetup, simulated_xy
+from hardware.station_file import Description, StageSetup, default_description, simulated_xy
 
 NO_LIMIT_UM = 1e9  # while the limits are being found by jogging
 TRIAL_MOVE_UM = 50.0  # large enough to see on the fine-focus knob
@@ -23,7 +23,8 @@ def showing(station: Description, specimen: str) -> Description:
 def with_simulated_xy(station: Description) -> Description:
     """Over the large coupon, as the set-up would have measured it."""
     camera = replace(station.camera, specimen="coupon", rotation_deg=CAMERA_ROTATION_DEG)
-    return replace(station, camera=camera, xy=simulated_xy())
+    stage = station.stage if station.has_motor else default_description().stage
+    return replace(station, camera=camera, stage=stage, xy=simulated_xy())
 
 
 def unlimited[Setup: StageSetup](stage: Setup) -> Setup:

@@ -27,6 +27,8 @@ def scale_facts(result: Result) -> dict[str, str]:
     }
     if not result.has_frames:
         return optics
+    if not result.has_z:
+        return optics | {"Frames": f"{result.frame_count}, focused by hand"}
     order = {True: "bottom-up", False: "top-down", None: "top-down (assumed)"}
     hdr = ", HDR" if result.hdr else ""
     return optics | {
@@ -117,7 +119,7 @@ def _fusion_facts(result: Result) -> list[tuple[str, str]]:
     return [
         ("Fusion", "; ".join([*steps, *_method_settings(recipe)])),
         *([("Picture retouched", retouch_words(result))] if result.retouches else []),
-        ("Height fit", _height_fit(result)),
+        ("Height fit", _height_fit(result)) if result.has_z else ("Heights", "none"),
         *_typical_uncertainty(result),
         *check_facts(result),
     ]

@@ -1,5 +1,6 @@
 """A capture on disk: `capture.json`, and `frames/` with one TIFF a frame, its Z inside."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -63,13 +64,13 @@ class CaptureWriter:
 
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         self.folder, self._manifest = folder, manifest
-        self._z_um: list[float] = []
+        self._z_um: list[float | None] = []
 
     def add(self, frame: np.ndarray, z_um: float, **notes: str) -> Path:
         path = self.folder / FRAMES / f"z{len(self._z_um):04d}.tif"
         notes |= {"z_um": repr(float(z_um)), **tiff.origin_notes(self._manifest["simulated"])}
         tiff.write_tiff(path, frame, self._manifest["calibration"]["pixel_um"], **notes)
-        self._z_um.append(float(z_um))
+        self._z_um.append(None if math.isnan(z_um) else float(z_um))  # NaN: there is no motor
         return path
 
     def finish(self, outcome: str, cause: str = "") -> None:
@@ -152,12 +153,24 @@ def place_captured(
     # With an exposure missing, a frame's noise or clipping would pass for detail.
     incomplete = [Path(one.source.name).name for each in groups if len(each) < most for one in each]
     frames = [merged_frame(each) for each in groups if len(each) == most]
+    if all("place" in frame.notes for frame in frames):
+        frames = _in_order_of_focus(frames)
     z_um = [frame.notes["z_um"] * z_scale for frame in frames]  # frames hold what the stage counted
     sources = [frame.source for frame in frames]
     positions = recorded(z_um, Origin.CAPTURE)
     stack = place_frames(name, sources, scale, positions, leave_out, origin=Origin.CAPTURE)
+    if not stack.is_picture and np.isnan(z_um).any():
+        stack.warnings += (warning("focused_by_hand"),)
     stack.simulated = frames[0].notes.get("source") == "simulated"
     stack.hdr = most > 1
     if incomplete:
         stack.warnings += (warning("exposures_missing", files=incomplete),)
     return stack
+
+
+def _in_order_of_focus(frames: Sequence[CapturedFrame]) -> list[CapturedFrame]:
+    """A frame that was focused by hand notes its place among those that were taken before it."""
+    ordered: list[CapturedFrame] = []
+    for frame in frames:
+        ordered.insert(frame.notes["place"], frame)
+    return ordered

@@ -170,7 +170,7 @@ def _put_record(change: Change, result: Result) -> None:
         "station": asdict(result.station),
         "has_heights": result.has_heights,
         "height_unit": _height_unit(result),
-        "direction_assumed": result.has_frames and result.calibration.bottom_up is None,
+        "direction_assumed": result.has_z and result.calibration.bottom_up is None,
         **{name: getattr(result, name) for name in _PLAIN_FIELDS},
         "range_margin_steps": result.range_margin_steps,
         "height_version": result.height_version,

@@ -38,7 +38,8 @@ def select_frames(stack: Stack, scan: Scan, black: float) -> Selection:
     outliers = find_outlier_frames(scan.signatures, black)
     kept = np.delete(np.arange(len(stack)), outliers)
     stack = _without(stack, scan, outliers)
-    if stack.origin("z") not in (Origin.UNKNOWN, Origin.NUMBERS):  # a recorded Z shows any retakes
+    has_z = stack.origin("z") not in (Origin.UNKNOWN, Origin.NUMBERS)  # which shows any retakes
+    if has_z or stack.is_focused_by_hand:
         return Selection(stack, kept, outliers, [], True)
     again, steps, is_sure = find_retakes(
         scan, stack.steps, np.searchsorted(kept, outliers).tolist()

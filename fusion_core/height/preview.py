@@ -1,5 +1,7 @@
 """The all-in-focus picture that builds up during a capture."""
 
+from collections.abc import Container
+
 import cv2
 import numpy as np
 
@@ -17,8 +19,14 @@ class LiveFusion:
     A frame is judged once the next has come, since the change along Z needs both neighbours.
     """
 
-    def __init__(self, spread: float, flat: np.ndarray | None = None) -> None:
-        """`spread` is about the depth of field, in frames. Only the preview depends on it."""
+    def __init__(
+        self, spread: float, flat: np.ndarray | None = None, jumps: Container[int] = ()
+    ) -> None:
+        """`spread` is about the depth of field, in frames. Only the preview depends on it.
+
+        `jumps` has, by the time they come, the frames whose focus is far from the one before.
+        """
+        self._jumps = jumps
         self.scan = Scan(flat)
         self._spread = spread
         self._waiting = np.empty(0)
@@ -33,7 +41,9 @@ class LiveFusion:
             self._lowest_change = np.full_like(self._contrast, np.inf)
         elif newest > 1:
             change = blur(from_log(self.scan.change[-1]), _POOLING_CELLS)
-            self._offer(self._waiting, self._pooled_contrast(newest - 1), change)
+            is_slope = newest not in self._jumps and newest - 1 not in self._jumps
+            contrast = self._pooled_contrast(newest - 1)
+            self._offer(self._waiting, contrast, self._above_noise(change) * is_slope)
         self._waiting = frame
 
     def preview(self) -> np.ndarray:
@@ -43,10 +53,12 @@ class LiveFusion:
     def _pooled_contrast(self, index: int) -> np.ndarray:
         return blur(from_log(self.scan.contrast[index]), _POOLING_CELLS)
 
+    def _above_noise(self, change: np.ndarray) -> np.ndarray:
+        np.minimum(self._lowest_change, change, out=self._lowest_change)
+        return np.maximum(change - _NOISE_OVER_LOWEST * self._lowest_change, 0)
+
     def _offer(self, frame: np.ndarray, contrast: np.ndarray, change: np.ndarray) -> None:
         """Take the cells in which `frame` is nearer to focus than the best so far."""
-        np.minimum(self._lowest_change, change, out=self._lowest_change)
-        change = np.maximum(change - _NOISE_OVER_LOWEST * self._lowest_change, 0)
         best = instant_envelope(self._contrast, self._change, self._spread)
         is_better = instant_envelope(contrast, change, self._spread) > best
         np.copyto(self._contrast, contrast, where=is_better)

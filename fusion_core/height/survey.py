@@ -109,9 +109,9 @@ class Survey:
         )
         return PixelMaps(*all_in_parallel(call, jobs))
 
-    def warnings(self, stack: Stack) -> tuple[str, ...]:
+    def frame_warnings(self, stack: Stack) -> tuple[str, ...]:
         """`stack` is the original one."""
-        found, cells = [], self.cells
+        found = []
         for code, frames, indices in (
             ("frames_rejected", stack.frames, sorted({*self.rejected_frames} - {*self.retakes})),
             ("retakes_left_out", stack.frames, self.retakes),
@@ -119,6 +119,11 @@ class Survey:
         ):
             if indices:
                 found.append(warning(code, files=[Path(frames[k].name).name for k in indices]))
+        return tuple(found)
+
+    def warnings(self, stack: Stack) -> tuple[str, ...]:
+        """Those of the frames, and of the heights."""
+        found, cells = list(self.frame_warnings(stack)), self.cells
         if not self.is_one_sweep:
             found.append(warning("sweep_unclear"))
         for code, side in (("beyond_first_frame", -1), ("beyond_last_frame", 1)):

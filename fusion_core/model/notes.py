@@ -34,6 +34,10 @@ WARNINGS = {
         "The {what} is {used} by {used_from}, but {other} by {other_from}. The first was taken."
     ),
     "capture_ended_early": "The capture ended early, after {frames} frames.",
+    "focused_by_hand": (
+        "The focus was turned by hand, so no frame has a Z: there is a sharp picture, "
+        "and no heights."
+    ),
     "frames_rejected": "Left out, as dark or out of sequence: {files}.",
     "frames_unaligned": "Could not be aligned with the frame before, so may be doubled: {files}.",
     "beyond_first_frame": (

@@ -113,8 +113,13 @@ class Result:
 
     @property
     def has_frames(self) -> bool:
-        """Whether it was fused from a stack. Only then has it a Z step and a direction to set."""
+        """Whether it was fused from a stack."""
         return self.frame_count > 1
+
+    @property
+    def has_z(self) -> bool:
+        """Whether it has a Z step and a direction to set. A stack focused by hand has not."""
+        return self.has_frames and self.has_heights
 
     @property
     def checks(self) -> dict[Quantity, Check]:
@@ -180,13 +185,15 @@ class Result:
             change = change.without_z()
         if change.step_um:
             check_countable(self.warnings)
+        if not self.has_z:
+            change = change.without_z()
         old, new = self.calibration, self.calibration.overridden_by(change)
         if new == old:
             return self
         corrections = self.corrections + corrections_between(old, new)
         stored = self._stored()
         stored.update(calibration=new, corrections=corrections)
-        if not self.has_frames:
+        if not self.has_z:
             return type(self)(**stored)
         factor = np.float32(new.rise_per_step / old.rise_per_step)
         smoothing_um = self.recipe.smoothing_um
@@ -208,7 +215,10 @@ class Result:
 
 def needs_heights(subject: str) -> str:
     """The refusal of anything that is asked of a result with no heights."""
-    return f"{subject} needs heights, and one picture has none; capture or fuse a focus stack."
+    return (
+        f"{subject} needs heights, and one picture has none, nor has a stack focused by hand; "
+        "capture with a motor, or fuse a focus stack."
+    )
 
 
 def now() -> str:

@@ -154,6 +154,11 @@ class Stack:
         return len(self) == 1
 
     @property
+    def is_focused_by_hand(self) -> bool:
+        """Its frames then lie unevenly and in any order, so they give a picture and no heights."""
+        return any(getattr(note, "code", "") == "focused_by_hand" for note in self.warnings)
+
+    @property
     def heights(self) -> list[float]:
         """Each frame's focus in `calibration.height_unit`: up is positive, the first is at 0."""
         return [step * self.calibration.rise_per_step + 0 for step in self.steps]

@@ -40,6 +40,11 @@ class Video(NamedTuple):
 def check_countable(warnings: Sequence[str]) -> None:
     """A Z step is of no use where the steps cannot be counted."""
     codes = {getattr(note, "code", "") for note in warnings}
+    if "focused_by_hand" in codes:
+        raise InputError(
+            "The focus was turned by hand, unevenly and perhaps back and forth, so no Z step "
+            "fits these frames. Heights need a focus motor."
+        )
     if "sweep_unclear" in codes:
         raise InputError(
             "The focus turned back, and the pictures do not show where, so they give no depths. "

@@ -34,7 +34,7 @@ class Tile:
 
     @property
     def calibration(self) -> Calibration:
-        scale = self.scale if self.result.has_frames else self.scale.without_z()
+        scale = self.scale if self.result.has_z else self.scale.without_z()
         return self.result.calibration.overridden_by(scale)
 
     @property

@@ -17,7 +17,7 @@ DARKEST_SHARE = 0.05  # nor does a darker one than this, which is mostly the bla
 def auto_expose(station: Station) -> None:
     """Set the exposure so that all but the brightest glints stay below white."""
     camera = station.camera
-    if camera.settings.exposure_us is None:
+    if (span := camera.limits.exposure_us) is None:
         raise Refused("This camera has no exposure setting.")
     for _ in range(MOST_ROUNDS):
         before_us = camera.settings.exposure_us or 0.0
@@ -28,6 +28,8 @@ def auto_expose(station: Station) -> None:
         factor = CLIPPED_FACTOR if bright >= 0.99 else BRIGHTEST_SHARE / max(bright, DARKEST_SHARE)
         camera.apply(replace(camera.settings, exposure_us=min(before_us * factor, LONGEST_US)))
         if camera.settings.exposure_us == before_us:
+            if span.low < before_us < min(span.high, LONGEST_US):
+                return  # as near as the steps of a USB camera allow
             break
     advice = "dark: turn the lamp or the gain up" if factor > 1 else "bright: turn the lamp down"
     raise Refused(f"No exposure suits, as the picture stays too {advice}.")

@@ -18,13 +18,15 @@ class Driver:
 @dataclass(frozen=True, kw_only=True)
 class CameraDriver(Driver):
     opener: str  # (CameraSetup, a function that gives the stage's Z) -> Camera
+    named_by: str = ""  # the key of the station file that the set-up asks for
     finder: str | None = None  # (producer) -> the model of each serial number that it reaches
 
 
 @dataclass(frozen=True, kw_only=True)
 class StageDriver(Driver):
-    opener: str  # (StageSetup, a transcript or None) -> Stage
+    opener: str = ""  # (StageSetup, a transcript or None) -> Stage
     titles: Mapping[str | None, str]  # for people, by `model`; the first is the usual model
+    has_motor: bool = True  # if not, there is nothing to open
     addresses: range | None = None  # on a bus where another address would be a broadcast
 
     @property
@@ -37,9 +39,11 @@ _PORT = {"port": "the controller's serial port, such as COM3"}
 CAMERAS = {
     "genicam": CameraDriver(
         opener="hardware.drivers.genicam:open_camera",
+        named_by="producer",
         finder="hardware.drivers.genicam:list_cameras",
         required={"producer": "the path of a GenTL producer (.cti)"},
     ),
+    "uvc": CameraDriver(opener="hardware.drivers.uvc:open_camera", named_by="index"),
     "simulator": CameraDriver(opener="hardware.simulator.devices:open_camera", simulated=True),
 }
 
@@ -61,6 +65,11 @@ STAGES = {
         simulated=True,
         # Room for Retract above every simulated specimen, and no vibration to wait for.
         defaults={"um_per_unit": 1.0, "min_um": -1000.0, "max_um": 2000.0, "settle_s": 0.005},
+    ),
+    "manual": StageDriver(
+        titles={None: "No motor: focus by hand"},
+        has_motor=False,
+        defaults={"um_per_unit": 1.0, "min_um": 0.0, "max_um": 1.0},  # never used
     ),
 }
 

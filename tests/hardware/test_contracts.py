@@ -14,11 +14,14 @@ from hardware.station_file import default_description
 from tests.support.emulators import Az, Cvd, Motor, Ms2000, Scx11, Tango
 from tests.support.stations import small_camera
 from tests.support.tlsimu import tlsimu, tlsimu_like_a_nano
+from tests.support.usb_camera import UsbCamera
 
 CAMERAS = {
-    "simulator": lambda _: small_camera(),
-    "tlsimu": lambda _: tlsimu(),
-    "like a nano": tlsimu_like_a_nano,
+    "simulator": lambda *_: small_camera(),
+    "tlsimu": lambda *_: tlsimu(),
+    "like a nano": lambda folder, _: tlsimu_like_a_nano(folder),
+    "usb on linux": lambda _, patch: UsbCamera("linux").plug_in(patch, colour=False),
+    "usb on windows": lambda _, patch: UsbCamera("windows").plug_in(patch, colour=False),
 }
 STAGES = {
     "simulator": lambda motor: nullcontext(),
@@ -35,8 +38,8 @@ STAGES = {
 
 
 @pytest.fixture(params=CAMERAS)
-def camera(request, tmp_path):
-    with closing(open_camera(CAMERAS[request.param](tmp_path))) as opened:
+def camera(request, tmp_path, monkeypatch):
+    with closing(open_camera(CAMERAS[request.param](tmp_path, monkeypatch))) as opened:
         yield opened
 
 

@@ -38,6 +38,20 @@ def test_the_xy_stage_is_optional_but_needs_both_axes(tmp_path):
             read_description(path)
 
 
+def test_a_station_with_no_motor_has_no_limits_and_no_xy_stage(tmp_path):
+    stored = STORED.with_name("station-3.toml")
+    station, text = read_description(stored), stored.read_text(encoding="utf-8")
+    assert not station.has_motor and station.to_toml() == text
+    path = tmp_path / "station.toml"
+    for wrong, message in (
+        (text.replace("index = 1", "index = 200"), "from 0 to 99"),
+        (text + '[x_stage]\ndriver = "simulator"\n[y_stage]\ndriver = "simulator"', "focus motor"),
+    ):
+        path.write_text(wrong, encoding="utf-8")
+        with pytest.raises(Refused, match=message):
+            read_description(path)
+
+
 def test_a_new_driver_needs_only_its_entry(tmp_path, monkeypatch):
     piezo = StageDriver(
         opener="hardware.simulator.devices:open_stage",
@@ -80,7 +94,7 @@ def test_a_file_saved_by_notepad(tmp_path):
         ('"oriental-ascii"', '"oriental-modbus"\naddress = 0', "every motor"),
         ('port = "COM3"', "", "port is missing"),
         ("[camera]", "[kamera]", "kamera"),
-        ("format_version = 1", "format_version = 3", "newer MetalFocus"),
+        ("format_version = 1", "format_version = 4", "newer MetalFocus"),
     ],
 )
 def test_mistakes_are_named(tmp_path, old, new, message):

@@ -52,8 +52,10 @@ class ScaleDialog(QDialog):
             fields[f"The drawn length, {self._length_px:.1f} px, is"] = self.known
         else:
             hints.insert(0, _NO_LENGTH)
-        if result.has_frames:
+        if result.has_z:
             fields |= {"Z step": self.step, "Frames run": self.direction}
+        elif result.has_frames:
+            hints.append("The focus was turned by hand, so there is no Z step to give.")
         buttons = dialog_buttons(self, QDialogButtonBox.StandardButton.Ok)
         hint = label("\n".join(hints), "hint", wrap=True)
         self.setLayout(column(form(fields), hint, buttons, margin=12))

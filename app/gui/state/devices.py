@@ -20,6 +20,7 @@ from hardware.acquisition.autofocus import depth_of_field_um
 from hardware.camera import CameraLimits, CameraSettings
 from hardware.errors import DeviceError, Stopped
 from hardware.objective import Objective
+from hardware.simulator.knob import SimulatedKnob
 from hardware.station import Station
 from hardware.station_file import Description
 
@@ -39,36 +40,36 @@ class State:
     settings: CameraSettings
     limits: CameraLimits
     objective: Objective
-    position_um: float
+    position_um: float  # this and the next are 0 with no motor
     resolution_um: float
     confirmed: bool
     place: tuple[float, float] | None  # of the XY stage, if there is one
+    knob: SimulatedKnob | None  # the one part that the GUI thread may touch
     question: str = ""  # what to confirm, while the stage is not confirmed
     warning: str | None = None
     alarm: str | None = None
 
     @property
     def is_simulated(self) -> bool:
-        """Nothing in it is real."""
-        axes = self.description.stage, *(self.description.xy or ())
-        return self.description.camera.kind.simulated and all(axis.kind.simulated for axis in axes)
+        return self.description.is_simulated
 
     @classmethod
     def of(cls, station: Station, description: Description) -> State:
-        camera, axis = station.camera, station.axis
+        camera, axis = station.camera, station.motor
         state = cls(
             description,
-            f"{camera.name}, {axis.stage.name}",
+            f"{camera.name}, {axis.stage.name}" if axis else station.name,
             station.name,
             camera.settings,
             camera.limits,
             station.objective,
-            axis.position_um,
-            axis.stage.resolution_um,
+            axis.position_um if axis else 0.0,
+            axis.stage.resolution_um if axis else 0.0,
             all(each.confirmed for each in station.axes),
             station.xy.place if station.xy else None,
+            station.knob,
         )
-        if state.confirmed:
+        if state.confirmed or not axis:
             return state
         question, warning = position_summary(*station.axes), position_warning(*station.axes)
         return replace(state, question=question, warning=warning, alarm=axis.stage.status().alarm)
@@ -115,6 +116,11 @@ class Devices(QObject):
     def task(self) -> Task | None:
         """The long job under way."""
         return next(filter(None, self._jobs), None)
+
+    @property
+    def has_motor(self) -> bool:
+        """Taken to be so while there is no connection."""
+        return self.state is None or self.state.description.has_motor
 
     @property
     def stopped(self) -> bool:
@@ -200,7 +206,7 @@ class Devices(QObject):
 
     def metered(self, station: Station, image: np.ndarray) -> View:
         """In the worker: the view of a picture that was taken where the stage now stands."""
-        settings, z_um = station.camera.settings, station.axis.position_um
+        settings, z_um = station.camera.settings, station.z_um if station.motor else 0.0
         sharpness = self._sharpness.read(image, z_um, depth_of_field_um(station), settings)
         return View.metered(image, settings.white, sharpness)
 

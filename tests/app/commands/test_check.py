@@ -2,11 +2,14 @@ import shutil
 from dataclasses import replace
 from zipfile import ZipFile
 
+import pytest
+
 from app.cli import main
-from hardware.station_file import Description
+from hardware.station_file import Description, no_motor
 from tests.support.emulators import Az, Ms2000, Scx11
 from tests.support.stations import save_station, small_camera
 from tests.support.tlsimu import tlsimu
+from tests.support.usb_camera import UsbCamera
 
 
 def check(tmp_path, capsys, camera, stage, *more, xy=None):
@@ -24,6 +27,17 @@ def test_a_good_station_passes_without_moving(tmp_path, capsys):
         assert parts[part].startswith("ok")
     assert parts["exposure"].startswith("note")
     assert "sent     01 03 00 C6 00 02 24 36" in (tmp_path / "t").read_text()
+
+
+@pytest.mark.parametrize(
+    ("exposure", "words"),
+    [("settable", "ok"), ("absent", "note The camera has no"), ("idle", "note The picture stays")],
+)
+def test_a_usb_camera_with_no_motor(tmp_path, capsys, monkeypatch, exposure, words):
+    camera = UsbCamera(exposure=exposure).plug_in(monkeypatch)
+    code, parts = check(tmp_path, capsys, camera, no_motor())
+    assert code == 0 and "no heights" in parts["focus"] and "160 x 120" in parts["camera"]
+    assert parts["exposure"].startswith(words)
 
 
 def test_it_moves_when_asked(tmp_path, capsys):

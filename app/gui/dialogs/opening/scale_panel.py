@@ -117,7 +117,7 @@ class ScalePanel(QWidget):
 
     def show_stack(self, stack: Stack) -> None:
         """The stack has `given` applied."""
-        scale, is_stack = stack.calibration, not stack.is_picture
+        scale, is_stack = stack.calibration, not (stack.is_picture or stack.is_focused_by_hand)
         with QSignalBlocker(self.pixel), QSignalBlocker(self.step), QSignalBlocker(self.direction):
             self.pixel.setValue(scale.pixel_um or 0)
             self.step.setValue(self.given.step_um or scale.step_um or 0)

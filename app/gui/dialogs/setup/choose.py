@@ -10,21 +10,41 @@ from app.gui.dialogs.setup.fields import editable, port_field, usual_field
 from app.gui.pages.capture.parts import OptionalField
 from app.gui.state.devices import Devices
 from app.gui.state.tasks import Task
-from app.gui.widgets.layout import button, column, form, label, row
+from app.gui.widgets.layout import NumberField, button, column, form, label, row
 from app.jobs.setting_up import NO_LIMIT_UM
 from hardware.drivers import CAMERAS, STAGES
 from hardware.drivers.producers import TRIAL_STAMP, find_producers, may_stamp
 from hardware.errors import Refused
 from hardware.station import find_cameras
-from hardware.station_file import CameraSetup, Description, StageSetup, default_description
+from hardware.station_file import (
+    LAST_INDEX,
+    CameraSetup,
+    Description,
+    StageSetup,
+    default_description,
+    no_motor,
+)
 
 _CONTROLLERS = [(driver, model) for driver, kind in STAGES.items() for model in kind.titles]
+_USB = 1  # its place among the types of camera
+
+
+def _driver_with(key: str) -> str:
+    return next(name for name, kind in CAMERAS.items() if kind.named_by == key)
+
+
+def _identity(camera: CameraSetup) -> tuple[object, ...]:
+    return camera.driver, camera.producer, camera.serial, camera.index or 0
 
 
 class Choose(QWidget):
     def __init__(self, devices: Devices, old: Description) -> None:
         super().__init__()
         self._devices, self._old = devices, old
+        self.kind = QComboBox()
+        self.kind.addItems(["GenICam, through a producer", "USB (UVC)"])
+        self.index = NumberField(0, LAST_INDEX, 0)
+        self.index.setToolTip("0 is the first, and may be a built-in one. Try the next if so")
         self.producer = editable(list(map(str, find_producers())), "None: the simulated camera")
         self.serial = editable([], "Serial number; not needed with one camera")
         self.controller = QComboBox()
@@ -37,7 +57,6 @@ class Choose(QWidget):
         self.resolution = OptionalField(0, 100, 6, "µm", "Not set: 0.001 units, or one Modbus step")
         self._stamp = label(role="warning", wrap=True)
         self.producer.currentTextChanged.connect(self._warn)
-        self._fill(old)
         find = button("Find cameras", self._find, "Ask the producer, which searches the network")
         camera = {
             "Producer (.cti)": row(self.producer, button("Browse…", self._browse)),
@@ -45,8 +64,8 @@ class Choose(QWidget):
         }
         for line in camera.values():
             line.setStretch(0, 1)
+        self._genicam_rows = list(camera.values())
         stage: dict[str, QWidget | QLayout] = {
-            "Controller": self.controller,
             "Port": self.port,
             "Baud rate, address": row(self.baud, self.address),
             "Travel per controller unit": self.scale,
@@ -56,20 +75,27 @@ class Choose(QWidget):
             "A unit is one motor step on Modbus. On an SCX11 it is what the controller was set to "
             "count in, often a millimetre, which is 1000 µm."
         )
-        self.setLayout(
-            column(
-                form({**camera, **stage, **self.xy.rows}),
-                label(hint, "hint", True),
-                self._stamp,
-                None,
-            )
-        )
+        self._motor_rows = list(stage.values())
+        usb = {"Camera type": self.kind, "Camera number": self.index}
+        self._form = form({**usb, **camera, "Controller": self.controller, **stage, **self.xy.rows})
+        self._hint = label(hint, "hint", True)
+        self.setLayout(column(self._form, self._hint, self._stamp, None))
+        self._fill(old)
+        for choice in (self.kind, self.controller):
+            choice.currentIndexChanged.connect(self._show_rows)
+        self._show_rows()
+
+    @property
+    def has_motor(self) -> bool:
+        return STAGES[_CONTROLLERS[self.controller.currentIndex()][0]].has_motor
 
     def description(self) -> Description:
         """With no limits yet. What the dialog does not ask is kept from the old station."""
         old, camera = self._old, self._camera()
-        if (camera.producer, camera.serial) == (old.camera.producer, old.camera.serial):
+        if _identity(camera) == _identity(old.camera):
             camera = old.camera
+        if not self.has_motor:
+            return replace(old, camera=camera, stage=no_motor(), xy=None)
         driver, model = _CONTROLLERS[self.controller.currentIndex()]
         xy = self.xy.setups()
         if xy and xy[0].kind.simulated != STAGES[driver].simulated:
@@ -93,13 +119,34 @@ class Choose(QWidget):
         return replace(old, camera=camera, stage=stage, xy=xy)
 
     def _camera(self) -> CameraSetup:
+        if self.kind.currentIndex() == _USB:
+            return CameraSetup(_driver_with("index"), index=int(self.index.value()))
         producer = self.producer.currentText().strip().strip('"')
         if not producer:
             return default_description().camera
-        driver = next(name for name, kind in CAMERAS.items() if "producer" in kind.required)
-        return CameraSetup(driver, producer, self.serial.currentText().strip() or None)
+        serial = self.serial.currentText().strip() or None
+        return CameraSetup(_driver_with("producer"), producer, serial)
+
+    @Slot()
+    def _show_rows(self) -> None:
+        is_usb = self.kind.currentIndex() == _USB
+        self._form.setRowVisible(self.index, is_usb)
+        for line in self._genicam_rows:
+            self._form.setRowVisible(line, not is_usb)
+        for field in self._motor_rows:
+            self._form.setRowVisible(field, self.has_motor)
+        if not self.has_motor:
+            self.xy.controller.setCurrentIndex(0)
+        self._form.setRowVisible(self.xy.controller, self.has_motor)
+        self._hint.setVisible(self.has_motor)
+        self._stamp.setVisible(not is_usb)
 
     def _fill(self, old: Description) -> None:
+        if old.camera.kind.named_by == "index":
+            self.kind.setCurrentIndex(_USB)
+            self.index.setValue(old.camera.index or 0)
+        if not old.has_motor:
+            self.controller.setCurrentIndex(_CONTROLLERS.index((old.stage.driver, None)))
         if old.camera.producer:
             self.producer.setCurrentText(old.camera.producer)
             self.serial.setCurrentText(old.camera.serial or "")

@@ -7,6 +7,7 @@ from PySide6.QtCore import Slot
 from PySide6.QtWidgets import QCheckBox, QLayout, QRadioButton, QWidget
 
 from app.gui.pages.capture.jog import LARGEST_REPEATED_UM, Jog, home_button
+from app.gui.pages.capture.knob_panel import KnobPanel
 from app.gui.pages.capture.parts import OptionalField
 from app.gui.pages.capture.range_panel import z_field
 from app.gui.state.devices import Devices
@@ -49,6 +50,23 @@ class LiveStep(Step):
     @Slot(object)
     def _show(self, view: View) -> None:
         self.view.set_picture(view.picture)
+
+
+class Picture(LiveStep):
+    """The only further step of a station with no motor."""
+
+    title = "Is this the microscope's picture?"
+
+    def __init__(self, devices: Devices, station: Description) -> None:
+        super().__init__(devices, station)
+        hint = (
+            "Turn the focus knob: the picture should follow. If it is from another camera, "
+            "start again and choose the next."
+        )
+        self.lay_out(hint, KnobPanel(devices, says_how=False))
+
+    def description(self) -> Description:
+        return self._station
 
 
 class Direction(Step):

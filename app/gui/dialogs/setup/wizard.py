@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from app.failures import explain
 from app.gui.dialogs.setup.choose import Choose
-from app.gui.dialogs.setup.steps import Direction, Limits, Scale, Step
+from app.gui.dialogs.setup.steps import Direction, Limits, Picture, Scale, Step
 from app.gui.dialogs.setup.xy_steps import XYDirection, XYLimits
 from app.gui.state.devices import Devices
 from app.gui.widgets.layout import button, column, label, row
@@ -26,6 +26,10 @@ _REHEARSAL = (
     "This is a rehearsal on the simulated stage: its direction, limits and scale are not saved. "
     "Its trial move goes apart, and for the Z scale the camera shows a step of 50 µm."
 )
+
+
+def _is_rehearsal(station: Description) -> bool:
+    return station.stage.kind.simulated or station.is_simulated
 
 
 def _remember_positions(station: Station) -> None:
@@ -50,7 +54,7 @@ class SetupWizard(QDialog):
         self._title, self.message = label(role="title"), label(role="warning", wrap=True)
         self._simulated = self._description  # as chosen in the first step, before any rehearsal
         self._rehearsal = label(_REHEARSAL, "hint", wrap=True)
-        self.keep = QCheckBox("Replace my station with this camera and the simulated stage")
+        self.keep = QCheckBox()
         self._back = button("Start again", self._start_again)
         self.next_button = button("Next", self._next, role="primary")
         stop = button("Stop", devices.stop, "Halt the stage (Escape)", "danger")
@@ -63,7 +67,8 @@ class SetupWizard(QDialog):
         QShortcut(QKeySequence("Escape"), self, devices.stop)
         devices.failed.connect(self.message.setText)
         devices.changed.connect(self._refresh)
-        self.choose.xy.controller.currentIndexChanged.connect(self._show_title)
+        for controller in (self.choose.controller, self.choose.xy.controller):
+            controller.currentIndexChanged.connect(self._show_title)
         self._show(None)
 
     def done(self, result: int) -> None:
@@ -78,6 +83,8 @@ class SetupWizard(QDialog):
     @property
     def _steps(self) -> tuple[type[Step], ...]:
         """Those after the first."""
+        if not self.choose.has_motor:
+            return (Picture,)
         return (*_Z_STEPS, *_XY_STEPS) if self.choose.xy.is_chosen else _Z_STEPS
 
     @property
@@ -95,7 +102,7 @@ class SetupWizard(QDialog):
         except (Refused, InputError) as refusal:
             self.message.setText(str(refusal))
             return
-        if not self.step and chosen.stage.kind.simulated:
+        if not self.step and _is_rehearsal(chosen):
             self._simulated, chosen = chosen, for_rehearsal(chosen)
         self._description = chosen
         if self._number == len(self._steps):
@@ -114,7 +121,7 @@ class SetupWizard(QDialog):
         if self._closed:
             return
         try:
-            if not description.stage.kind.simulated:
+            if not _is_rehearsal(description):
                 save_description(description)
             elif self.keep.isChecked():
                 save_description(self._simulated)
@@ -135,8 +142,11 @@ class SetupWizard(QDialog):
         self._show_title()
         is_last = self._number == len(self._steps)
         self.next_button.setText("Finish" if is_last else "Next")
-        rehearsing = step is not None and self._description.stage.kind.simulated
-        self._rehearsal.setVisible(rehearsing)
+        rehearsing = step is not None and _is_rehearsal(self._description)
+        has_motor = self._description.has_motor
+        self._rehearsal.setVisible(rehearsing and has_motor)
+        stage = "the simulated stage" if has_motor else "no motor"
+        self.keep.setText(f"Replace my station with this camera and {stage}")
         self.keep.setVisible(rehearsing and is_last)
         self._back.setVisible(step is not None)
 

@@ -174,7 +174,7 @@ class CheckDialog(QDialog):
             self.particulars.set_simulated(self._simulated)
         self.particulars.setEnabled(not series)
         self.begin.setVisible(not series)
-        self.begin.setEnabled(bool(state and idle))
+        self.begin.setEnabled(bool(state and idle and self._devices.has_motor))
         for each in (self.capture, self.keep, self.discard):
             each.setVisible(bool(series))
         self.capture.setEnabled(bool(state and state.confirmed and idle))
@@ -188,6 +188,8 @@ class CheckDialog(QDialog):
         state, series = self._devices.state, self.series
         if not (state and state.confirmed):
             return "Connect the station and confirm its position on the Capture page."
+        if not self._devices.has_motor:
+            return "These checks measure heights, which need a focus motor."
         if not series:
             return "Choose a check, fill in the rest, and press Begin."
         if self._devices.task or self.worker.busy:

@@ -114,7 +114,9 @@ class AreaPanel(QWidget):
     def start(self, to: Destination) -> None:
         """Begin the run, or add a tile by hand."""
         if self.is_by_hand:
-            self.hand.add(to, self._range.plan() if self.area is Area.STACKS else None)
+            is_stack, has_motor = self.area is Area.STACKS, self._devices.has_motor
+            plan = self._range.plan() if is_stack and has_motor else None
+            self.hand.add(to, plan, by_knob=is_stack and not has_motor)
             return
         word = PLACES if self.area is Area.PLACES else MOSAIC
         folder = partial(to.new_folder, self._session.save_root, word)

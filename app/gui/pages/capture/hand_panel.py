@@ -20,6 +20,7 @@ from app.gui.widgets.layout import button, column, label, row
 from app.jobs.capturing import Captured, snap
 from app.jobs.filing import MOSAIC, PICTURE, Destination
 from app.jobs.fusing import Existing, fuse_and_save
+from app.jobs.knob import KnobCapture
 from app.jobs.live_view import View
 from app.jobs.tiles.by_hand import Found, HandMosaic, Overlap
 from app.jobs.tiles.thumbnails import thumbnail
@@ -42,7 +43,7 @@ class _Shot(NamedTuple):
     folder: Path
     fusion: Callable[[], Fusion]
     recipe: Recipe
-    plan: ZPlan | None  # None for a snap
+    plan: ZPlan | None  # None where the frames have no Z to be found by
 
 
 class HandPanel(QWidget):
@@ -66,8 +67,8 @@ class HandPanel(QWidget):
         session.fusing.busy_changed.connect(self._refresh)
         self._end()
 
-    def add(self, to: Destination, plan: ZPlan | None) -> None:
-        """A stack, or with no `plan` a snap."""
+    def add(self, to: Destination, plan: ZPlan | None, by_knob: bool = False) -> None:
+        """A stack by `plan` or by the knob, or else a snap."""
         if self._devices.task or not self._devices.state or self._session.fusing.busy:
             self._session.told.emit("Wait a moment; no tile was taken.")
             return
@@ -86,8 +87,13 @@ class HandPanel(QWidget):
                 mosaic, white, _Shot(taken.folder, taken.fusion, recipe, taken.request.plan)
             )
 
+        def take_turned(taken: KnobCapture) -> None:
+            self._place(mosaic, white, _Shot(taken.folder, taken.fusion, recipe, None))
+
         if plan:
             self._run.begin(plan, into, take_stack, refocus=True)
+        elif by_knob:
+            self._run.begin_by_knob(into, take_turned)
         else:
             self._devices.do(take_snap, partial(self._place, mosaic, white))
         self.changed.emit()

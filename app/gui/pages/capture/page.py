@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from app.gui.pages.capture.area_panel import Area, AreaPanel
 from app.gui.pages.capture.camera_panel import CameraPanel
 from app.gui.pages.capture.escape import EscapeStops
+from app.gui.pages.capture.knob_panel import KnobPanel
 from app.gui.pages.capture.live_tools import LiveTools
 from app.gui.pages.capture.range_panel import RangePanel
 from app.gui.pages.capture.run import SNAP_KEY, Run
@@ -43,6 +44,8 @@ class CapturePage(Page):
         self.specimen = SpecimenPanel(session, devices)
         self.camera = CameraPanel(session, devices)
         self.range = RangePanel(session, devices)
+        self.knob = KnobPanel(devices)
+        self.knob.hide()
         self.run = Run(session, devices, self.start, self.snap)
         self.area = AreaPanel(session, devices, self.range, self.run)
         self._fusion = Fold("Fusion settings", linked_form(session, for_next_stack=True))
@@ -55,7 +58,7 @@ class CapturePage(Page):
         middle = column(self.station.notice, self.run.offer, self.area.runs.offer)
         for picture in (self.tools, self.area.runs.map, self.area.hand.map):
             middle.addWidget(picture, stretch=1)
-        right = side_panel(self.range, self.area, self._fusion, None)
+        right = side_panel(self.range, self.knob, self.area, self._fusion, None)
         layout = row(left, middle, column(right, self.run))
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -81,7 +84,9 @@ class CapturePage(Page):
         if not self._start_wanted:
             self.session.settings.setValue(self._step_key(), self.range.step.value())
             try:
-                if self.area.area is Area.FIELD:
+                if self.area.area is Area.FIELD and not self.devices.has_motor:
+                    self.run.begin_by_knob(self.specimen.destination())
+                elif self.area.area is Area.FIELD:
                     sweep, hdr = self.range.sweep.box.isChecked(), self.range.hdr.isChecked()
                     plan, to = self.range.plan(), self.specimen.destination()
                     self.run.begin(plan, to, sweep=sweep, hdr=hdr)
@@ -92,6 +97,9 @@ class CapturePage(Page):
 
     @Slot()
     def snap(self) -> None:
+        if self.area.is_by_hand and self.run.finish_button.isVisible():
+            self.run.finish_button.click()
+            return
         if self.area.is_by_hand:  # the one key that adds a tile
             self.start()
             return
@@ -114,6 +122,8 @@ class CapturePage(Page):
     @Slot()
     def _on_connect(self) -> None:
         self._renew()
+        self.range.setVisible(self.devices.has_motor)
+        self.knob.setVisible(not self.devices.has_motor)
         if (state := self.devices.state) and (default := default_range(state.description)):
             self.range.set_range(*default)
         if self._start_wanted:

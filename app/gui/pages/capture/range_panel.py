@@ -122,7 +122,7 @@ class RangePanel(QWidget):
 
     @Slot()
     def _summarise(self) -> None:
-        if not (state := self._devices.state):
+        if not (state := self._devices.state) or not self._devices.has_motor:
             return
         try:
             plan = self.plan().for_motor(state.resolution_um)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 from PySide6.QtCore import Signal, Slot
@@ -19,6 +20,7 @@ from app.jobs.capturing import Captured, CaptureRequest, capture, snap
 from app.jobs.documents import Document, fuse_document, fuse_new_stack
 from app.jobs.filing import PICTURE, Destination
 from app.jobs.hdr.metering import Bracket, choose_bracket
+from app.jobs.knob import KnobCapture, capture_by_knob
 from app.jobs.live_view import View
 from app.jobs.sweeping import offered_sweep
 from app.settings import unfinished
@@ -27,6 +29,7 @@ from fusion_core.model.result import Recipe
 from hardware.acquisition.plan import ZPlan
 from hardware.capture import Ending, Frame, fit_plan
 from hardware.errors import DeviceError
+from hardware.knob import MOST_FRAMES
 from hardware.station import Station
 
 SNAP_KEY = "F2"
@@ -55,9 +58,10 @@ class Run(QWidget):
         self.stop_button = button("Stop", devices.stop, "Halt the stage (Escape)", "danger")
         self.snap_button = button("Snap", snap, f"Take one calibrated picture ({SNAP_KEY})")
         self.snap_button.setMinimumHeight(self.start_button.sizeHint().height())
-        self.setLayout(
-            column(self.bar, row(self.snap_button, self.start_button, self.stop_button), margin=10)
-        )
+        self._finish = Event()
+        self.finish_button = button("Finish", self._finish.set, "Make the sharp picture", "primary")
+        buttons = row(self.snap_button, self.start_button, self.finish_button, self.stop_button)
+        self.setLayout(column(self.bar, buttons, margin=10))
         self._captured.connect(self._follow_up)
         devices.changed.connect(self._refresh)
         devices.progressed.connect(self._show_progress)
@@ -97,6 +101,32 @@ class Run(QWidget):
                 take(None)
 
         self._devices.move(partial(fit_plan, wanted=wanted), fitted)
+
+    def begin_by_knob(
+        self, to: Destination, taker: Callable[[KnobCapture], None] | None = None
+    ) -> None:
+        """With no motor: frames are kept until Finish is pressed."""
+        devices, root = self._devices, self._session.save_root
+
+        def job(station: Station) -> None:
+            def saved(frame: Frame) -> None:
+                devices.progressed.emit((frame.number + 1) / MOST_FRAMES, frame.z_um)
+
+            def previewed(image: np.ndarray) -> None:
+                devices.post(View.plain(image, station.camera.settings.white))
+
+            folder = to.new_folder(root)
+            taken = capture_by_knob(station, folder, to.sample, self._finish, saved, previewed)
+            self._captured.emit(taker or self._fuse, taken)
+            if isinstance(taken.outcome.error, DeviceError):
+                raise taken.outcome.error  # which disconnects
+            if taken.outcome.frames == MOST_FRAMES:
+                self._session.told.emit(f"The capture ended at its limit of {MOST_FRAMES} frames.")
+
+        if not devices.task:
+            self._finish.clear()
+            self.offer.withdraw()
+            devices.do(job, task=Task.CAPTURING)
 
     def snap(self, to: Destination) -> None:
         """The result is saved, and waits on the other pages while the live view goes on."""
@@ -178,7 +208,7 @@ class Run(QWidget):
         if refocus and captured.outcome.ended is Ending.COMPLETED:
             station.axis.go_to(focus_um)
 
-    def _fuse(self, captured: Captured) -> None:
+    def _fuse(self, captured: Captured | KnobCapture) -> None:
         session, recipe = self._session, self._session.next_recipe
         session.fusing.submit(
             lambda progress: fuse_new_stack(captured.fusion(), recipe, captured.folder, progress),
@@ -187,7 +217,7 @@ class Run(QWidget):
         )
 
     @Slot(object, object)
-    def _follow_up(self, taker: Callable[[Captured], None], captured: Captured) -> None:
+    def _follow_up(self, taker: Callable[..., None], captured: Captured | KnobCapture) -> None:
         session, outcome = self._session, captured.outcome
         if outcome.ended is Ending.COMPLETED:
             self._devices.hold_view()
@@ -220,6 +250,9 @@ class Run(QWidget):
     def _refresh(self) -> None:
         state, task = self._devices.state, self._devices.task
         self.start_button.setEnabled(bool(state and state.confirmed and not task))
+        is_turning = task is Task.CAPTURING and not self._devices.has_motor
+        self.start_button.setVisible(not is_turning)
+        self.finish_button.setVisible(is_turning)
         self.snap_button.setEnabled(bool(state and not task))
         self.stop_button.setEnabled(state is not None)
         if task != self._task or not task:
@@ -230,7 +263,9 @@ class Run(QWidget):
     @Slot(float, float)
     def _show_progress(self, done: float, z_um: float) -> None:
         self.bar.setValue(round(done * 1000))
-        if self._task == Task.CAPTURING:
+        if not self._devices.has_motor:
+            self.bar.setFormat(f"Frame {round(done * MOST_FRAMES)} of at most {MOST_FRAMES}")
+        elif self._task == Task.CAPTURING:
             left_s = (time.monotonic() - self._began) * (1 - done) / done
             left = f"{left_s:.0f} s" if left_s < 120 else f"{left_s / 60:.0f} min"
             number = math.ceil(round(done * self._total, 6))

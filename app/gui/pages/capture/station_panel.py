@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from PySide6.QtCore import Slot
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from app.gui.pages.capture.jog import home_button
 from app.gui.pages.capture.parts import Notice
@@ -16,7 +16,7 @@ from app.jobs.diagnosing import save_diagnostics
 from app.jobs.setting_up import showing, with_simulated_xy
 from app.settings.station_file import saved_description
 from hardware.drivers.producers import TRIAL_STAMP, may_stamp
-from hardware.station_file import SPECIMENS
+from hardware.station_file import SPECIMENS, default_description, no_motor
 
 _SPECIMEN_NAMES = (
     "Bare-metal coupon",
@@ -44,6 +44,9 @@ class StationPanel(QWidget):
         self.specimens.setToolTip("What lies under the simulated objective")
         self.specimens.addItems([f"Specimen: {name.lower()}" for name in _SPECIMEN_NAMES])
         self.specimens.activated.connect(self._change_specimen)
+        self.no_motor = QCheckBox("Rehearse with no motor")
+        self.no_motor.setToolTip("Focus the simulator with a knob, until you reconnect")
+        self.no_motor.clicked.connect(self._change_motor)
         self._home = home_button(self, devices)
         buttons = row(
             button("Set up…", self.set_up, "Choose the camera and the stage, and set its limits"),
@@ -54,7 +57,9 @@ class StationPanel(QWidget):
             "Save the log, the station file and the devices' replies in one file, with no pictures"
         )
         diagnostics = button("Save diagnostics", self._save_diagnostics, tip)
-        self.setLayout(column(self._names, self._stamp, self.specimens, buttons, diagnostics))
+        self.setLayout(
+            column(self._names, self._stamp, self.specimens, self.no_motor, buttons, diagnostics)
+        )
         devices.changed.connect(self._refresh)
 
     def reconnect(self) -> None:
@@ -86,6 +91,12 @@ class StationPanel(QWidget):
             wanted = replace(wanted, xy=None) if state.is_simulated else wanted
         self._devices.open(lambda: wanted)
 
+    @Slot(bool)
+    def _change_motor(self, has_none: bool) -> None:
+        if state := self._devices.state:
+            stage = no_motor() if has_none else default_description().stage
+            self._devices.open(lambda: replace(state.description, stage=stage, xy=None))
+
     def _show_specimen(self, state: State) -> None:
         specimen = state.description.camera.specimen
         if not state.is_simulated:
@@ -103,8 +114,11 @@ class StationPanel(QWidget):
         camera = state.description.camera if state else None
         self._stamp.setVisible(bool(camera and may_stamp(camera.producer or "")))
         self.specimens.setVisible(bool(camera and camera.kind.simulated))
+        self.no_motor.setVisible(bool(state and state.is_simulated))
         if state:
             self._show_specimen(state)
+            self._home.setVisible(devices.has_motor)
+            self.no_motor.setChecked(not devices.has_motor)
         if devices.task or devices.setting_up or (state and state.confirmed):
             self.notice.withdraw()
         elif state is None:

@@ -90,7 +90,8 @@ class ComparePage(Page):
         document, state, comparison = self.session.document, self.state, self.state.comparison
         if not (document and self.isVisible()):
             return
-        reason = document.no_frames if document.result.has_heights else ONE_PICTURE
+        result = document.result
+        reason = document.no_frames if result.has_heights or result.has_frames else ONE_PICTURE
         self.problem.setText(f"Comparing needs the frames. {reason}")
         self._states.setCurrentIndex(2 if comparison else 1)
         if not comparison:

@@ -126,7 +126,7 @@ class MeasureState(QObject):
         if self.document is None or not self.analysis.needs_heights:
             return False
         result = self.document.result
-        return result.has_frames and result.calibration.bottom_up is None
+        return result.has_z and result.calibration.bottom_up is None
 
     def open(self, document: Document, changes: Mapping[str, Any] | None = None) -> None:
         """Measure a result with the choices that were saved with it, and any `changes` to them."""

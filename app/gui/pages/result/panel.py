@@ -63,10 +63,11 @@ class ResultPanel(QWidget):
         bottom_up = result.calibration.bottom_up
         verb = "assumed" if bottom_up is None else "run"
         self.direction.setText(f"Frames {verb} {_order(bottom_up)}")
-        for each in (self.direction, self.flip, self._heading):
-            each.setVisible(result.has_frames)
+        for each in (self.direction, self.flip):
+            each.setVisible(result.has_z)
+        self._heading.setVisible(result.has_frames)
         self.form.offer_fusion(result.has_frames)
-        self.measure.setText("Measure pits" if result.has_frames else "Measure")
+        self.measure.setText("Measure pits" if result.has_z else "Measure")
         notes = [*result.warnings, document.no_frames]
         self.warnings.setText("\n".join(filter(None, notes)))
         self.warnings.setVisible(any(notes))
@@ -117,6 +118,7 @@ def _facts(result: Result) -> str:
         return "\n".join(lines)
     pixel = f"{scale.pixel_um:g} µm a pixel" if scale.pixel_um else "Pixel size unknown"
     step = f"{scale.step_um:g} µm steps" if scale.step_um else "Z step unknown"
+    step = step if result.has_z else "focused by hand"
     frames = "simulated frames" if result.simulated else "frames"
     remarks = {
         denoising_words(result.recipe): result.recipe.denoise,
