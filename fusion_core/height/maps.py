@@ -16,6 +16,7 @@ from fusion_core.height.discontinuities import (
 from fusion_core.height.floors import find_floors
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.glints import Glints, find_glints
+from fusion_core.height.glow import Glow
 from fusion_core.height.holes import Holes, find_holes
 from fusion_core.height.holes.close_up import CloseUp
 from fusion_core.height.multiscale import estimate_at_coarser_scales
@@ -77,12 +78,13 @@ def make_maps(
     levels: Levels,
     shaken: bool,
     progress: Progress,
+    glow: Glow | None = None,
 ) -> HeightMaps:
     """`levels.white` is where the camera saturates."""
     tolerance, last = curves.tolerance, len(curves) - 1
     white = levels.black + _SATURATED * (levels.white - levels.black)
     coarse, significance, window_cells, own_peak, unseen, glints, occlusion = _detect(
-        curves, brightness, white, part(progress, 0, 0.6)
+        curves, brightness, white, glow, part(progress, 0, 0.6)
     )
     found = significance > 0
     at_ends = [coarse < _END_SLICES, coarse > last - _END_SLICES]
@@ -129,6 +131,8 @@ def make_maps(
     uncertainty[glints.spoiled] += _GLINT_WIDTHS * tolerance
     floor_position = np.where(np.isfinite(holes.floors) & ~measured, holes.floors, floors.position)
     floor_position[wavy] = np.nan
+    if glow:  # a floor so dark makes no image of the lamp that could be told from the glow
+        floor_position[glow.dark] = np.nan
 
     saturated = (opening(grey >= white, 1) | glints.facets) & ~curves.foreign
     causes = {
@@ -157,10 +161,10 @@ def make_maps(
 
 
 def _detect(
-    curves: FocusCurves, brightness: Planes, white: float, progress: Progress
+    curves: FocusCurves, brightness: Planes, white: float, glow: Glow | None, progress: Progress
 ) -> _Detection:
     """Find which cells have a focus, and about where."""
-    peaks, dazzled = choose_peaks(curves, brightness, white)
+    peaks, dazzled = choose_peaks(curves, brightness, white, glow)
     progress(0.3, "Finding heights")
     reliable, glints = both(
         lambda: reliable_peak_mask(peaks, curves), lambda: find_glints(brightness, white)

@@ -4,6 +4,7 @@ import numpy as np
 
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.focus_measure import to_nats
+from fusion_core.height.glow import Glow
 from fusion_core.height.peaks import Peaks, find_peaks, highest
 from fusion_core.imaging.morphology import dilate, erode
 from fusion_core.imaging.planes import Planes
@@ -19,15 +20,19 @@ _LEAST_CURVATURE = 0.4  # of a typical peak's; the flank of one beyond the end i
 _INSIDE_WIDTHS = 0.2  # from the end; no rendered surface beyond it came out so far inside
 
 
-def choose_peaks(curves: FocusCurves, brightness: Planes, white: float) -> tuple[Peaks, np.ndarray]:
+def choose_peaks(
+    curves: FocusCurves, brightness: Planes, white: float, glow: Glow | None = None
+) -> tuple[Peaks, np.ndarray]:
     """Each cell's peak, and the mask of the cells that glare leaves with none.
 
-    Grey levels from `white` up are saturated.
+    Grey levels from `white` up are saturated. A `glow` counts as glare.
     """
     index, glare = both(
         lambda: _preferring_whole_peaks(curves, highest(curves.pooled, curves.visible)),
         lambda: _glare(brightness, white),
     )
+    if glow:
+        glare = Planes(map(np.maximum, glare, glow.lit, strict=True)) if glare else glow.lit
     dazzled = np.zeros(index.shape, bool)
     if glare:
         cells = np.flatnonzero(glare.around(index, (0,))[0])

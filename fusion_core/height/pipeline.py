@@ -7,6 +7,7 @@ import numpy as np
 
 from fusion_core.height.energies import measure_brightness
 from fusion_core.height.focus_curves import make_curves
+from fusion_core.height.glow import find_glow
 from fusion_core.height.holes.close_up import CloseUp
 from fusion_core.height.maps import make_maps
 from fusion_core.height.registration import register
@@ -81,6 +82,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         stack, levels, scan.hot_pixels, scan.shading, gains, row_gains, motion.matrices
     )
     close_up, mapping = CloseUp(frames, slices), part(progress, 0.7, 1)
+    glow = find_glow(brightness, curves.shoulder // 2 + 1) if stack.hdr else None
     return Survey(
         frames,
         sorted(outliers + retakes),
@@ -90,7 +92,7 @@ def make_survey(stack: Stack, scan: Scan, align: bool, progress: Progress) -> Su
         slices,
         curves.tolerance,
         max(curves.width, curves.spread) * slices.frames_per_slice,
-        make_maps(curves, brightness, close_up, sensor_range, motion.shaken, mapping),
+        make_maps(curves, brightness, close_up, sensor_range, motion.shaken, mapping, glow),
     )
 
 
