@@ -36,6 +36,7 @@ from fusion_core.height.preview import LiveFusion
 from fusion_core.height.scan import Scan
 from fusion_core.imaging.hdr import Exposed
 from fusion_core.model.checks import StationRecord
+from fusion_core.model.frame_cache import FrameCache
 from fusion_core.prepare.shading import shading_gain
 from hardware.acquisition.autofocus import depth_of_field_um
 from hardware.acquisition.plan import ZPlan
@@ -86,6 +87,7 @@ class Captured:
     cause: str  # of a failure, as a sentence
     scan: Scan | None  # the first pass of the fusion, if the preview kept up
     opened: dict[Path, CapturedFrame]  # the frames that it has read
+    merged: FrameCache  # and those that it has merged, in HDR
 
     @property
     def folder(self) -> Path:
@@ -102,7 +104,10 @@ class Captured:
         return f"{_ENDINGS[self.outcome.ended]}; {kept}."
 
     def fusion(self) -> Fusion:
-        return Fusion(read_capture(self.folder, self.opened), self.scan)
+        stack = read_capture(self.folder, self.opened)
+        if stack.hdr:
+            stack.cache = self.merged
+        return Fusion(stack, self.scan)
 
 
 def default_range(description: Description) -> tuple[float, float] | None:
@@ -178,6 +183,7 @@ def _take(
         low_um, high_um = (sweep.end_um, sweep.start_um) if sweep else (plan.bottom_um, plan.top_um)
         remember_position(axis, low_um, high_um + axis.setup.backlash_um)
         preview = Preview(LiveFusion(depth_of_field_um(station) / plan.step_um, flat), previewed)
+        preview.merged.expect(len(plan))
         save = _HdrSaver(writer, hdr, preview).save if hdr else None
 
         def keep(frame: Frame) -> None:
@@ -197,7 +203,7 @@ def _take(
         cause = explain(outcome.error) if outcome.error else ""
         with suppress(OSError):  # on a full disk: the frames open without the manifest's ending
             writer.finish(outcome.ended, cause)
-    return Captured(request, outcome, cause, scan, preview.opened)
+    return Captured(request, outcome, cause, scan, preview.opened, preview.merged)
 
 
 def snap(station: Station, folder: Path, sample: str) -> Fusion:
@@ -272,6 +278,7 @@ class Preview:
     def __init__(self, live: LiveFusion, show: Callable[[np.ndarray], None] | None) -> None:
         self._live: LiveFusion | None = live
         self.opened: dict[Path, CapturedFrame] = {}
+        self.merged = FrameCache()
         self._show = show
         self._thread = ThreadPoolExecutor(1, "preview")
         self._last: list[Future[None]] = []
@@ -290,7 +297,9 @@ class Preview:
             return
         try:
             self.opened |= {path: open_frame(path) for path in paths}
-            frame = merged_frame([self.opened[path] for path in paths]).source.load()
+            source = merged_frame([self.opened[path] for path in paths]).source
+            source = source._replace(number=len(self._live.scan) + 1)  # as the stack will have it
+            frame = self.merged.get(source.key, source.load)
             if self._show:
                 self._live.add(frame)
                 self._show(self._live.preview())

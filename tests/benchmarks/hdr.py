@@ -41,7 +41,7 @@ def ray_cast(folder):
     size, margin, path = 480, make_metal.MARGIN_PX, folder / "rays.npz"
     if not path.exists():
         depth, albedo, matte, _ = make_metal.coupon(np.random.default_rng(11), size + 2 * margin)
-        albedo = np.interp(albedo, (albedo.min(), 1), (0.095, 1))
+        albedo = np.interp(albedo, (albedo.min(), 1), (0.07, 1))
         depth, inner = depth.astype(np.float32), np.s_[..., margin:-margin, margin:-margin]
         stack, sharp = make_metal.cast_rays(depth, albedo, matte, int(depth.max()) + 8, 400)
         np.savez(path, stack=255 * stack[inner], sharp=255 * sharp[inner], height=-depth[inner])

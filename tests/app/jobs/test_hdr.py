@@ -31,6 +31,7 @@ def captured(station, folder, saved=lambda frame: None, bracket=None):
     return capture(station, request, saved)
 
 
+@pytest.mark.slow
 def test_the_command_measures_a_dark_floor_and_fuse_repeats_it(tmp_path, monkeypatch, capsys):
     Clock(monkeypatch)
     station = save_station(small_simulator("dark", width=320, height=320), tmp_path)
@@ -154,6 +155,13 @@ def test_frames_open_without_their_folder_and_one_exposure_opens_alone(tmp_path)
     shortest_us = read_manifest(tmp_path / "out")["hdr"]["exposures_us"][0]
     alone = read_stack([path for path in paths if read_notes(path)["exposure_us"] == shortest_us])
     assert (len(alone), alone.hdr, alone.dtype) == (5, False, np.uint8)
+
+
+def test_the_result_takes_the_frames_that_the_preview_merged(tmp_path, monkeypatch):
+    monkeypatch.setattr("app.jobs.capturing.CATCH_UP_S", 60)
+    stack = captured(sensor_station(), tmp_path).fusion().stack
+    monkeypatch.delattr("fusion_core.files.hdr_frames.merge")
+    assert stack[4].dtype == np.uint16
 
 
 def test_a_camera_with_no_exposure_setting_is_refused():
