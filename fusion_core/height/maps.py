@@ -56,6 +56,7 @@ class HeightMaps:
     gap: np.ndarray  # uint8: the `Gap`, where the cause of one is known
     saturated: np.ndarray
     cliffs: np.ndarray
+    dark: np.ndarray  # where HDR shows a very dark wall or floor
     bare: np.ndarray  # where the detail is all relief
     light: np.ndarray  # the brightness at best focus, above black
     log_energy: np.ndarray  # of the detail there, in nats
@@ -154,6 +155,7 @@ def make_maps(
         ),
         saturated=saturated,
         cliffs=cliffs,
+        dark=glow.dark if glow else np.zeros_like(cliffs),
         bare=curves.relief.share == 1,
         light=light,
         log_energy=occlusion.peaks.top,

@@ -39,7 +39,8 @@ def picture_focus(
     ramped = near & (drop < HIGH_WIDTHS * tolerance) & ~dilate(cells.bare, RELIEF_CELLS)
     if ramped.any():
         position = np.where(ramped, _ramps(position, cells.log_energy, near), position)
-    return _with_jumps(position, cliffs & ~ramped, region)
+    # Down a dark wall the glow grows with the focus, so jumps between cells would show as a grid.
+    return _with_jumps(position, cliffs & ~ramped & ~(cells.dark & (cells.confidence == 0)), region)
 
 
 def _to_end_frames(position: np.ndarray, slices: Slices) -> np.ndarray:

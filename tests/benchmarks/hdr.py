@@ -75,11 +75,12 @@ def row(name, result, light, plan, sharp, height, depth):
             f"{np.sqrt(np.mean(errors**2)):.2f}" if errors.size else "",
             f"{np.median(np.abs(light / sharp - 1)[part]):.1%}",
         ]
-    pits = score(measure(result), depth).matches if measured.mean() > 0.5 else []
-    cells += [
-        f"{pit.true_depth:.0f}: {'≥ ' * bool(pit.flags)}{pit.true_depth + pit.depth_error:.1f}"
-        for pit in sorted(pits, reverse=True)
-    ]
+    if measured.mean() > 0.5:  # else there is no face to measure from
+        found = score(measure(result), depth)
+        right = [pit for pit in found.matches if pit.is_covered]
+        bounds = sum(bool(pit.flags) for pit in right)
+        wrong = len(found.matches) - len(right) + found.missed + found.false
+        cells += [str(count) for count in (len(right) - bounds, bounds + found.warned, wrong)]
     print("|", " | ".join(cells), "|", *(note.code for note in result.warnings), flush=True)
 
 
@@ -104,9 +105,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="a folder in which the rendering is kept")
     keep = parser.parse_args().keep
-    print(
-        "| Exposure | Face: measured | µm RMS | picture | Floors: likewise | | | Pits, true: found"
-    )
+    print("| Face: measured, µm RMS, picture | Floors: likewise | Pits: right, bound, wrong |")
     with tempfile.TemporaryDirectory() as folder:
         for scene in (simulated, ray_cast):
             compare(scene, keep or Path(folder))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from threading import Semaphore
 
 import numpy as np
@@ -9,7 +10,7 @@ from hardware.errors import Refused
 from hardware.station import connect
 from tests.support.emulators import Az, Motor, Scx11
 from tests.support.stations import confirmed_station, small_simulator
-from tests.support.tlsimu import frame_number, tlsimu
+from tests.support.tlsimu import frame_number, tlsimu, tlsimu_like_a_nano
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,25 @@ def test_each_shot_has_its_own_exposure_and_the_camera_gets_its_own_back():
     brightness = [frame.image.mean() / frames[0].image.mean() for frame in frames]
     assert brightness == pytest.approx([1, 0.5, 0.25] * 2, rel=0.03)
     assert station.camera.settings.exposure_us == 10_000
+
+
+def test_a_genicam_frame_is_triggered_after_its_exposure_was_written(tmp_path):
+    frames, written = [], []
+    with connect(replace(small_simulator(), camera=tlsimu_like_a_nano(tmp_path))) as station:
+        camera, expose = station.camera, station.camera._expose
+        camera._expose = lambda stop: (
+            written.append(camera.features.get("ExposureTime")) or expose(stop)
+        )
+        take_frames(station, ZPlan(-11, -12, 1).shots((5, 4000)), frames.append)
+        assert camera.features.get("ExposureTime") == 1000
+    assert [frame.exposure_us for frame in frames] == written == [20, 4000, 4000, 20]
+
+
+def test_the_exposures_of_one_z_settle_once(monkeypatch):
+    station, waits = connect(small_simulator()), []
+    monkeypatch.setattr("hardware.checked_axis.wait_until", lambda *_: waits.append(1))
+    take_frames(station, ZPlan(-11, -12, 1).shots((100, 400, 1600)), lambda frame: None)
+    assert len(waits) == 2
 
 
 def test_a_frame_is_saved_during_the_next_exposure_and_no_later():

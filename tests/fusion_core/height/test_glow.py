@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -35,10 +36,13 @@ def test_black_pits_get_no_false_depth():
     height = whole.height_um[box]
     lens = Lens(Specimen(whole.reflectance[box], height, whole.phase_contrast[box], True))
     random, lights = np.random.default_rng(0), (256 * lens.picture(-z) for z in range(4, 83))
-    frames = [np.uint16(random.normal(light, light / 100)) for light in lights]
+    frames = [np.uint16(random.normal(light, np.sqrt(3 * light))) for light in lights]
     result = fuse(Stack.of(frames, calibration=Calibration(0.275, 1, False), hdr=True))
     small, large = sorted(measure(result).pits, key=lambda pit: pit.diameter)
-    assert small.flags and small.depth < 8
+    assert small.flags and np.isnan(result.raw_height[60:78, 66:84]).all()
     assert large.depth == pytest.approx(62, abs=1)
     errors = (result.height - 4 - height)[(height < -16) & (result.confidence > 0)]
-    assert np.mean(np.abs(errors) > 2) < 0.02
+    assert np.mean(np.abs(errors) > 2) < 0.008
+    wall = cv2.erode(np.uint8((height < -25) & (height > -60)), np.ones((5, 5))) > 0
+    grid = cv2.Laplacian(result.image, cv2.CV_32F)[wall].std()
+    assert grid < 0.4 * result.image[wall].mean()

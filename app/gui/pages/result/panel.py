@@ -124,6 +124,7 @@ def _facts(result: Result) -> str:
         denoising_words(result.recipe): result.recipe.denoise,
         "not aligned": not result.recipe.align,
         "heights unsmoothed": result.recipe.smoothing_um == 0,
+        "HDR": result.hdr,
         "flat field": result.flat is not None,
     }
     fusion = [result.recipe.method, *(remark for remark, applies in remarks.items() if applies)]
