@@ -16,7 +16,18 @@ from hardware.objective import Objective
 FORMAT_VERSION = 3
 LAST_INDEX = 99
 XY_SECTIONS = ("x_stage", "y_stage")
-SPECIMENS = ("coupon", "dark", "pit", "pits", "fracture", "step", "flat", "grains", "phases")
+SPECIMENS = (
+    "coupon",
+    "dark",
+    "pit",
+    "pits",
+    "fracture",
+    "step",
+    "flat",
+    "grains",
+    "phases",
+    "indents",
+)
 
 
 def _one_of(key: str, value: object, choices: tuple[object, ...]) -> None:

@@ -12,6 +12,7 @@ ANALYSES = {
     "roughness": "fusion_core.analysis.roughness",
     "grains": "fusion_core.analysis.grains",
     "phases": "fusion_core.analysis.phases",
+    "hardness": "fusion_core.analysis.hardness",
     "defects": "fusion_core.analysis.defects",
     "size": "fusion_core.analysis.size",
 }

@@ -9,6 +9,7 @@ import numpy as np
 from hardware.acquisition.plan import ZPlan
 from hardware.objective import Objective
 from hardware.simulator.sections.grains import etched_grains
+from hardware.simulator.sections.indents import hardened_case, indented
 from hardware.simulator.sections.phases import porous_alloy
 
 SIZE_PX = 1472
@@ -64,6 +65,7 @@ def make_specimen(
         "flat": workshop.flat,
         "grains": lambda: (etched_grains(shape, seed=place).reflectance, workshop.face_um()),
         "phases": lambda: (porous_alloy(shape, place), workshop.face_um()),
+        "indents": lambda: (indented(shape, hardened_case(shape), seed=place), workshop.face_um()),
     }
     return Specimen.of(*makers[name]())
 

@@ -28,6 +28,7 @@ _SPECIMEN_NAMES = (
     "Flat",
     "Etched grains",
     "Porous alloy",
+    "Vickers indents",
 )
 _LARGE_COUPON = len(SPECIMENS)  # its place in the list; it comes with a simulated XY stage
 
