@@ -13,6 +13,7 @@ ANALYSES = {
     "grains": "fusion_core.analysis.grains",
     "phases": "fusion_core.analysis.phases",
     "hardness": "fusion_core.analysis.hardness",
+    "layer": "fusion_core.analysis.layer",
     "defects": "fusion_core.analysis.defects",
     "size": "fusion_core.analysis.size",
 }

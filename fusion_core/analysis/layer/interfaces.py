@@ -1,0 +1,135 @@
+"""The nearest interface on each side of the click, to within a sample or two.
+
+The best path is taken first. If it is an interface, the search goes on only on the click's side of
+it. The click's own grey level plays no part, so it may lie on a crack.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fusion_core.analysis.layer.course import Course, Edge
+from fusion_core.analysis.layer.paths import SEGMENT, Evidence, Path
+from fusion_core.analysis.layer.sides import compare_sides
+from fusion_core.analysis.layer.strips import Micrograph, Strip
+from fusion_core.imaging.pixels import luminance
+
+SAMPLES = 512  # from side to side of the picture
+_LEAST_CONTINUITY = 0.3  # paths through noise reach about 0.2
+_FAIR_CONTINUITY = 0.42  # needed where the two sides differ only a little
+_RIM_ROWS = 20  # such a path this near to an interface is only the rim of that
+_LEAST_LENGTH = 0.4  # of the longest row; a path across a corner may be continuous by chance
+_TRIES = 3  # false paths in one map of evidence, before it is given up
+_EDGE_ROWS = 3  # to each side of a path, that are the same edge
+_THIN_ROWS = 8  # a thinner layer is searched again, at a finer scale
+_NARROWEST = 0.2  # of a layer's thick parts: the least that its thin parts may have
+_ZOOM = 3
+_ZOOM_ROWS = 48  # to each side
+_LEAST_TINT = 0.004  # of white: the spread below which a picture has no colours
+
+Bounds = list[Edge | None]  # before and after the click
+
+
+def find_interfaces(picture: Micrograph, course: Course) -> tuple[Bounds, float]:
+    """And the size of the samples in which they were found, in pixels."""
+    fine, coarse = (Strip.whole(course, picture, count) for count in (SAMPLES, SAMPLES // 2))
+    bounds, step_px = _search(fine, coarse), fine.step_px
+    zoom_px = step_px
+    while zoom_px > 1 and (near := _nearest(bounds, _THIN_ROWS * zoom_px)):
+        zoom_px = max(zoom_px / _ZOOM, 1)
+        reach = -_ZOOM_ROWS * zoom_px, _ZOOM_ROWS * zoom_px
+        closer = _search(Strip.beside(near.smoothed(SEGMENT / 2), reach, zoom_px, course, picture))
+        if all(closer):
+            bounds, step_px = closer, zoom_px
+    return bounds, step_px
+
+
+def is_layer(bounds: Bounds, course: Course, picture: Micrograph) -> bool:
+    """Whether both edges are there, and keep apart as those of a pore or a wedge do not."""
+    before, after = bounds
+    if not (before and after):
+        return False
+    is_shown = picture.shows(course.points(before.along, before.across))
+    is_shown &= picture.shows(course.points(before.along, after.at(before.along)))
+    apart = (after.at(before.along) - before.across)[is_shown]
+    return bool(apart.size and np.quantile(apart, 0.15) > _NARROWEST * np.quantile(apart, 0.85))
+
+
+def planes_of(strip: Strip) -> list[np.ndarray]:
+    """The grey level, and the tint that varies most if there are colours."""
+    if strip.colour.shape[2] == 1:
+        return [strip.colour[..., 0]]
+    grey = luminance(strip.colour)
+    tints = strip.colour - grey[..., None]
+    variances, axes = np.linalg.eigh(np.cov(tints[::4, ::4].reshape(-1, 3).T))
+    return [grey, tints @ np.float32(axes[:, -1])] if variances[-1] > _LEAST_TINT**2 else [grey]
+
+
+def without_pores(plane: np.ndarray) -> np.ndarray:
+    return cv2.medianBlur(cv2.medianBlur(plane, 5), 5)
+
+
+@dataclass(eq=False)
+class _Source:
+    """One map of evidence, and the best path that is left in it."""
+
+    strip: Strip
+    evidence: Evidence
+    path: Path
+    tries: int = _TRIES
+
+
+def _search(fine: Strip, coarse: Strip | None = None) -> Bounds:
+    """A rough or noisy interface shows better in `coarse`."""
+    planes = planes_of(fine)
+    maps = [(fine, plane) for plane in planes]
+    if coarse:
+        maps += [(coarse, without_pores(plane)) for plane in planes_of(coarse)]
+    sources = [
+        _Source(strip, evidence, evidence.best_path())
+        for strip, plane in maps
+        for evidence in Evidence.both_ways(plane, strip.shown)
+    ]
+    bounds: Bounds = [None, None]
+    while sources := [s for s in sources if s.tries and s.path.continuity > _LEAST_CONTINUITY]:
+        source = max(sources, key=lambda each: each.path.gain * each.strip.step_px)
+        path = source.path
+        edge = source.strip.edge(path.rows)
+        side = int(edge.at(0) > 0)
+        is_interface = _is_interface(path, edge, fine, planes, bounds)
+        source.evidence.erase(path.rows - _EDGE_ROWS, path.rows + _EDGE_ROWS)
+        if is_interface:
+            bounds[side] = edge
+            for each in sources:
+                rows = each.strip.rows_of(edge)
+                far = np.full_like(rows, np.inf)
+                each.evidence.erase(*((rows - 1, far) if side else (-far, rows + 1)))
+                each.path = each.evidence.best_path()
+        else:
+            source.tries -= 1
+            source.path = source.evidence.best_path()
+    return bounds
+
+
+def _is_interface(
+    path: Path, edge: Edge, strip: Strip, planes: list[np.ndarray], bounds: Bounds
+) -> bool:
+    rows = strip.rows_of(edge)
+    first, last = (
+        strip.rows_of(bound) if bound else beyond
+        for bound, beyond in zip(bounds, (-np.inf, np.inf), strict=True)
+    )
+    sides = compare_sides(planes, strip.shown, rows, first, last)
+    if sides.columns < _LEAST_LENGTH * strip.shown.sum(axis=1).max():
+        return False
+    if path.is_plain:
+        return True
+    is_fair = path.continuity > _FAIR_CONTINUITY
+    has_room = np.median(last - rows if edge.at(0) > 0 else rows - first) > _RIM_ROWS
+    return is_fair or has_room if sides.differ_plainly else sides.differ and is_fair and has_room
+
+
+def _nearest(bounds: Bounds, within_px: float) -> Edge | None:
+    near = [edge for edge in bounds if edge and abs(edge.at(0)) < within_px]
+    return min(near, key=lambda edge: abs(float(edge.at(0))), default=None)
