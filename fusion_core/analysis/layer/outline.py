@@ -8,7 +8,7 @@ from fusion_core.analysis.layer.sides import spread_of
 from fusion_core.analysis.layer.strips import Strip
 from fusion_core.imaging.morphology import opening
 
-_CORE = 0.3, 0.85  # the depths, as shares of the thickness, that give the layer's colour
+_CORE = 0.5, 0.9  # the depths, as shares of the thickness, that give the layer's colour
 _DEEPEST = 0.7  # likewise; no gap on the interface reaches further
 _STRETCHES = 8  # each has its own colour, which follows shading
 _TOLERANCE = 3.0  # standard deviations, within which a colour is the layer's
