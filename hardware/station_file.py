@@ -27,6 +27,7 @@ SPECIMENS = (
     "grains",
     "phases",
     "indents",
+    "layer",
 )
 
 

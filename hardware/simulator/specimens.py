@@ -10,6 +10,7 @@ from hardware.acquisition.plan import ZPlan
 from hardware.objective import Objective
 from hardware.simulator.sections.grains import etched_grains
 from hardware.simulator.sections.indents import hardened_case, indented
+from hardware.simulator.sections.layer import wavy_coating
 from hardware.simulator.sections.phases import porous_alloy
 
 SIZE_PX = 1472
@@ -66,6 +67,7 @@ def make_specimen(
         "grains": lambda: (etched_grains(shape, seed=place).reflectance, workshop.face_um()),
         "phases": lambda: (porous_alloy(shape, place), workshop.face_um()),
         "indents": lambda: (indented(shape, hardened_case(shape), seed=place), workshop.face_um()),
+        "layer": lambda: (wavy_coating(shape, place), workshop.face_um()),
     }
     return Specimen.of(*makers[name]())
 

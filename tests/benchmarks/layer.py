@@ -8,9 +8,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tests.support.layers import photographed, thickness_of
-
+from fusion_core.files.images import read_image
 from hardware.simulator.sections.layer import coating
+from tests.support.layers import photographed, thickness_of
 
 DATA = Path(os.environ.get("METALFOCUS_DATA", "."))
 
@@ -73,9 +73,9 @@ def real(clicks, rng):
     """Each case is its group, picture, click and true thickness."""
     for name, change in COPIES.items():
         for path in sorted((DATA / "layer_ebc").glob("ebc?.png")):
-            label = np.uint8(cv2.imread(str(path.with_stem(f"{path.stem}_label")), 0) > 0)
+            label = np.uint8(read_image(path.with_stem(f"{path.stem}_label")) > 0)
             for _ in range(clicks):
-                picture, mask, factor = change(cv2.imread(str(path), 0), label, rng)
+                picture, mask, factor = change(read_image(path), label, rng)
                 click = rng.choice(np.argwhere(cv2.erode(mask, np.ones((9, 9)))))
                 yield f"{name}, {path.stem}", picture, click, factor * label.sum(axis=0).mean()
 

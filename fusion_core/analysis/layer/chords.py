@@ -58,7 +58,7 @@ def chords_between(edges: list[Edge], course: Course, picture: Micrograph) -> Ch
 
 
 def _crossings(line: np.ndarray, middles: np.ndarray, forward: np.ndarray) -> np.ndarray:
-    """Where each chord meets the line, nearest to its middle. Far outside the picture if nowhere."""
+    """Where each chord meets the line, nearest to its middle. If nowhere, far outside."""
     ahead = forward @ line.T - (forward * middles).sum(axis=1, keepdims=True)
     chords, sides = np.nonzero((ahead[:, :-1] <= 0) & (ahead[:, 1:] > 0))
     before, after = ahead[chords, sides], ahead[chords, sides + 1]

@@ -15,6 +15,8 @@ _OUTWARD_SHARE = 0.1  # of the thickness: how far the layer may reach past the i
 _SLACK = 3  # samples of the search, by which it may have missed the edge
 _SNAP_ROWS = 3  # how far the steepest change may lie from the outline
 _STRAY_COLUMNS = 15  # a median over these ignores the rim of a pore
+_CLEAR_SHARE = 0.25  # of an edge's usual gradient
+_FAINTEST = 1.5 / 255  # a smaller step may be only the rounding of a ramp to 8 bits
 _SMOOTHING = 2.0  # columns
 
 
@@ -26,9 +28,7 @@ class Traced:
     is_clear: np.ndarray  # for each column: whether an edge shows there
 
 
-def trace(
-    found: Edge, other: Edge, found_px: float, course: Course, picture: Micrograph
-) -> Traced:
+def trace(found: Edge, other: Edge, found_px: float, course: Course, picture: Micrograph) -> Traced:
     """`other` is the layer's other edge, and `found_px` the size of the search's samples."""
     is_shown = picture.shows(course.points(found.along, found.across))
     apart = np.median((found.across - other.at(found.along))[is_shown])
@@ -37,7 +37,9 @@ def trace(
     along = np.arange(*found.along[[0, -1]], max(step_px, np.ptp(found.along) / _MOST_COLUMNS))
     line = Edge(along, found.at(along))
     slack = max(round(_SLACK * found_px / step_px), _SNAP_ROWS)
-    rows_in_layer = (np.abs(line.across - other.at(along)) / step_px).clip(1, 2 * thickness / step_px)
+    rows_in_layer = (np.abs(line.across - other.at(along)) / step_px).clip(
+        1, 2 * thickness / step_px
+    )
     inside = int(rows_in_layer.max()) + 2
     outside = 2 * slack + round(_OUTWARD_SHARE * thickness / step_px)
 
@@ -76,8 +78,8 @@ def _steepest(strip: Strip, slack: int) -> tuple[np.ndarray, float, np.ndarray]:
     profiles = rise[peaks + offsets[:, None], columns]
     before, peak, after = profiles[len(offsets) // 2 - 1 :][:3]
     shift = (after - before) / (2 * np.maximum(2 * peak - before - after, 1e-9))
-    is_clear = peak > np.median(peak[shown]) / 4
     width = _width_at_half_height(np.median(profiles[:, shown], axis=1))
+    is_clear = peak > max(_CLEAR_SHARE * np.median(peak[shown]), _FAINTEST / max(width, 1))
     rows = median_filter(peaks + shift.clip(-0.5, 0.5), _STRAY_COLUMNS, mode="nearest")
     return rows, width, is_clear
 

@@ -78,7 +78,9 @@ class Evidence:
             row = starts[rise, row]
             rise = (totals[piece, :, row] - bend * np.abs(_RISES - _RISES[rise])).argmax()
             knots.append(row)
-        rows = np.interp(np.arange(self.columns) + 0.5, np.arange(pieces + 1) * SEGMENT, knots[::-1])
+        rows = np.interp(
+            np.arange(self.columns) + 0.5, np.arange(pieces + 1) * SEGMENT, knots[::-1]
+        )
         return Path(rows, float(totals[-1].max()), float(np.mean(met or 0)))
 
 

@@ -3,7 +3,14 @@
 import cv2
 import numpy as np
 
+_THICKNESS_SHARE = 0.0988
 _PORE_GREY = 0.08
+
+
+def wavy_coating(shape: tuple[int, int], seed: int) -> np.ndarray:
+    """The simulator's specimen, between resin and steel. At full size it is 40 µm thick."""
+    side = min(shape)
+    return coating(shape, _THICKNESS_SHARE * side, degrees=8, wave_px=side / 70, seed=seed)[0]
 
 
 def coating(
@@ -31,7 +38,9 @@ def coating(
         along, across = cos * columns - sin * rows, cos * rows + sin * columns
         distance = _from_wave(along, across, wave_px, max(shape) / 3)
     above, own, below = greys
-    past_top, past_bottom = (np.clip(distance + way * thickness_px / 2 + 0.5, 0, 1) for way in (1, -1))
+    past_top, past_bottom = (
+        np.clip(distance + way * thickness_px / 2 + 0.5, 0, 1) for way in (1, -1)
+    )
     grey = above + (own - above) * past_top + (below - own) * past_bottom
     flaws = _flaws(np.abs(distance) < thickness_px / 2, thickness_px, porosity, random)
     grey += flaws * (past_top - past_bottom) * (_PORE_GREY - own)

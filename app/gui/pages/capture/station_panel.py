@@ -29,6 +29,7 @@ _SPECIMEN_NAMES = (
     "Etched grains",
     "Porous alloy",
     "Vickers indents",
+    "Coating",
 )
 _LARGE_COUPON = len(SPECIMENS)  # its place in the list; it comes with a simulated XY stage
 

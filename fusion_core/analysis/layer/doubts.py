@@ -1,0 +1,70 @@
+"""How far a tracing can be trusted: why it is declined, and the error that it may have."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.analysis.layer.chords import Chords
+from fusion_core.analysis.layer.edges import Traced
+
+_FEWEST_CHORDS = 20
+_RESOLVED = 1.6  # times an edge's blur; a line of no width at all reads about 1.3
+_MOST_SPREAD = 0.4  # of the mean thickness; NASA's oxides have 0.15
+_STUBBY = 2  # thicknesses; a shorter band is a layer only if it is even
+_EVEN_SPREAD = 0.1
+_UNCLEAR_CAUTION = 0.15  # of the length
+_UNCLEAR_REFUSAL = 0.5
+_PLACING = 0.25  # of an edge's blur: how far off its steepest point may be
+_DRAWING_PX = 2.0  # likewise, for an edge that is drawn
+
+
+@dataclass(frozen=True, eq=False)
+class Doubts:
+    chords: Chords
+    sides: list[Traced | None]
+    is_drawn: list[np.ndarray]  # for each side: which chords end on a stroke
+
+    @property
+    def refusal(self) -> str:
+        lengths = self.chords.lengths_px[self.chords.counted]
+        if len(lengths) < _FEWEST_CHORDS:
+            return "Too little of the layer is left. Leave less out, or draw longer edges."
+        if any(by_hand.any() for by_hand in self.is_drawn):
+            return ""
+        is_stubby = self.chords.spacing_px * len(self.chords.ends) < _STUBBY * lengths.mean()
+        if lengths.std() > (_EVEN_SPREAD if is_stubby else _MOST_SPREAD) * lengths.mean():
+            return "What was traced is too uneven for a layer. If it is one, redraw its edges."
+        if self._unclear_share > _UNCLEAR_REFUSAL:
+            return "The edges hardly show. Take a picture with more contrast, or draw them."
+        if np.median(lengths) < _RESOLVED * min(side.blur_px for side in self.sides if side):
+            return "The layer is no thicker than the blur of its edges. Use a higher magnification."
+        return ""
+
+    @property
+    def cautions(self) -> list[str]:
+        share = self._unclear_share
+        caution = f"An edge hardly shows along {100 * share:.0f} % of the layer. Check the tracing."
+        return [caution] if share > _UNCLEAR_CAUTION else []
+
+    @property
+    def error_px(self) -> float:
+        """Of the mean, at 95 %. Half of the pores that lie on an edge may belong to the layer."""
+        along = self.chords.along
+        errors = [self._unclear_share * np.nanstd(self.chords.lengths_px)]
+        for side, by_hand in zip(self.sides, self.is_drawn, strict=True):
+            error = np.full(len(along), _DRAWING_PX)
+            if side:
+                pores = np.abs(side.edge.at(along) - side.found.at(along))
+                error = np.where(by_hand, error, np.hypot(_PLACING * side.blur_px, pores / 2))
+            errors.append(error[self.chords.counted].mean())
+        return math.hypot(*errors)
+
+    @property
+    def _unclear_share(self) -> float:
+        is_unclear = np.zeros_like(self.chords.counted)
+        for side, by_hand in zip(self.sides, self.is_drawn, strict=True):
+            if side:
+                is_clear = np.interp(self.chords.along, side.edge.along, side.is_clear) > 0.5
+                is_unclear |= ~(is_clear | by_hand)
+        return float(is_unclear[self.chords.counted].mean())
