@@ -27,7 +27,7 @@ _WIDE_WINDOW = 0.001  # of the squared focus width, for such a cell too
 _FAINT_DETAIL, _FAR_CELLS = 0.033, 4
 _NEAR_END = 0.3  # of a raw height's variance: peaks that noise moves past an end are lost
 _BESIDE_CLIFF = 0.006  # of the squared focus width: the other level's blur tilts the curves there
-_VIBRATION = 0.022  # of the same: what alignment leaves of it passes for a change along Z
+_VIBRATION = 0.027  # of the same: what alignment leaves of it passes for a change along Z
 _NOISE_CELLS, _FORM_CELLS = 2, 6  # sigmas over which those are averaged
 # Facets that tilt past the aperture are dark even in focus. Grinding marks mottle the picture by
 # less than the first; each further share of mottle hides the second, in spreads, of unseen shape.

@@ -17,9 +17,10 @@ _NOTICEABLE_PX = 0.15  # less motion harms the picture less than resampling does
 # Vibration: a quarter of the steps lie three standard deviations off the steady rate.
 _SHAKEN_SHARE, _SHAKEN_SIGMAS = 0.25, 3
 _UPPER_QUARTILE_SQUARE = 1.32  # of Gaussian noise with a variance of 1
-# The parallax that still relief showed beyond that of its slopes, in pixels a frame. Grooves seem
-# to turn. They also seem to shift, and more in a small field, where fewer of them average out.
-_FALSE_GROWTH_PX, _FALSE_TURN_PX = 0.06, 0.3
+_LEAST_PARALLAX_PX = 0.06  # of growth or turn; still, gently curved relief showed this much
+# The steady motion that still grooves showed beyond that, in pixels a frame. They seem to turn,
+# and to shift, the more so in a small field, where fewer of them average out.
+_FALSE_TURN_PX = 0.24
 _FALSE_SHIFT_BY_DIAGONAL = 20  # the product of both, in pixels
 
 
@@ -50,14 +51,14 @@ def find_motion(
     """
     pairs = FramePairs(halves, sharpest, textured, spread, specular)
     gaps = np.maximum(np.diff(frame_steps), 1e-3)
-    least_parallax = _least_parallax(sharpest.shape) if specular else None
+    false_drift = _false_drift(sharpest.shape) if specular else None
     if sample_first:
         sample = pairs.sample(part(progress, 0, 0))
-        if not _shrink_steps(sample, gaps, least_parallax)[0].any():
+        if not _shrink_steps(sample, gaps, false_drift)[0].any():
             return Motion()
     steps = pairs.steps(progress)
     unmatched = [index for index, step in enumerate(steps, 1) if step is MISMATCH]
-    motions, shaken = _shrink_steps(steps, gaps, least_parallax)
+    motions, shaken = _shrink_steps(steps, gaps, false_drift)
     if not motions.any():
         return Motion(None, unmatched)
     chain = [np.eye(3)]
@@ -67,31 +68,34 @@ def find_motion(
     return Motion(matrices, unmatched, shaken)
 
 
-def _least_parallax(cells: tuple[int, ...]) -> np.ndarray:
+def _false_drift(cells: tuple[int, ...]) -> np.ndarray:
     """For each of the four motions of a `Step`, in a field of this many cells."""
     shift_px = _FALSE_SHIFT_BY_DIAGONAL / (CELL_PX * np.hypot(*cells))
-    return np.array([shift_px, shift_px, _FALSE_GROWTH_PX, _FALSE_TURN_PX]) / CELL_PX
+    return np.array([shift_px, shift_px, 0, _FALSE_TURN_PX]) / CELL_PX
 
 
 def _shrink_steps(
-    steps: Sequence[Step], gaps: np.ndarray, least_parallax: np.ndarray | None
+    steps: Sequence[Step], gaps: np.ndarray, false_drift: np.ndarray | None
 ) -> tuple[np.ndarray, bool]:
     """Each step's motion, as far as the evidence carries, and whether the stack shakes.
 
-    Unmeasured steps get the steady rate. `least_parallax` is None on a matt surface.
+    Unmeasured steps get the steady rate. `false_drift` is None on a matt surface.
     """
     motion = np.array([step.motion for step in steps])
     variance = np.array([step.variance for step in steps])
     slope_bias = np.abs([step.defocus_bias for step in steps])
-    if least_parallax is not None:
-        slope_bias += np.abs([step.parallax_bias for step in steps]) + least_parallax
+    if false_drift is not None:
+        slope_bias += np.abs([step.parallax_bias for step in steps])
+        slope_bias[:, 2:] += _LEAST_PARALLAX_PX / CELL_PX
     measured = np.isfinite(variance[:, 0])
     shrunk = np.zeros_like(motion)
     if not measured.any():
         return shrunk, False
     rates = motion[measured] / gaps[measured, None]
     bias = slope_bias[measured] / gaps[measured, None]
-    fits = [_fit_drift(*each) for each in zip(rates.T, variance[measured].T, bias.T, strict=True)]
+    steady = bias if false_drift is None else bias + false_drift / gaps[measured, None]
+    kinds = zip(rates.T, variance[measured].T, bias.T, steady.T, strict=True)
+    fits = [_fit_drift(*each) for each in kinds]
     drift, drift_variance, trust = (np.array(each).T for each in zip(*fits, strict=True))
     significance = drift**2 / drift_variance
     significance[:2] = significance[:2].sum()  # drift may run in any direction
@@ -104,14 +108,15 @@ def _shrink_steps(
 
 
 def _fit_drift(
-    rates: np.ndarray, variance: np.ndarray, slope_bias: np.ndarray
+    rates: np.ndarray, variance: np.ndarray, slope_bias: np.ndarray, steady_bias: np.ndarray
 ) -> tuple[float, float, np.ndarray]:
     """The steady rate of one kind of motion, its variance, and each step's trust.
 
-    That is the share of the step's difference from the steady rate which is real.
+    That is the share of the step's difference from the steady rate which is real. The
+    `steady_bias` is the `slope_bias`, and what else may shift all steps alike.
     """
     # The bias of slopes is much the same from frame to frame, so averaging does not lessen it.
-    systematic_variance = len(rates) * (slope_bias / 2) ** 2
+    systematic_variance = len(rates) * (steady_bias / 2) ** 2
     weight = 1 / (variance + systematic_variance)
     typical = np.quantile(rates, 0.5, weights=weight, method="inverted_cdf")
     excess_squared = np.maximum(np.abs(rates - typical) - 2 * slope_bias, 0) ** 2
