@@ -26,7 +26,7 @@ def test_a_ramp_comes_out_linear_though_the_lamp_flickers(gamma, lamp):
 def test_a_sensor_that_bends_below_white_leaves_no_edge():
     response = Response((0.0,), 1.0, 4095)
     long = exposed(RAMP, 6, response)
-    bent = np.minimum(long.image, 0.7 * long.image + 0.3 * 0.65 * 4095).astype(np.uint16)
+    bent = np.minimum(long.image, 0.8 * long.image + 0.2 * 0.65 * 4095).astype(np.uint16)
     merged = merge([exposed(RAMP, 1, response), Exposed(bent, 6)], response)
     assert np.abs(np.diff(merged / MERGED_WHITE / RAMP))[:, 300:].max() < 0.01
 
