@@ -33,6 +33,7 @@ ETCH_TITLES = {
 }
 ADVISED_GRAINS = 50  # in a field, by the planimetric procedure
 MUCH_DOUBT = 0.15
+COARSER = 1.6  # where enlarging has made scratches and specks look like tinted grains
 TOO_SMALL = "The picture shows too little of a specimen. Take a larger one."
 
 
@@ -66,11 +67,18 @@ def _detect(task: Task) -> tuple[Etch, list[Detection]]:
         return Etch.DARK, []
     reader = Reader(task.field)
     etch, zoom = etch_and_zoom(reader, None if chosen == "auto" else Etch(chosen))
+    found = _detect_at(reader, etch, zoom, task)
+    if etch is Etch.COLOUR and zoom < 1 and found and Evaluation.of(found, etch).doubt > MUCH_DOUBT:
+        found = _detect_at(reader, etch, COARSER * zoom, task)
+    return etch, found
+
+
+def _detect_at(reader: Reader, etch: Etch, zoom: float, task: Task) -> list[Detection]:
     parts, found = reader.parts(zoom), []
     for index, part in enumerate(parts):
         task.progress((1 + index) / (1 + len(parts)), "Tracing the grains")
         found.append(detect(part, etch))
-    return etch, found
+    return found
 
 
 def _cautions(evaluation: Evaluation, is_sampled: bool) -> list[str]:

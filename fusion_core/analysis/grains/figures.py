@@ -16,6 +16,7 @@ G1_PER_MM2 = 1e6 / 254**2  # G = 1 is a grain to the square inch at 100x
 LEAST_ELONGATION = 1.2  # below it, chance sets the direction
 UNDERRATED_ELONGATION = 1.4  # from here, it reads low: thin grains get lost, and long ones cut
 OUTLINE_TOLERANCE_PX = 0.8
+BARS = 12
 DETAILS = "Counts"
 NO_SCALE = "It needs the pixel size."
 
@@ -104,7 +105,7 @@ def list_figures(evaluation: Evaluation, units: Units) -> list[Figure]:
 
 
 def distribution(evaluation: Evaluation, units: Units) -> tuple[Table, Chart]:
-    """The whole grains by their equivalent diameter, in classes that are one G apart."""
+    """The whole grains by their equivalent diameter, in the table in classes that are one G apart."""
     areas = evaluation.areas.whole * (evaluation.zoom * units.pixel) ** 2
     steps = np.floor(np.log2(areas)).astype(int)
     first = steps.min() if len(steps) else 0
@@ -120,6 +121,8 @@ def distribution(evaluation: Evaluation, units: Units) -> tuple[Table, Chart]:
     classes = zip(
         edges[:-1].tolist(), edges[1:].tolist(), counts.tolist(), shares.tolist(), strict=True
     )
+    diameters = np.sqrt(4 / np.pi * areas)
+    bars, bar_edges = np.histogram(diameters, BARS, weights=100 * areas / max(areas.sum(), 1e-30))
     note = "Whole grains only: large grains are the likelier to be cut by the edge, and left out."
     return (
         Table("sizes", "Grain sizes", columns, [Row(values) for values in classes]),
@@ -127,7 +130,7 @@ def distribution(evaluation: Evaluation, units: Units) -> tuple[Table, Chart]:
             "Grain sizes",
             f"Equivalent diameter, {units.length}",
             "Share of the area, %",
-            [Series(edges, shares, Mark.BARS)],
+            [Series(bar_edges, bars, Mark.BARS)],
             note,
         ),
     )

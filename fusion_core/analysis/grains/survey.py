@@ -8,6 +8,10 @@ from fusion_core.analysis.grains.traces import find_traces, threshold_of
 
 ZOOMS = 2 ** np.arange(-1, 5.1, 0.5)  # the picture's pixels in a working pixel
 FINEST_COLOUR_ZOOM = 0.7  # enlarged further, a scratch is as wide as a grain
+CROWDED_ZOOM, CROWDED_FACTOR = (
+    0.6,
+    0.8,
+)  # the finest grains are enlarged more, lest small ones vanish
 PROBE_PX = 200
 SMALLEST_PROBE_PX = 60
 LEAST_EXCESS = 1.25  # of a line's clarity over the opposite kind's. Its flanks give that 1 / 1.6
@@ -28,21 +32,25 @@ def etch_and_zoom(reader: Reader, etch: Etch | None) -> tuple[Etch, float]:
         return np.array([contrast_of(probe, kind).clarity for probe in probes.values()])
 
     dark, bright = clarities(Etch.DARK), clarities(Etch.BRIGHT)
+    likelier = Etch.DARK if dark.max() > bright.max() else Etch.BRIGHT
+    own, opposite = (dark, bright) if (etch or likelier) is Etch.DARK else (bright, dark)
     if etch is None:
-        best = int(np.abs(dark - bright).argmax())
-        weaker, stronger = sorted([dark[best], bright[best]])
-        etch = Etch.DARK if dark[best] > bright[best] else Etch.BRIGHT
-        if stronger <= LEAST_EXCESS * weaker or not _has_lines([*probes.values()][best], etch):
-            etch = Etch.COLOUR
+        best, clearest = (own - opposite).argmax(), [*probes.values()][own.argmax()]
+        has_lines = own[best] > LEAST_EXCESS * opposite[best] and _has_valleys(clearest, likelier)
+        etch = likelier if has_lines else Etch.COLOUR
     if etch is Etch.COLOUR:
-        merits = clarities(etch) * (np.array([*probes]) >= FINEST_COLOUR_ZOOM)
-    else:
-        merits = dark - bright if etch is Etch.DARK else bright - dark
-    weights = np.maximum(merits, 1e-3) ** SHARPNESS
-    return etch, float(2 ** np.average(np.log2(list(probes)), weights=weights))
+        return etch, _best_zoom([*probes], clarities(etch), FINEST_COLOUR_ZOOM)
+    zoom = _best_zoom([*probes], own - opposite)
+    return etch, zoom if zoom > CROWDED_ZOOM else zoom * CROWDED_FACTOR
 
 
-def _has_lines(probe: Part, etch: Etch) -> bool:
+def _best_zoom(zooms: list[float], merits: np.ndarray, finest: float = 0) -> float:
+    """A weighted mean, so that it does not jump between two that are about as good."""
+    weights = np.maximum(merits * np.greater_equal(zooms, finest), 1e-3) ** SHARPNESS
+    return float(2 ** np.average(np.log2(zooms), weights=weights))
+
+
+def _has_valleys(probe: Part, etch: Etch) -> bool:
     contrast = contrast_of(probe, etch)
     traces = find_traces(contrast, probe.shown, threshold_of(contrast, etch, probe))
     grey = with_dark_lines(probe, etch)

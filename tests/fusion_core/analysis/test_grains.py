@@ -69,6 +69,18 @@ def test_generated_grains_are_measured_despite_their_flaws(options, marks):
     assert sum(row.values[2] for row in findings.tables[0].rows) == found["whole_grains"].value
 
 
+def test_the_flanks_of_thin_lines_are_not_taken_for_bright_lines():
+    picture, intercept_px = photographed((400, 500), 80, noise=0, line_px=1, scratches=0, specks=0)
+    findings = findings_of(picture)
+    assert findings.used["boundaries"] == "dark lines"
+    assert findings.figures[0].value == pytest.approx(true_g(intercept_px), abs=0.2)
+
+
+def test_fine_tinted_grains_are_told_from_scratches():
+    picture, intercept_px = photographed(SMALL, 20, **TINTED)
+    assert g_of(picture) == pytest.approx(true_g(intercept_px), abs=0.2)
+
+
 def test_size_polarity_depth_and_a_blank_margin_change_nothing():
     picture, _ = photographed(SMALL, 25)
     expected = pytest.approx(g_of(picture), abs=0.1)
