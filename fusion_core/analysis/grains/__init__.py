@@ -94,7 +94,7 @@ def _cautions(evaluation: Evaluation, is_sampled: bool) -> list[str]:
         )
     if is_sampled:
         cautions.append(
-            "The picture has thousands of grains. Only the outlined parts are measured, and"
+            "The picture has more grains than are needed. Only the outlined parts are measured, and"
             " corrections count only there."
         )
     return cautions

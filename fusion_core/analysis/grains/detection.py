@@ -12,9 +12,7 @@ from fusion_core.analysis.grains.scratches import find_scratches
 from fusion_core.analysis.grains.traces import STRONG, find_traces, threshold_of, without_crumbs
 
 CRUMB_INTERCEPTS = 0.5  # a lone trace that is shorter is a precipitate
-ALIKE = (
-    0.6  # of the least step that is traced: a whole grain's colour is known better than a pixel's
-)
+ALIKE = 0.6  # of the least step that is traced, since a grain's mean colour has less noise
 LEAST_MARKED = 0.65  # of a border. Shading too can make two pieces of a grain differ in colour
 SLIVER_INTERCEPTS = 0.125  # the radius of a cell that is only a scratch or a speck
 SLIVERS_PX = 2, 5  # the least and the greatest such radius
@@ -26,7 +24,6 @@ class Detection:
     grains: np.ndarray
     traces: np.ndarray
     clear: np.ndarray  # the traces that leave no doubt
-    scratches: np.ndarray
     clarity: float
 
 
@@ -37,7 +34,6 @@ def detect(part: Part, etch: Etch) -> Detection:
     grains = regions.close_gaps(traces, part.shown)
     intercepts = Intercepts.of([grains])  # a first size, by which flaws are told from grains
     if etch is Etch.COLOUR:
-        scratches = np.zeros_like(traces)
         sliver_px = np.clip(SLIVER_INTERCEPTS * intercepts.mean_px, *SLIVERS_PX)
         grains = regions.without_slivers(grains, round(sliver_px))
         grains = regions.join_alike(
@@ -49,6 +45,4 @@ def detect(part: Part, etch: Etch) -> Detection:
         traces = without_crumbs(traces & ~scratches, CRUMB_INTERCEPTS * intercepts.mean_px)
         grains = regions.close_gaps(traces, part.shown)
     clear = traces & (contrast.strength > STRONG * threshold)
-    return Detection(
-        part, regions.without_islands(grains), traces, clear, scratches, contrast.clarity
-    )
+    return Detection(part, regions.without_islands(grains), traces, clear, contrast.clarity)

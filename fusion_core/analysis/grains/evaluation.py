@@ -17,6 +17,7 @@ LEAST_ERROR = 0.05  # what generated grains with clear boundaries are off by
 BLUR_PX = 0.7  # over the intercept: the smallest grains vanish in their own boundaries
 
 SMALLEST_INTERCEPT_PX = 6
+FEWEST_WHOLE = 3  # layers and stripes all reach the edge
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Evaluation:
 
     def why_not(self) -> str:
         """Why these are not grains that can be measured; empty if they are."""
-        is_uneven = self.areas.effective_count < self.limits.least_evenness * self.areas.count
+        areas = self.areas
         if self.clarity < self.limits.least_clarity:
             return (
                 "No grain boundaries stand out from the noise and texture. Check the focus, or "
@@ -87,13 +88,13 @@ class Evaluation:
                 "The lines and edges in this picture do not join up into a network of grain "
                 "boundaries. If it shows grains, polish and etch the section again."
             )
-        if self.areas.effective_count < self.limits.fewest_grains and not is_uneven:
-            return "Too few grains are seen. If the section is etched, take a lower magnification."
-        if is_uneven:
+        if areas.effective_count < self.limits.least_evenness * areas.count:
             return (
                 "A few areas fill the picture, and the rest are small: it shows particles or "
                 "marks, or most boundaries are not etched. For particles, measure phases."
             )
+        if areas.effective_count < self.limits.fewest_grains or len(areas.whole) < FEWEST_WHOLE:
+            return "Too few grains are seen. If the section is etched, take a lower magnification."
         if self.intercept_px < SMALLEST_INTERCEPT_PX:
             return (
                 f"The grains are under {SMALLEST_INTERCEPT_PX} pixels across. Take a higher "

@@ -105,7 +105,7 @@ def list_figures(evaluation: Evaluation, units: Units) -> list[Figure]:
 
 
 def distribution(evaluation: Evaluation, units: Units) -> tuple[Table, Chart]:
-    """The whole grains by their equivalent diameter, in the table in classes that are one G apart."""
+    """The whole grains by their equivalent diameter. The classes of the table are one G apart."""
     areas = evaluation.areas.whole * (evaluation.zoom * units.pixel) ** 2
     steps = np.floor(np.log2(areas)).astype(int)
     first = steps.min() if len(steps) else 0

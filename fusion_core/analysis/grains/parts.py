@@ -9,16 +9,17 @@ import numpy as np
 
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.section import Section
-from fusion_core.imaging.morphology import erode
+from fusion_core.imaging.morphology import distance_to, erode
 from fusion_core.imaging.pixels import Levels
 from fusion_core.imaging.smoothing import blur, local_planes
 from fusion_core.model.raster import Pyramid
 from fusion_core.model.region import Region
 
-MOST_PIXELS = 1_200_000  # at the working size: some 2000 grains. A larger picture is sampled
-SAMPLE_PX = 360  # the side of a sample
+MOST_PIXELS = 1_000_000  # at the working size: some 1000 grains. A larger picture is sampled
+SAMPLE_PX = 320  # the side of a sample
 SAMPLES = 9
 LEAST_SHOWN = 0.25  # of a part
+MIDDLE_STEP_PX, DEEP = 8, 0.7  # the middle need only be found roughly
 MARGIN_PX = 5  # a filter feels a label's edge this far off
 SHADING_PX = 50  # more than a grain, and less than the lamp's unevenness
 SHADING_STEP_PX = 6
@@ -61,10 +62,19 @@ class Reader:
         self._shown = Section.of(field.image).shown  # of a large mosaic, it is reduced
 
     def middle(self, side_px: int, zoom: float) -> Part | None:
-        """A square in the middle, or as much of it as the picture has."""
-        row, column = (size // 2 for size in self.whole.shape)
+        """A square in the middle of the specimen, or as much of it as the picture has."""
+        row, column = self._middle
         box = Region(row, column, row, column).grown(round(side_px * zoom / 2), self.whole.shape)
         return self._read(box, zoom)
+
+    @cached_property
+    def _middle(self) -> list[int]:
+        """Of the points that lie about the farthest from what is not specimen, the most central."""
+        shown = self._shown[::MIDDLE_STEP_PX, ::MIDDLE_STEP_PX]
+        depth = distance_to(np.pad(~shown, 1, constant_values=True))[1:-1, 1:-1]
+        shares = (np.argwhere(depth >= DEEP * depth.max()) + 0.5) / shown.shape
+        central = shares[np.linalg.norm(shares - 0.5, axis=1).argmin()]
+        return (central * self.whole.shape).astype(int).tolist()
 
     def parts(self, zoom: float) -> list[Part]:
         """The whole picture, or samples that are spread over it."""

@@ -8,10 +8,8 @@ from fusion_core.analysis.grains.traces import find_traces, threshold_of
 
 ZOOMS = 2 ** np.arange(-1, 5.1, 0.5)  # the picture's pixels in a working pixel
 FINEST_COLOUR_ZOOM = 0.7  # enlarged further, a scratch is as wide as a grain
-CROWDED_ZOOM, CROWDED_FACTOR = (
-    0.6,
-    0.8,
-)  # the finest grains are enlarged more, lest small ones vanish
+# The finest grains are enlarged further, or else the small ones vanish in their boundaries.
+CROWDED_ZOOM, CROWDED_FACTOR = 0.75, 0.8
 PROBE_PX = 200
 SMALLEST_PROBE_PX = 60
 LEAST_EXCESS = 1.25  # of a line's clarity over the opposite kind's. Its flanks give that 1 / 1.6
@@ -35,8 +33,11 @@ def etch_and_zoom(reader: Reader, etch: Etch | None) -> tuple[Etch, float]:
     likelier = Etch.DARK if dark.max() > bright.max() else Etch.BRIGHT
     own, opposite = (dark, bright) if (etch or likelier) is Etch.DARK else (bright, dark)
     if etch is None:
-        best, clearest = (own - opposite).argmax(), [*probes.values()][own.argmax()]
-        has_lines = own[best] > LEAST_EXCESS * opposite[best] and _has_valleys(clearest, likelier)
+        best = int((own - opposite).argmax())
+        tried = [[*probes.values()][index] for index in {best, int(own.argmax())}]
+        has_lines = own[best] > LEAST_EXCESS * opposite[best] and any(
+            _has_valleys(probe, likelier) for probe in tried
+        )
         etch = likelier if has_lines else Etch.COLOUR
     if etch is Etch.COLOUR:
         return etch, _best_zoom([*probes], clarities(etch), FINEST_COLOUR_ZOOM)

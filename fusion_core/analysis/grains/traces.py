@@ -7,9 +7,9 @@ from fusion_core.analysis.grains.contrast import Contrast, Etch
 from fusion_core.analysis.grains.parts import Part
 from fusion_core.imaging.morphology import dilate
 
-SPECK_PX = 10  # what fits a square of this side is a precipitate, or noise
+SPECK_PX = 10  # a mark with a shorter diagonal is a precipitate, or noise
 STRONG = 1.5  # times the threshold: a trace must reach this somewhere
-# A multiple of the background that noise passes in one pixel of 20; and the least and the greatest
+# A multiple of the background that noise seldom passes; and the least and the greatest
 # share of a clear boundary's strength. The least keeps out stains and the ripples of JPEG.
 LINE_THRESHOLD = 2.2, 0.12, 0.45
 GREY_THRESHOLD = 2.4, 0.04, 0.3

@@ -81,13 +81,14 @@ def test_fine_tinted_grains_are_told_from_scratches():
     assert g_of(picture) == pytest.approx(true_g(intercept_px), abs=0.2)
 
 
+@pytest.mark.slow
 def test_size_polarity_depth_and_a_blank_margin_change_nothing():
     picture, _ = photographed(SMALL, 25)
     expected = pytest.approx(g_of(picture), abs=0.1)
     assert g_of(cv2.resize(picture, None, fx=3, fy=3), pixel_um=1 / 3) == expected
     assert g_of(255 - picture) == expected
     assert g_of(picture.astype(np.uint16) * 4) == expected
-    assert g_of(np.pad(picture, ((0, 60), (0, 0)))) == expected
+    assert g_of(np.pad(picture, ((0, 300), (0, 0)))) == expected
 
 
 def test_elongation_has_its_direction_and_is_a_bound():
@@ -140,6 +141,7 @@ def unsuitable_pictures():
         "coloured clouds": np.uint8(clouds),
         "particles": particles,
         "ground metal": np.uint8(255 * make_specimen("coupon", SMALL).reflectance),
+        "stripes": np.uint8(np.where(COLUMNS % 14 < 2, 60, 200)),
         "few grains": photographed(SMALL, 150, scratches=0)[0],
         "fine grains": photographed((100, 120), 4, line_px=1, specks=0)[0],
     }
@@ -160,6 +162,7 @@ def test_fields_pool_by_their_intercepts():
     assert pooled["G"].mean == pytest.approx(true_g(pooled["intercept_um"].mean), abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_large_mosaic_is_sampled(tmp_path, monkeypatch):
     picture, intercept_px = photographed(SHAPE, 30)
     _, large = save_as_large((picture - 200.0) / 3, tmp_path / "mosaic", monkeypatch)
@@ -172,11 +175,13 @@ def test_a_large_mosaic_is_sampled(tmp_path, monkeypatch):
     assert "Only the outlined parts" in findings.cautions[-1]
 
 
+@pytest.mark.slow
 def test_the_simulator_shows_grains():
     picture = np.uint8(255 * make_specimen("grains", (300, 300)).reflectance)
     assert figures_of(findings_of(picture))["intercept_um"].value == pytest.approx(50, rel=0.2)
 
 
+@pytest.mark.slow
 def test_etched_steel_has_the_size_that_nist_found(data):
     picture = read_image(data / "grains_nist" / "steel.png")
     assert 10.04 < g_of(picture, pixel_um=50 / 222) < 10.81
