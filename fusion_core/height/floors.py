@@ -45,6 +45,8 @@ _FAINTEST_GLINT = 0.04  # of the rim's light; the place of a fainter one is chan
 _SHALLOW = 0.5
 _WALL_NOISE = 0.1  # added to the wall's light, since even a black wall has noise
 _TOP_NATS, _TOP_SHARE = 0.4, 0.5  # the part of a blunt peak whose centre is taken
+# The standard deviation of that part. A floor's has up to 0.8, and the rim's glow over 3.
+_WIDEST_TOP_SPREADS = 1.5
 # How far above the floor the two peaks lie, in spreads for each cell of the pit's radius.
 _DETAIL_RISE, _LAMP_RISE = 0.06, 0.16
 _LONE_DETAIL_RISE = 0.13  # a pit with no glint to see is a steep one
@@ -145,7 +147,7 @@ def _floor(
     distance: np.ndarray,
     rim: float,
 ) -> _Floor | None:
-    """None if the floor may lie beyond the captured range. `grey` is 1 on the rim."""
+    """None if the floor does not show, or may lie beyond the range. `grey` is 1 on the rim."""
     radius, spread, last = _radius(spot), curves.spread, len(grey) - 1
 
     def along_axis(values: np.ndarray, window: tuple[float, float]) -> np.ndarray:
@@ -165,8 +167,10 @@ def _floor(
 
     below = np.arange(rim, last + _FINE_SLICES / 2, _FINE_SLICES)
     detail = np.interp(below, np.arange(len(grey)), detail)
-    by_detail = np.average(below, weights=np.maximum(detail - detail.max() + _TOP_NATS, 0))
-    if by_detail > last - spread:
+    top = np.maximum(detail - detail.max() + _TOP_NATS, 0)
+    by_detail = np.average(below, weights=top)
+    scatter = np.sqrt(np.average((below - by_detail) ** 2, weights=top))
+    if by_detail > last - spread or scatter > _WIDEST_TOP_SPREADS * spread:
         return None
     near = np.arange(max(round(rim - curves.shoulder), 0), last + 1)
     near = near[near <= by_detail + _VEIL_BELOW_DETAIL * curves.shoulder]

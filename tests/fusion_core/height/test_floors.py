@@ -1,5 +1,6 @@
 """Small pits in bare metal, which have no heights but mirror the lamp."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 
 from fusion_core import Calibration, Stack, fuse
 from fusion_core.analysis.pits.pitting import measure
+from hardware.simulator.lens import Lens
+from hardware.simulator.specimens import make_specimen
 from tests.benchmarks.pit_scenes import bare, dig
 from tests.benchmarks.pit_score import score
 
@@ -47,3 +50,14 @@ def test_a_floor_beyond_the_last_frame_gets_no_depth():
     frames, depth, _ = scene()
     matches, _, _, missed = score(measured(frames[:16]), depth)
     assert not missed and all(each.is_covered for each in matches)
+
+
+def test_the_glow_of_its_rim_is_not_the_floor_of_a_blackened_pit():
+    coupon, corner = make_specimen("dark", (736, 736)), np.s_[:192, :192]  # one pit, 8 um deep
+    maps = {name: each[corner] for name, each in vars(coupon).items() if np.ndim(each)}
+    lens = Lens(replace(coupon, **maps))
+    pictures = np.array([lens.picture(z_um) for z_um in np.arange(-4.0, -60, -1)])
+    noisy = np.random.default_rng(0).normal(pictures, np.sqrt(0.6 + pictures / 80))
+    found = measured(np.uint8(np.rint(noisy).clip(0, 255)))
+    assert len(found.pits) + sum(not spot.is_flat for spot in found.dark_spots) == 1
+    assert all(pit.depth < 8 + pit.depth_half_width for pit in found.pits)
