@@ -119,7 +119,13 @@ def _fusion_facts(result: Result) -> list[tuple[str, str]]:
     return [
         ("Fusion", "; ".join([*steps, *_method_settings(recipe)])),
         *([("Picture retouched", retouch_words(result))] if result.retouches else []),
-        ("Height fit", _height_fit(result)) if result.has_z else ("Heights", "none"),
+        *(_height_facts(result) if result.has_z else [("Heights", "none")]),
+    ]
+
+
+def _height_facts(result: Result) -> list[tuple[str, str]]:
+    return [
+        ("Height fit", _height_fit(result)),
         *_typical_uncertainty(result),
         *check_facts(result),
     ]

@@ -217,7 +217,7 @@ def needs_heights(subject: str) -> str:
     """The refusal of anything that is asked of a result with no heights."""
     return (
         f"{subject} needs heights, and one picture has none, nor has a stack focused by hand; "
-        "capture with a motor, or fuse a focus stack."
+        "capture a stack with a motor."
     )
 
 

@@ -41,6 +41,11 @@ def test_turning_back_and_forth_unevenly_gives_a_sharp_picture(tmp_path):
     assert [note.code for note in result.warnings] == ["focused_by_hand"]
 
 
+def test_the_frames_are_read_in_order_of_focus(tmp_path):
+    taken, _ = capture(tmp_path, [-14, -13, -12, -13, -14, -16, -18], "fracture")
+    assert [int(frame.name[-5]) for frame in read_stack(taken.folder).frames] == [4, 3, 0, 1, 2]
+
+
 def test_the_frames_never_get_a_z_step(tmp_path, capsys):
     folder = tmp_path / "c"
     capture(folder, uneven_turn(-6, -18))

@@ -75,7 +75,7 @@ class Choose(QWidget):
             "A unit is one motor step on Modbus. On an SCX11 it is what the controller was set to "
             "count in, often a millimetre, which is 1000 µm."
         )
-        self._motor_rows = list(stage.values())
+        self._motor_rows = [*stage.values(), *self.xy.rows.values()]
         usb = {"Camera type": self.kind, "Camera number": self.index}
         self._form = form({**usb, **camera, "Controller": self.controller, **stage, **self.xy.rows})
         self._hint = label(hint, "hint", True)
@@ -137,7 +137,6 @@ class Choose(QWidget):
             self._form.setRowVisible(field, self.has_motor)
         if not self.has_motor:
             self.xy.controller.setCurrentIndex(0)
-        self._form.setRowVisible(self.xy.controller, self.has_motor)
         self._hint.setVisible(self.has_motor)
         self._stamp.setVisible(not is_usb)
 

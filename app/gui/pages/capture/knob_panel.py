@@ -60,3 +60,6 @@ class KnobPanel(QWidget):
     def _show(self, view: View) -> None:
         if view.meters:
             self._meter.show_sharpness(view.meters.sharpness)
+        else:  # the picture that builds up; a reading that stood still would pass for a live one
+            self._meter.setValue(0)
+            self._meter.setFormat("Sharpness")
