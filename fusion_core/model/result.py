@@ -216,8 +216,8 @@ class Result:
 def needs_heights(subject: str) -> str:
     """The refusal of anything that is asked of a result with no heights."""
     return (
-        f"{subject} needs heights, and one picture has none, nor has a stack focused by hand; "
-        "capture a stack with a motor."
+        f"{subject} needs heights, and one picture has none; capture or fuse a focus stack. "
+        "A capture with no motor has none either."
     )
 
 

@@ -42,7 +42,7 @@ def test_turning_back_and_forth_unevenly_gives_a_sharp_picture(tmp_path):
 
 
 def test_the_frames_are_read_in_order_of_focus(tmp_path):
-    taken, _ = capture(tmp_path, [-14, -13, -12, -13, -14, -16, -18], "fracture")
+    taken, _ = capture(tmp_path, [-40, -36, -32, -36, -40, -44, -48], "fracture")
     assert [int(frame.name[-5]) for frame in read_stack(taken.folder).frames] == [4, 3, 0, 1, 2]
 
 
