@@ -7,7 +7,6 @@ from fusion_core.analysis.phases.rules import rule_for
 from fusion_core.analysis.phases.settings import PARAMETERS, Unsuitable, painted_count
 from fusion_core.analysis.phases.source import Source
 from fusion_core.analysis.phases.tally import least_diameter_px, tally_of
-from fusion_core.errors import InputError
 from fusion_core.model.units import figure
 
 LIMITATIONS = (
@@ -17,10 +16,11 @@ LIMITATIONS = (
 
 
 def run(task: Task) -> Findings:
-    if task.settings["count"] == 1:
-        raise InputError("count must be at least 2, or 0 for automatic.")
+    from threadpoolctl import threadpool_limits
+
     try:
-        return _findings(task)
+        with threadpool_limits(1, "blas"):  # on small matrices, more threads only wait
+            return _findings(task)
     except Unsuitable as unsuitable:
         return Findings(refusal=str(unsuitable), wanted=unsuitable.wanted)
 

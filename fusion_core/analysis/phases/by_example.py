@@ -19,7 +19,7 @@ from fusion_core.files.examples import UNLABELLED
 from fusion_core.model.progress import Progress, counting, part
 
 ZOOMS = (1, 0.7, 0.5, 1.4)  # each example is also learned at these sizes, to hold at others
-POINTS = 48_000  # learned from, over all examples and sizes
+POINTS, EXAMPLE_POINTS = 48_000, 10_000  # learned from: in all, and at most of one example
 WHOLE_SHARE = 0.8  # a picture with more of it labelled tells how common each phase is
 FOLDS = 4  # networks; given so many whole examples, each is checked on those that it never saw
 MAX_POINTS = 100_000  # of a larger picture, only every second or third is classified
@@ -45,13 +45,14 @@ class Taught:
         scales = [lesson.pixel_um for lesson in lessons if lesson.pixel_um]
         pixel_um = statistics.median_low(scales) if scales else None
         with_colour = all(lesson.part.colour.shape[2] == 3 for lesson in lessons)
+        points = min(POINTS // len(lessons), EXAMPLE_POINTS)
         random = np.random.default_rng(0)
         step = counting(part(progress, 0, 0.5), len(lessons), "Reading the examples")
         samples, contrasts = [], []
         for lesson in lessons:
             step()
             alike = lesson.zoomed(_zoom(lesson.pixel_um, pixel_um))
-            samples.append(_sampled(alike, with_colour, POINTS // len(lessons), random))
+            samples.append(_sampled(alike, with_colour, points, random))
             contrasts.append(_contrast(Exposure.of(alike.part)))
         if len(np.unique(np.concatenate([labels for _, labels in samples]))) < 2:
             raise InputError("Learning needs labels of at least two phases.")

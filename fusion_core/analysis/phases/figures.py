@@ -51,16 +51,20 @@ def particle_figures(tally: Tally, units: Units) -> list[Figure]:
             continue
         name, group = _name(tally, phase), f"Particles of phase {phase + 1}"
         diameters = _diameters(areas, units)
-        listed = [("particles", "Number", len(areas), "")]
+        listed: list[tuple[str, str, float, str]] = [("particles", "Number", len(areas), "")]
         if length == "um":
             listed.append(("per_mm2", "Density", len(areas) / measured * UM2_PER_MM2, "/mm²"))
         if areas:
             listed.append((f"mean_{length}", "Mean diameter", diameters.mean(), units.length))
-            listed.append((f"max_{length}", "Largest diameter", diameters.max(), units.length))
         figures += [
             Figure(f"{name}_{ending}", f"{title}, phase {phase + 1}", value, unit, group=group)
             for ending, title, value, unit in listed
         ]
+        counted = (each for each in tally.particles if each.phase == phase and not each.is_struck)
+        if largest := next(counted, None):
+            title = f"Largest diameter, phase {phase + 1}"
+            size = diameters.max(), units.length, largest.is_cut
+            figures.append(Figure(f"{name}_max_{length}", title, *size, group=group))
     return figures
 
 

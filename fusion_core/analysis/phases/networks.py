@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from fusion_core.analysis.phases.thresholds import shares_of
 from fusion_core.model.progress import Progress, counting
 
 NEURONS, EPOCHS, BATCH, RATE, PENALTY = 64, 8, 256, 0.003, 0.01  # chosen on the real steel
 # A point is unlike the examples if it is so many times further from their mean than 99 % of them.
 STRANGE_QUANTILE, STRANGE_FACTOR = 0.99, 1.3
 STRANGE_POINTS = 5000
+WEIGHT_ROUNDS, MAX_WEIGHT = 12, 4
 RIDGE = 0.05  # of a feature's variance: features that always agree may differ by so much
 
 
@@ -24,6 +26,7 @@ class Networks:
     spread: np.ndarray
     whitening: np.ndarray
     usual_distance: float
+    weights: np.ndarray  # of each phase's chance
 
     @classmethod
     def trained(
@@ -58,7 +61,8 @@ class Networks:
         variances, axes = np.linalg.eigh(np.cov(table.T))
         whitening = axes / np.sqrt(variances + RIDGE)
         usual = np.quantile(np.linalg.norm(table @ whitening, axis=1), STRANGE_QUANTILE)
-        return cls(members, count, mean, spread, whitening, float(usual))
+        weights = _fair_weights(_vote(members, table, count), shares_of(phases, count))
+        return cls(members, count, mean, spread, whitening, float(usual), weights)
 
     @property
     def unseen(self) -> list[int]:
@@ -71,13 +75,27 @@ class Networks:
 
     def chances(self, table: np.ndarray) -> np.ndarray:
         """As (point, phase), from (point, feature)."""
-        scaled = (table - self.mean) / self.spread
-        total = np.zeros((len(table), self.count), np.float32)
-        for network in self.members:
-            total[:, network.classes_] += network.predict_proba(scaled)[:, : len(network.classes_)]
-        return total / len(self.members)
+        votes = self.weights * _vote(self.members, (table - self.mean) / self.spread, self.count)
+        return votes / votes.sum(axis=1, keepdims=True)
 
     def strange_share(self, table: np.ndarray) -> float:
         scaled = (table[:: len(table) // STRANGE_POINTS + 1] - self.mean) / self.spread
         distances = np.linalg.norm(scaled @ self.whitening, axis=1)
         return float(np.mean(distances > STRANGE_FACTOR * self.usual_distance))
+
+
+def _vote(members: Sequence[Any], scaled: np.ndarray, count: int) -> np.ndarray:
+    total = np.zeros((len(scaled), count), np.float32)
+    for network in members:
+        total[:, network.classes_] += network.predict_proba(scaled)[:, : len(network.classes_)]
+    return total
+
+
+def _fair_weights(votes: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The likeliest phase is too seldom a rare one. With these, each wins its true share."""
+    weights = np.ones(len(shares), np.float32)
+    for _ in range(WEIGHT_ROUNDS):
+        won = shares_of((weights * votes).argmax(axis=1), len(shares))
+        weights *= np.sqrt((shares + 1e-3) / (won + 1e-3))
+        weights = weights.clip(1 / MAX_WEIGHT, MAX_WEIGHT)
+    return weights

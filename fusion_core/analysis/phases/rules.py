@@ -14,7 +14,13 @@ from fusion_core.analysis.phases.lessons import (
     painted_labels,
     read_lessons,
 )
-from fusion_core.analysis.phases.settings import BRUSHES, Unsuitable, painted_count, strokes_of
+from fusion_core.analysis.phases.settings import (
+    BRUSHES,
+    Unsuitable,
+    given_count,
+    painted_count,
+    strokes_of,
+)
 from fusion_core.analysis.phases.source import Source
 from fusion_core.files.examples import Pair
 from fusion_core.files.stored import reading
@@ -36,7 +42,7 @@ def rule_for(task: Task, source: Source) -> Rule:
     """Raises `Unsuitable`."""
     if task.settings["examples"] or task.settings["learn"]:
         return _taught_rule(task, source)
-    count = task.settings["count"]
+    count = given_count(task.settings)
     divider = task.memo.get("levels", (source, count), lambda: ByLevel.of(source.sample, count))
     titles = [f"Phase {number + 1}" for number in range(len(divider.thresholds.levels))]
     return Rule(divider, titles, "by grey level or colour, the darkest first")

@@ -6,7 +6,8 @@ from fusion_core.analysis.strokes import Stroke, Tool
 from fusion_core.model.parameters import Parameter, Settings
 
 MAX_PHASES = len(TINTS)
-USUAL_PHASES = 3  # the brushes of the others start folded away
+COUNTS = tuple(str(count) for count in range(2, MAX_PHASES + 1))
+USUAL_PHASES = 4  # the brushes of the others start folded away
 
 BRUSHES = tuple(
     Strokes(
@@ -23,9 +24,10 @@ BRUSHES = tuple(
 PARAMETERS = (
     Parameter(
         "count",
-        0,
-        "How many phases differ in grey level or colour; 0 is automatic",
-        high=MAX_PHASES,
+        "auto",
+        "How many phases differ in grey level or colour",
+        choices=("auto", *COUNTS),
+        choice_titles=("Automatic", *COUNTS),
         title="Number of phases",
     ),
     *BRUSHES,
@@ -59,6 +61,11 @@ class Unsuitable(Exception):
     def __init__(self, reason: str, wanted: str = "") -> None:
         super().__init__(reason)
         self.wanted = wanted
+
+
+def given_count(settings: Settings) -> int:
+    """0 leaves it to the analysis."""
+    return int(settings["count"]) if settings["count"] in COUNTS else 0
 
 
 def strokes_of(settings: Settings) -> tuple[tuple[Stroke, ...], ...]:

@@ -6,6 +6,7 @@ first, since they mostly lie in one phase. A fit to the picture itself would ben
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -21,9 +22,12 @@ POINTS = 10_000
 # a detector's ramp, and less than -1 for a negative.
 LAMP_OFFSET, OTHER_OFFSETS = 0.02, (0.5, 5.0, -1.02)
 LAMP_FAVOUR = 1.01  # where one phase fills the picture, all offsets fit alike
+NEAR_CELLS = 8
 WIDTH_QUARTILES = 4  # of the weights, in lower quartiles of the differences: 1 to 3 times the noise
 WIDENING = 1.2  # from stage to stage at most, since far pairs may mostly join unlike phases
 LEAST_WIDTH = 1 / 255  # for pictures without noise
+CLIPPED = 0.99  # an overexposed pixel does not follow the light
+LEAST_UNCLIPPED, LEAST_CLIPPED = 0.2, 0.01  # shares of the picture that are worth the while
 RIDGE = 1e-5  # keeps the polynomial calm where there is no point
 
 _ORDERS = np.add.outer(np.arange(DEGREE + 1), np.arange(DEGREE + 1)).ravel()
@@ -37,6 +41,9 @@ class Shading:
     @classmethod
     def of(cls, smooth: np.ndarray, usable: np.ndarray) -> Shading:
         """From a picture with little noise, and a mask of its pixels that lie on no edge."""
+        unclipped = usable & (reduce(np.maximum, cv2.split(smooth)) < CLIPPED)
+        if np.count_nonzero(unclipped) >= LEAST_UNCLIPPED * np.count_nonzero(usable):
+            usable = unclipped
         chosen = np.random.default_rng(0).choice(np.flatnonzero(usable), POINTS)
         places = np.array(np.unravel_index(chosen, usable.shape))
         values = smooth[tuple(places)].astype(float)
@@ -45,9 +52,15 @@ class Shading:
         terms = (down[:, :, None] * across[:, None, :]).reshape(POINTS, -1)
         lamp, width = _fitted(values, shares, terms, LAMP_OFFSET)
         fits = [lamp, *(_converted(lamp, values, terms, width, each) for each in OTHER_OFFSETS)]
-        agreement = [_weights(fit.differences(values, terms), width).sum() for fit in fits]
-        agreement[0] *= LAMP_FAVOUR
-        best = fits[int(np.argmax(agreement))]
+
+        def agreement(fit: Shading, cells: int) -> float:
+            order = _by_cells(shares, cells)
+            return float(_weights(fit.differences(values[order], terms[order]), width).sum())
+
+        # Far pairs tell the offset best, but also reward making two phases alike. Near ones do not.
+        least = agreement(lamp, NEAR_CELLS)
+        fits = [fit for fit in fits if agreement(fit, NEAR_CELLS) >= least]
+        best = max(fits, key=lambda fit: agreement(fit, 1) * (LAMP_FAVOUR if fit is lamp else 1))
         # A fit that began with the wrong offset may have gone astray in a corner.
         return lamp if best is lamp else _fitted(values, shares, terms, best.offset)[0]
 
@@ -66,6 +79,14 @@ class Shading:
         even = colour + np.float32(self.offset)
         even *= np.atleast_3d(gain)
         even -= np.float32(self.offset)
+        clipped = colour >= CLIPPED
+        if np.count_nonzero(clipped) > LEAST_CLIPPED * clipped.size:
+            # Where clipping begins, the phase still has its true level, and that is the highest.
+            for plane, mask in zip(
+                np.moveaxis(even, 2, 0), np.moveaxis(clipped, 2, 0), strict=True
+            ):
+                if mask.any():
+                    plane[mask] = np.maximum(plane[mask], np.quantile(plane[mask], 0.9))
         return even
 
 
@@ -75,12 +96,17 @@ def _fitted(
     """Also the width of the weights, which near pairs tell best."""
     fit, width = Shading(np.zeros((terms.shape[1], values.shape[1])), offset), np.inf
     for cells, degree in STAGES:
-        row, column = (shares * cells).astype(int)
-        order = np.argsort(row * cells + column, kind="stable")
+        order = _by_cells(shares, cells)
         quartile = float(np.quantile(fit.differences(values[order], terms[order]), 0.25))
         width = min(max(WIDTH_QUARTILES * quartile, LEAST_WIDTH), WIDENING * width)
         fit = _refined(fit, values[order], terms[order], degree, width)
     return fit, width
+
+
+def _by_cells(shares: np.ndarray, cells: int) -> np.ndarray:
+    """An order of the points in which neighbours share one of so many cells along each side."""
+    row, column = (shares * cells).astype(int)
+    return np.argsort(row * cells + column, kind="stable")
 
 
 def _converted(

@@ -74,14 +74,17 @@ class Thresholds:
             yield cv2.transform(planes, np.append(level, -level @ level / 2)[None])
 
     def _bar_edges(self, scores: list[np.ndarray], phases: list[int], smooth: np.ndarray) -> None:
-        """These phases are kept only near pixels of theirs that lie on no edge."""
+        """Between two others, these phases are kept only near level pixels of their own."""
         nearest, slopes = best_of(list(self._scores(smooth))), slope(smooth)
         reach = math.ceil(CORE_REACH * self.blur_px)
         steepest = cv2.dilate(slopes, square(reach))
         gentle = CORE_SLOPE * self.least_contrast / (math.sqrt(2 * math.pi) * self.blur_px)
         level = (slopes < CORE_SLOPE * steepest) | (slopes < gentle)
+        near = [dilate(nearest == phase, reach).view(np.uint8) for phase in range(len(scores))]
+        near_count = sum(near)
         for phase in phases:
-            scores[phase][~dilate(level & (nearest == phase), reach)] = BARRED
+            is_between = near_count - near[phase] >= 2
+            scores[phase][is_between & ~dilate(level & (nearest == phase), reach)] = BARRED
 
     def _doubts(self, scores: np.ndarray, unsharpened: np.ndarray) -> np.ndarray:
         """From the scores of some pixels, as (phase, pixel)."""

@@ -6,8 +6,10 @@ import pytest
 
 from app.cli import main
 from fusion_core import InputError
+from fusion_core.analysis.phases.networks import Networks
 from fusion_core.files.images import write_image
 from fusion_core.methods.contract import Memo
+from fusion_core.model.progress import silent
 from hardware.simulator.sections.phases import islands, pictured, textured
 from tests.support.phases import doubts, fractions, measured, shares
 
@@ -55,6 +57,14 @@ def test_learning_is_seeded_is_checked_on_whole_examples_and_follows_the_folder(
     assert (measured(picture, examples=folder).area.mask == found.area.mask).all()
     (folder / "3_label.png").unlink()
     assert measured(picture, memo, examples=folder).cautions
+
+
+def test_a_rare_phase_that_is_never_the_likeliest_still_gets_its_share():
+    random = np.random.default_rng(0)
+    phases = np.uint8(random.random(4000) < 0.2)
+    table = np.float32(random.normal(size=(4000, 2)) + 0.5 * phases[:, None])
+    networks = Networks.trained([(table, phases)], [[]], 2, silent)
+    assert networks.chances(table).argmax(axis=1).mean() == pytest.approx(0.2, abs=0.04)
 
 
 def test_what_cannot_be_learned_from_is_named(tmp_path):

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from fusion_core import InputError
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
 from fusion_core.files.results import read_result, write_result
@@ -53,6 +52,20 @@ def test_fractions_are_within_half_a_percent_and_their_uncertainty(labels, level
     assert (np.abs(fractions(found) - shares(labels)) <= doubts(found)).all()
 
 
+def test_uneven_light_merges_no_coarse_phases():
+    labels = islands((300, 400), [0.2, 0.35], 130)
+    picture = pictured(np.float32([0.25, 0.45, 0.65])[labels], 1.2, 0.55, 0.04)
+    assert fractions(measured(picture)) == pytest.approx(shares(labels), abs=0.005)
+
+
+def test_a_haze_and_an_overexposed_matrix_are_allowed_for():
+    labels = islands(SHAPE, [0.15, 0.25], 25)
+    reflectance = np.float32([0.3, 0.5, 0.7])[labels]
+    hazy = pictured(reflectance + np.linspace(-0.2, 0.2, SHAPE[1]), shading=0)
+    for picture in (hazy, pictured(1.7 * reflectance, shading=0.4)):
+        assert fractions(measured(picture)) == pytest.approx(shares(labels), abs=0.005)
+
+
 def test_a_negative_of_16_bits_gives_the_same_phases_in_reverse():
     labels = islands(SHAPE, [0.1, 0.3], 40)
     negative = (255 - pictured(THREE[labels], shading=0.6)).astype(np.uint16) * 257
@@ -62,8 +75,6 @@ def test_a_negative_of_16_bits_gives_the_same_phases_in_reverse():
 def test_a_count_joins_phases_but_invents_none():
     assert len(fractions(measured(pictured(THREE[islands(SHAPE, [0.2, 0.3], 30)]), count=2))) == 2
     assert "no 3 distinct" in measured(pictured(TWO[islands(SHAPE, [0.3], 30)]), count=3).refusal
-    with pytest.raises(InputError, match="at least 2"):
-        measured(np.zeros(SHAPE, np.uint8), count=1)
 
 
 def test_unsuitable_pictures_are_declined():
@@ -77,7 +88,7 @@ def test_unsuitable_pictures_are_declined():
         (pictured(TWO[islands(SHAPE, [0.4], 90)], blur_px=7), 0, "Focus"),
         (two_particles()[0][:60], 0, "at least 100"),
     ):
-        refusal = measured(picture, count=count).refusal
+        refusal = measured(picture, count=count or "auto").refusal
         assert any(each in refusal for each in words.split("|")), refusal
 
 
