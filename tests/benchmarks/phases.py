@@ -22,7 +22,7 @@ from hardware.simulator.sections.phases import islands, pictured, pores, porous_
 from tests.support.phases import doubts, fractions, measured, shares
 
 SHAPE = 480, 640
-CAMERAS = ((0.6, 0.2, 0.01), (1, 0.3, 0.03), (1.5, 0.5, 0.05))  # blur in pixels, shading, noise
+CAMERAS = ((0.6, 0.2, 0), (1, 0.3, 0.03), (1.5, 0.5, 0.05))  # blur in pixels, shading, noise
 GREYS = {2: (0.2, 0.7), 3: (0.12, 0.45, 0.8), 4: (0.1, 0.35, 0.6, 0.85)}
 COLOURS = ((0.6, 0.35, 0.2), (0.3, 0.45, 0.75), (0.8, 0.8, 0.7))
 FOLDS = 4

@@ -10,7 +10,7 @@ from fusion_core.imaging.smoothing import blur
 SAMPLE_PX = 250_000  # enough for any quantile that is taken here
 MAD_TO_SIGMA = 1.4826
 FLAT_QUANTILE, FLAT_FACTOR = 0.2, 2.5  # where there is only noise, three quarters count as flat
-LEAST_SLOPE = 0.3 / 255  # per pixel, for pictures without noise
+LEAST_SLOPE = 0.3 / 255  # per pixel
 SMOOTHING_PX = (0.7, 4.0)  # the least, and the most for the sake of noise
 RANGE_NOISES = 35  # at first, the picture is smoothed until its range is so many times the noise
 LEAST_CONTRAST = 3 / 255
@@ -66,8 +66,10 @@ def slope(planes: np.ndarray) -> np.ndarray:
 
 def flat_parts(smooth: np.ndarray, shown: np.ndarray) -> np.ndarray:
     slopes = slope(smooth)
-    usual = float(np.quantile(thinned(slopes)[thinned(shown)], FLAT_QUANTILE))
-    return shown & (slopes <= max(FLAT_FACTOR * usual, LEAST_SLOPE))
+    sampled = thinned(slopes)[thinned(shown)]
+    noisy = sampled[sampled > LEAST_SLOPE]  # an overexposed phase has no noise
+    usual = float(np.quantile(noisy, FLAT_QUANTILE)) if noisy.size else LEAST_SLOPE
+    return shown & (slopes <= FLAT_FACTOR * usual)
 
 
 def edge_blur(plane: np.ndarray, level: float, shown: np.ndarray, guess_px: float) -> float:

@@ -16,11 +16,11 @@ from fusion_core.model.region import Region
 
 DEGREE = 6  # follows a vignette that is off centre, or a lamp's bright spot
 STAGES = ((32, 2), (10, 4), (3, 4), (1, DEGREE))  # pairs share one of n x n cells; the degree
-ROUNDS = 4  # of reweighting, in each stage
-POINTS = 10_000
+ROUNDS = 3  # of reweighting, in each stage
+POINTS = 6000
 # What is added to the picture before light multiplies it: nothing for a lamp, more for a haze or
 # a detector's ramp, and less than -1 for a negative.
-LAMP_OFFSET, OTHER_OFFSETS = 0.02, (0.5, 5.0, -1.02)
+OFFSETS = (0.02, 0.5, 5.0, -1.02)
 LAMP_FAVOUR = 1.01  # where one phase fills the picture, all offsets fit alike
 NEAR_CELLS = 8
 WIDTH_QUARTILES = 4  # of the weights, in lower quartiles of the differences: 1 to 3 times the noise
@@ -50,8 +50,8 @@ class Shading:
         shares = (places + 0.5) / np.reshape(usable.shape, (2, 1))
         down, across = (_polynomials(each) for each in shares)
         terms = (down[:, :, None] * across[:, None, :]).reshape(POINTS, -1)
-        lamp, width = _fitted(values, shares, terms, LAMP_OFFSET)
-        fits = [lamp, *(_converted(lamp, values, terms, width, each) for each in OTHER_OFFSETS)]
+        fits, widths = zip(*(_fitted(values, shares, terms, each) for each in OFFSETS), strict=True)
+        lamp, width = fits[0], min(widths)
 
         def agreement(fit: Shading, cells: int) -> float:
             order = _by_cells(shares, cells)
@@ -59,10 +59,8 @@ class Shading:
 
         # Far pairs tell the offset best, but also reward making two phases alike. Near ones do not.
         least = agreement(lamp, NEAR_CELLS)
-        fits = [fit for fit in fits if agreement(fit, NEAR_CELLS) >= least]
-        best = max(fits, key=lambda fit: agreement(fit, 1) * (LAMP_FAVOUR if fit is lamp else 1))
-        # A fit that began with the wrong offset may have gone astray in a corner.
-        return lamp if best is lamp else _fitted(values, shares, terms, best.offset)[0]
+        sound = (fit for fit in fits if agreement(fit, NEAR_CELLS) >= least)
+        return max(sound, key=lambda fit: agreement(fit, 1) * (LAMP_FAVOUR if fit is lamp else 1))
 
     def differences(self, values: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """Between each point and the next, once both have the same light."""
@@ -107,15 +105,6 @@ def _by_cells(shares: np.ndarray, cells: int) -> np.ndarray:
     """An order of the points in which neighbours share one of so many cells along each side."""
     row, column = (shares * cells).astype(int)
     return np.argsort(row * cells + column, kind="stable")
-
-
-def _converted(
-    fit: Shading, values: np.ndarray, terms: np.ndarray, width: float, offset: float
-) -> Shading:
-    """The like for another offset. It starts from the same correction of the usual value."""
-    usual = np.median(values, axis=0)
-    start = Shading(fit.coefficients * (usual + fit.offset) / (usual + offset), offset)
-    return _refined(start, values, terms, DEGREE, width)
 
 
 def _refined(

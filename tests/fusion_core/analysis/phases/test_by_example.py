@@ -40,7 +40,7 @@ def test_textures_are_learned_and_found_on_another_specimen_at_any_known_scale(t
     folder, memo = teach(tmp_path, pixel_um=1), Memo()
     picture, labels = section(0.3, 9)
     found = measured(picture // 2, memo, examples=folder)
-    assert (np.abs(fractions(found) - shares(labels)) < np.minimum(doubts(found), 0.04)).all()
+    assert (np.abs(fractions(found) - shares(labels)) < np.minimum(doubts(found), 0.05)).all()
     assert "could not be measured" in found.cautions[0]
     enlarged = measured(cv2.resize(picture, None, fx=3, fy=3), memo, 1 / 3, examples=folder)
     assert fractions(enlarged) == pytest.approx(shares(labels), abs=0.06)

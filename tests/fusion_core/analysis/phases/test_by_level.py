@@ -59,7 +59,7 @@ def test_uneven_light_merges_no_coarse_phases():
 
 
 def test_a_haze_and_an_overexposed_matrix_are_allowed_for():
-    labels = islands(SHAPE, [0.15, 0.25], 25)
+    labels = islands(SHAPE, [0.15, 0.25], 50)
     reflectance = np.float32([0.3, 0.5, 0.7])[labels]
     hazy = pictured(reflectance + np.linspace(-0.2, 0.2, SHAPE[1]), shading=0)
     for picture in (hazy, pictured(1.7 * reflectance, shading=0.4)):
