@@ -17,7 +17,7 @@ ALONG = np.linspace(0.06, 0.94, 40)
 STEPS = 16  # samples to either side of an edge
 # Each pass has its sample spacing, and the diagonal in pixels at which it sees the indent.
 PASSES = ((0.016, 64), (0.008, 128))
-FINE_SPACING, FINE_DIAGONAL_PX = 0.003, 200
+FINE_SPACING, FINE_DIAGONAL_PX = 0.003, 200  # likewise, for the last fit
 SHIFTS = np.arange(-10, 11, 2)  # of each end of an edge, in samples
 BOWS = np.arange(-6, 7, 1.5)
 LEAST_SEEN = 0.4  # of an edge, to fit it
@@ -27,6 +27,7 @@ HOPELESS_SKEW, HOPELESS_BOW = 0.11, 0.14  # more than any verdict allows
 TIP_BLUR_PX = 4.5  # nearer to a tip, the other edge and the cross pull an edge outwards
 MOST_BLURRED = 0.13  # of each end is left out; the middle alone cannot tell the bow
 NEAR_TIP = 0.3  # the width of the weights that favour one end of an edge
+TOP_SHARE = 0.7  # of the steepest rise; gentler ones beside it belong to shading
 OUTLIER = 0.012  # a point this far from the edge has half the weight
 TERMS = np.stack([1 - ALONG, ALONG, arch(ALONG)], axis=1)  # of start, end and bow
 
@@ -108,7 +109,7 @@ def _edge_points(rises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rises = cv2.blur(rises.reshape(4 * len(ALONG), -1), (3, 1)).reshape(rises.shape)
     outwards = np.arange(-STEPS, STEPS + 1) * FINE_SPACING
     peaks = rises.max(axis=2, keepdims=True).clip(0)
-    tops = (rises - 0.7 * peaks).clip(0)
+    tops = (rises - TOP_SHARE * peaks).clip(0)
     offsets = tops @ outwards / (tops.sum(axis=2) + 1e-12)
     usual = np.median(peaks, axis=1) + 1e-12
     return offsets, np.minimum(peaks[..., 0] / usual, 1)

@@ -18,7 +18,7 @@ ARM = np.linspace(0.2, 0.8, 16)  # clear of the glare in the middle, and of the 
 TIP = np.linspace(0.9, 0.98, 5)
 PAST_TIP = np.linspace(1.1, 1.5, 8)
 BESIDE_ARM = np.linspace(-0.12, 0.12, 13)
-TINY = 1e-4  # of white
+TINY = 1e-4  # of white: under any real contrast, and keeps a blank area from dividing by zero
 
 
 @dataclass(frozen=True)

@@ -125,13 +125,19 @@ def _row(reading: Reading, pixel: float) -> Row:
     hardness = reading.hv, reading.hv_half_width
     lengths = *reading.diagonals, reading.half_width, reading.distance, x * pixel, y * pixel
     values = reading.number, *hardness, *lengths, reading.broken_rules + indent.flags
-    shape = Shape([indent.outline.path], label=str(reading.number))
+    shape = _shape(indent.outline.path, str(reading.number))
     return Row(values, shape=shape, place=indent.place, struck=reading.is_struck)
 
 
 def unmeasured_shape(indent: Indent, task: Task) -> Shape:
     path = indent.outline.path.clip(0, np.subtract(task.field.shape, 1))
-    return Shape([path], label=UNMEASURED[indent.verdict][0])
+    return _shape(path, UNMEASURED[indent.verdict][0])
+
+
+def _shape(path: np.ndarray, label: str) -> Shape:
+    """The label hangs from the lower right of the box around it, where it hides no tip."""
+    bottom, right = path.max(axis=0).tolist()
+    return Shape([path], label=label, label_at=(bottom, right))
 
 
 def unmeasured_sentence(indent: Indent) -> str:

@@ -13,11 +13,13 @@ from fusion_core.analysis.hardness.search import find_squares
 from fusion_core.analysis.hardness.verdict import Judge, Verdict, judge_found, shows_facets
 from fusion_core.model.progress import Progress, part
 
+MOST_SQUARES = 1000  # the best; enough for 300 indents, and a regular pattern has far more
 RESTARTS = (0.88, 1, 1.12)  # sizes to fit from again, which find any other edge close by
 SETTLING_FITS = 2  # after which the outline hardly depends on where it started
 SKEW_COST, BOW_COST = 3, 2  # so that an outline does not go round a pore or a dark grain too
 RIVAL_SIZE = 0.08  # outlines that differ by more cannot both be right
 RIVAL_CLARITY = 0.08  # and if neither is clearer by this much, it is unknown which is
+OVERSHOOT_PX = 0.5  # blur near the tips makes fitted diagonals of simulated indents so much longer
 # Parts of a diagonal's 95 % half-width.
 TIP_PX = 2  # the blur of two tips
 TIP_SHARE = 0.02  # where a rounded or piled-up tip ends; two readings of one indent differ so much
@@ -43,7 +45,7 @@ class Indent:
 
 
 def find_indents(scales: Scales, progress: Progress) -> list[Indent]:
-    squares = find_squares(scales, part(progress, 0, 0.5))
+    squares = find_squares(scales, part(progress, 0, 0.5))[:MOST_SQUARES]
     found: list[Indent] = []
     for done, square in enumerate(squares):
         progress(0.5 + 0.5 * done / len(squares), "Fitting edges")
@@ -81,16 +83,15 @@ def half_width_px(size_px: float, *doubts: float) -> float:
 
 
 def _fitted(scales: Scales, start: Outline, judge: Judge) -> Indent | None:
-    if not (fit := fit_edges(scales, start)):
-        return None
-    if not judge(fit, weigh(scales, fit)):
-        return None
+    fit = fit_edges(scales, start)
+    if not (fit and judge(fit, weigh(scales, fit))):
+        return None  # as most do, before the time is spent on settling
     for _ in range(SETTLING_FITS):
         fit = refined(scales, fit.outline, fit.signs)
     evidence = weigh(scales, fit)
     if not (verdict := judge(fit, evidence)):
         return None
-    outline = fit.outline
+    outline = fit.outline.shortened(OVERSHOOT_PX)
     # A corner that is out of square may be real, or may be drawn out by a pore beside it.
     doubts = evidence.disagreement, outline.skew, RAGGED_SHARE * (1 - evidence.direction)
     clarity = evidence.contrast + evidence.direction
@@ -109,14 +110,17 @@ def _settled(best: Indent, indents: Sequence[Indent]) -> Indent:
     """The middle one in size of those that are about as clear, or unclear if they disagree."""
     if best.verdict is not Verdict.MEASURED:
         return best
-    rivals = [
-        each
-        for each in sorted(indents, key=lambda each: each.outline.size)
-        if each.clarity > best.clarity - RIVAL_CLARITY and each.outline.overlaps(best.outline)
-    ]
+    rivals = [each for each in indents if _is_rival(each, best)]
+    rivals.sort(key=lambda each: each.outline.size)
     measured = [each for each in rivals if each.verdict is Verdict.MEASURED]
     middle = measured[(len(measured) - 1) // 2]
     spread_px = max(abs(each.outline.size - middle.outline.size) for each in rivals)
     if spread_px > RIVAL_SIZE * middle.outline.size:
         return replace(middle, verdict=Verdict.UNCLEAR)
     return replace(middle, half_width_px=math.hypot(middle.half_width_px, spread_px))
+
+
+def _is_rival(indent: Indent, best: Indent) -> bool:
+    """One that could not be measured counts only if its edges are the clearer."""
+    allowance = RIVAL_CLARITY if indent.verdict is Verdict.MEASURED else 0
+    return indent.clarity >= best.clarity - allowance and indent.outline.overlaps(best.outline)

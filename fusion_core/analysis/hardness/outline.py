@@ -65,6 +65,11 @@ class Outline:
         on_chords = self.corners[:, None, None] + along[:, None, None] * chords
         return on_chords + aside[..., None] * turned(chords)
 
+    def shortened(self, length: float) -> Outline:
+        """With this taken off its diagonals."""
+        arms = (self.corners - self.centre) * (1 - length / self.size)
+        return Outline(self.centre + arms, self.bows)
+
     def holds(self, point: np.ndarray) -> bool:
         return bool((((point - self.corners) * turned(self.chords)).sum(axis=1) < 0).all())
 

@@ -46,25 +46,27 @@ DOUBTFUL = Limits(contrast=0.4, direction=0.45, cross=2.5, skew=0.11)
 DRAWN = Limits(contrast=0.6, direction=0.55, cross=0, skew=0.08)
 # With no cross, as in a ceramic or under a weak objective, only the outline speaks for an indent.
 PLAIN = Limits(contrast=0.9, direction=0.88, cross=0, skew=0.03)
-PLAIN_AND_SQUARE = Limits(contrast=0.78, direction=0.92, cross=0, skew=0.02)
+PLAIN_SQUARE = Limits(contrast=0.78, direction=0.92, cross=0, skew=0.02)
 DOUBTFUL_PLAIN = Limits(contrast=0.8, direction=0.83, cross=0, skew=0.07)
 PLAIN_BOW = 0.06  # the mean of the four; a rounded pore has more
 PLAIN_TIPS = 0.5  # sharp ones have 0.6 to 1, and those of a rounded square 0.3
-PLAIN_TEXTURE = 0.12
+PLAIN_TEXTURE = 0.12  # real plain indents have up to 0.06
 PLAIN_SMALLEST_PX = 60  # below this, blur hides how a pore's corners are rounded
 BOX_SLOPE = 0.02  # of edges against the rows; a drawn box has none, and JPEG adds little
 MOST_BOW = 0.12  # a circle has 0.21
-MOST_DISAGREEMENT = 0.06
-MOST_RUN_ON = 0.5
+MOST_DISAGREEMENT = 0.06  # unevenly piled-up edges give up to 0.04
+MOST_RUN_ON = 0.5  # scratches and cracks at real tips give up to 0.2
 
 
 def judge_found(fit: Fit, evidence: Evidence) -> Verdict | None:
     """None if it is no indent."""
     if fit.outline.largest_bow > MOST_BOW:
         return None
-    is_plain = _is_plain(fit, evidence, PLAIN, PLAIN_AND_SQUARE)
+    is_plain = _is_plain(fit, evidence, PLAIN, PLAIN_SQUARE)
     if evidence.is_cut:
-        return Verdict.CUT if is_plain or _has_cross(fit, evidence, CLEAN) else None
+        # Any two lines at the border can pass for ragged edges.
+        limits = (CLEAN, DOUBTFUL) if np.count_nonzero(fit.signs) > 2 else (CLEAN,)
+        return Verdict.CUT if is_plain or _has_cross(fit, evidence, *limits) else None
     if is_plain or _has_cross(fit, evidence, CLEAN, GRAINY, RAGGED):
         return Verdict.MEASURED if evidence.disagreement <= MOST_DISAGREEMENT else Verdict.UNCLEAR
     if _has_cross(fit, evidence, DOUBTFUL) or _is_plain(fit, evidence, DOUBTFUL_PLAIN):
