@@ -106,6 +106,17 @@ def test_a_particle_inside_a_grain_is_no_grain():
     np.testing.assert_array_equal(regions.without_islands(with_particle), grains)
 
 
+def test_cells_are_joined_if_alike_or_if_their_border_is_not_traced():
+    cells = np.int32(1 + COLUMNS // 80)
+    colour = np.float32([0, 1, 1.02, 1.5])[cells][..., None]
+    is_marked = (abs(COLUMNS - 160) < 2) | (ROWS < 60)
+    for grains in (
+        regions.join_alike(cells, colour, 0.05),
+        regions.join_untraced(cells, is_marked, 0.5),
+    ):
+        assert grains[0, 0] == grains[0, 100] != grains[0, 200]
+
+
 def test_a_boundary_is_removed_and_drawn_again_by_hand():
     field, memo = Field(honeycomb(), Calibration(pixel_um=1.0)), Memo()
 
