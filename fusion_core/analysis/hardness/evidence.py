@@ -45,6 +45,7 @@ def weigh(scales: Scales, fit: Fit) -> Evidence:
     facets = level.grey_at(outline.places(*FACET))[is_seen]
     grain = np.hypot(np.diff(facets, axis=1)[:, :, 1:], np.diff(facets, axis=2)[:, 1:]).mean()
     arms, past_tips = (_across_arms(level, outline, part) for part in (ARM, PAST_TIP))
+    past_tips *= level.shows(outline.corners)[:, None]  # beyond the border, pixels are repeated
     has_arm = is_seen | np.roll(is_seen, 1)
     return Evidence(
         contrast=_mean_where(np.clip(2 * steps / usual, -1, 1), shown).min(),
