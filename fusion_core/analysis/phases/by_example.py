@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from fusion_core.analysis.phases.edges import pixel_noise, thinned
 from fusion_core.analysis.phases.features import STEP_PX, Exposure, features
 from fusion_core.analysis.phases.lessons import Lesson, zoomed
 from fusion_core.analysis.phases.networks import Networks
@@ -26,7 +27,8 @@ MAX_POINTS = 100_000  # of a larger picture, only every second or third is class
 SAME_SCALE = 1.1  # pixel sizes within this ratio count as equal
 MAX_ZOOM = 8
 SMOOTHING_POINTS = 1.0
-MAX_STRANGE_SHARE = 0.5
+MAX_STRANGE_SHARE = 0.15
+LEAST_SPREAD_NOISES = 1.05  # a picture that varies less is only noise
 MAX_CONTRAST_RATIO = 3.0  # to that of the nearest example
 UNCHECKED_DOUBT = 2.0  # times the networks' own doubt; from strokes on the real steel
 LEAST_DOUBT = 0.005
@@ -66,6 +68,8 @@ class Taught:
         """Raises `Unsuitable`."""
         if self.with_colour and sample.colour.shape[2] != 3:
             raise Unsuitable("The examples are in colour, and this picture is grey.")
+        if all(_is_noise(plane, sample.shown) for plane in np.moveaxis(sample.colour, 2, 0)):
+            raise Unsuitable("The picture shows only noise. Focus it, or give it more light.")
         zoom = _zoom(pixel_um, self.pixel_um)
         exposure = Exposure.of(zoomed(sample, zoom))
         ratios = _contrast(exposure) / np.array(self.contrasts)
@@ -144,6 +148,11 @@ def _zoom(pixel_um: float | None, wanted_um: float | None) -> float:
     if not 1 / MAX_ZOOM <= zoom <= MAX_ZOOM:
         raise Unsuitable(f"The pixel size differs from the examples' by over {MAX_ZOOM} times.")
     return 1 if 1 / SAME_SCALE < zoom < SAME_SCALE else zoom
+
+
+def _is_noise(plane: np.ndarray, shown: np.ndarray) -> bool:
+    spread = float(thinned(plane)[thinned(shown)].std())
+    return spread < LEAST_SPREAD_NOISES * pixel_noise(plane, shown)
 
 
 def _contrast(exposure: Exposure) -> float:

@@ -13,7 +13,7 @@ from fusion_core.analysis.phases.thresholds import Division, Thresholds
 
 # Of the area. Beyond it the picture is declined; the second holds if the user gave the count.
 MAX_DOUBT, MAX_DOUBT_COUNTED = 0.035, 0.12
-MAX_RELATIVE_DOUBT, SMALL_DOUBT = 0.6, 0.01  # of a phase; the second, of the area, always passes
+MAX_RELATIVE_DOUBT, SMALL_DOUBT = 0.8, 0.01  # of a phase; the second, of the area, always passes
 MAX_BLUR_SHARE = 0.02  # of the picture's shorter side
 
 

@@ -14,7 +14,7 @@ from fusion_core.imaging.pixels import luminance
 from fusion_core.imaging.smoothing import blur
 
 STEP_PX = 4  # between the points
-FINEST_PX, DETAIL_PX, BACKGROUND_PX = 0.7, 6, 50  # sigmas
+FINEST_PX, DETAIL_PX = 0.7, 6  # sigmas
 # For the picture and each halving of it, the sigmas over which its texture is averaged, in points.
 WINDOWS = ((0, 1.5, 4, 12), (0, 1.5, 4, 12), (0, 4), (0, 4))
 GAPS = (3, 7, 13)  # in points: the widths of the gaps between specks that are told apart
@@ -52,13 +52,15 @@ def features(part: Part, exposure: Exposure, with_colour: bool) -> Iterator[np.n
     if not part.shown.all():  # a scale bar would lend its edges to the specimen beside it
         grey = np.where(part.shown, grey, np.float32(grey.mean(where=part.shown)))
     brightness = at_points(grey) / exposure.light
-    yield from (brightness, blur(brightness, 2))
+    yield from (brightness, blur(brightness, 0.8), blur(brightness, 2))
     if with_colour:
         red, green, blue = cv2.split(at_points(part.colour) / exposure.light)
         for difference in (red - green, blue - green):
             yield from (difference, blur(difference, 2))
-    smooth = blur((grey - blur(grey, BACKGROUND_PX)) / np.float32(exposure.contrast), FINEST_PX)
-    yield from _specks(smooth - blur(smooth, DETAIL_PX))
+    smooth = blur(grey / np.float32(exposure.contrast), FINEST_PX)
+    detail = smooth - blur(smooth, DETAIL_PX)
+    yield at_points(detail)
+    yield from _specks(detail)
     for halvings, windows in enumerate(WINDOWS):
         yield from _texture(smooth, halvings, windows, brightness.shape)
         smooth = cv2.pyrDown(smooth)
@@ -98,10 +100,7 @@ def _texture(
     sign = np.sign(curvature)
     lines = [pooled(straight * sign), pooled(diagonal * sign)]
     lines.append(pooled(cv2.magnitude(straight, diagonal)))
-    level = pooled(plane)
     for sigma in windows:
         means = [blur(each, sigma) if sigma else each for each in (*strengths, *lines)]
         yield from (cv2.log(each + np.float32(FAINTEST)) for each in means[:3])
         yield cv2.magnitude(means[3], means[4]) / (means[5] + np.float32(FAINTEST))
-        if not (sigma and halvings):
-            yield blur(level, sigma) if sigma else level

@@ -19,6 +19,7 @@ from fusion_core.model.lazy_result import LARGE_PIXELS
 from fusion_core.model.region import Region
 
 MAX_EXAMPLES = 100
+MAX_MEGAPIXELS = 100  # of all examples, or of an enlarged picture; they are held in memory
 AROUND_STROKES_PX = 200  # of a large mosaic, so much is learned from
 
 
@@ -40,6 +41,11 @@ class Lesson:
 def zoomed(part: Part, zoom: float) -> Part:
     if zoom == 1:
         return part
+    if part.shown.size * zoom**2 > MAX_MEGAPIXELS * 1e6:
+        raise Unsuitable(
+            f"At the examples' scale the picture would have over {MAX_MEGAPIXELS} megapixels. "
+            "Teach at this magnification, on a smaller picture."
+        )
     way = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     colour = np.atleast_3d(cv2.resize(part.colour, None, fx=zoom, fy=zoom, interpolation=way))
     return Part(colour, resized_labels(part.shown.view(np.uint8), colour.shape).view(bool))
@@ -57,6 +63,8 @@ def examples_in(folder: Path) -> list[Pair]:
 def read_lessons(pairs: Sequence[Pair]) -> tuple[list[str], list[Lesson]]:
     """With the name of each phase's label."""
     names, maps = read_labels([pair.labels for pair in pairs], MAX_PHASES)
+    if sum(labels.size for labels in maps) > MAX_MEGAPIXELS * 1e6:
+        raise InputError(f"The examples may have {MAX_MEGAPIXELS} megapixels in all.")
     lessons = []
     for pair, labels in zip(pairs, maps, strict=True):
         field = Field(read_image(pair.picture), scale_of(pair.picture))

@@ -17,6 +17,7 @@ from fusion_core.model.region import Region
 
 LEAST_SIDE_PX = 100
 LEAST_SHOWN_SHARE = 0.05
+SHADING_PX = 1_500_000  # a larger picture is thinned to find its shading
 TILE_PX = 3000
 PATCHES, PATCH_PX = 6, 320  # along each side of a large mosaic; they stand for it
 
@@ -40,8 +41,9 @@ class Source:
         section = Section.of(field.image)
         if thinned(section.shown).mean() < LEAST_SHOWN_SHARE:
             raise Unsuitable("The picture is blank, or shows hardly any of a specimen.")
-        smooth = smoothed(section.colour, first_smoothing(section.grey, section.shown))
-        return cls(field, section, Shading.of(smooth, flat_parts(smooth, section.shown)))
+        colour, shown = (thinned(each, SHADING_PX) for each in (section.colour, section.shown))
+        smooth = smoothed(colour, first_smoothing(section.grey, section.shown))
+        return cls(field, section, Shading.of(smooth, flat_parts(smooth, shown)))
 
     @property
     def tiles(self) -> list[Region]:

@@ -45,8 +45,10 @@ def test_textures_are_learned_and_found_on_another_specimen_at_any_known_scale(t
     enlarged = measured(cv2.resize(picture, None, fx=3, fy=3), memo, 1 / 3, examples=folder)
     assert fractions(enlarged) == pytest.approx(shares(labels), abs=0.06)
     stripes = pictured(0.5 + 0.15 * np.sin(np.indices(SHAPE)[1]))
-    for unlike in (stripes, pictured(np.full(SHAPE, 0.5), noise=0.004)):
+    for unlike in (stripes, picture // 8 + 120):
         assert "unlike the examples" in measured(unlike, memo, examples=folder).refusal
+    noise = pictured(np.full(SHAPE, 0.5), noise=0.1)
+    assert "only noise" in measured(noise, memo, examples=folder).refusal
 
 
 @pytest.mark.slow
@@ -67,7 +69,7 @@ def test_a_rare_phase_that_is_never_the_likeliest_still_gets_its_share():
     assert networks.chances(table).argmax(axis=1).mean() == pytest.approx(0.2, abs=0.04)
 
 
-def test_what_cannot_be_learned_from_is_named(tmp_path):
+def test_what_cannot_be_learned_from_is_named(tmp_path, monkeypatch):
     picture, labels = section(0.5, 0)
     assert measured(picture, learn=True, phase_1="9,9 @9").wanted == "phase_2"
     with pytest.raises(InputError, match="has no example"):
@@ -77,6 +79,9 @@ def test_what_cannot_be_learned_from_is_named(tmp_path):
         measured(picture, examples=tmp_path)
     write_image(tmp_path / "0_label.png", 0 * labels)
     with pytest.raises(InputError, match="at least two phases"):
+        measured(picture, examples=tmp_path)
+    monkeypatch.setattr("fusion_core.analysis.phases.lessons.MAX_MEGAPIXELS", 0.01)
+    with pytest.raises(InputError, match="megapixels in all"):
         measured(picture, examples=tmp_path)
 
 
