@@ -25,13 +25,13 @@ WHOLE_SHARE = 0.8  # a picture with more of it labelled tells how common each ph
 FOLDS = 4  # networks; given so many whole examples, each is checked on those that it never saw
 MAX_POINTS = 100_000  # of a larger picture, only every second or third is classified
 SAME_SCALE = 1.1  # pixel sizes within this ratio count as equal
-MAX_ZOOM = 8
-SMOOTHING_POINTS = 1.0
-MAX_STRANGE_SHARE = 0.15
+MAX_ZOOM = 8  # beyond it, one of the two pixel sizes is likely wrong
+SMOOTHING_POINTS = 1.0  # of the chances, against lone points
+MAX_STRANGE_SHARE = 0.15  # most other materials have more, and none of the real steel
 LEAST_SPREAD_NOISES = 1.05  # a picture that varies less is only noise
 MAX_CONTRAST_RATIO = 3.0  # to that of the nearest example
 UNCHECKED_DOUBT = 2.0  # times the networks' own doubt; from strokes on the real steel
-LEAST_DOUBT = 0.005
+LEAST_DOUBT = 0.005  # of the area, for what is finer than the points
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """A picture's noise, its flat parts, and the width of its edges."""
 
 import math
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -54,14 +55,16 @@ def smoothing_for(noise: float, wanted: float) -> float:
     return float(np.clip(noise_left(noise, 1) / wanted, *SMOOTHING_PX))
 
 
+def length_of(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """OpenCV's `magnitude` rounds by where an array lies in memory, so runs would differ."""
+    squares = x * x
+    squares += y * y
+    return np.sqrt(squares, out=squares)
+
+
 def slope(planes: np.ndarray) -> np.ndarray:
     """The steepest of the planes' gradients, per pixel."""
-    steepest = None
-    for plane in cv2.split(planes):
-        length = cv2.magnitude(*_gradient(plane))
-        steepest = length if steepest is None else cv2.max(steepest, length)
-    assert steepest is not None
-    return steepest
+    return reduce(cv2.max, (length_of(*_gradient(plane)) for plane in cv2.split(planes)))
 
 
 def flat_parts(smooth: np.ndarray, shown: np.ndarray) -> np.ndarray:

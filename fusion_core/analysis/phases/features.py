@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from fusion_core.analysis.phases.edges import length_of, slope
 from fusion_core.analysis.phases.source import Part
 from fusion_core.imaging.pixels import luminance
 from fusion_core.imaging.smoothing import blur
@@ -93,14 +94,15 @@ def _texture(
         return cv2.resize(values, grid[::-1], interpolation=way)
 
     xx, yy, xy = (cv2.Sobel(plane, -1, *order, scale=1 / 4) for order in ((2, 0), (0, 2), (1, 1)))
-    slope = cv2.magnitude(*(cv2.Sobel(plane, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1))))
     curvature, straight, diagonal = xx + yy, xx - yy, 2 * xy
-    strengths = [pooled(each) for each in (cv2.max(curvature, 0), cv2.max(-curvature, 0), slope)]
+    strengths = [
+        pooled(each) for each in (cv2.max(curvature, 0), cv2.max(-curvature, 0), slope(plane))
+    ]
     # Signs are dropped, so that the ridges and valleys of lamellae agree on their direction.
     sign = np.sign(curvature)
     lines = [pooled(straight * sign), pooled(diagonal * sign)]
-    lines.append(pooled(cv2.magnitude(straight, diagonal)))
+    lines.append(pooled(length_of(straight, diagonal)))
     for sigma in windows:
         means = [blur(each, sigma) if sigma else each for each in (*strengths, *lines)]
         yield from (cv2.log(each + np.float32(FAINTEST)) for each in means[:3])
-        yield cv2.magnitude(means[3], means[4]) / (means[5] + np.float32(FAINTEST))
+        yield length_of(means[3], means[4]) / (means[5] + np.float32(FAINTEST))
