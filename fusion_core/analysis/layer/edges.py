@@ -12,6 +12,7 @@ from fusion_core.analysis.layer.strips import Micrograph, Strip
 _ROWS_IN_LAYER = 100  # a thicker layer is read at a reduced size
 _MOST_COLUMNS = 1500
 _OUTWARD_SHARE = 0.1  # of the thickness: how far the layer may reach past the interface as found
+_FARTHEST = 4  # thicknesses: how far the interface as found may have strayed
 _SLACK = 3  # samples of the search, by which it may have missed the edge
 _SNAP_ROWS = 3  # how far the steepest change may lie from the outline
 _STRAY_COLUMNS = 15  # a median over these ignores the rim of a pore
@@ -31,26 +32,26 @@ class Traced:
 def trace(found: Edge, other: Edge, found_px: float, course: Course, picture: Micrograph) -> Traced:
     """`other` is the layer's other edge, and `found_px` the size of the search's samples."""
     is_shown = picture.shows(course.points(found.along, found.across))
-    apart = np.median((found.across - other.at(found.along))[is_shown])
-    thickness = abs(float(apart))
+    apart = (found.across - other.at(found.along))[is_shown]
+    # The lower quartile, since a rough interface as found may stray far outside.
+    thickness = max(float(np.quantile(np.abs(apart), 0.25)), 1)
     step_px = max(min(thickness / _ROWS_IN_LAYER, found_px), 1)
     along = np.arange(*found.along[[0, -1]], max(step_px, np.ptp(found.along) / _MOST_COLUMNS))
     line = Edge(along, found.at(along))
     slack = max(round(_SLACK * found_px / step_px), _SNAP_ROWS)
-    rows_in_layer = (np.abs(line.across - other.at(along)) / step_px).clip(
-        1, 2 * thickness / step_px
-    )
+    rows_in_layer = np.abs(line.across - other.at(along)).clip(1, _FARTHEST * thickness) / step_px
     inside = int(rows_in_layer.max()) + 2
     outside = 2 * slack + round(_OUTWARD_SHARE * thickness / step_px)
 
     def strip_at(middle: Edge, before: int, after: int) -> Strip:
         """Its rows run out of the layer."""
-        outward = np.copysign(step_px, apart)
+        outward = np.copysign(step_px, np.median(apart))
         reach = -before * outward, (after + 0.5) * outward
         return Strip.beside(middle, reach, outward, course, picture)
 
     strip = strip_at(line, inside, outside)
-    depth = (inside - np.arange(len(strip.shown)))[:, None] / rows_in_layer
+    from_other = np.arange(len(strip.shown))[:, None] - inside + rows_in_layer
+    depth = 1 - from_other / np.minimum(rows_in_layer, thickness / step_px)
     if (rows := outline(strip, depth, len(depth) - slack)) is not None:
         line, slack = strip.edge(rows).smoothed(_SMOOTHING), _SNAP_ROWS
     slack = min(slack, max(round(thickness / step_px / 2), 1))

@@ -5,6 +5,7 @@ it. The click's own grey level plays no part, so it may lie on a crack.
 """
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
@@ -17,8 +18,9 @@ from fusion_core.imaging.pixels import luminance
 
 SAMPLES = 512  # from side to side of the picture
 _LEAST_CONTINUITY = 0.3  # paths through noise reach about 0.2
-_FAIR_CONTINUITY = 0.42  # needed where the two sides differ only a little
-_RIM_ROWS = 20  # such a path this near to an interface is only the rim of that
+_FAIR_CONTINUITY = 0.45  # what a path needs to take the place of an interface beyond it
+_LEAST_SUPPORT = 0.22  # its continuity beyond the least, times the difference of its sides
+_RIM_ROWS = 20  # a doubtful path this near to an interface is only the rim of that
 _LEAST_LENGTH = 0.4  # of the longest row; a path across a corner may be continuous by chance
 _TRIES = 3  # false paths in one map of evidence, before it is given up
 _EDGE_ROWS = 3  # to each side of a path, that are the same edge
@@ -79,6 +81,20 @@ class _Source:
     path: Path
     tries: int = _TRIES
 
+    @property
+    def edge(self) -> Edge:
+        return self.strip.edge(self.path.rows)
+
+    @property
+    def gain(self) -> float:
+        return self.path.gain * self.strip.step_px
+
+
+class _Verdict(Enum):
+    SURE = auto()
+    LIKELY = auto()
+    FALSE = auto()
+
 
 def _search(fine: Strip, coarse: Strip | None = None) -> Bounds:
     """A rough or noisy interface shows better in `coarse`."""
@@ -93,13 +109,13 @@ def _search(fine: Strip, coarse: Strip | None = None) -> Bounds:
     ]
     bounds: Bounds = [None, None]
     while sources := [s for s in sources if s.tries and s.path.continuity > _LEAST_CONTINUITY]:
-        source = max(sources, key=lambda each: each.path.gain * each.strip.step_px)
-        path = source.path
-        edge = source.strip.edge(path.rows)
+        verdicts = {each: _verdict(each, fine, planes, bounds) for each in sources}
+        # A doubtful path waits, since it may stray from a sure one that is found later.
+        source = max(sources, key=lambda s: (verdicts[s] is _Verdict.SURE, s.gain))
+        path, edge = source.path, source.edge
         side = int(edge.at(0) > 0)
-        is_interface = _is_interface(path, edge, fine, planes, bounds)
         source.evidence.erase(path.rows - _EDGE_ROWS, path.rows + _EDGE_ROWS)
-        if is_interface:
+        if verdicts[source] is not _Verdict.FALSE:
             bounds[side] = edge
             for each in sources:
                 rows = each.strip.rows_of(edge)
@@ -112,9 +128,9 @@ def _search(fine: Strip, coarse: Strip | None = None) -> Bounds:
     return bounds
 
 
-def _is_interface(
-    path: Path, edge: Edge, strip: Strip, planes: list[np.ndarray], bounds: Bounds
-) -> bool:
+def _verdict(source: _Source, strip: Strip, planes: list[np.ndarray], bounds: Bounds) -> _Verdict:
+    """Whether the source's path is an interface between the bounds."""
+    path, edge = source.path, source.edge
     rows = strip.rows_of(edge)
     first, last = (
         strip.rows_of(bound) if bound else beyond
@@ -122,12 +138,17 @@ def _is_interface(
     )
     sides = compare_sides(planes, strip.shown, rows, first, last)
     if sides.columns < _LEAST_LENGTH * strip.shown.sum(axis=1).max():
-        return False
+        return _Verdict.FALSE
     if path.is_plain:
-        return True
-    is_fair = path.continuity > _FAIR_CONTINUITY
-    has_room = np.median(last - rows if edge.at(0) > 0 else rows - first) > _RIM_ROWS
-    return is_fair or has_room if sides.differ_plainly else sides.differ and is_fair and has_room
+        return _Verdict.SURE
+    room = np.median(last - rows if edge.at(0) > 0 else rows - first)
+    if room < np.inf and path.continuity < _FAIR_CONTINUITY:
+        return _Verdict.FALSE
+    if sides.differ_plainly:
+        return _Verdict.SURE
+    support = (path.continuity - _LEAST_CONTINUITY) * sides.difference
+    is_likely = room > _RIM_ROWS and sides.differ and support > _LEAST_SUPPORT
+    return _Verdict.LIKELY if is_likely else _Verdict.FALSE
 
 
 def _nearest(bounds: Bounds, within_px: float) -> Edge | None:

@@ -13,21 +13,22 @@ _DEEPEST = 0.7  # likewise; no gap on the interface reaches further
 _STRETCHES = 8  # each has its own colour, which follows shading
 _TOLERANCE = 3.0  # standard deviations, within which a colour is the layer's
 _LEAST_TOLERANCE = 0.15  # of the contrast, for a layer with hardly any texture
-_LINING = 0.2  # pores line an interface if they take so much more of it than of the layer
+_LINING = 0.15  # pores line an interface if they take so much more of it than of the layer
 _MOST_SPECKS = 0.01  # of the layer; if more has the outside's colour, that is the colour of pores
 # What the layer gains by taking in a sample, where one of its own material gains 1.
 _PORE = -0.7
 _OUTSIDE = -3.0  # so a zone of mixed grains is no part of it
 _BLEND = 0.05  # of the two colours, so that a blurred edge ends halfway
 # What an outline loses for each row that it climbs, so that it follows no crack into the layer.
-_LINED_CLIMB = 1.0
+_LINED_CLIMB = 1.5
 _BARE_CLIMB = 4.0
 
 
 def outline(strip: Strip, depth: np.ndarray, beyond: int) -> np.ndarray | None:
     """Its row in each column; None if the layer has about the colour of what lies outside.
 
-    `depth` is 0 on the interface as found, and 1 on the other. The rows from `beyond` are outside.
+    `depth` is 1 on the other interface, and 0 a thickness from it.
+    The rows from `beyond` are outside.
     """
     colour = np.atleast_3d(cv2.GaussianBlur(strip.colour, (0, 0), 0.8))
     core = strip.shown & (depth > _CORE[0]) & (depth < _CORE[1])

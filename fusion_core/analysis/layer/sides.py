@@ -23,12 +23,16 @@ class Sides(NamedTuple):
     texture: float  # the logarithm of the ratio of their mean gradients
 
     @property
+    def difference(self) -> float:
+        return self.contrast + _TEXTURE_WEIGHT * self.texture
+
+    @property
     def differ_plainly(self) -> bool:
         return self.contrast > _PLAIN_CONTRAST
 
     @property
     def differ(self) -> bool:
-        return self.contrast + _TEXTURE_WEIGHT * self.texture > 1
+        return self.difference > 1
 
 
 def compare_sides(
