@@ -52,7 +52,7 @@ def trace(found: Edge, other: Edge, found_px: float, course: Course, picture: Mi
     strip = strip_at(line, inside, outside)
     from_other = np.arange(len(strip.shown))[:, None] - inside + rows_in_layer
     depth = 1 - from_other / np.minimum(rows_in_layer, thickness / step_px)
-    if (rows := outline(strip, depth, len(depth) - slack)) is not None:
+    if (rows := outline(strip, depth, inside, len(depth) - slack)) is not None:
         line, slack = strip.edge(rows).smoothed(_SMOOTHING), _SNAP_ROWS
     slack = min(slack, max(round(thickness / step_px / 2), 1))
     margin = 4 * slack

@@ -52,7 +52,7 @@ def table_of(chords: Chords, units: Units) -> Table:
     rows = [
         Row(
             (name, float(index * chords.spacing_px * units.pixel), lengths[index] * units.pixel),
-            shape=Shape([chords.ends[index]], closed=False, label=name),
+            shape=_chord_shape(chords.ends[index], name),
         )
         for name, index in named.items()
     ]
@@ -63,6 +63,12 @@ def table_of(chords: Chords, units: Units) -> Table:
     ]
     note = f"The figures come from {len(counted)} evenly spaced chords."
     return Table("chords", "Chords", columns, rows, note)
+
+
+def _chord_shape(ends: np.ndarray, label: str) -> Shape:
+    """Its label stands outside the layer, where it hides no edge."""
+    row, column = ends[1] + (ends[1] - ends[0]) / 8
+    return Shape([ends], closed=False, label=label, label_at=(row, column))
 
 
 def chart_of(chords: Chords, units: Units) -> Chart:

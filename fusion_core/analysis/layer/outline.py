@@ -14,6 +14,7 @@ _STRETCHES = 8  # each has its own colour, which follows shading
 _TOLERANCE = 3.0  # standard deviations, within which a colour is the layer's
 _LEAST_TOLERANCE = 0.15  # of the contrast, for a layer with hardly any texture
 _LINING = 0.15  # pores line an interface if they take so much more of it than of the layer
+_CHANCE_POROSITY = 1.5  # times the layer's, which one row may have by chance
 _MOST_SPECKS = 0.01  # of the layer; if more has the outside's colour, that is the colour of pores
 # What the layer gains by taking in a sample, where one of its own material gains 1.
 _PORE = -0.7
@@ -24,11 +25,11 @@ _LINED_CLIMB = 1.5
 _BARE_CLIMB = 4.0
 
 
-def outline(strip: Strip, depth: np.ndarray, beyond: int) -> np.ndarray | None:
+def outline(strip: Strip, depth: np.ndarray, found: int, beyond: int) -> np.ndarray | None:
     """Its row in each column; None if the layer has about the colour of what lies outside.
 
     `depth` is 1 on the other interface, and 0 a thickness from it.
-    The rows from `beyond` are outside.
+    The interface was found in row `found`, and the rows from `beyond` are outside.
     """
     colour = np.atleast_3d(cv2.GaussianBlur(strip.colour, (0, 0), 0.8))
     core = strip.shown & (depth > _CORE[0]) & (depth < _CORE[1])
@@ -43,13 +44,14 @@ def outline(strip: Strip, depth: np.ndarray, beyond: int) -> np.ndarray | None:
     share = offset @ step / contrast**2  # of the way to the outside's colour
     is_outside = share > 0.5
     is_pore = np.linalg.norm(offset - share.clip(0, 1)[..., None] * step, axis=-1) > tolerance
+    # The opening drops the blurred seam of a pore, which passes through the layer's colour.
+    is_own = opening(np.linalg.norm(offset, axis=-1) < tolerance, 1)
     near = strip.shown & (depth < _CORE[0])
     row_porosity = (is_pore & near).sum(axis=1) / near.sum(axis=1).max()
-    if row_porosity.max() < is_pore[core].mean() + _LINING:
+    if row_porosity.max() < _CHANCE_POROSITY * is_pore[core].mean() + _LINING:
         gains, climb = np.select([is_pore, is_outside], [0, -1], 1), _BARE_CLIMB
+        gains[found:][~is_own[found:]] = -1  # such as a thin layer of a colour between the two
     else:
-        # The opening drops the blurred seam of a pore, which passes through the layer's colour.
-        is_own = opening(np.linalg.norm(offset, axis=-1) < tolerance, 1)
         outside = _PORE if is_outside[core].mean() > _MOST_SPECKS else _OUTSIDE
         gains = np.select([is_pore, is_outside, is_own], [_PORE, outside, 1], _BLEND)
         climb = _LINED_CLIMB

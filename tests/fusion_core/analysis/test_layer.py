@@ -2,12 +2,14 @@ import cv2
 import numpy as np
 import pytest
 
+from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
 from fusion_core.errors import InputError
 from fusion_core.files.images import read_image
 from fusion_core.model.calibration import Calibration
 from hardware.simulator.sections.layer import coating
+from tests.support import large_mosaics
 from tests.support.layers import findings_of, photographed, thickness_of
 
 SHAPE = 300, 400
@@ -93,6 +95,23 @@ def test_an_oxide_of_about_the_substrates_grey(data, name, click):
     picture, label = (read_image(data / "layer_ebc" / f"{name}{end}.png") for end in ("", "_label"))
     truth = np.count_nonzero(label, axis=0).mean()
     assert thickness_of(picture, click).value == pytest.approx(truth, rel=0.07)
+
+
+@pytest.mark.slow
+def test_a_thin_neighbour_is_not_taken_in():
+    greys = np.repeat([0.2, 0.55, 0.8, 0.4], (100, 8, 92, 100))
+    picture = photographed(greys[:, None] + np.zeros(400))
+    assert thickness_of(picture, MIDDLE).value == pytest.approx(92, abs=0.5)
+
+
+@pytest.mark.slow
+def test_a_large_mosaic_is_measured_at_full_resolution(tmp_path, monkeypatch):
+    reflectance, _ = coating(large_mosaics.SHAPE, 9, degrees=20, porosity=0)
+    _, mosaic = large_mosaics.save_as_large(-50 * reflectance, tmp_path, monkeypatch)
+    field, choices = Field.of(mosaic), Choices().with_settings("layer", {"at": "400,300"})
+    assert field.is_large
+    found = figures(analyse("layer", field, choices).findings)
+    assert found["mean_um"] == pytest.approx(9 * field.units.pixel, rel=0.02)
 
 
 def wedge():
