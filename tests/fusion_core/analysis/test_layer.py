@@ -4,10 +4,12 @@ import pytest
 
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.contract import Field
+from fusion_core.analysis.layer.strips import Micrograph
 from fusion_core.analysis.measurement import analyse
 from fusion_core.errors import InputError
 from fusion_core.files.images import read_image
 from fusion_core.model.calibration import Calibration
+from fusion_core.model.raster import Pyramid
 from hardware.simulator.sections.layer import coating
 from tests.support import large_mosaics
 from tests.support.layers import findings_of, photographed, thickness_of
@@ -112,6 +114,12 @@ def test_a_large_mosaic_is_measured_at_full_resolution(tmp_path, monkeypatch):
     assert field.is_large
     found = figures(analyse("layer", field, choices).findings)
     assert found["mean_um"] == pytest.approx(9 * field.units.pixel, rel=0.02)
+
+
+def test_the_black_corners_of_a_rotated_picture_are_no_specimen():
+    picture = cv2.GaussianBlur(np.pad(np.full((200, 200), 150, np.uint8), 20), (3, 3), 0)
+    shown = Micrograph.of(Pyramid(picture)).shows(np.array([(10, 120), (19, 120), (30, 120)]))
+    assert shown.tolist() == [False, False, True]
 
 
 def wedge():

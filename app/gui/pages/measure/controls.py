@@ -75,7 +75,8 @@ class SizeControl(Control):
 class PixelsControl(Control):
     def __init__(self, parameter: Pixels, state: MeasureState) -> None:
         super().__init__()
-        self.field = button("Click them…", lambda: state.pixels_wanted.emit(parameter))
+        text = "Click them…" if parameter.count > 1 else "Click it…"
+        self.field = button(text, lambda: state.pixels_wanted.emit(parameter))
         self.setLayout(column(self.field))
 
     def show_setting(self) -> None:
