@@ -9,7 +9,7 @@ from fusion_core.analysis.layer.strips import Strip
 from fusion_core.imaging.morphology import opening
 
 _CORE = 0.5, 0.9  # the depths, as shares of the thickness, that give the layer's colour
-_DEEPEST = 0.7  # likewise; no gap on the interface reaches further
+_DEEPEST = 0.35  # likewise; no gap on the interface reaches further
 _STRETCHES = 8  # each has its own colour, which follows shading
 _TOLERANCE = 3.0  # standard deviations, within which a colour is the layer's
 _LEAST_TOLERANCE = 0.15  # of the contrast, for a layer with hardly any texture
