@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -43,8 +44,8 @@ class Specimen:
     is_dark: bool = False  # whether parts of it would get only a few of 256 grey levels
 
     @classmethod
-    def of(cls, reflectance: np.ndarray, height_um: np.ndarray, *phase: np.ndarray) -> Specimen:
-        return cls(np.clip(reflectance, 0.02, 1), height_um.astype(np.float32, copy=False), *phase)
+    def of(cls, reflectance: np.ndarray, height_um: np.ndarray, *rest: Any) -> Specimen:
+        return cls(np.clip(reflectance, 0.02, 1), height_um.astype(np.float32, copy=False), *rest)
 
 
 def make_specimen(

@@ -55,7 +55,10 @@ def is_layer(bounds: Bounds, course: Course, picture: Micrograph) -> bool:
     is_shown = picture.shows(course.points(before.along, before.across))
     is_shown &= picture.shows(course.points(before.along, after.at(before.along)))
     apart = (after.at(before.along) - before.across)[is_shown]
-    return bool(apart.size and np.quantile(apart, 0.15) > _NARROWEST * np.quantile(apart, 0.85))
+    if not apart.size:
+        return False
+    thin, thick = np.quantile(apart, (0.15, 0.85)).tolist()
+    return thin > _NARROWEST * thick
 
 
 def planes_of(strip: Strip) -> list[np.ndarray]:
@@ -64,8 +67,11 @@ def planes_of(strip: Strip) -> list[np.ndarray]:
         return [strip.colour[..., 0]]
     grey = luminance(strip.colour)
     tints = strip.colour - grey[..., None]
-    variances, axes = np.linalg.eigh(np.cov(tints[::4, ::4].reshape(-1, 3).T))
-    return [grey, tints @ np.float32(axes[:, -1])] if variances[-1] > _LEAST_TINT**2 else [grey]
+    sample = tints[::4, ::4].reshape(-1, 3)
+    covariance: np.ndarray = np.cov(sample.T)
+    variances, axes = np.linalg.eigh(covariance)
+    tint = tints @ axes[:, -1].astype(np.float32)
+    return [grey, tint] if variances[-1] > _LEAST_TINT**2 else [grey]
 
 
 def without_pores(plane: np.ndarray) -> np.ndarray:
@@ -141,7 +147,8 @@ def _verdict(source: _Source, strip: Strip, planes: list[np.ndarray], bounds: Bo
         return _Verdict.FALSE
     if path.is_plain:
         return _Verdict.SURE
-    room = np.median(last - rows if edge.at(0) > 0 else rows - first)
+    to_bound = last - rows if edge.at(0) > 0 else rows - first
+    room = float(np.median(to_bound))
     if room < np.inf and path.continuity < _FAIR_CONTINUITY:
         return _Verdict.FALSE
     if sides.differ_plainly:

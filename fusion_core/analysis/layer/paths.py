@@ -65,7 +65,7 @@ class Evidence:
         pieces, rises, count = gains.shape
         starts = (np.arange(count) - _RISES[:, None]).clip(0, count - 1)
         flat_starts = starts + count * np.arange(rises)[:, None]
-        bend = np.float32(_BEND_COST / SEGMENT)
+        bend = _BEND_COST / SEGMENT
         totals = np.zeros((pieces + 1, rises, count), np.float32)
         for piece in range(pieces):
             totals[piece + 1] = best_within_reach(totals[piece], bend).take(flat_starts)
@@ -104,7 +104,7 @@ def _edge_normals(plane: np.ndarray, shown: np.ndarray) -> tuple[np.ndarray, np.
 
 def _piece_means(values: np.ndarray) -> np.ndarray:
     count, pieces = len(values), values.shape[1] // SEGMENT
-    margin = _RISES[-1]
+    margin = int(_RISES[-1])
     padded = np.pad(values[:, : pieces * SEGMENT], ((margin, margin), (0, 0)))
     columns = np.ascontiguousarray(padded.T).reshape(pieces, SEGMENT, -1)
     sums = np.zeros((pieces, len(_RISES), count), np.float32)
