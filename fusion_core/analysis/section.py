@@ -6,7 +6,7 @@ import numpy as np
 
 from fusion_core.imaging.pixels import Levels, luminance
 from fusion_core.prepare.labels import drawn_labels
-from fusion_core.prepare.margins import blank_ground, field_stop
+from fusion_core.prepare.margins import black_corners, blank_ground, field_stop
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,5 +19,5 @@ class Section:
     def of(cls, pixels: np.ndarray) -> Section:
         unit = Levels.of(pixels).to_unit(pixels).clip(0, 1)
         grey = luminance(unit)
-        hidden = drawn_labels(grey) | blank_ground(grey) | field_stop(grey)
+        hidden = drawn_labels(grey) | blank_ground(grey) | black_corners(grey) | field_stop(grey)
         return cls(np.atleast_3d(unit), grey, ~hidden)

@@ -42,6 +42,14 @@ def blank_ground(grey: np.ndarray) -> np.ndarray:
     return dilate(blank, 1) if is_ground else np.zeros_like(blank)
 
 
+def black_corners(grey: np.ndarray) -> np.ndarray:
+    """A mask of the corners that rotating a picture has left. Their edge may be soft."""
+    outline = None if grey[[0, 0, -1, -1], [0, -1, 0, -1]].any() else picture_outline(grey)
+    if outline is None:
+        return np.zeros(grey.shape, bool)
+    return dilate(cv2.fillConvexPoly(np.zeros(grey.shape, np.uint8), outline, 1) == 0, 2)
+
+
 def field_stop(grey: np.ndarray) -> np.ndarray:
     """A mask of the dark corners around a round field of view."""
     scale = _STOP_SIDE_PX / max(grey.shape)

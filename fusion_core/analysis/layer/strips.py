@@ -8,11 +8,10 @@ import numpy as np
 
 from fusion_core.analysis.layer.course import Course, Edge
 from fusion_core.analysis.section import Section
-from fusion_core.imaging.morphology import erode
 from fusion_core.imaging.pixels import Levels
 from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
-from fusion_core.prepare.margins import field_stop, picture_outline
+from fusion_core.prepare.margins import field_stop
 
 _OVERVIEW_PX = 1500  # along the longer side, at most; labels and margins are found at this size
 _COLUMNS_PER_READ = 128
@@ -30,8 +29,7 @@ class Micrograph:
         halvings = math.ceil(math.log2(max(raster.shape) / _OVERVIEW_PX))
         overview = raster.read(level=min(max(halvings, 0), raster.coarsest_level))
         section = Section.of(overview)
-        shown = section.shown & _inside_black_corners(section.grey)
-        return cls(raster, Levels.of(overview), shown, field_stop(section.grey))
+        return cls(raster, Levels.of(overview), section.shown, field_stop(section.grey))
 
     def shows(self, points: np.ndarray) -> np.ndarray:
         shares = (points + 0.5) / self.raster.shape
@@ -107,11 +105,3 @@ class Strip:
         """Its row and column."""
         column = int(np.abs(self.first_row.along).argmin())
         return -self.first_row.across[column] / self.step_px, column
-
-
-def _inside_black_corners(grey: np.ndarray) -> np.ndarray:
-    """A picture that a program has rotated has a soft border, which would pass for an interface."""
-    corners = None if grey[[0, 0, -1, -1], [0, -1, 0, -1]].any() else picture_outline(grey)
-    if corners is None:
-        return np.ones(grey.shape, bool)
-    return erode(cv2.fillConvexPoly(np.zeros(grey.shape, np.uint8), corners, 1).view(bool), 2)
