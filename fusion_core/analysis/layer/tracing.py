@@ -30,7 +30,7 @@ def find_layer(picture: Micrograph, click: np.ndarray) -> Layer:
             break
     else:
         bounds = [None, None] if all(bounds) else bounds
-    sides = []
+    sides: list[Traced | None] = []
     for edge, other in (bounds, bounds[::-1]):
         if edge is None:
             sides.append(None)
