@@ -41,6 +41,7 @@ SHORT = ("--top-um", 0, "--bottom-um", -9, "--yes")
 LONG = ("--top-um", 0, "--bottom-um", -99, "--yes")
 
 
+@pytest.mark.slow
 def test_the_default_capture_measures_the_simulated_pit(tmp_path, home):
     assert main(["capture", "-o", str(tmp_path / "out")]) == 0
     specimen = make_specimen("pit")
@@ -64,6 +65,7 @@ def test_an_unusable_smoothing_is_refused_before_the_stage_moves(tmp_path, capsy
     assert az.moves_um == []
 
 
+@pytest.mark.slow
 def test_the_coupon_gives_a_sharp_picture_and_its_heights(tmp_path):
     assert main(arguments(tmp_path, default_description())) == 0
     specimen = make_specimen("coupon")

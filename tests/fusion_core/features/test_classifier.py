@@ -95,6 +95,7 @@ def test_it_can_be_cancelled(library):
     ("name", "features", "target"),
     [("faces_orl", "pixels", 0.9425), ("neu_steel", "spectrum", 0.95)],
 )
+@pytest.mark.slow
 def test_public_sets(data, name, features, target):
     assert split_scores(Classifier.from_library(data / name, features=features), 3)[1] >= target
 

@@ -36,6 +36,7 @@ def test_equal_frames_come_back_as_they_are_even_if_tiny_or_blank(name, shape, c
 
 
 @each_method
+@pytest.mark.slow
 def test_one_sharp_frame_is_found_among_a_thousand(name):
     sharp = np.random.default_rng(0).uniform(0.2, 0.8, (16, 18)).astype(np.float32)
     frames = np.full((1000, *sharp.shape), sharp.mean())

@@ -95,6 +95,7 @@ def grains_on_a_slope(reflectance, depth):
     depth[:] = np.linspace(-6, 54, len(depth)).clip(1, 47)
 
 
+@pytest.mark.slow
 def test_grain_boundaries_do_not_turn_a_slope_into_stairs():
     stack = rendered("polished", frames=48, sculpt=grains_on_a_slope)
     height = fuse(stack.frames).height

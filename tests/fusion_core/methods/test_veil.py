@@ -32,6 +32,7 @@ def test_the_floor_of_a_pit_gets_its_own_colour():
 
 
 @pytest.mark.parametrize("scene", ["paint", "metal"])
+@pytest.mark.slow
 def test_a_crop_gets_the_same_veil_and_walls_as_the_whole_picture(scene):
     frames = (rendered("steps", frames=50) if scene == "paint" else metal("gauge")).frames
     stack, region = Stack.of(frames), Region(33, 201, 150, 330)
@@ -39,6 +40,7 @@ def test_a_crop_gets_the_same_veil_and_walls_as_the_whole_picture(scene):
     assert np.abs(crop - fuse(stack).image[region.slices]).max() <= 1
 
 
+@pytest.mark.slow
 def test_dark_walls_are_not_taken_for_a_veil():
     assert veil_of(Stack.of(metal("coupon").frames)) is None
 

@@ -287,6 +287,7 @@ def test_closing_halts_and_the_next_start_offers_the_capture(open_page, new_wind
     assert page.session.document.result.frame_count == 5
 
 
+@pytest.mark.slow
 def test_twenty_captures_leave_memory_flat(open_page, qtbot):
     page = open_page(small_simulator(width=160, height=128))
     page.range.set_range(-6, -18)
