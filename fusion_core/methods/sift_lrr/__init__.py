@@ -2,7 +2,7 @@
 
 Each frame's patches V are written as DW + E with W of low rank. A patch goes to the frame whose
 column of W has most L1 norm, and guided filtering turns those choices into weights. Grey levels are
-0..1. docs/methods.md numbers the paper's steps, and lists where this departs from them.
+0..1. docs/sift-lrr.md numbers the paper's steps, and lists where this departs from them.
 """
 
 import numpy as np
