@@ -15,6 +15,7 @@ from fusion_core.height.scan import Scan
 from fusion_core.height.survey import Survey
 from fusion_core.methods import get_method
 from fusion_core.methods.contract import Fused, Memo, Task
+from fusion_core.methods.near_focus import LAYERS, NEAR_FOCUS, NearFocusFrames
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.parameters import settle
 from fusion_core.model.progress import Progress, holding, part, silent
@@ -73,7 +74,8 @@ class Fusion:
         self.stack = stack
         self._scan = scan if scan and len(scan) == len(stack) else None
         self._surveys: dict[bool, Survey] = {}
-        self._memos: dict[tuple[str, bool], Memo] = defaultdict(Memo)
+        self._memos: dict[tuple[str, bool, bool], Memo] = defaultdict(Memo)
+        self._shared = Memo()
         self._surveying = threading.Lock()
 
     def survey(self, align: bool = True, progress: Progress = silent) -> Survey:
@@ -120,10 +122,20 @@ class Fusion:
         method = get_method(recipe.method)
         surveyed = 0.0 if recipe.align in self._surveys else method.survey_share
         survey = self.survey(recipe.align, part(progress, 0, surveyed))
-        memo = self._memos[recipe.method, recipe.align]
+        near = self._near_focus(recipe, survey)
+        memo = self._memos[recipe.method, recipe.align, near is None]
         fusing = part(progress, surveyed, 1)
-        fused = method.fuse(Task(survey.frames, region, survey, recipe.parameters, memo, fusing))
+        task = Task(near or survey.frames, region, survey, recipe.parameters, memo, fusing)
+        fused = method.fuse(task)
+        if near and "winner" in fused.extras:
+            fused.extras["winner"] = near.frame_numbers(fused.extras["winner"], region)
         return Fused(survey.frames.levels.from_unit(fused.image, self.stack.dtype), fused.extras)
+
+    def _near_focus(self, recipe: Recipe, survey: Survey) -> NearFocusFrames | None:
+        """What the method chooses among, if not all frames. Methods share it."""
+        if not recipe.parameters.get(NEAR_FOCUS.name) or len(survey.frames) <= LAYERS:
+            return None
+        return self._shared.get(recipe.align, None, lambda: NearFocusFrames(survey))
 
     def result(
         self, recipe: Recipe, progress: Progress = silent, basis: np.ndarray | None = None

@@ -11,6 +11,7 @@ import pywt
 from fusion_core.imaging.tiles import tiles_in_turn
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.multiscale import RULE, fuse_bands
+from fusion_core.methods.near_focus import NEAR_FOCUS
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
@@ -53,6 +54,7 @@ METHOD = Method(
             "wavelet", "db2", "The wavelet.", choices=("haar", "db2", "sym4", "bior2.2", "bior4.4")
         ),
         *RULE,
+        NEAR_FOCUS,
     ),
     _fuse,
     exact_crops=False,  # in a deep stack, vote after vote can carry a choice past the margin

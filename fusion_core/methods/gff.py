@@ -14,6 +14,7 @@ from fusion_core.imaging.guided import box_mean, guided_filter
 from fusion_core.imaging.pixels import luminance
 from fusion_core.imaging.tiles import tiles_in_turn
 from fusion_core.methods.contract import Fused, Method, Task
+from fusion_core.methods.near_focus import NEAR_FOCUS
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import Progress, part
 from fusion_core.model.region import Region
@@ -88,6 +89,7 @@ METHOD = Method(
         Parameter(
             "split_radius", 15, "Radius of the mean that gives the base layer.", 1, 100, "px"
         ),
+        NEAR_FOCUS,
     ),
     _fuse,
     exact_crops=True,

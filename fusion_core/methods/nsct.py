@@ -15,6 +15,7 @@ import scipy  # which loads its slow `fft` at first use, and so not in the threa
 from fusion_core.imaging.tiles import tiles_in_turn
 from fusion_core.methods.contract import Fused, Method, Task
 from fusion_core.methods.multiscale import RULE, fuse_bands
+from fusion_core.methods.near_focus import NEAR_FOCUS
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.progress import Progress
 from fusion_core.model.region import Region
@@ -112,6 +113,7 @@ METHOD = Method(
             choices=("2", "4", "8", "16"),
         ),
         *RULE,
+        NEAR_FOCUS,
     ),
     _fuse,
     exact_crops=False,

@@ -1,0 +1,105 @@
+"""Cut a deep stack down to the few frames around the height map, for a method to choose among.
+
+Each of the few layers takes every fifth frame: layer 0 has frame 0, 5, 10 and so on, whichever is
+nearest focus. So where a frame is sharp, its layer is that frame alone, and a method chooses among
+real frames by its own rule. A layer changes frame only where it is the most blurred of all.
+
+Bare metal has least contrast in focus, so a rule of greatest activity would choose wrongly even
+among these. There every layer is the same picture, interpolated at the height.
+"""
+
+import math
+from functools import lru_cache, partial
+
+import cv2
+import numpy as np
+
+from fusion_core.height.picture_focus import RELIEF_CELLS
+from fusion_core.height.survey import Survey
+from fusion_core.imaging.grid import to_pixels
+from fusion_core.imaging.morphology import dilate
+from fusion_core.methods.surface.blend import Blender
+from fusion_core.methods.surface.weights import blend_weights, phase_of
+from fusion_core.model.parameters import Parameter
+from fusion_core.model.progress import silent
+from fusion_core.model.region import Region
+
+NEAR_FOCUS = Parameter(
+    "near_focus",
+    True,
+    "In a deep stack, choose only among the five frames around the height map, and follow it on "
+    "bare metal. Off: choose among all frames, as published",
+)
+LAYERS = 5  # two frames to either side, which is more than a measured height is off by
+TILE_PX = 256  # small, so that a crop costs little and a tile spans few frames
+_KEPT_BYTES = 128 * 2**20  # of tiles; all of the station's frame, in colour too
+_CUBIC_REACH = 2  # frames to either side
+_ALL_BARE = 255  # the share of bare metal is a byte, so that all and none stay exact
+_FADE_CELLS = 5  # from bare metal to paint, so that no seam shows
+
+
+class NearFocusFrames:
+    """The layers, as `Frames`. A tile is made when it is first read."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey, self.shape = survey, survey.frames.shape
+        # A wall or a speck on bare metal may pass for paint.
+        bare = dilate(survey.cells.bare, RELIEF_CELLS) * np.uint8(_ALL_BARE)
+        self._bare = cv2.blur(bare, (_FADE_CELLS, _FADE_CELLS))
+        tile_bytes = np.float32().nbytes * TILE_PX**2 * math.prod(self.shape[2:])
+        self._kept = lru_cache(_KEPT_BYTES // tile_bytes)(partial(_gather, survey))
+
+    def __len__(self) -> int:
+        return LAYERS
+
+    def read(self, index: int, region: Region | None = None) -> np.ndarray:
+        whole = Region.whole(self.shape)
+        region = region or whole
+        picture = np.empty(region.shape + self.shape[2:], np.float32)
+        top, left = (start - start % TILE_PX for start in region[:2])
+        for corner in region._replace(top=top, left=left).tiles(TILE_PX):
+            tile = Region(0, 0, TILE_PX, TILE_PX).shifted(*corner[:2]).shared_with(whole)
+            part = tile.shared_with(region)
+            picture[part.within(region).slices] = self._part(index, tile, part)
+        return picture
+
+    def frame_numbers(self, layer: np.ndarray, region: Region) -> np.ndarray:
+        """The frame that a map of layers shows at each pixel of the region."""
+        own = _frames_of(self._survey, layer.astype(np.int32), region)
+        is_bare = to_pixels(self._bare, region) > _ALL_BARE / 2
+        return np.where(is_bare, np.rint(self._survey.sharpest(region)), own).astype(layer.dtype)
+
+    def _part(self, layer: int, tile: Region, part: Region) -> np.ndarray:
+        bare, inside = to_pixels(self._bare, part), part.within(tile).slices
+        if not bare.any():
+            return self._kept(layer, tile)[inside]
+        focused = self._kept(None, tile)[inside]
+        if bare.min() == _ALL_BARE:
+            return focused
+        share = (bare / np.float32(_ALL_BARE)).reshape(bare.shape + (1,) * len(self.shape[2:]))
+        return share * focused + (1 - share) * self._kept(layer, tile)[inside]
+
+
+def _frames_of(survey: Survey, layer: int | np.ndarray, region: Region) -> np.ndarray:
+    """Of the frames around each pixel's focus, the one that is in this layer."""
+    nearest = np.rint(survey.sharpest(region)).astype(np.int32)
+    first = (nearest - LAYERS // 2).clip(0, len(survey.frames) - LAYERS)
+    return first + (layer - first) % LAYERS
+
+
+def _gather(survey: Survey, layer: int | None, tile: Region) -> np.ndarray:
+    """A layer as it is on paint; or with None, the picture interpolated at the height."""
+    frames = survey.frames
+    picture = np.empty(tile.shape + frames.shape[2:], np.float32)
+    if layer is None:
+        weights = blend_weights(len(frames), survey.width, _CUBIC_REACH)[:1]
+        phase = phase_of(survey.sharpest(tile), len(frames))
+        return Blender(frames, weights).blend(tile, phase, silent).reshape(picture.shape)
+    numbers = _frames_of(survey, layer, tile)
+    for number in range(numbers.min(), numbers.max() + 1, LAYERS):
+        here = numbers == number
+        box = Region.around(here)
+        if here.any():
+            pixels = frames.read(number, box.shifted(tile.top, tile.left))
+            cv2.copyTo(pixels, here[box.slices].view(np.uint8), picture[box.slices])
+    return picture
