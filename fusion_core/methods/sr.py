@@ -10,6 +10,7 @@ import numpy as np
 
 from fusion_core.imaging import patches
 from fusion_core.methods.contract import Fused, Method, Task
+from fusion_core.methods.near_focus import NEAR_FOCUS
 from fusion_core.methods.patchwise.grid import PatchGrid
 from fusion_core.methods.patchwise.omp import matching_pursuit
 from fusion_core.methods.patchwise.selection import SHORTLIST, CoarseToFineSelector
@@ -75,6 +76,7 @@ METHOD = Method(
         ),
         Parameter("residual", True, "Keep the detail that the code leaves out."),
         SHORTLIST,
+        NEAR_FOCUS,
     ),
     _fuse,
     exact_crops=True,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fusion_core.methods.contract import Frames, Memo
+from fusion_core.methods.near_focus import NearFocusFrames
 from fusion_core.methods.patchwise.entropy import Entropy
 from fusion_core.methods.patchwise.grid import PatchGrid
 from fusion_core.model.parameters import Parameter
@@ -68,11 +69,23 @@ class _TopFrames:
     def candidate_mask(self, index: int, finer: _TopFrames) -> np.ndarray:
         """Where on the finer grid a frame is to be coded."""
         mask = np.abs(self.frames - index).min(axis=0) <= self._neighbours
+        return self._around(np.logical_or, mask, finer)
+
+    def settle(self, coarser: _TopFrames) -> np.ndarray:
+        """Give each patch that has one candidate alone to that frame. Returns where they are."""
+        lowest = coarser._around(np.minimum, coarser.frames.min(axis=0), self)
+        highest = coarser._around(np.maximum, coarser.frames.max(axis=0), self)
+        settled = (lowest == highest) & (coarser._neighbours == 0)
+        self.frames[:, settled] = lowest[settled]
+        return settled
+
+    def _around(self, combine: np.ufunc, values: np.ndarray, finer: _TopFrames) -> np.ndarray:
+        """For each patch of the finer grid, the values of the four around it, combined."""
         for own, wanted in ((self.rows, finer.rows), (self.columns, finer.columns)):
             before = np.searchsorted(own, wanted, "right") - 1
             after = np.searchsorted(own, wanted)
-            mask = (mask[before] | mask[after]).T
-        return mask
+            values = combine(values[before], values[after]).T
+        return values
 
     def interpolated(self, values: np.ndarray, finer: _TopFrames) -> np.ndarray:
         for own, wanted in ((self.rows, finer.rows), (self.columns, finer.columns)):
@@ -96,7 +109,11 @@ class CoarseToFineSelector:
     ) -> None:
         self._frames, self._grid, self._scorer = frames, grid, scorer
         self._levels = [_Level(spacing=1, kept=1, neighbours=0)]
-        if shortlist and len(frames) > MAX_FRAMES_WITHOUT_SHORTLIST:
+        if shortlist and isinstance(frames, NearFocusFrames):
+            # These are all nearly sharp, so little is lost if only the winners pass on.
+            levels = [_Level(level.spacing, 1, 0) for level in _shortlist_levels(grid)]
+            self._levels = [*levels, *self._levels]
+        elif shortlist and len(frames) > MAX_FRAMES_WITHOUT_SHORTLIST:
             self._levels = [*_shortlist_levels(grid), *self._levels]
 
     def select(self, block: Region, memo: Memo, inputs: Hashable, progress: Progress) -> Selection:
@@ -137,9 +154,10 @@ class CoarseToFineSelector:
     ) -> None:
         """Only the coarsest level sees every frame, so only it adds to the entropy."""
         count, done = len(self._frames), 0
+        contested = ~top.settle(coarser) if coarser else np.ones(top.shape, bool)
 
         def score_frame(index: int) -> tuple[np.ndarray, ...]:
-            mask = coarser.candidate_mask(index, top) if coarser else np.ones(top.shape, bool)
+            mask = contested & coarser.candidate_mask(index, top) if coarser else contested
             rows, columns = np.nonzero(mask)
             scores, norms = np.empty((2, rows.size), np.float32)
             if rows.size:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fusion_core.fusion import Fusion
-from fusion_core.methods import near_focus
+from fusion_core.methods import near_focus, sr
 from fusion_core.methods.near_focus import LAYERS, NearFocusFrames
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
@@ -54,3 +54,18 @@ def test_a_short_stack_is_fused_from_its_own_frames():
     as_published = run("dwt", [prepared.read(index) for index in range(len(prepared))]).image
     expected = prepared.levels.from_unit(as_published, np.dtype(np.float32))
     np.testing.assert_array_equal(picture(fusion, "dwt"), expected)
+
+
+def test_among_the_layers_sr_codes_few_patches_for_nearly_the_same_picture(monkeypatch):
+    sharp, frames = slope((60, 200), 8)
+    fusion, coded, pursuit = Fusion(Stack.of(frames)), [], sr.matching_pursuit
+
+    def counted(signals, *settings):
+        coded.append(len(signals))
+        return pursuit(signals, *settings)
+
+    monkeypatch.setattr(sr, "matching_pursuit", counted)
+    short, short_cost = picture(fusion, "sr"), sum(coded)
+    full, full_cost = picture(fusion, "sr", shortlist=False), sum(coded) - short_cost
+    assert short_cost < full_cost / 5
+    assert rms(short - sharp) < 1.1 * rms(full - sharp)
