@@ -135,6 +135,8 @@ class Fusion:
         """What the method chooses among, if not all frames. Methods share it."""
         if not recipe.parameters.get(NEAR_FOCUS.name) or len(survey.frames) <= LAYERS:
             return None
+        if get_method(recipe.method).takes_all_frames(recipe.parameters):
+            return None
         return self._shared.get(recipe.align, None, lambda: NearFocusFrames(survey))
 
     def result(

@@ -81,3 +81,5 @@ class Method:
     exact_crops: bool  # whether a crop equals the same part of the whole picture
     survey_share: float = 0.1  # how much of a first fusion's time the survey takes, for progress
     learns_dictionary: bool = False  # if so: extras atoms, atom_class, class_patches and winner
+    # Whether these settings ask for every frame, whatever `near_focus` says.
+    takes_all_frames: Callable[[Settings], bool] = lambda settings: False

@@ -1,5 +1,8 @@
 """Small stacks with a known sharp picture, and a way to run a method on them directly."""
 
+from dataclasses import dataclass
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 
@@ -10,9 +13,13 @@ from fusion_core.model.progress import silent
 from fusion_core.model.region import Region
 
 
+@dataclass
 class ArrayFrames:
-    def __init__(self, frames):
-        self._frames = np.asarray(frames, np.float32)
+    frames: object
+    motion: None = None
+
+    def __post_init__(self):
+        self._frames = np.asarray(self.frames, np.float32)
         self.shape = self._frames.shape[1:]
 
     def __len__(self):
@@ -26,7 +33,8 @@ def run(method, frames, region=None, memo=None, progress=silent, **parameters):
     """Fuse frames of 0..1 with no survey, alignment or rounding in the way."""
     method, frames = get_method(method), ArrayFrames(frames)
     region, settings = region or Region.whole(frames.shape), settle(method.parameters, parameters)
-    return method.fuse(Task(frames, region, None, settings, memo or Memo(), progress))
+    survey = SimpleNamespace(frames=frames)
+    return method.fuse(Task(frames, region, survey, settings, memo or Memo(), progress))
 
 
 def slope(shape, count, blur_per_frame=1.5, noise=0.002, seed=0):

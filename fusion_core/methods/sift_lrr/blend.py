@@ -1,130 +1,142 @@
-"""Steps 6 and 7: weights from the guided filter, and the fused patches."""
+"""Steps 5 to 7 by default: the frames' weights are maps over the picture's plane."""
 
+import math
+from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import reduce
 
-import cv2
 import numpy as np
 
 from fusion_core.imaging.guided import guided_filter
-from fusion_core.methods.contract import Frames
+from fusion_core.imaging.pixels import luminance
+from fusion_core.methods.contract import Fused, Task
 from fusion_core.methods.patchwise.grid import PatchGrid
+from fusion_core.methods.sift_lrr import choice
+from fusion_core.methods.sift_lrr.activity import Activity, activity_in
 from fusion_core.methods.sift_lrr.codes import Codes
-from fusion_core.model.parameters import Settings
+from fusion_core.methods.sift_lrr.residual import noise_in_residual
+from fusion_core.methods.surface.noise import Noise, measure_noise
+from fusion_core.model.progress import CancelCheck, Progress, part
 from fusion_core.model.region import Region
+from fusion_core.parallel import in_parallel
 
-NO_FRAME = -1
+# With `shortlist`, so many patches along each axis cover a pixel. Frames that share their weight
+# have no seams to place, so a coarser map of activity serves them.
+OVERLAP, OVERLAP_OF_SHARED_ACTIVITY = 4, 2
+TILE_VALUES = 750_000  # pixels times frames; a tile takes about ten such arrays
+MIN_TILE_PX = 128  # a smaller one would be mostly margin
 MIN_WINNER_WEIGHT = 1e-6  # so that no sum of weights is 0
+CODING_SHARE = 0.5  # of the time, for the progress bar alone
 
 
-def reach(settings: Settings) -> int:
-    """How many patches along its row a winner's weight spreads: two passes of the window."""
-    return max(settings["small_window"], settings["large_window"]) - 1
+def fuse_over_the_plane(
+    task: Task, grid: PatchGrid, codes: Codes, inputs: Hashable, progress: Progress
+) -> Fused:
+    """`inputs` are the settings that the codes' norms depend on."""
+    frames, region = task.frames, task.region
+    blend = _Blend.of(task, grid, codes)
+    needed, coding = region.grown(blend.margin_px, frames.shape), part(progress, 0, CODING_SHARE)
+    coded = blend.thinned(OVERLAP_OF_SHARED_ACTIVITY if blend.noise else OVERLAP)
+    activity = activity_in(needed, frames, coded, codes, task.memo, (inputs, coded.stride), coding)
 
+    tiles = region.even_tiles(max(math.isqrt(TILE_VALUES // len(frames)), MIN_TILE_PX))
+    image = np.empty(region.shape + frames.shape[2:], np.float32)
+    winner, done = np.empty(region.shape, np.uint16), 0
+    blending = part(progress, CODING_SHARE, 1)
 
-def majority_vote(winner: np.ndarray, window: int) -> np.ndarray:
-    """Each patch goes to the frame that won most of the window around it."""
-    most_votes, choice = np.zeros(winner.shape, np.uint16), winner.copy()
-    for index in np.flatnonzero(np.bincount(winner.ravel())).tolist():
-        won = (winner == index).view(np.uint8)
-        near = Region.around(won).grown(window, winner.shape).slices
-        votes = cv2.boxFilter(
-            won[near], cv2.CV_16U, (window, window), normalize=False, borderType=cv2.BORDER_CONSTANT
-        )
-        votes *= 2
-        votes[winner[near] == index] += 1  # half a vote: a tie leaves the patch with its own winner
-        choice[near][votes > most_votes[near]] = index
-        np.maximum(most_votes[near], votes, out=most_votes[near])
-    return choice
+    def check_cancel() -> None:
+        blending(done / len(tiles), "Blending")
+
+    def fuse_tile(tile: Region) -> None:
+        inside = tile.within(region).slices
+        image[inside], winner[inside] = blend.fused(tile, activity, check_cancel)
+
+    for _ in in_parallel(fuse_tile, tiles):
+        done += 1
+    return Fused(image, {"winner": winner})
 
 
 @dataclass(frozen=True)
-class Blend:
-    frames: Frames
+class _Blend:
+    task: Task
     grid: PatchGrid
     codes: Codes
-    settings: Settings
-    block: Region  # of the two maps; it includes `reach` patches around what is blended
-    winner: np.ndarray
-    featureless: np.ndarray  # where the large window applies
+    noise: Noise | None  # of one frame's luminance; with None, frames vote instead of sharing
+    vote_radius_px: int
 
-    def sum_of(self, tile: Region) -> np.ndarray:
-        """The sum of a tile's fused patches, D Σ rᵢ ⊙ Wᵢ + Σ sᵢ Eᵢ, with sᵢ the mean of rᵢ.
+    @classmethod
+    def of(cls, task: Task, grid: PatchGrid, codes: Codes) -> _Blend:
+        settings = task.settings
+        # Two frames are seldom both sharp at one place, so a pair has nothing to average.
+        if len(task.frames) > 2 and settings["sharing"]:
+            return cls(task, grid, codes, _luminance_noise(task), vote_radius_px=0)
+        return cls(task, grid, codes, None, vote_radius_px=settings["vote"] // 2 * grid.stride)
 
-        It is built as the frames' own pixels weighted by s, in colour if they have it, plus a grey
-        correction.
-        """
-        atoms, count = self.codes.dictionary.atoms, tile.shape[0] * tile.shape[1]
-        fused_codes, weight_sum, share_weighted_codes = np.zeros((3, count, len(atoms)), np.float32)
-        share_weighted_patches = np.zeros((count, atoms.shape[1]), np.float32)
-        darkest, brightest = (
-            np.full_like(share_weighted_patches, np.inf),
-            np.full_like(share_weighted_patches, -np.inf),
-        )
-        shares = {}
-        columns, winner = self._with_margins(tile)
-        for index in np.unique(winner[winner != NO_FRAME]).tolist():
-            places, cut, codes, weights = self._frame_weights(index, tile, columns, winner == index)
-            share = weights.mean(axis=1, keepdims=True)
-            shares[index] = np.bincount(places, share[:, 0], count).astype(np.float32)
-            weight_sum[places] += weights
-            fused_codes[places] += weights * codes
-            share_weighted_codes[places] += share * codes
-            share_weighted_patches[places] += share * cut
-            darkest[places] = np.minimum(darkest[places], cut)
-            brightest[places] = np.maximum(brightest[places], cut)
-        share_sum = reduce(np.add, shares.values())
-        fused_codes /= weight_sum
-        share_weighted_patches /= share_sum[:, None]
-        if self.settings["residual"]:
-            share_weighted_codes /= share_sum[:, None]
-            # Σ sᵢ Eᵢ is Σ sᵢ Vᵢ - D Σ sᵢ Wᵢ.
-            patches = (fused_codes - share_weighted_codes) @ atoms + share_weighted_patches
-            # Large codes cancel one another, so unequal weights on them can ring.
-            np.minimum(np.maximum(patches, darkest, out=patches), brightest, out=patches)
+    def thinned(self, overlap: int) -> PatchGrid:
+        """The patches that are coded."""
+        if not self.task.settings["shortlist"]:
+            return self.grid
+        stride = max(self.grid.stride, self.grid.size // overlap)
+        return PatchGrid(self.task.frames.shape, self.grid.size, stride)
+
+    @property
+    def margin_px(self) -> int:
+        settings = self.task.settings
+        filter_reach = max(settings["small_window"], settings["large_window"]) - 1
+        return choice.choice_reach(self.vote_radius_px) + filter_reach + self.grid.size
+
+    def fused(
+        self, tile: Region, activity: Activity, check_cancel: CancelCheck
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A tile's picture and winners."""
+        frames, settings = self.task.frames, self.task.settings
+        box = tile.grown(self.margin_px, frames.shape)
+        pictures = [frames.read(index, box) for index in range(len(frames))]
+        greys = np.stack([luminance(picture) for picture in pictures])
+        mean_grey, (of_frames, entropy) = greys.mean(axis=0), activity.at_pixels(box)
+        if self.noise:
+            variance = self.noise.variance(mean_grey)
+            tolerance = settings["sharing"] * np.sqrt(variance)
+            winner, weights = choice.shared_weights(greys, of_frames, tolerance)
+            weights /= weights.sum(axis=0)
         else:
-            patches = fused_codes @ atoms
-        pixels = (
-            self.grid.weighted(self.frames, index, tile, (share / share_sum).reshape(tile.shape))
-            for index, share in shares.items()
+            variance = np.zeros_like(mean_grey)
+            winner = choice.voted_winner(greys, of_frames, self.vote_radius_px, check_cancel)
+            weights = choice.whole_weights(winner, len(frames))
+        self._filter(weights, mean_grey, entropy, check_cancel)
+
+        inside = tile.within(box).slices
+        picture = sum(
+            weight[inside][..., None] * np.atleast_3d(own[inside])
+            for weight, own in zip(weights, pictures, strict=True)
         )
-        return reduce(np.add, pixels, self.grid.add_up(tile, patches - share_weighted_patches))
+        if self.noise or not settings["residual"]:
+            grey = (weights * greys).sum(axis=0)
+            variance *= np.square(weights).sum(axis=0)
+            if not settings["residual"]:
+                variance.fill(np.inf)
+            noise = noise_in_residual(
+                grey, variance, box, tile, self.thinned(OVERLAP), self.codes, check_cancel
+            )
+            picture -= noise[..., None]
+        return np.reshape(picture, tile.shape + frames.shape[2:]), winner[inside]
 
-    def _with_margins(self, tile: Region) -> tuple[np.ndarray, np.ndarray]:
-        """The tile's columns with a margin, mirrored at the picture's edge, and their winners.
+    def _filter(
+        self, weights: np.ndarray, guide: np.ndarray, entropy: np.ndarray, check_cancel: CancelCheck
+    ) -> None:
+        """Step 6, in place: the window is large where no frame stands out. They then sum to 1."""
+        settings = self.task.settings
+        featureless = entropy > settings["tau"] * self.codes.largest_entropy
+        for weight in weights:
+            check_cancel()
+            large, small = (
+                guided_filter(guide, weight, settings[name] // 2, settings["epsilon"])
+                for name in ("large_window", "small_window")
+            )
+            np.maximum(np.where(featureless, large, small), MIN_WINNER_WEIGHT * weight, out=weight)
+        weights /= weights.sum(axis=0)
 
-        A second margin that no frame wins keeps the end of one row from the start of the next.
-        """
-        margin = reach(self.settings)
-        mirrored = np.pad(np.arange(self.grid.shape[1]), margin, "symmetric")
-        columns = mirrored[tile.left : tile.right + 2 * margin]
-        winner = self.winner[tile.within(self.block).slices[0], columns - self.block.left]
-        padding = ((0, 0), (margin, margin))
-        return np.pad(columns, margin, "edge"), np.pad(winner, padding, constant_values=NO_FRAME)
 
-    def _frame_weights(
-        self, index: int, tile: Region, columns: np.ndarray, won: np.ndarray
-    ) -> tuple[np.ndarray, ...]:
-        """Where in the tile a frame has weight, and there its patches, Wᵢ and rᵢ.
-
-        Beyond `reach` of its wins rᵢ is exactly 0, so those columns are left out of the matrix.
-        """
-        margin = reach(self.settings)
-        near = cv2.dilate(won.view(np.uint8), np.ones((1, 2 * margin + 1), np.uint8))
-        rows, offsets = np.nonzero(near)
-        cut = self.grid.cut(self.frames, index, rows + tile.top, columns[offsets])
-        codes = self.codes.of(index, cut)
-        chosen = np.repeat(won[rows, offsets, None].astype(np.float32), codes.shape[1], axis=1)
-        in_block = rows + tile.top - self.block.top, columns[offsets] - self.block.left
-        is_featureless = self.featureless[in_block]
-        weights = np.empty_like(codes)
-        for name, where in (("small_window", ~is_featureless), ("large_window", is_featureless)):
-            if where.any():
-                radius = self.settings[name] // 2
-                smooth = guided_filter(codes, chosen, radius, self.settings["epsilon"])
-                np.copyto(weights, smooth, where=where[:, None])
-        np.maximum(weights, MIN_WINNER_WEIGHT * chosen[:, :1], out=weights)
-        offsets -= 2 * margin
-        inside = (offsets >= 0) & (offsets < tile.shape[1])
-        places = (rows * tile.shape[1] + offsets)[inside]
-        return places, cut[inside], codes[inside], weights[inside]
+def _luminance_noise(task: Task) -> Noise:
+    channels = task.memo.get("noise", None, lambda: measure_noise(task.survey.frames))
+    shares = luminance(np.eye(3, dtype=np.float32)[None])[0] if len(channels) == 3 else np.ones(1)
+    return Noise(*(shares**2 @ np.array(channels)).tolist())

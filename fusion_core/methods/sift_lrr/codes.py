@@ -1,14 +1,17 @@
-"""Step 4 for a stack: every frame's low-rank problem, solved on the whole picture."""
+"""Step 4 for a stack: the low-rank problem, solved on a sample of the whole picture."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from fusion_core.imaging import patches
+from fusion_core.imaging.pixels import luminance
 from fusion_core.methods.contract import Frames
 from fusion_core.methods.patchwise.entropy import Entropy
 from fusion_core.methods.patchwise.grid import PatchGrid
 from fusion_core.methods.sift_lrr import lowrank
-from fusion_core.methods.sift_lrr.dictionary import Dictionary
+from fusion_core.methods.sift_lrr.dictionary import Dictionary, window_places
 from fusion_core.model.parameters import Settings
 from fusion_core.model.progress import Progress
 from fusion_core.parallel import in_parallel
@@ -31,9 +34,30 @@ class Codes:
         return np.abs(codes).sum(axis=1), np.sqrt(np.vecdot(codes, codes))
 
 
-def solve_frames(
+def solve_together(
     frames: Frames, grid: PatchGrid, dictionary: Dictionary, settings: Settings, progress: Progress
 ) -> Codes:
+    """One problem for all frames, so that their norms compare. Patches lose their means first."""
+    rng = np.random.default_rng(settings["seed"])
+    places = window_places(frames, rng)
+    count = math.ceil(settings["solver_patches"] / len(places))
+    greys = (luminance(frames.read(*place)) for place in places)
+    cut = np.vstack([patches.sample(grey, grid.size, count, rng) for grey in greys])
+    coder = lowrank.solve(
+        dictionary.compact(patches.centred(cut)),
+        dictionary.compact(dictionary.atoms),
+        settings["lambda"],
+        math.prod(grid.shape),
+        settings["solver_rounds"],
+        lambda: progress(0, "Solving the low-rank problem"),
+    )
+    return Codes(dictionary, [coder] * len(frames), math.log(len(frames)))
+
+
+def solve_each(
+    frames: Frames, grid: PatchGrid, dictionary: Dictionary, settings: Settings, progress: Progress
+) -> Codes:
+    """A problem for each frame, as printed."""
     # The same places in every frame, so that the luck of the draw favours none.
     total = grid.shape[0] * grid.shape[1]
     rng = np.random.default_rng(settings["seed"])

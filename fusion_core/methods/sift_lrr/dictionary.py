@@ -17,9 +17,9 @@ from fusion_core.model.progress import Progress, part
 from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
-WHOLE_STACK_PIXELS = 2**21  # a larger stack is sampled
-WINDOW_COUNT, WINDOW_PX = 64, 256  # twice that many pixels, spread over the stack's depth
-PATCHES_PER_CLASS = 2000  # about 70 for each of a class's 28 atoms, at the default settings
+WHOLE_STACK_PIXELS = 2**20  # a larger stack is sampled
+WINDOW_COUNT, WINDOW_PX = 16, 192  # spread over the stack's depth
+PATCHES_PER_CLASS = 600  # about 20 for each of a class's 28 atoms, at the default settings
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def learn(frames: Frames, grid: PatchGrid, settings: Settings, progress: Progres
     return Dictionary(np.concatenate(parts), atom_class, counts, errors)
 
 
-def _window_places(frames: Frames, rng: np.random.Generator) -> list[tuple[int, Region]]:
+def window_places(frames: Frames, rng: np.random.Generator) -> list[tuple[int, Region]]:
     """Every frame whole or, in a large stack, windows of one size spread over its depth."""
     rows, columns = frames.shape[:2]
     if len(frames) * rows * columns <= WHOLE_STACK_PIXELS:
@@ -114,7 +114,7 @@ def _sample_windows(
         sift = settings["sift_layers"], settings["sift_sigma"]
         return _Window(grey, find_keypoints(eight_bit, grid.size, grid.stride, *sift))
 
-    places, windows = _window_places(frames, rng), []
+    places, windows = window_places(frames, rng), []
     for window in in_parallel(describe, places):
         windows.append(window)
         progress(len(windows) / len(places), "Finding SIFT keypoints")

@@ -1,14 +1,16 @@
+import cv2
 import numpy as np
 import pytest
-from scipy.ndimage import maximum_filter1d
 
+import fusion_core
 from fusion_core.errors import InputError
 from fusion_core.imaging import patches
 from fusion_core.imaging.guided import guided_filter
 from fusion_core.methods import get_method
 from fusion_core.methods.contract import Memo
 from fusion_core.methods.patchwise import grid
-from fusion_core.methods.sift_lrr.blend import majority_vote
+from fusion_core.methods.sift_lrr import blend
+from fusion_core.methods.sift_lrr.choice import voted_winner
 from fusion_core.model.parameters import settle
 from fusion_core.model.region import Region
 from tests.support.focus_scenes import rms, run, slope
@@ -23,7 +25,7 @@ def test_the_defaults_are_the_papers():
     assert paper.items() <= defaults.items()
 
 
-def plainly_fused(frames, codes, tau, epsilon, residual):
+def plainly_fused(frames, codes, tau, epsilon):
     """Steps 5 to 7 on whole matrices, a row of patches at a time."""
     cut = np.stack([patches.cut(frame, 8, 2) for frame in frames])
     w = np.stack([codes.of(k, one.reshape(-1, 64)) for k, one in enumerate(cut)]).reshape(cut.shape)
@@ -39,37 +41,83 @@ def plainly_fused(frames, codes, tau, epsilon, residual):
         by_window = (guided_filter(w[k, row], chosen, radius, epsilon) for radius in (3, 1))
         r[k, row] = np.where(large[row, :, None], *by_window).clip(0)
     fused = (r / r.sum(axis=0) * w).sum(axis=0) @ codes.dictionary.atoms
-    if residual:
-        share = r.mean(axis=3, keepdims=True)
-        fused += (share / share.sum(axis=0) * (cut - w @ codes.dictionary.atoms)).sum(axis=0)
-        near = np.stack([maximum_filter1d(winner == k, 13)[..., None] for k in range(len(frames))])
-        fused = fused.clip(cut.min(0, where=near, initial=9), cut.max(0, where=near, initial=-9))
     return patches.average(fused, frames[0].shape, 2)
 
 
-@pytest.mark.parametrize("residual", [True, False])
 @pytest.mark.parametrize("epsilon", [0.01, 1e-4])
-def test_tiled_and_packed_blending_equals_the_plain_computation(residual, epsilon, monkeypatch):
+def test_the_printed_form_in_tiles_equals_the_plain_computation(epsilon, monkeypatch):
     monkeypatch.setattr(grid, "TILE_COLUMNS", 20)
     frames, memo = slope((55, 101), 4, noise=0.01)[1], Memo()
-    settings = {"tau": 0.9, "epsilon": epsilon, "residual": residual}
-    fused = run("sift-lrr", frames, memo=memo, vote=1, **SMALL, **settings).image
+    settings = {"tau": 0.9, "epsilon": epsilon}
+    fused = run("sift-lrr", frames, memo=memo, printed=True, **SMALL, **settings).image
     codes = memo.get("codes", None, pytest.fail, serves=lambda any_inputs: True)
     np.testing.assert_allclose(fused, plainly_fused(frames, codes, **settings), atol=1e-4)
 
 
-def test_no_pixel_leaves_the_range_of_the_frames_even_when_the_codes_are_huge():
-    frames = slope((60, 90), 2)[1]
-    fused = run("sift-lrr", frames, **SMALL, **{"lambda": 1000}).image
-    np.testing.assert_allclose(fused, fused.clip(frames.min(axis=0), frames.max(axis=0)), atol=1e-5)
+def test_the_printed_form_is_one_setting_and_takes_every_frame():
+    frames = slope((40, 120), 8)[1]
+    printed = fusion_core.fuse(frames, "sift-lrr", printed=True, align=False, **SMALL)
+    unaided = {"near_focus": False, "vote": 1, "sharing": 0, "residual": False}
+    same = fusion_core.fuse(frames, "sift-lrr", printed=True, align=False, **SMALL, **unaided)
+    np.testing.assert_array_equal(printed.image, same.image)
 
 
-def test_the_vote_removes_specks_and_keeps_borders():
-    halves = np.repeat([[2] * 10 + [7] * 10], 12, axis=0)
-    specked = halves.copy()
-    specked[3:5, 2:4], specked[8, 15] = 7, 300
-    np.testing.assert_array_equal(majority_vote(specked, 7), halves)
-    np.testing.assert_array_equal(majority_vote(specked, 1), specked)
+def test_the_vote_removes_specks_and_moves_a_seam_to_where_the_frames_agree():
+    ramps = np.tile(0.005 * np.abs(np.arange(60) - 33), (40, 1))  # equal at column 33
+    greys = np.float32([ramps, -ramps])
+    activity = np.ones_like(greys)
+    activity[0, :, :30] = activity[1, :, 30:] = 1.1
+    activity[1, 10:13, 10:13] = 1.2
+    unvoted, voted = (voted_winner(greys, activity, radius, lambda: None) for radius in (0, 6))
+    assert (unvoted[:, :30].sum(), unvoted[0].argmax()) == (9, 30)
+    assert not voted[:, :31].any() and voted[:, 35:].all()
+
+
+def finely_stepped(noise):
+    """Seven frames of a flat surface, the middle three of them sharp."""
+    sharp = cv2.GaussianBlur(slope((64, 64), 2)[0], (0, 0), 1)
+    frames = [cv2.GaussianBlur(sharp, (0, 0), sigma) for sigma in (3, 2, 0.1, 0.1, 0.1, 2, 3)]
+    return sharp, frames + noise * np.random.default_rng(1).standard_normal((7, 64, 64))
+
+
+def test_frames_that_are_about_as_sharp_are_averaged(monkeypatch):
+    monkeypatch.setattr(blend, "noise_in_residual", lambda *_: np.float32(0))
+    sharp, frames = finely_stepped(0.01)
+    assert rms(run("sift-lrr", frames, **SMALL).image - sharp) < 0.75 * rms(frames[3] - sharp)
+
+
+def test_copies_of_one_frame_lose_noise_through_the_residual():
+    sharp, frames = finely_stepped(0.02)
+    memo = Memo()
+    run("sift-lrr", frames[2:5], Region(0, 0, 1, 1), memo, **SMALL)  # which measures the noise
+    fused = run("sift-lrr", [frames[3]] * 3, memo=memo, **SMALL, seed=1).image
+    assert rms(fused - sharp) < 0.8 * rms(frames[3] - sharp)
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_detail_in_the_residual_is_kept_unless_that_is_switched_off(count):
+    sharp = np.random.default_rng(0).uniform(0.2, 0.8, (48, 48))
+    frames = [sharp] + [cv2.GaussianBlur(sharp, (0, 0), 3)] * (count - 1)
+    kept, dropped = (run("sift-lrr", frames, residual=on, **SMALL).image for on in (True, False))
+    assert rms(kept - sharp) < 0.1 and rms(dropped - sharp) > 1
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_coding_only_some_patches_gives_nearly_the_same_picture(count):
+    sharp, frames = slope((64, 128), count, noise=0.005)
+    quick = {"atoms": 64, "ksvd_rounds": 2}
+    some, every = (run("sift-lrr", frames, shortlist=on, **quick).image for on in (True, False))
+    assert 0 < rms(some - every) < 0.5
+    assert rms(some - sharp) < 1.05 * rms(every - sharp)
+
+
+@pytest.mark.parametrize("shape, count", [((150, 140), 2), ((140, 150, 3), 4)])
+def test_tiles_and_crops_equal_the_whole_picture(shape, count, monkeypatch):
+    frames, crop = slope(shape, count, noise=0.01)[1], Region(67, 71, 80, 85)
+    whole = run("sift-lrr", frames, **SMALL).image
+    monkeypatch.setattr(blend, "TILE_VALUES", 0)
+    assert rms(run("sift-lrr", frames, **SMALL).image - whole) < 0.01
+    assert rms(run("sift-lrr", frames, crop, **SMALL).image - whole[crop.slices]) < 0.01
 
 
 def test_the_map_of_winners_follows_the_focus():
