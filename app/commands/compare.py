@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME[:KEY=VALUE...]",
-        help=f"a column, such as sift-lrr:lambda=2; default: {', '.join(METHODS)}",
+        help=f"a column, such as sift-lrr:lambda=2; default: {options.METHOD_LIST}",
     )
     parser.add_argument(
         "--preset", action="append", default=[], metavar="NAME", help="a column of saved settings"
@@ -45,6 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--whole", action="store_true", help="fuse and score the whole picture; slow on deep stacks"
+    )
+    parser.add_argument(
+        "--difference", action="store_true", help="show how each column differs from the first"
     )
     parser.add_argument("--no-align", action="store_true", help="correct drift in no column")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier comparison")
@@ -67,7 +70,8 @@ def run(args: argparse.Namespace) -> None:
         result = fuse_whole(fusion, Recipe(align=not args.no_align), part(progress, 0, 0.1))
         crops = crops or suggest_crops(result)
         levels = shown_levels(result.image, result)
-        comparison = Comparison(fusion, levels, columns, crops, args.whole)
+        reference = columns[0] if args.difference else None
+        comparison = Comparison(fusion, levels, columns, crops, args.whole, reference)
         comparison.fill(part(progress, 0.1, 1))
     write_figure(comparison, figure)
     comparison.write_table(table)

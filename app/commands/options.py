@@ -19,6 +19,8 @@ from fusion_core.model.progress import Progress, silent
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import MAX_FRAMES
 
+METHOD_LIST = ", ".join(f"{name} ({title.lower()})" for name, title in METHODS.items())
+
 
 def number(text: str) -> float:
     """An argparse type that takes a decimal comma too."""
@@ -107,7 +109,7 @@ def pairs_from(settings: Sequence[str]) -> dict[str, str]:
 
 def add_fusion(parser: argparse.ArgumentParser) -> None:
     start = parser.add_mutually_exclusive_group()
-    start.add_argument("--method", metavar="NAME", help=f"{', '.join(METHODS)}; default: surface")
+    start.add_argument("--method", metavar="NAME", help=f"{METHOD_LIST}; default: surface")
     start.add_argument("--preset", metavar="NAME", help="a parameter set saved in the window")
     add_set(parser)
     parser.add_argument("--no-align", action="store_true", help="do not correct drift")

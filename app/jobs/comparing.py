@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from app.jobs.fusing import fuse_crop
@@ -14,7 +16,8 @@ from app.text.results import denoising_words
 from fusion_core.files.tables import origin_columns, write_table
 from fusion_core.fusion import Fusion, has_exact_crops, with_defaults
 from fusion_core.imaging.pixels import Levels, to_display
-from fusion_core.methods import get_method
+from fusion_core.methods import METHODS, get_method
+from fusion_core.methods.near_focus import frames_near_focus
 from fusion_core.metrics import CAUTION, METRICS, Scores, score_several
 from fusion_core.model.annotations import Crop
 from fusion_core.model.progress import Progress, nth, part
@@ -24,6 +27,14 @@ from fusion_core.model.result import Recipe
 SECONDS = "seconds"
 LEGENDS = {name: (metric.label, metric.rewards) for name, metric in METRICS.items()}
 LEGENDS[SECONDS] = "Time", "with any learning"
+DIFFERENCE_GAIN = 8  # so that a camera's noise of one or two grey levels just shows
+MID_GREY = 128
+
+
+class Difference(NamedTuple):
+    subtracted: np.ndarray  # the reference's picture
+    picture: np.ndarray  # mid-grey where the two are equal
+    rms: float  # in grey levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +43,7 @@ class Cell:
     seconds: float  # includes whatever the method had not yet learned about this stack
     approximate: bool  # whether the whole picture may differ a little here
     scores: Scores = field(default_factory=dict)  # empty until it is scored
+    difference: Difference | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +56,17 @@ class Column:
     def of(cls, recipe: Recipe, name: str = "") -> Column:
         """A column shows no heights, so their smoothing does not set it apart."""
         return cls(name or recipe.method, with_defaults(replace(recipe, smoothing_um=None)))
+
+    @property
+    def title(self) -> str:
+        return METHODS[self.name] if self.name == self.recipe.method else self.name
+
+    @property
+    def subtitle(self) -> str:
+        """The method's short name, and what differs from its defaults."""
+        if self.name != self.recipe.method:
+            return self.changes
+        return ", ".join(filter(None, (self.name, self.changes)))
 
     @property
     def changes(self) -> str:
@@ -78,6 +101,7 @@ class Comparison:
     columns: Sequence[Column]
     crops: Sequence[Crop]
     whole: bool  # whether the whole picture is fused too, and scored in place of the crops
+    reference: Column | None = None  # if given, the other columns show their difference from it
 
     @property
     def whole_row(self) -> Crop:
@@ -94,11 +118,32 @@ class Comparison:
     @property
     def note(self) -> str:
         area = "of the whole picture" if self.whole else "means over the crops"
-        return f"Metrics are {area}; the best is bold. {CAUTION}"
+        note = f"Metrics are {area}; the best is bold. {CAUTION}"
+        if not self.reference:
+            return note
+        return (
+            f"Differences from {self.reference.title} are amplified {DIFFERENCE_GAIN} times, and "
+            f"mid-grey is none. Their RMS is in grey levels. {note}"
+        )
+
+    def shown(self, column: Column, region: Region) -> tuple[np.ndarray | None, str]:
+        """A cell's picture or its difference, if that is ready, and a remark on it."""
+        cell = column.cells.get(region)
+        if not cell:
+            return None, ""
+        remarks = ["approximate"] if cell.approximate else []
+        if not self.reference or self.reference is column:
+            return cell.picture, ", ".join(remarks)
+        other = self.reference.cells.get(region)
+        if not (other and cell.difference and cell.difference.subtracted is other.picture):
+            return None, ""
+        return cell.difference.picture, ", ".join([f"RMS {cell.difference.rms:.1f}", *remarks])
 
     def frozen(self) -> Comparison:
         """A copy that keeps its cells when the crops move on."""
-        return replace(self, columns=[replace(one, cells=dict(one.cells)) for one in self.columns])
+        copies = {one: replace(one, cells=dict(one.cells)) for one in self.columns}
+        reference = copies[self.reference] if self.reference else None
+        return replace(self, columns=list(copies.values()), reference=reference)
 
     def texts(self) -> list[dict[str, tuple[str, bool]]]:
         """For each column, its figures as they are shown, and whether each is the best."""
@@ -131,8 +176,16 @@ class Comparison:
             np.ascontiguousarray(to_display(image, self.levels)), seconds, approximate
         )
 
+    def subtract(self, column: Column, region: Region, progress: Progress) -> None:
+        """Give a filled cell its difference from the reference's."""
+        assert self.reference
+        cell, other = column.cells[region], self.reference.cells[region].picture
+        picture = cv2.addWeighted(cell.picture, DIFFERENCE_GAIN, other, -DIFFERENCE_GAIN, MID_GREY)
+        rms = cv2.norm(cell.picture, other) / math.sqrt(other.size)
+        column.cells[region] = replace(cell, difference=Difference(other, picture, rms))
+
     def score(self, region: Region, progress: Progress) -> None:
-        """Score the region's filled cells, each against the frames that its method saw."""
+        """Score the region's filled cells, against the frames that are near focus in it."""
         filled = [(column, column.cells.get(region)) for column in self.columns]
         for align in (True, False):
             due = [
@@ -148,7 +201,8 @@ class Comparison:
     def _scores(
         self, pictures: list[np.ndarray], align: bool, region: Region, progress: Progress
     ) -> list[Scores]:
-        used = used_frames(self.fusion, align)
+        kept = used_frames(self.fusion, align)
+        used = [kept[index] for index in frames_near_focus(self.fusion.survey(align), region)]
         return score_several(
             pictures,
             lambda number: self.fusion.source(used[number], align, region),
@@ -162,6 +216,8 @@ class Comparison:
         cells = [(column, row.region) for column in self.columns for row in self.rows[::-1]]
         for done, (column, region) in enumerate(cells):
             self.fuse(column, region, nth(part(progress, 0, 0.5), done, len(cells)))
+        for column, region in cells if self.reference else ():
+            self.subtract(column, region, progress)
         for done, row in enumerate(self.scored_rows):
             self.score(row.region, nth(part(progress, 0.5, 1), done, len(self.scored_rows)))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from app.jobs.comparing import LEGENDS, Cell, Comparison
+from app.jobs.comparing import LEGENDS, Comparison
 from fusion_core.files.images import write_image
 from fusion_core.imaging.pixels import as_rgb
 from fusion_core.render.scale_bar import with_scale_bar
@@ -33,7 +33,8 @@ def draw_figure(comparison: Comparison) -> np.ndarray:
         bands.append(np.full((height, lefts[-1], 3), 255, np.uint8))
         return bands[-1]
 
-    names, changes = zip(*((_wrapped(c.name), _wrapped(c.changes)) for c in columns), strict=True)
+    names = [_wrapped(column.title) for column in columns]
+    changes = [_wrapped(column.subtitle) for column in columns]
     titles = _wrapped(f"Simulated: {stack.sample}" if stack.simulated else stack.sample, LEGEND_PX)
     head = band(GAP_PX + LINE_PX * max(map(len, [*names, titles])))
     for left, lines in zip([GAP_PX, *lefts], [titles, *names], strict=False):
@@ -43,7 +44,8 @@ def draw_figure(comparison: Comparison) -> np.ndarray:
         _write(head, lines, left, colour=DIM)
 
     for name, region in comparison.rows:
-        tiles = [_tile(column.cells[region], stack.calibration.pixel_um) for column in columns]
+        cells = (comparison.shown(column, region) for column in columns)
+        tiles = [_tile(*cell, stack.calibration.pixel_um) for cell in cells]
         strip = band(max(len(tiles[0]), 2 * LINE_PX) + GAP_PX)
         place = f"{region.shape[1]} × {region.shape[0]} px at x {region.left}, y {region.top}"
         _write(strip, [name], GAP_PX, bold=True)
@@ -65,15 +67,16 @@ def draw_figure(comparison: Comparison) -> np.ndarray:
     return np.vstack(bands)
 
 
-def _tile(cell: Cell, pixel_um: float | None) -> np.ndarray:
+def _tile(picture: np.ndarray | None, remark: str, pixel_um: float | None) -> np.ndarray:
     """The picture at the size of a cell, in RGB, with a scale bar if its scale is known."""
-    rows, columns = cell.picture.shape[:2]
+    assert picture is not None
+    rows, columns = picture.shape[:2]
     zoom = CELL_PX / max(rows, columns)
     size = max(round(columns * zoom), 1), max(round(rows * zoom), 1)
-    tile = as_rgb(cv2.resize(cell.picture, size, interpolation=cv2.INTER_AREA))
-    if cell.approximate:
-        tile[:LINE_PX, : text_width("approximate", FONT_PX) + GAP_PX] = WHITE
-        _write(tile, ["approximate"], GAP_PX // 2, colour=DIM)
+    tile = as_rgb(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+    if remark:
+        tile[:LINE_PX, : text_width(remark, FONT_PX) + GAP_PX] = WHITE
+        _write(tile, [remark], GAP_PX // 2, colour=DIM)
     return with_scale_bar(tile, pixel_um * columns / size[0]) if pixel_um else tile
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.text.checks import check_facts
 from app.text.figures import value_words
-from fusion_core.methods import METHODS, get_method
+from fusion_core.methods import METHODS, get_method, method_label
 from fusion_core.model.imported import Imported
 from fusion_core.model.parameters import Parameter
 from fusion_core.model.result import Recipe, Result
@@ -114,7 +114,7 @@ def _picture_facts(result: Result) -> list[tuple[str, str]]:
 
 def _fusion_facts(result: Result) -> list[tuple[str, str]]:
     recipe = result.recipe
-    steps = [f"Method '{recipe.method}'", f"frames {'aligned' if recipe.align else 'not aligned'}"]
+    steps = [method_label(recipe.method), f"frames {'aligned' if recipe.align else 'not aligned'}"]
     steps += [denoising_words(recipe)] if recipe.denoise else []
     return [
         ("Fusion", "; ".join([*steps, *_method_settings(recipe)])),

@@ -80,10 +80,23 @@ class NearFocusFrames:
         return share * focused + (1 - share) * self._kept(layer, tile)[inside]
 
 
+def frames_near_focus(survey: Survey, region: Region) -> list[int]:
+    """The frames that are in a layer somewhere in the region, or all of a short stack."""
+    if len(survey.frames) <= LAYERS:
+        return list(range(len(survey.frames)))
+    firsts = np.flatnonzero(np.bincount(_first_frames(survey, region).ravel()))
+    return np.unique(firsts[:, None] + np.arange(LAYERS)).tolist()
+
+
+def _first_frames(survey: Survey, region: Region) -> np.ndarray:
+    """The first of the frames around each pixel's focus."""
+    nearest = np.rint(survey.sharpest(region)).astype(np.int32)
+    return (nearest - LAYERS // 2).clip(0, len(survey.frames) - LAYERS)
+
+
 def _frames_of(survey: Survey, layer: int | np.ndarray, region: Region) -> np.ndarray:
     """Of the frames around each pixel's focus, the one that is in this layer."""
-    nearest = np.rint(survey.sharpest(region)).astype(np.int32)
-    first = (nearest - LAYERS // 2).clip(0, len(survey.frames) - LAYERS)
+    first = _first_frames(survey, region)
     return first + (layer - first) % LAYERS
 
 

@@ -52,5 +52,5 @@ def run_window(begin: Callable[[MainWindow], None]) -> int:
 
     window.show()
     QTimer.singleShot(0, lambda: begin(window))
-    QTimer.singleShot(0, window.load_analyses)
+    QTimer.singleShot(0, window.load_analyses_and_methods)
     return app.exec()

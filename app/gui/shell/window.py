@@ -17,6 +17,7 @@ from app.gui.shell.tabs import Tabs
 from app.gui.state.session import Session
 from app.gui.widgets.layout import column, holder, label
 from fusion_core.analysis import ANALYSES, get_analysis
+from fusion_core.methods import METHODS, get_method
 
 
 class MainWindow(QMainWindow):
@@ -55,10 +56,11 @@ class MainWindow(QMainWindow):
     def page[SomePage: Page](self, kind: type[SomePage]) -> SomePage:
         return self.tabs.page(kind)
 
-    def load_analyses(self) -> None:
+    def load_analyses_and_methods(self) -> None:
         """In the background, so that neither the start nor a page that lists them waits for it."""
         loading = self.session.worker(shown=False)
         loading.submit(lambda _: [get_analysis(name) for name in ANALYSES], lambda _: None)
+        loading.submit(lambda _: [*map(get_method, METHODS)], lambda _: None, supersede=False)
 
     @Slot()
     def _offer_saving(self) -> None:

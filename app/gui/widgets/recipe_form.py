@@ -15,7 +15,7 @@ from app.gui.widgets.smoothing_field import SmoothingField
 from app.settings.presets import delete_preset, load_presets, save_preset
 from fusion_core.errors import InputError
 from fusion_core.fusion import MAX_DENOISE_STRENGTH, MIN_DENOISE_STRENGTH, with_defaults
-from fusion_core.methods import METHODS, get_method
+from fusion_core.methods import METHODS, get_method, method_label
 from fusion_core.model.result import Recipe
 
 
@@ -28,9 +28,10 @@ class RecipeForm(QWidget):
         super().__init__()
         self._session = session
         self.method = QComboBox()
-        self.method.addItems(list(METHODS))
+        for name in METHODS:
+            self.method.addItem(method_label(name), name)
         self.method.setToolTip("How the frames are fused. Heights are the same with every method.")
-        self.method.currentTextChanged.connect(self._choose_method)
+        self.method.currentIndexChanged.connect(self._choose_method)
         self._summary = label(role="hint", wrap=True)
         self.parameters = ParameterForm()
         self.parameters.edited.connect(lambda: self._edit(parameters=self.parameters.values()))
@@ -64,7 +65,7 @@ class RecipeForm(QWidget):
     def show_recipe(self, recipe: Recipe) -> None:
         self.recipe = with_defaults(recipe)
         method = get_method(recipe.method)
-        self.method.setCurrentText(recipe.method)
+        self.method.setCurrentIndex(self.method.findData(recipe.method))
         self._summary.setText(method.summary)
         self.parameters.show_values(method.parameters, recipe.parameters)
         self.align.setChecked(recipe.align)
@@ -79,8 +80,8 @@ class RecipeForm(QWidget):
         for part in self._of_frames:
             part.setVisible(offered)
 
-    def _choose_method(self, name: str) -> None:
-        if name != self.recipe.method:
+    def _choose_method(self) -> None:
+        if (name := self.method.currentData()) != self.recipe.method:
             self._edit(method=name, parameters={})
 
     def _reset(self) -> None:

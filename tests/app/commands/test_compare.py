@@ -70,6 +70,28 @@ def test_the_figure_has_scale_bars_of_the_right_length(compare, tmp_path):
     assert max(lengths) == 10 / 45 * 360
 
 
+def test_the_difference_of_equal_columns_is_mid_grey(compare, tmp_path):
+    assert (
+        compare(
+            *["--method", "dwt", "--method", "dwt", "--difference", "--crop", "0", "0", "60", "60"]
+        )
+        == 0
+    )
+    figure = read_image(tmp_path / "out" / "comparison.png")
+    assert figure[150:400, 320:680].std() > 10 and (figure[150:400, 690:1050] == 128).all()
+
+
+def test_a_deep_stack_is_scored_against_the_frames_near_focus_in_the_crop(tmp_path):
+    frames = (slope((40, 240), 12)[1].clip(0, 1) * 255).astype(np.uint8)
+    for number, frame in enumerate(frames):
+        write_image(tmp_path / "deep" / f"z{number}.png", frame)
+    words = ["--method", "gff", "--no-align", "--crop", "0", "0", "30", "30"]
+    assert main(["compare", str(tmp_path / "deep"), "-o", str(tmp_path / "out"), *words]) == 0
+    fused = fusion_core.fuse(frames, "gff", align=False).image
+    expected = score(fused[:30, :30], frames[:5, :30, :30])
+    assert float(table(tmp_path)[0]["ssim"]) == pytest.approx(expected["ssim"], abs=2e-3)
+
+
 def test_a_presets_name_stays_text(compare, tmp_path):
     save_preset("=1+1 试样", Recipe("dwt", {"levels": 2}))
     assert compare("--preset", "=1+1 试样") == 0

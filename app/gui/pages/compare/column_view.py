@@ -1,7 +1,7 @@
 """One column of the comparison: its name, its crops and its figures."""
 
 import html
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QLabel, QLayout, QMenu, QPushButton, QSizePolicy, 
 from app.gui.shell import theme
 from app.gui.widgets.layout import Part, button, column, holder, label, row
 from app.gui.widgets.picture_view import PictureView
-from app.jobs.comparing import LEGENDS, Column
+from app.jobs.comparing import LEGENDS, Column, Comparison
 from app.jobs.dictionary_view import has_dictionary
-from fusion_core.model.annotations import Crop
 
 
 def stacked(head: QLayout, middle: Part, lines: Iterable[Part], line_px: int) -> QLayout:
@@ -48,6 +47,7 @@ class ColumnView(QWidget):
     chosen = Signal()
     edit_wanted = Signal()
     learned_wanted = Signal()
+    reference_wanted = Signal()
     removal_wanted = Signal()
     moved = Signal(object)  # the CropView that was panned or zoomed
     fit_wanted = Signal()
@@ -66,6 +66,9 @@ class ColumnView(QWidget):
         more.setMenu(menu := QMenu(more))
         self.edit_action = menu.addAction("Change settings…", self.edit_wanted.emit)
         self.learned_action = menu.addAction("Atoms and winning frames…", self.learned_wanted.emit)
+        self.reference_action = menu.addAction(
+            "Show differences from this one", self.reference_wanted.emit
+        )
         self.remove_action = menu.addAction("Remove column", self.removal_wanted.emit)
         self.figures = {name: _narrow(label()) for name in LEGENDS}
         for figure in self.figures.values():
@@ -81,14 +84,15 @@ class ColumnView(QWidget):
     def show_column(
         self,
         shown: Column,
-        rows: Sequence[Crop],
+        comparison: Comparison,
         texts: Mapping[str, tuple[str, bool]],
         pixel_um: float | None,
         waiting: str,
         named: bool,
     ) -> None:
-        self.name.setText(shown.name)
-        self.changes.setText(shown.changes or "default settings")
+        rows = comparison.rows
+        self.name.setText(shown.title)
+        self.changes.setText(shown.subtitle)
         for part in (self.name, self.changes):
             part.setToolTip(f"<p>{html.escape(part.text())}</p>")
         self.learned_action.setVisible(has_dictionary(shown.recipe))
@@ -97,13 +101,11 @@ class ColumnView(QWidget):
         while len(self.views) < len(rows):
             self._add_view()
         for number, (view, (name, region)) in enumerate(zip(self.views, rows, strict=True)):
-            cell = shown.cells.get(region)
-            picture = cell.picture if cell else None
+            picture, remark = comparison.shown(shown, region)
             if picture is not view.item.picture:
                 view.set_picture(picture, pixel_um, region)
             view.pixel_um = pixel_um
-            remark = "approximate" if cell and cell.approximate else ""
-            state = waiting if cell is None else remark
+            state = waiting if picture is None else remark
             words = filter(None, (name * named, state))
             view.set_caption(": ".join(words), theme.crop_colour(number) if named else theme.TEXT)
         for name, figure in self.figures.items():

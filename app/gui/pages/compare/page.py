@@ -28,7 +28,7 @@ from app.report.comparison_figure import write_figure
 from app.settings.folders import safe_name
 from app.settings.presets import load_presets
 from fusion_core.fusion import ONE_PICTURE
-from fusion_core.methods import METHODS
+from fusion_core.methods import METHODS, method_label
 from fusion_core.model.result import Recipe
 
 
@@ -55,6 +55,11 @@ class ComparePage(Page):
             "Score the whole picture, not the crops. Takes minutes on a deep stack."
         )
         self.whole.clicked.connect(self.state.set_whole)
+        self.differences = QCheckBox("Differences")
+        self.differences.setToolTip("Show how each column differs from the first, amplified")
+        self.differences.clicked.connect(
+            lambda on: self.state.set_reference(self.state.columns[0] if on else None)
+        )
         self.resume = button("Continue", self.state.restart, "Fill in what is missing")
         self.export_figure = button(
             "Export figure…", partial(self._export, "png", write_figure), "As a PNG picture"
@@ -66,7 +71,8 @@ class ComparePage(Page):
         self._columns = row(self.legend)
         table = scrolled(self._columns)
         table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        tools = row(add, self.whole, self.resume, None, self.export_figure, self.export_table)
+        exports = self.export_figure, self.export_table
+        tools = row(add, self.differences, self.whole, self.resume, None, *exports)
 
         self.problem = label(role="warning", wrap=True)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -104,21 +110,25 @@ class ComparePage(Page):
 
         while len(self.column_views) > len(state.columns):
             self.column_views.pop().deleteLater()
-        if len(self.column_views) < len(state.columns):
+        while len(self.column_views) < len(state.columns):
             self._add_column_view()
-            self._redraw.start()  # one at a time, or the window would stall
         for view, shown, texts in zip(
-            self.column_views, state.columns, comparison.texts(), strict=False
+            self.column_views, state.columns, comparison.texts(), strict=True
         ):
+            is_new = len(view.views) < len(comparison.rows)
             waiting = (
                 "failed" if shown in state.failed else "working…" if state.working else "stopped"
             )
             view.show_column(
-                shown, comparison.rows, texts, pixel_um, waiting, named=view is self.column_views[0]
+                shown, comparison, texts, pixel_um, waiting, named=view is self.column_views[0]
             )
             view.remove_action.setEnabled(len(state.columns) > 1)
+            if is_new:  # one column's crops at a time, or the window would stall
+                self._redraw.start()
+                break
 
         self.whole.setChecked(state.whole)
+        self.differences.setChecked(state.reference is not None)
         self.resume.setVisible(not state.working and not state.finished)
         for export in (self.export_figure, self.export_table):
             export.setEnabled(state.finished and not set(state.failed) & set(state.columns))
@@ -133,6 +143,7 @@ class ComparePage(Page):
         view.chosen.connect(lambda: self._use(shown().recipe))
         view.edit_wanted.connect(lambda: self._ask_settings(shown()))
         view.learned_wanted.connect(lambda: show_learned(self, self.session, shown().recipe))
+        view.reference_wanted.connect(lambda: self.state.set_reference(shown()))
         view.removal_wanted.connect(lambda: self.state.remove(shown()))
         view.moved.connect(self._follow)
         view.fit_wanted.connect(self._fit)
@@ -158,7 +169,8 @@ class ComparePage(Page):
         menu.addAction("Settings of the Result page", lambda: put(self.session.recipe))
         menu.addSeparator()
         for name in METHODS:
-            menu.addAction(name, partial(put, Recipe(name, align=self.session.recipe.align)))
+            recipe = Recipe(name, align=self.session.recipe.align)
+            menu.addAction(method_label(name), partial(put, recipe))
         menu.addSeparator()
         for name, recipe in load_presets().items():
             menu.addAction(f"Preset: {name.replace('&', '&&')}", partial(put, recipe, name))

@@ -25,6 +25,7 @@ class CompareState(QObject):
         self.columns: list[Column] = []
         self.failed: list[Column] = []
         self.whole = False
+        self._reference: Column | None = None
         self.worker = session.worker()
         self._active = False
         self._fusion: Fusion | None = session.document.fusion if session.document else None
@@ -39,7 +40,17 @@ class CompareState(QObject):
         if not (document and document.fusion and document.has_frames):
             return None
         columns, crops = tuple(self.columns), tuple(self._session.crops)
-        return Comparison(document.fusion, document.levels, columns, crops, self.whole)
+        return Comparison(
+            document.fusion, document.levels, columns, crops, self.whole, self.reference
+        )
+
+    @property
+    def reference(self) -> Column | None:
+        """The column that the others show their difference from. If it is gone, the first."""
+        usable = [column for column in self.columns if column not in self.failed]
+        if self._reference is None or not usable:
+            return None
+        return self._reference if self._reference in usable else usable[0]
 
     @property
     def working(self) -> bool:
@@ -57,6 +68,10 @@ class CompareState(QObject):
 
     def set_whole(self, whole: bool) -> None:
         self.whole = whole
+        self.restart()
+
+    def set_reference(self, column: Column | None) -> None:
+        self._reference = column
         self.restart()
 
     def put(self, recipe: Recipe, name: str = "", instead_of: Column | None = None) -> None:
@@ -106,11 +121,14 @@ class CompareState(QObject):
         comparison = self.comparison
         assert comparison
         columns = [column for column in self.columns if column not in self.failed]
+        columns.sort(key=lambda column: column is not comparison.reference)  # the others need it
         for rows in (comparison.crops, comparison.rows):
             for column in columns:
                 for row in rows:
                     if row.region not in column.cells:
                         return partial(comparison.fuse, column, row.region), column
+                    if comparison.shown(column, row.region)[0] is None:
+                        return partial(comparison.subtract, column, row.region), column
         for row in comparison.scored_rows:
             if not all(column.cells[row.region].scores for column in columns):
                 return partial(comparison.score, row.region), None

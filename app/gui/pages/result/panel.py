@@ -12,6 +12,7 @@ from app.gui.widgets.recipe_form import linked_form
 from app.jobs.dictionary_view import has_dictionary
 from app.jobs.fusing import has_other_basis
 from app.text.results import denoising_words, picture_processing, retouch_words, scale_facts
+from fusion_core.methods import method_label
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Result
 
@@ -127,7 +128,8 @@ def _facts(result: Result) -> str:
         "HDR": result.hdr,
         "flat field": result.flat is not None,
     }
-    fusion = [result.recipe.method, *(remark for remark, applies in remarks.items() if applies)]
+    fusion = [method_label(result.recipe.method)]
+    fusion += [remark for remark, applies in remarks.items() if applies]
     if cutoff_um := result.recipe.smoothing_um:
         fusion.append(f"heights smoothed at {cutoff_um:g} µm")
     made_of = f"{result.frame_count} {frames} of"
@@ -137,7 +139,7 @@ def _facts(result: Result) -> str:
         f"{made_of} {columns} × {rows}",
         f"{pixel}, {step}",
         f"Objective: {scale.objective or 'unknown'}",
-        f"Fused by {', '.join(fusion)}",
+        f"Method: {', '.join(fusion)}",
     ]
     if result.retouches:
         lines.append(f"Retouched: {retouch_words(result)}")

@@ -42,6 +42,7 @@ def settle(opened, qtbot):
         page = opened.page(ComparePage)
         qtbot.waitUntil(lambda: not page.state.working, timeout=60_000)
         qtbot.waitUntil(lambda: len(page.column_views) == len(page.state.columns))
+        qtbot.waitUntil(lambda: all(view.views for view in page.column_views))
         qtbot.wait(20)
 
     return wait
@@ -58,7 +59,8 @@ def test_nothing_is_computed_until_the_page_is_shown(opened, qtbot, settle):
     assert not page.state.working and not page.state.columns
     opened.tabs.setCurrentWidget(page)
     settle()
-    names = [view.name.text() for view in page.column_views]
+    assert page.column_views[0].name.text() == "Guided by height"
+    names = [view.changes.text() for view in page.column_views]
     assert names == ["surface", "gff", "dwt", "nsct", "sr", "sift-lrr"]
     for view in page.column_views:
         assert [crop.item.picture.dtype for crop in view.views] == [np.uint8] * 3
@@ -87,6 +89,26 @@ def test_zooming_one_crop_moves_all_and_a_double_click_fits_all(page, qtbot):
     assert leader.zoom() == pytest.approx(fitted)
 
 
+def test_differences_follow_the_chosen_column_and_outlast_it(page, settle):
+    def shown():
+        settle()
+        return [view.views[0].item.picture.astype(int) for view in page.column_views]
+
+    def difference(one, other):
+        return (128 + 8 * (one - other)).clip(0, 255)
+
+    surface, gff, dwt = shown()
+    page.differences.click()
+    np.testing.assert_equal(shown(), [surface, difference(gff, surface), difference(dwt, surface)])
+    page.column_views[2].reference_action.trigger()
+    np.testing.assert_equal(shown(), [difference(surface, dwt), difference(gff, dwt), dwt])
+    assert "Differences from Strongest detail" in page.note.text()
+    page.column_views[2].remove_action.trigger()
+    np.testing.assert_equal(shown(), [surface, difference(gff, surface)])
+    page.differences.click()
+    np.testing.assert_equal(shown(), [surface, gff])
+
+
 def test_a_moved_crop_is_redone_alone_and_only_its_last_place_counts(page, settle):
     session, cells = page.session, page.state.columns[1].cells
     first, *others = session.crops
@@ -102,7 +124,7 @@ def test_a_moved_crop_is_redone_alone_and_only_its_last_place_counts(page, settl
 def test_columns_are_added_from_presets_changed_and_removed(page, settle):
     save_preset("<b>soft", Recipe("gff", {"detail_radius": 20}))
     choose(page.add_menu, "Preset: <b>soft")
-    choose(page.add_menu, "dwt")  # it is there already
+    choose(page.add_menu, "Strongest detail (dwt)")  # it is there already
     settle()
     view = page.column_views[3]
     assert (view.name.text(), view.changes.text()) == ("<b>soft", "gff, detail_radius=20")
@@ -115,7 +137,7 @@ def test_columns_are_added_from_presets_changed_and_removed(page, settle):
     page.column_views[0].remove_action.trigger()
     settle()
     changes = [view.changes.text() for view in page.column_views]
-    assert changes == ["default settings", "default settings", "detail_radius=2"]
+    assert changes == ["gff", "dwt", "gff, detail_radius=2"]
 
 
 def test_use_this_one_fuses_the_whole_picture_that_way(page, opened, qtbot):
@@ -150,7 +172,7 @@ def test_the_whole_picture_is_scored_on_request_and_exported(
 
 def test_cancel_stops_the_work_and_continue_finishes_it(page, opened, qtbot, settle):
     with qtbot.waitSignal(page.state.worker.busy_changed):
-        choose(page.add_menu, "sift-lrr")
+        choose(page.add_menu, "Learned textures (sift-lrr)")
     opened.progress.cancel_button.click()
     settle()
     assert page.resume.isVisible() and not page.export_figure.isEnabled()

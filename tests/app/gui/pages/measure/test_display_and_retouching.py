@@ -102,7 +102,7 @@ def test_a_stroke_is_previewed_saved_applied_again_and_undone(user, opened, stac
     assert "1 stroke from frame 24" in page.panel.facts.text()
     assert "Picture retouched" in dict(history_of(read_result(folder)).facts)
 
-    page.panel.form.method.setCurrentText("dwt")
+    page.panel.form.method.setCurrentText("Strongest detail (dwt)")
     page.panel.apply.click()
     user.settle()
     applied = read_result(folder)

@@ -26,7 +26,7 @@ from fusion_core.errors import InputError
 from fusion_core.features.basis import shipped_basis
 from fusion_core.files.images import read_image
 from fusion_core.files.results import read_result
-from fusion_core.methods import METHODS
+from fusion_core.methods import METHODS, method_label
 from fusion_core.model.region import Region
 from fusion_core.model.result import Gap, Recipe
 from fusion_core.render.colours import PALETTE, UNMEASURED
@@ -192,7 +192,7 @@ def test_a_parameter_refreshes_the_crops_and_apply_keeps_the_earlier_result(open
 def test_every_methods_form_shows_its_defaults_unchanged(window):
     form = window.page(ResultPage).panel.form
     for name in METHODS:
-        form.method.setCurrentText(name)
+        form.method.setCurrentText(method_label(name))
         assert window.session.recipe.method == name
         assert form.parameters.values() == window.session.recipe.parameters
 
