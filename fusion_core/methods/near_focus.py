@@ -2,7 +2,8 @@
 
 Each of the few layers takes every fifth frame: layer 0 has frame 0, 5, 10 and so on, whichever is
 nearest focus. So where a frame is sharp, its layer is that frame alone, and a method chooses among
-real frames by its own rule. A layer changes frame only where it is the most blurred of all.
+real frames by its own rule. Where a layer is the most blurred of all, it fades to its next frame,
+since a seam would pass for detail.
 
 Bare metal has least contrast in focus, so a rule of greatest activity would choose wrongly even
 among these. There every layer is the same picture, interpolated at the height.
@@ -30,7 +31,8 @@ NEAR_FOCUS = Parameter(
     "In a deep stack, choose only among the five frames around the height map, and follow it on "
     "bare metal. Off: choose among all frames, as published",
 )
-LAYERS = 5  # two frames to either side, which is more than a measured height is off by
+_REACH = 2  # frames to either side, which is more than a measured height is off by
+LAYERS = 2 * _REACH + 1
 TILE_PX = 256  # small, so that a crop costs little and a tile spans few frames
 _KEPT_BYTES = 128 * 2**20  # of tiles; all of the station's frame, in colour too
 _CUBIC_REACH = 2  # frames to either side
@@ -88,10 +90,14 @@ def frames_near_focus(survey: Survey, region: Region) -> list[int]:
     return np.unique(firsts[:, None] + np.arange(LAYERS)).tolist()
 
 
+def _middles(survey: Survey, region: Region) -> np.ndarray:
+    """Each pixel's focus, moved in from the ends of the stack so that every layer has a frame."""
+    return survey.sharpest(region).clip(_REACH, len(survey.frames) - 1 - _REACH)
+
+
 def _first_frames(survey: Survey, region: Region) -> np.ndarray:
     """The first of the frames around each pixel's focus."""
-    nearest = np.rint(survey.sharpest(region)).astype(np.int32)
-    return (nearest - LAYERS // 2).clip(0, len(survey.frames) - LAYERS)
+    return np.rint(_middles(survey, region)).astype(np.int32) - _REACH
 
 
 def _frames_of(survey: Survey, layer: int | np.ndarray, region: Region) -> np.ndarray:
@@ -103,16 +109,17 @@ def _frames_of(survey: Survey, layer: int | np.ndarray, region: Region) -> np.nd
 def _gather(survey: Survey, layer: int | None, tile: Region) -> np.ndarray:
     """A layer as it is on paint; or with None, the picture interpolated at the height."""
     frames = survey.frames
-    picture = np.empty(tile.shape + frames.shape[2:], np.float32)
+    picture = np.zeros(tile.shape + frames.shape[2:], np.float32)
     if layer is None:
         weights = blend_weights(len(frames), survey.width, _CUBIC_REACH)[:1]
         phase = phase_of(survey.sharpest(tile), len(frames))
         return Blender(frames, weights).blend(tile, phase, silent).reshape(picture.shape)
-    numbers = _frames_of(survey, layer, tile)
-    for number in range(numbers.min(), numbers.max() + 1, LAYERS):
-        here = numbers == number
-        box = Region.around(here)
-        if here.any():
-            pixels = frames.read(number, box.shifted(tile.top, tile.left))
-            cv2.copyTo(pixels, here[box.slices].view(np.uint8), picture[box.slices])
+    middle = _middles(survey, tile)
+    near = np.arange(int(middle.min()) - _REACH, math.ceil(middle.max()) + _REACH + 1)
+    for number in near[near % LAYERS == layer].tolist():
+        weight = (_REACH + 1 - np.abs(middle - number)).clip(0, 1)
+        if weight.any():
+            box = Region.around(weight > 0)
+            pixels = np.atleast_3d(frames.read(number, box.shifted(tile.top, tile.left)))
+            np.atleast_3d(picture)[box.slices] += pixels * weight[box.slices][..., None]
     return picture

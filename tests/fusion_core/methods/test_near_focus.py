@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -36,9 +38,20 @@ def test_on_paint_the_layers_hold_the_very_frames_around_focus(painted, monkeypa
     frames = np.array([survey.frames.read(index, region) for index in range(12)])
     numbers = [layers.frame_numbers(np.full(region.shape, n), region) for n in range(LAYERS)]
     for layer, number in enumerate(numbers):
-        np.testing.assert_array_equal(layers.read(layer, region), frames[number, rows, columns])
+        near = np.abs(number - survey.sharpest(region)) <= 2
+        own = frames[number, rows, columns]
+        np.testing.assert_array_equal(layers.read(layer, region)[near], own[near])
     middle = np.rint(survey.sharpest(region)).clip(2, 9)
     assert (np.sort(numbers, axis=0) == middle + np.arange(-2, 3)[:, None, None]).all()
+
+
+def test_a_layer_changes_frame_without_a_seam():
+    survey = Fusion(Stack.of(slope((40, 220), 12)[1])).survey(align=False)
+    plain = Stack.of(np.arange(12, dtype=np.float32)[:, None, None] * np.ones((40, 220), "f4"))
+    survey = replace(survey, frames=replace(survey.frames, stack=plain))
+    survey.picture_position[:] = np.linspace(0, 11, 220)
+    line = NearFocusFrames(survey).read(0)[20]
+    assert np.abs(np.diff(line)).max() < 0.1 * np.ptp(line)
 
 
 def test_on_paint_the_methods_own_rule_makes_up_for_a_wrong_height():
