@@ -10,9 +10,9 @@ import numpy as np
 from fusion_core.imaging.guided import box_mean
 from fusion_core.model.progress import CancelCheck
 
-VOTE_ROUNDS = 4  # more move the seams little further
+VOTE_WIDTHS = (4, 3, 2, 1)  # of each round, in windows: wide ones clear specks, narrow ones settle
 # What counts for a frame, beside the slope of its edges in grey a pixel:
-ACTIVITY_WEIGHT, NEIGHBOURS_WEIGHT = 0.015, 0.5
+ACTIVITY_WEIGHT, NEIGHBOURS_WEIGHT = 0.0075, 0.5
 LEAST_DIFFERENCE = 0.004  # one grey level of 255, so that a seam is never free
 EDGE_SIGMA_PX, DIFFERENCE_SIGMA_PX = 1.5, 1.0
 LEAST_EXPONENT = -20  # smaller weights would be denormal numbers, which are slow
@@ -22,7 +22,7 @@ _SOBEL_GAIN = 8
 
 def choice_reach(vote_radius_px: int) -> int:
     """How far from a pixel the frames can change its weights."""
-    return VOTE_ROUNDS * vote_radius_px + _BLUR_RADIUS_PX + 1
+    return sum(VOTE_WIDTHS) * vote_radius_px + _BLUR_RADIUS_PX + 1
 
 
 def voted_winner(
@@ -38,11 +38,11 @@ def voted_winner(
     difference = _blurred(np.ptp(greys, axis=0), DIFFERENCE_SIGMA_PX) + LEAST_DIFFERENCE
     say = np.sqrt(NEIGHBOURS_WEIGHT * difference)  # it counts twice: the voter's and the pixel's
     scores = activity.copy()
-    for _ in range(VOTE_ROUNDS):
+    for width in VOTE_WIDTHS:
         best = scores.max(axis=0)
         for score, own_merit in zip(scores, merit, strict=True):
             check_cancel()
-            votes = box_mean(say * (score == best), radius_px)
+            votes = box_mean(say * (score == best), width * radius_px)
             np.add(own_merit, say * votes, out=score)
     return scores.argmax(axis=0)
 

@@ -45,7 +45,7 @@ BLENDING = (
     Parameter(
         "vote",
         7,
-        "Window of the vote on seams, without sharing; odd, 1 for none.",
+        "Last window of the vote on seams, without sharing; odd, 1 for none.",
         1,
         31,
         "patches",
