@@ -13,6 +13,7 @@ from fusion_core.model.progress import CancelCheck
 VOTE_WIDTHS = (4, 3, 2, 1)  # of each round, in windows: wide ones clear specks, narrow ones settle
 # What counts for a frame, beside the slope of its edges in grey a pixel:
 ACTIVITY_WEIGHT, NEIGHBOURS_WEIGHT = 0.0075, 0.5
+LEAST_ACTIVITY = 0.8  # of the greatest; a frame with less has no share
 LEAST_DIFFERENCE = 0.004  # one grey level of 255, so that a seam is never free
 EDGE_SIGMA_PX, DIFFERENCE_SIGMA_PX = 1.5, 1.0
 LEAST_EXPONENT = -20  # smaller weights would be denormal numbers, which are slow
@@ -52,6 +53,8 @@ def shared_weights(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The winner, and weights: 1 for it, and 1/e for a frame that is `tolerance` less sharp."""
     merit = _merit(greys, activity)
+    # Beside a strong edge a blurred frame has the steeper slope, and would leave a halo.
+    merit[activity < LEAST_ACTIVITY * activity.max(axis=0)] = -np.inf
     winner, shortfall = merit.argmax(axis=0), merit - merit.max(axis=0)
     weights = np.exp(np.maximum(shortfall / tolerance, LEAST_EXPONENT))
     # On bare metal the frames are copies of one picture, and averaging those lowers no noise.

@@ -86,6 +86,12 @@ def test_frames_that_are_about_as_sharp_are_averaged(monkeypatch):
     assert rms(run("sift-lrr", frames, **SMALL).image - sharp) < 0.75 * rms(frames[3] - sharp)
 
 
+def test_a_blurred_frame_leaves_no_halo_beside_a_strong_edge():
+    sharp = np.tile(np.repeat([0.1, 0.9, 0.1], 16), (32, 1))
+    frames = [sharp, *(cv2.GaussianBlur(sharp, (0, 0), sigma) for sigma in (2, 4))]
+    assert rms(run("sift-lrr", frames, atoms=64).image - sharp) < 1
+
+
 def test_copies_of_one_frame_lose_noise_through_the_residual():
     sharp, frames = finely_stepped(0.02)
     memo = Memo()
