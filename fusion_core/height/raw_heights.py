@@ -15,6 +15,8 @@ WINDOW_VARIANCE = 0.5  # in cells²: of the band-pass, and of the window that po
 _START_CELLS = 4  # the sigma that takes the noise out of the starting surface
 _RELIEF_START_CELLS = 1  # there the step goes only part of the way, so the start keeps short waves
 _FAR_WIDTHS = 1.5  # from further off than this, a curve's slope no longer points at its peak
+_PARABOLA_VARIANCE = 0.25  # in slices²: the smoothing that a parabola through three slices adds
+_LEAST_VARIANCE = 0.5  # in slices²; a narrower window holds too few slices, and the parabola is better
 _CURVATURE_CELLS = 0.75  # a cell's own curvature is too noisy to divide by
 _LEAST_CURVATURE, _MOST_CURVATURE = 0.5, 1.2  # as shares of a typical peak's
 _ENERGY_RATIO = 3  # a cell counts by its energy, within this factor of its neighbours'
@@ -50,9 +52,7 @@ def find_raw_heights(
     )
 
     index = np.rint(start).clip(1, max(len(curves) - 2, 1))
-    before, middle, after = _smoothed_triples(curves, index)
-    curvature = 2 * middle - before - after
-    gradient = (after - before) / 2 - (start - index) * curvature
+    middle, gradient, curvature = _local_shape(curves, index, start - index)
     strength = np.exp(middle - blur(middle, 1.5)).clip(1 / _ENERGY_RATIO, _ENERGY_RATIO)
     strength[~usable] = 0
     typical = np.float32(1 / curves.width**2)
@@ -77,16 +77,39 @@ def _smooth_copy(position: np.ndarray, sigma: float) -> np.ndarray:
     return smooth[margin:-margin, margin:-margin]
 
 
-def _smoothed_triples(curves: FocusCurves, index: np.ndarray) -> list[np.ndarray]:
-    """Each cell's log energy before, at and after `index`, smoothed along Z.
+def _local_shape(
+    curves: FocusCurves, index: np.ndarray, offset: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's log energy at `index`, its gradient `offset` further on, and its curvature.
 
-    Near an end of the stack the smoothing would be one-sided and move the peak, so it is left out.
+    All are smoothed along Z, but near an end of the stack, where that would move the peak.
     """
     kernel, reach = curves.kernel.astype(np.float32), len(curves.kernel) // 2 + 1
-    near = to_nats(curves.own.around(index, range(-reach, reach + 1)))
-    has_room = (index >= reach) & (index < len(curves) - reach)
+    wide = to_nats(curves.own.around(index, range(-reach - 1, reach + 2)))
+    near, room = wide[1:-1], np.minimum(index, len(curves) - 1 - index)
     smoothed = (np.tensordot(kernel, near[k : k + len(kernel)], 1) for k in range(3))
-    return [np.where(has_room, each, near[reach - 1 + k]) for k, each in enumerate(smoothed)]
+    before, middle, after = (
+        np.where(room >= reach, each, near[reach - 1 + k]) for k, each in enumerate(smoothed)
+    )
+    curvature = 2 * middle - before - after
+    gradient = (after - before) / 2 - offset * curvature
+    variance = kernel @ np.square(np.arange(1 - reach, reach)) + _PARABOLA_VARIANCE
+    if variance >= _LEAST_VARIANCE:
+        gradient = np.where(room > reach, _gradient_in_window(wide, offset, variance), gradient)
+    return middle, gradient, curvature
+
+
+def _gradient_in_window(values: np.ndarray, offset: np.ndarray, variance: float) -> np.ndarray:
+    """Of a line through `values` (slice, cell), in a Gaussian window `offset` from their middle.
+
+    A window centred on the nearest slice would draw the heights towards that slice.
+    """
+    reach = len(values) // 2
+    distance = np.arange(-reach, reach + 1, dtype=np.float32)[:, None, None] - offset
+    weight = np.exp(np.square(distance) * np.float32(-0.5 / variance))
+    distance -= (weight * distance).sum(axis=0) / weight.sum(axis=0)
+    weight *= distance
+    return (weight * values).sum(axis=0) / (weight * distance).sum(axis=0)
 
 
 def _steady_slope(position: np.ndarray) -> np.ndarray:

@@ -17,8 +17,11 @@ from hardware.simulator.specimens import Specimen
 
 SHARPEST_PX = 0.8  # sigma of the blur in focus
 DOUBLING_UM = 1.2  # the defocus at which the blur covers twice the area
-RUNGS, RUNG_RATIO = 11, 1.45  # up to a blur of 33 px, which leaves no detail
-_PHASE_RUNGS = 7  # 11 µm from focus, relief is blurred to about the noise; then it fades to nothing
+# A focus curve has a kink at each rung, which no real lens gives and which would bias the heights.
+# So the rungs crowd near focus: rung n blurs 1 / (1 - n / _ENDLESS_RUNG)² times as wide as rung 0.
+RUNGS, _ENDLESS_RUNG = 13, 14  # up to a blur of 39 px, which leaves no detail
+_PHASE_RUNGS = 10  # 9 µm from focus, relief is blurred to about the noise; then it fades to nothing
+_RESIZING_VARIANCE = 0.25  # of the blur from shrinking and enlarging, in the small picture's pixels
 _ZERO = 128  # of phase contrast, in 8 bits
 _STRIP_ROWS = 64  # so that the work on a strip stays in the processor's cache
 
@@ -26,7 +29,7 @@ _STRIP_ROWS = 64  # so that the work on a strip stays in the processor's cache
 class Lens:
     def __init__(self, specimen: Specimen) -> None:
         rows, columns = specimen.reflectance.shape
-        widths = [RUNG_RATIO**n for n in range(RUNGS)]  # of the blur, as multiples of that in focus
+        widths = [(1 - n / _ENDLESS_RUNG) ** -2 for n in range(RUNGS)]
         # A long exposure would show the steps of 8 bits, which are otherwise quicker.
         self._depth = cv2.CV_32F if specimen.is_dark else cv2.CV_8U
         blurred = partial(_blurred, depth=self._depth)
@@ -53,15 +56,15 @@ class Lens:
 
     def _strip(self, strip: slice, focus_um: float) -> np.ndarray:
         defocus = self._height[strip] - np.float32(focus_um / DOUBLING_UM)
-        area = defocus * defocus + 1  # the blur's, as a multiple of that in focus
-        rung = np.log(np.minimum(area, RUNG_RATIO ** (2 * RUNGS - 2.1)))
+        width = np.sqrt(defocus * defocus + 1)  # the blur's, as a multiple of that in focus
+        rung = np.minimum(_ENDLESS_RUNG - _ENDLESS_RUNG / np.sqrt(width), RUNGS - 1)
         rows, first_rung = self._rows[: len(rung)], self._first_rung[: len(rung)]
-        columns = cv2.scaleAdd(rung, 0.5 / math.log(RUNG_RATIO), first_rung)
+        columns = first_rung + rung
         picture = cv2.remap(self._ladder[strip], columns, rows, cv2.INTER_LINEAR)
-        if self._phase_ladder is None or rung.min() > 2 * _PHASE_RUNGS * math.log(RUNG_RATIO):
+        if self._phase_ladder is None or rung.min() > _PHASE_RUNGS:
             return picture
         phase = cv2.remap(self._phase_ladder[strip], columns, rows, cv2.INTER_LINEAR)
-        relief = (phase - np.float32(_ZERO)) * (defocus / np.sqrt(area))
+        relief = (phase - np.float32(_ZERO)) * (defocus / width)
         return cv2.add(picture, relief, dtype=self._depth)
 
 
@@ -71,7 +74,8 @@ def _blurred(
     """On the scale of 8 bits, where `zero` stands for 0."""
     shrink = 2 ** max(int(math.log2(sigma_px / 1.5)), 0)  # a wide blur needs few pixels
     small = cv2.resize(values, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-    small = cv2.GaussianBlur(small, (0, 0), sigma_px / shrink)
+    variance = (sigma_px / shrink) ** 2 - (_RESIZING_VARIANCE if shrink > 1 else 0)
+    small = cv2.GaussianBlur(small, (0, 0), math.sqrt(variance))
     whole = cv2.resize(small, values.shape[::-1])
     if depth == cv2.CV_32F:
         return whole * np.float32(255 * gain) + zero

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from fusion_core import fuse
 from fusion_core.height.focus_measure import band_pass
 from hardware.acquisition.auto_exposure import auto_expose
 from hardware.errors import Refused
@@ -90,3 +91,12 @@ def test_a_capture_repeats_however_long_the_live_view_ran():
     frames = [first.snap(Event()), first.snap(Event())]
     np.testing.assert_array_equal(frames, [second.snap(Event()), second.snap(Event())])
     assert (frames[0] != frames[1]).mean() > 0.5
+
+
+def test_the_heights_do_not_depend_on_where_between_two_frames_the_surface_lies():
+    bare = make_specimen("coupon", (96, 640))
+    height_um = np.tile(np.linspace(-9, -12, 640, dtype=np.float32), (96, 1))
+    lens = Lens(replace(bare, height_um=height_um))
+    error = fuse(np.array([lens.picture(-z) for z in range(22)])).height - height_um
+    ripple = np.nanmean((error - np.nanmean(error)) * np.exp(2j * np.pi * height_um))
+    assert 2 * abs(ripple) < 0.015
