@@ -119,6 +119,7 @@ def _shared_facts(tiles: Sequence[Tile]) -> dict[str, Any]:
         "frame_count": first.frame_count,
         "height_version": min(result.height_version for result in results),
         "simulated": any(result.simulated for result in results),
+        "hdr": all(result.hdr for result in results),
     }
     stations = {replace(result.station, date="") for result in results}
     return facts | ({"station": first.station} if len(stations) == 1 else {})

@@ -57,7 +57,7 @@ class RecipeForm(QWidget):
         defaults = button("Defaults", self._reset, "Put this method's parameters back")
         self.fold = Fold("Parameters", holder(column(self.parameters, row(self.align, defaults))))
         method = holder(row(self.method, presets))
-        self._of_frames = method, self._summary, self.smoothing, self.fold
+        self._of_frames = method, self._summary, self.fold
         denoising = row(self.denoise, None, self._strength_row)
         self.setLayout(column(method, self._summary, denoising, self.smoothing, self.fold))
         self.show_recipe(session.next_recipe)

@@ -129,3 +129,8 @@ def test_a_warning_of_some_tiles_names_them():
     first, second = stitch(tiles).warnings
     assert (first, second) == (shared, "In t1: Half is dark.")
     assert (second.code, second.values) == ("own", {"share": 0.5, "tiles": ["t1"]})
+
+
+def test_a_mosaic_of_hdr_tiles_is_shown_as_they_are():
+    tiles = tiles_with_heights()[:2]
+    assert stitch([replace(tile, result=replace(tile.result, hdr=True)) for tile in tiles]).hdr

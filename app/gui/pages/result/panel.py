@@ -68,6 +68,7 @@ class ResultPanel(QWidget):
             each.setVisible(result.has_z)
         self._heading.setVisible(result.has_frames)
         self.form.offer_fusion(result.has_frames)
+        self.form.smoothing.setVisible(result.has_z)
         self.measure.setText("Measure pits" if result.has_z else "Measure")
         notes = [*result.warnings, document.no_frames]
         self.warnings.setText("\n".join(filter(None, notes)))

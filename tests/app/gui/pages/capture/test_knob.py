@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QDialog
 
 from app.gui.pages.capture.area_panel import Area
+from app.gui.pages.result.page import ResultPage
 from app.settings.station_file import saved_description
 from tests.support.knob import knob_station, turn, uneven_turn
 from tests.support.stations import press
@@ -24,6 +25,8 @@ def test_start_turn_and_finish(open_page, qtbot):
         press(page, "Finish")
     result = page.session.document.result
     assert result.frame_count >= 4 and not result.has_heights and result.simulated
+    form = page.window().page(ResultPage).panel.form
+    assert form.method.isVisibleTo(form) and not form.smoothing.isVisibleTo(form)
 
 
 def test_a_stack_by_the_knob_is_a_tile_of_a_mosaic(open_page, qtbot):
