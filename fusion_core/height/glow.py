@@ -1,7 +1,7 @@
-"""The glow of a bright rim inside a very dark pit.
+"""The glow of a bright rim inside a dark pit.
 
 The rim's blur spreads over the wall as the focus goes down. With the little noise of HDR, its front
-makes a stronger peak than the wall's own detail. The rule needs frames in which 0 is no light.
+makes a stronger peak than the wall's own detail. `find_glow` needs frames in which 0 is no light.
 """
 
 from itertools import accumulate
@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fusion_core.imaging.morphology import dilate
+from fusion_core.imaging.morphology import dilate, opening
 from fusion_core.imaging.planes import Planes
 
 _DARK_SHARE = 0.1  # of the usual light; a brighter wall outshines the glow
+_SLOPE_SHARE = 0.3  # of the usual light; a steep wall returns less, and a level floor more
+_LINE_CELLS = 2  # half the width of the dark line at a sheer wall, with its blur
 # Times a cell's least light, and how far around it that counts. With less, floors lose heights.
 _GLOW_RATIO, _GLOW_CELLS = 3, 1
 # At an end of the stack, a front that is still on its way would pass for a floor beyond the range.
@@ -22,6 +24,13 @@ _END_RATIO, _END_CELLS = 2, 4
 class Glow(NamedTuple):
     dark: np.ndarray  # the cells that are very dark at some focus
     lit: Planes  # uint8: for each slice, those of them that show the light of others
+
+
+def find_dark_areas(brightness: Planes, black: float) -> np.ndarray:
+    """The cells that are dark where the glow is least, and lie on no mere line."""
+    least = brightness.reduce(np.minimum) - np.float32(black)
+    is_dark = least < _SLOPE_SHARE * np.quantile(least[::4, ::4], 0.9)
+    return opening(is_dark, _LINE_CELLS)
 
 
 def find_glow(brightness: Planes, end_slices: int) -> Glow:

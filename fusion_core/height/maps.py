@@ -16,7 +16,7 @@ from fusion_core.height.discontinuities import (
 from fusion_core.height.floors import find_floors
 from fusion_core.height.focus_curves import FocusCurves
 from fusion_core.height.glints import Glints, find_glints
-from fusion_core.height.glow import Glow
+from fusion_core.height.glow import Glow, find_dark_areas
 from fusion_core.height.holes import Holes, find_holes
 from fusion_core.height.holes.close_up import CloseUp
 from fusion_core.height.multiscale import estimate_at_coarser_scales
@@ -56,7 +56,7 @@ class HeightMaps:
     gap: np.ndarray  # uint8: the `Gap`, where the cause of one is known
     saturated: np.ndarray
     cliffs: np.ndarray
-    dark: np.ndarray  # where HDR shows a very dark wall or floor
+    dark: np.ndarray  # wide, dark walls and floors
     bare: np.ndarray  # where the detail is all relief
     light: np.ndarray  # the brightness at best focus, above black
     log_energy: np.ndarray  # of the detail there, in nats
@@ -155,7 +155,7 @@ def make_maps(
         ),
         saturated=saturated,
         cliffs=cliffs,
-        dark=glow.dark if glow else np.zeros_like(cliffs),
+        dark=find_dark_areas(brightness, levels.black) if cliffs.any() else cliffs,
         bare=curves.relief.share == 1,
         light=light,
         log_energy=occlusion.peaks.top,

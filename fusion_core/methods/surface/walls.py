@@ -37,7 +37,8 @@ class _WallCells(NamedTuple):
 
 
 def find_wall_details(survey: Survey, region: Region, progress: Progress) -> list[WallDetail]:
-    walls = survey.cells.cliffs & dilate(survey.cells.bare, RELIEF_CELLS)
+    # A wide, dark slope has no line, and would get black blots from the edge of its rim.
+    walls = survey.cells.cliffs & dilate(survey.cells.bare, RELIEF_CELLS) & ~survey.cells.dark
     if not walls.any():
         return []
     position, window = cv2.medianBlur(survey.cells.position, 3), square(_LEVEL_CELLS)

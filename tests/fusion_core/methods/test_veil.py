@@ -45,10 +45,15 @@ def test_dark_walls_are_not_taken_for_a_veil():
     assert veil_of(Stack.of(metal("coupon").frames)) is None
 
 
-def test_nor_are_the_dark_rims_of_the_simulated_coupon():
+def test_the_dark_rims_of_the_simulated_coupon_get_no_veil_blots_or_grid():
     lens, rng = Lens(make_specimen("coupon", (700, 700))), np.random.default_rng(0)
     frames = np.float32([lens.picture(-z) + rng.normal(0, 1.5, (700, 700)) for z in range(6, 80)])
-    assert veil_of(Stack.of(frames)) is None
+    fusion = Fusion(Stack.of(frames))
+    survey = fusion.survey()
+    assert fit_aperture(survey.cells, survey.slices.spread) is None
+    picture = fusion.result(Recipe()).image
+    assert picture.min() > lens.sharp.min() / 2
+    assert rms(picture - lens.sharp) < 5.2  # 5.5 if its walls show the grid of the cells
 
 
 def test_the_bevels_of_a_real_connector_are_not_taken_for_a_veil(data):
