@@ -17,7 +17,7 @@ _RELIEF_START_CELLS = 1  # there the step goes only part of the way, so the star
 _FAR_WIDTHS = 1.5  # from further off than this, a curve's slope no longer points at its peak
 _PARABOLA_VARIANCE = 0.25  # in slices²: the smoothing that a parabola through three slices adds
 _LEAST_VARIANCE = (
-    0.5  # in slices²; a narrower window holds too few slices, and the parabola is better
+    0.5  # in slices²; with fewer slices in the window, a parabola is better
 )
 _CURVATURE_CELLS = 0.75  # a cell's own curvature is too noisy to divide by
 _LEAST_CURVATURE, _MOST_CURVATURE = 0.5, 1.2  # as shares of a typical peak's

@@ -13,6 +13,7 @@ from fusion_core.height.holes.spots import Rims
 from fusion_core.imaging.grid import CELL_PX
 from fusion_core.imaging.morphology import dilate, square
 from fusion_core.imaging.smoothing import blur
+from fusion_core.imaging.statistics import SIGMA_PER_MAD
 
 _AROUND_SIGMA_CELLS, _TEXTURE_SIGMA_CELLS = 3, 12  # the surroundings, and what shows their chance
 _SPOT_SIGMA_CELLS = 0.7  # pools about the cells of the narrowest hole
@@ -24,7 +25,7 @@ _DISC_PX = 11  # a diameter that keeps clear of the blurred edge of a 14 pixel h
 _NOISE_SIGMA_PX = 0.7  # of a blur that leaves a sixth of the noise, and most of any texture
 _LEAST_VARIANCE = 1e-6  # rounding to 8 bits leaves about that
 _LEAST_SIGMA_NATS = 0.45  # of a random texture's roughness; one square may show less by chance
-_SIGMAS_PER_QUARTILES = 1.35  # between the quartiles of a normal distribution
+_DARKNESS_WEIGHT = 0.5  # less than the signs of smoothness: any texture has dark and bright spots
 _LEAST_RANGE = 0.01  # of the light around: about the noise
 _TINY = 1e-12  # keeps a blank field from dividing by zero
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -34,7 +35,8 @@ def find_smooth_spots(
     curves: FocusCurves, rims: Rims, detail: np.ndarray, light: np.ndarray, close_up: CloseUp
 ) -> np.ndarray:
     """A map of cells. `detail` is the log energy of each at the level's focus, in nats."""
-    evidence = _in_sigmas(_below_around(detail) + _evenness(light) + abs(_darkness(light)) / 2)
+    unlike = _DARKNESS_WEIGHT * abs(_darkness(light))
+    evidence = _in_sigmas(_below_around(detail) + _evenness(light) + unlike)
     is_proposed = (evidence == cv2.dilate(evidence, square(2))) & (evidence > _PROPOSED_SIGMAS)
     middles = np.flatnonzero(is_proposed & (curves.relief.share == 0))
     middles = middles[rims.are_planes(rims.around(middles, _RIM_CELLS))]
@@ -76,7 +78,7 @@ def _smoothness(squares: np.ndarray) -> np.ndarray:
     whole_discs = slice(_DISC_PX // 2, -(_DISC_PX // 2), 3)  # neighbours add little
     sample = roughness[:, whole_discs, whole_discs]
     low, usual, high = np.quantile(sample, (0.25, 0.5, 0.75), axis=(1, 2))
-    sigma = np.maximum((high - low) / _SIGMAS_PER_QUARTILES, _LEAST_SIGMA_NATS)
+    sigma = np.maximum((high - low) / 2 * SIGMA_PER_MAD, _LEAST_SIGMA_NATS)
     return (usual - roughness[:, middle, middle].min(axis=(1, 2))) / sigma
 
 
