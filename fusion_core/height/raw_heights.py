@@ -16,9 +16,7 @@ _START_CELLS = 4  # the sigma that takes the noise out of the starting surface
 _RELIEF_START_CELLS = 1  # there the step goes only part of the way, so the start keeps short waves
 _FAR_WIDTHS = 1.5  # from further off than this, a curve's slope no longer points at its peak
 _PARABOLA_VARIANCE = 0.25  # in slices²: the smoothing that a parabola through three slices adds
-_LEAST_VARIANCE = (
-    0.5  # in slices²; with fewer slices in the window, a parabola is better
-)
+_LEAST_VARIANCE = 0.5  # in slices²; with fewer slices in the window, a parabola is better
 _CURVATURE_CELLS = 0.75  # a cell's own curvature is too noisy to divide by
 _LEAST_CURVATURE, _MOST_CURVATURE = 0.5, 1.2  # as shares of a typical peak's
 _ENERGY_RATIO = 3  # a cell counts by its energy, within this factor of its neighbours'

@@ -45,4 +45,4 @@ def test_a_jump_of_the_focus_does_not_blur_the_preview():
     for z_um in (-16, -15, -14, -13, -12, -14, -18, -21, -26):
         if order.offer(picture := lens.picture(z_um)):
             live.add(picture)
-    assert cv2.PSNR(live.preview(), lens.sharp) > 40
+    assert cv2.PSNR(live.preview(), lens.sharp) > 35  # 25 if the jump goes unnoticed

@@ -108,6 +108,12 @@ def test_a_live_picture_is_found_among_placed_tiles():
     assert locate(away, placed) is None
 
 
+def test_a_live_picture_whose_spots_mislead_is_found_near_its_last_place():
+    tile, live, other = map(Sketch.of, pictures(texture(), [(0, 0), (10, 100), (320, 320)]))
+    found = locate(live._replace(spots=other.spots), [(tile, (0, 0))], near=(0, 0))
+    assert found == pytest.approx((10, 100), abs=0.2)
+
+
 def test_real_tiles_agree_with_the_published_offsets(data):
     folder = data / "tiles_dendrite"
     names = ["r0_c0.jpg", "r0_c1.jpg", "r1_c0.jpg", "r1_c1.jpg"]
