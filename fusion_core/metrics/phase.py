@@ -95,30 +95,43 @@ def _local_mean(maps: np.ndarray) -> np.ndarray:
     return np.stack([filtered(one, CORRELATION_WINDOW, CORRELATION_WINDOW) for one in maps])
 
 
+class _Features:
+    """Congruency maps, with what every fused picture needs of them as a source."""
+
+    def __init__(self, maps: np.ndarray) -> None:
+        self.maps, self.found = maps, maps[0] > FEATURE_THRESHOLD
+        self.masked = maps * self.found  # quirk: the fused maps are not masked
+        self.mean = _local_mean(self.masked)
+        self.variance = _local_mean(self.masked**2) - self.mean**2
+
+
 class _Accumulator:
-    def __init__(self, fused: np.ndarray) -> None:
-        self._fused = fused
-        self._mean = _local_mean(fused)
-        self._variance = _local_mean(fused**2) - self._mean**2
-        self._strongest = np.zeros_like(fused)  # at each pixel, the source of most congruency
-        self._best = np.full_like(fused, -np.inf)
+    def __init__(self, fused: _Features) -> None:
+        self._fused = fused.maps
+        self._mean = _local_mean(fused.maps)
+        self._variance = _local_mean(fused.maps**2) - self._mean**2
+        self._strongest = np.zeros_like(fused.maps)  # at each pixel, the source of most congruency
+        self._best = np.full_like(fused.maps, -np.inf)
 
-    def _correlation(self, source: np.ndarray) -> np.ndarray:
-        features = source[0] > FEATURE_THRESHOLD
-        source = np.where(features, source, 0)  # quirk: the fused maps are not masked
-        mean = _local_mean(source)
-        covariance = _local_mean(source * self._fused) - mean * self._mean
-        deviations = np.sqrt(np.abs((_local_mean(source**2) - mean**2) * self._variance))
-        return np.where(features, (covariance + EPSILON) / (deviations + EPSILON), 0)
+    def _correlation(self, source: _Features) -> np.ndarray:
+        covariance = _local_mean(source.masked * self._fused) - source.mean * self._mean
+        deviations = np.sqrt(np.abs(source.variance * self._variance))
+        return source.found * (covariance + EPSILON) / (deviations + EPSILON)
 
-    def add(self, source: np.ndarray) -> None:
+    def add(self, source: _Features) -> None:
         np.maximum(self._best, self._correlation(source), out=self._best)
-        np.copyto(self._strongest, source, where=source[0] >= self._strongest[0])
+        np.copyto(self._strongest, source.maps, where=source.maps[0] >= self._strongest[0])
 
     def value(self) -> float:
-        count = int(np.count_nonzero(self._strongest[0] > FEATURE_THRESHOLD))
-        best = np.maximum(self._best, self._correlation(self._strongest))
+        strongest = _Features(self._strongest)
+        count = int(np.count_nonzero(strongest.found))
+        best = np.maximum(self._best, self._correlation(strongest))
         return math.prod(float(one.sum()) / count for one in best) if count else math.nan
 
 
-Q_P = Metric("Q_P", "faint edges and corners", _congruency, _Accumulator)
+Q_P = Metric(
+    "Q_P",
+    "faint edges and corners",
+    lambda grey, check_cancel: _Features(_congruency(grey, check_cancel)),
+    _Accumulator,
+)
