@@ -39,6 +39,9 @@ def measure(window, frames):
     def previewed():
         return len(page.strip.previews) == len(session.crops)
 
+    def compared():
+        return not window.tabs.currentWidget().state.working
+
     def turn_to(title):
         session.page_wanted.emit(PageId[title.upper()])
         pause(0.2)  # a page starts its work a moment after it is shown
@@ -61,12 +64,13 @@ def measure(window, frames):
     step("Apply", session.apply)
     step("Height map", page.layer_buttons[Layer.HEIGHT].click)
     step("Source frame", lambda: page.source.slider.setValue(1))
-    for title in ("Measure", "Compare"):
-        step(f"{title} page, until its work is done", lambda t=title: turn_to(t))
+    step("Measure page, until its work is done", lambda: turn_to("Measure"))
+    step("Compare page filled", lambda: turn_to("Compare"), compared)
+    step("Compare: differences", window.tabs.currentWidget().differences.click, compared)
     session.page_wanted.emit(PageId.RESULT)
     step("`sift-lrr` in the crops, after Compare", set_recipe("sift-lrr"), previewed)
     session.apply()
-    pause(2)
+    pause(0.5)
     step("Cancel during `sift-lrr`", window.progress.cancel)
     window.close()
 
