@@ -90,14 +90,17 @@ def field_report(field: MeasuredField, specimen: Specimen, cover: Cover) -> Repo
 def field_sections(field: MeasuredField, brief: bool = False) -> Iterator[Section]:
     """If `brief`, without charts and 3D view, and with only the user's own crops and profiles."""
     result, marks = field.result, field.marks
-    if not (marks.crops or brief or result.imported):  # a relief has no detail that heights lack
-        marks = replace(marks, crops=tuple(suggest_crops(result)))
     found = [each for each in field.measurements if has_found(each.findings)]
     with_heights = [each for each in found or field.measurements if shown_height(each) is not None]
+    # Suggested boxes would hide what an analysis has drawn on the picture itself. An imported
+    # relief has no detail that its heights lack.
+    if (with_heights or not found) and not (marks.crops or brief or result.imported):
+        marks = replace(marks, crops=tuple(suggest_crops(result)))
     for measurement in field.measurements:
         is_for_stacks = measurement.analysis.needs_heights and not result.has_heights
         if measurement in found:
-            yield from _analysis_sections(measurement, marks, brief)
+            shown_marks = marks if measurement in with_heights else field.marks
+            yield from _analysis_sections(measurement, shown_marks, brief)
         elif not (brief and is_for_stacks):  # in a series, a snap is there to be looked at
             yield _not_measured(measurement)
     if not found:

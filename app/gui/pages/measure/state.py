@@ -238,7 +238,7 @@ class MeasureState(QObject):
     def write_report(self) -> None:
         assert self.shown
         self.set_in_report(True)
-        folder, crops = self.shown.document.folder, list(self.session.crops)
+        folder, crops = self.shown.document.folder, self.session.marks.crops
         job = partial(report_into, folder, self.measurement, crops)
         self._writing.submit(job, self._report_written, supersede=False)
 

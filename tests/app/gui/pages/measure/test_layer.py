@@ -25,3 +25,4 @@ def test_a_layer_is_clicked_partly_left_out_and_reported(user):
     text = " ".join(text.split())
     assert "Thickness along the layer" in text
     assert "1 drawn by hand" in text
+    assert "D1" not in text  # a suggested crop's box would hide the tracing
