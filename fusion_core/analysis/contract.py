@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from fusion_core.model.calibration import Calibration
 from fusion_core.model.lazy_result import LARGE_PIXELS
 from fusion_core.model.parameters import Parameter, Settings
 from fusion_core.model.progress import Progress
+from fusion_core.model.raster import Pyramid, Raster
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result, needs_heights
 from fusion_core.model.units import Units
@@ -40,6 +42,11 @@ class Field:
     @property
     def is_large(self) -> bool:
         return bool(self.result and self.result.is_large)
+
+    @cached_property
+    def raster(self) -> Raster:
+        """The picture, to be read in parts and at any scale."""
+        return self.result.raster() if self.result else Pyramid(self.image)
 
     def pixels_in(self, box: Region) -> np.ndarray:
         """Of the picture, at full resolution."""

@@ -25,7 +25,7 @@ PARAMETERS = (
     Parameter(
         "metal",
         "steel",
-        "Indents should lie 3 diagonals apart in steel and copper, and 6 in light metals",
+        "Indents should lie 3 diagonals apart and 2.5 from the edge; in light metals, 6 and 3",
         choices=tuple(LEAST_SPACING),
         choice_titles=("Steel or copper", "Light metal, lead or tin"),
         expert=True,
@@ -40,7 +40,7 @@ NO_INDENT = (
 def run(task: Task) -> Findings:
     field = task.field
     inputs = field.result or field
-    found = task.memo.get("indents", inputs, lambda: indents_of(field, task.progress))
+    found = task.memo.get("indents", inputs, lambda: indents_of(field.raster, task.progress))
     indents, idle = corrected(found, task)
     unmeasured = [each for each in indents if each.verdict is not Verdict.MEASURED]
     shapes = [findings.unmeasured_shape(each, task) for each in unmeasured]
@@ -55,6 +55,7 @@ def run(task: Task) -> Findings:
         charts=findings.charts(counted, task),
         cautions=[*findings.cautions(counted, task), *omissions],
         used={} if task.settings["load_kgf"] else {"load_kgf": NOT_GIVEN},
+        processing={"Procedure": "Vickers: diagonals between the corners where fitted edges meet"},
     )
 
 
@@ -67,7 +68,7 @@ ANALYSIS = Analysis(
     takes_large=True,
     limitations=(
         "HV = 1.8544 F / d², with the load F in kgf and the mean diagonal d in mm. The ± covers "
-        "reading the diagonals, but not the load, the indenter or the pixel size. The distance "
-        "from the specimen's edge is not checked."
+        "reading the diagonals, but not the load, the indenter or the pixel size. An edge "
+        "of the specimen is noticed only if it shows in the picture, against a darker mount."
     ),
 )

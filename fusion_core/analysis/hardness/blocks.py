@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from fusion_core.analysis.contract import Field
+import numpy as np
+
 from fusion_core.analysis.hardness.indents import (
     Indent,
     apart,
@@ -16,7 +17,7 @@ from fusion_core.analysis.hardness.scales import Scales
 from fusion_core.analysis.hardness.verdict import Verdict, judge_drawn
 from fusion_core.analysis.section import Section
 from fusion_core.model.progress import Progress, nth
-from fusion_core.model.raster import Pyramid, Raster
+from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
 
 BLOCK_PX = 3072  # holds a usual camera's picture whole
@@ -25,8 +26,7 @@ HALVINGS = 2  # from one search to the next, which sees the larger indents from 
 DRAWN_PX = 200  # a drawn indent is read at no less than this size, if it has as much
 
 
-def indents_of(field: Field, progress: Progress) -> list[Indent]:
-    raster = _raster(field)
+def indents_of(raster: Raster, progress: Progress) -> list[Indent]:
     blocks = list(_blocks(raster))
     found = []
     for done, (block, level) in enumerate(blocks):
@@ -39,20 +39,26 @@ def indents_of(field: Field, progress: Progress) -> list[Indent]:
     return apart(sorted(found, key=lambda each: each.verdict is not Verdict.MEASURED))
 
 
-def indent_near(field: Field, drawn: Outline) -> Indent | None:
+def indent_near(raster: Raster, drawn: Outline) -> Indent | None:
     """The indent whose edges lie near those of the outline."""
-    raster = _raster(field)
-    row, column = drawn.centre.astype(int).tolist()
-    region = Region(row, column, row + 1, column + 1).grown(math.ceil(drawn.size), raster.shape)
-    level = min(max(int(math.log2(drawn.size / DRAWN_PX)), 0), raster.coarsest_level)
-    top, left = _origin(region, level)
+    scales, level, (top, left) = scales_around(raster, drawn, 1, DRAWN_PX)
     start = drawn.placed(1, (-top, -left)).placed(2**-level)
-    found = best_of(fitted_around(_scales(raster, region, level), start, judge_drawn))
+    found = best_of(fitted_around(scales, start, judge_drawn))
     return found[0].placed(2**level, (top, left)) if found else None
 
 
-def _raster(field: Field) -> Raster:
-    return field.result.raster() if field.result else Pyramid(field.image)
+def scales_around(
+    raster: Raster, outline: Outline, reach: float, least_px: int
+) -> tuple[Scales, int, tuple[int, int]]:
+    """Out to `reach` diagonals, at the coarsest level that gives a diagonal `least_px`.
+
+    With that level, and where its first pixel starts.
+    """
+    row, column = outline.centre.clip(0, np.subtract(raster.shape, 1)).astype(int).tolist()
+    centre = Region(row, column, row + 1, column + 1)
+    region = centre.grown(math.ceil(reach * outline.size), raster.shape)
+    level = min(max(int(math.log2(outline.size / least_px)), 0), raster.coarsest_level)
+    return _scales(raster, region, level), level, _origin(region, level)
 
 
 def _blocks(raster: Raster) -> Iterator[tuple[Region, int]]:

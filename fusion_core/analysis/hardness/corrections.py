@@ -36,7 +36,7 @@ def corrected(found: Sequence[Indent], task: Task) -> tuple[list[Indent], list[s
     for stroke in task.settings[ADD.name]:
         line = _ends(stroke, task.field)
         drawn = Outline.square(line.mean(axis=0), line[0])
-        indent = indent_near(task.field, drawn)
+        indent = indent_near(task.field.raster, drawn)
         if indent and indent.verdict is Verdict.MEASURED:
             by_hand.append(replace(indent, flags=(*indent.flags, "added")))
         elif not any(each.outline.overlaps(drawn) for each in by_hand):

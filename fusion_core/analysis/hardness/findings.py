@@ -21,6 +21,7 @@ from fusion_core.analysis.findings import (
 from fusion_core.analysis.hardness.indents import Indent
 from fusion_core.analysis.hardness.outline import turned
 from fusion_core.analysis.hardness.readings import (
+    LEAST_MARGIN,
     LEAST_SPACING,
     MOST_UNEQUAL,
     USUAL_DIAGONALS_UM,
@@ -35,6 +36,7 @@ FLAGS = {
     "unequal": "unequal diagonals",
     "size": "unusual size",
     "close": "too close",
+    "near_edge": "near the edge",
     "implausible": "implausible HV",
     "no_facets": "no facets seen",
     "added": "added by hand",
@@ -47,6 +49,7 @@ CAUTIONS = {
     ),
     "size": "the diagonal is outside the usual {} to {} µm.".format(*USUAL_DIAGONALS_UM),
     "close": "another indent's centre is nearer than the usual {spacing} diagonals.",
+    "near_edge": "the specimen's edge, or a hole, is nearer than the usual {margin} diagonals.",
     "implausible": "hardly any material has such a hardness. Check the load and the pixel size.",
     "no_facets": "no facets show, so check that it is no square inclusion or etch pit.",
 }
@@ -146,13 +149,13 @@ def unmeasured_sentence(indent: Indent) -> str:
 
 
 def cautions(counted: Sequence[Reading], task: Task) -> Iterator[str]:
-    spacing = LEAST_SPACING[task.settings["metal"]]
+    spacing, margin = (each[task.settings["metal"]] for each in (LEAST_SPACING, LEAST_MARGIN))
     for flag, sentence in CAUTIONS.items():
         flagged = [each for each in counted if flag in each.broken_rules + each.indent.flags]
         if flagged:
             numbers = listed([str(each.number) for each in flagged])
             noun = "Indent" if len(flagged) == 1 else "Indents"
-            yield f"{noun} {numbers}: {sentence.format(spacing=spacing)}"
+            yield f"{noun} {numbers}: {sentence.format(spacing=spacing, margin=margin)}"
 
 
 def charts(counted: Sequence[Reading], task: Task) -> list[Chart]:

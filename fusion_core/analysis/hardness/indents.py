@@ -19,7 +19,8 @@ SETTLING_FITS = 2  # after which the outline hardly depends on where it started
 SKEW_COST, BOW_COST = 3, 2  # so that an outline does not go round a pore or a dark grain too
 RIVAL_SIZE = 0.08  # outlines that differ by more cannot both be right
 RIVAL_CLARITY = 0.08  # and if neither is clearer by this much, it is unknown which is
-OVERSHOOT_PX = 0.5  # blur near the tips makes fitted diagonals of simulated indents so much longer
+# A cross, blurred into the tips, makes the fitted diagonals of simulated indents 0.3 to 1.6 longer.
+OVERSHOOT_PX = 1
 # Parts of a diagonal's 95 % half-width.
 TIP_PX = 2  # the blur of two tips
 TIP_SHARE = 0.02  # where a rounded or piled-up tip ends; two readings of one indent differ so much
@@ -91,7 +92,7 @@ def _fitted(scales: Scales, start: Outline, judge: Judge) -> Indent | None:
     evidence = weigh(scales, fit)
     if not (verdict := judge(fit, evidence)):
         return None
-    outline = fit.outline.shortened(OVERSHOOT_PX)
+    outline = fit.outline.shortened(OVERSHOOT_PX if shows_facets(evidence) else 0)
     # A corner that is out of square may be real, or may be drawn out by a pore beside it.
     doubts = evidence.disagreement, outline.skew, RAGGED_SHARE * (1 - evidence.direction)
     clarity = evidence.contrast + evidence.direction

@@ -8,6 +8,7 @@ import numpy as np
 
 from fusion_core.analysis.contract import Task
 from fusion_core.analysis.hardness.indents import Indent
+from fusion_core.analysis.hardness.margin import margin_of
 from fusion_core.analysis.hardness.verdict import Verdict
 
 # Load over the area of a pyramid whose faces meet at 136°, with the diagonal in µm.
@@ -16,6 +17,7 @@ MOST_UNEQUAL = 0.05
 USUAL_DIAGONALS_UM = 20, 1400
 USUAL_HV = 2, 4000  # from lead to the hardest common ceramics
 LEAST_SPACING = {"steel": 3, "light": 6}  # between centres, in diagonals
+LEAST_MARGIN = {"steel": 2.5, "light": 3}  # from a centre to the specimen's edge, likewise
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +87,12 @@ def _reading(
     diagonal, load_kgf = outline.size * pixel, task.settings["load_kgf"]
     hv = HV_PER_KGF * load_kgf / diagonal**2 if load_kgf and has_scale else None
     spacing = LEAST_SPACING[task.settings["metal"]]
+    margin = margin_of(outline, [each.outline for each in neighbours], task.field.raster)
     rules = {
         "unequal": abs(first - second) > MOST_UNEQUAL * diagonal,
         "size": has_scale and not USUAL_DIAGONALS_UM[0] <= diagonal <= USUAL_DIAGONALS_UM[1],
         "close": any(_are_close(indent, each, spacing) for each in neighbours),
+        "near_edge": margin < LEAST_MARGIN[task.settings["metal"]],
         "implausible": hv is not None and not USUAL_HV[0] <= hv <= USUAL_HV[1],
     }
     return Reading(

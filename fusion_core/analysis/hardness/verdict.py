@@ -38,21 +38,22 @@ class Limits:
 
 
 # The more ragged the edges, the clearer must be the cross. On pores, grains and photographs, whole
-# outlines reach a cross of 1.7; outlines that took a wrong edge of a real indent reach 2.7.
+# outlines reach a cross of 1.7. An outline that goes round a pore or a dark grain is out of square,
+# so one that is square may lack contrast where these touch it.
 CLEAN = Limits(contrast=0.85, direction=0.85, cross=2, skew=0.06)
-GRAINY = Limits(contrast=0.7, direction=0.65, cross=2.3, skew=0.035)
-RAGGED = Limits(contrast=0.6, direction=0.55, cross=4, skew=0.065)
-DOUBTFUL = Limits(contrast=0.4, direction=0.45, cross=2.5, skew=0.11)
+SQUARE = Limits(contrast=0.45, direction=0.65, cross=2.3, skew=0.03)
+RAGGED = Limits(contrast=0.6, direction=0.55, cross=4, skew=0.05)
+DOUBTFUL = Limits(contrast=0.35, direction=0.45, cross=2.3, skew=0.11)
 DRAWN = Limits(contrast=0.6, direction=0.55, cross=0, skew=0.08)
 # With no cross, as in a ceramic or under a weak objective, only the outline speaks for an indent.
-PLAIN = Limits(contrast=0.9, direction=0.88, cross=0, skew=0.03)
-PLAIN_SQUARE = Limits(contrast=0.78, direction=0.92, cross=0, skew=0.02)
-DOUBTFUL_PLAIN = Limits(contrast=0.8, direction=0.83, cross=0, skew=0.07)
+PLAIN = Limits(contrast=0.78, direction=0.85, cross=0, skew=0.045)
+PLAIN_SQUARE = Limits(contrast=0.55, direction=0.84, cross=0, skew=0.02)
+DOUBTFUL_PLAIN = Limits(contrast=0.5, direction=0.83, cross=0, skew=0.07)
 PLAIN_BOW = 0.06  # the mean of the four; a rounded pore has more
-PLAIN_TIPS = 0.5  # sharp ones have 0.6 to 1, and those of a rounded square 0.3
+PLAIN_TIPS = 0.45  # sharp ones have 0.5 to 1, and those of a rounded square 0.3
 PLAIN_TEXTURE = 0.12  # real plain indents have up to 0.06
-PLAIN_SMALLEST_PX = 60  # below this, blur hides how a pore's corners are rounded
-BOX_SLOPE = 0.02  # of edges against the rows; a drawn box has none, and JPEG adds little
+PLAIN_SMALLEST_PX = 40  # below this, blur hides how a pore's corners are rounded
+BOX_SLOPE = 0.02  # of edges against the rows; a white label box has none, and JPEG adds little
 MOST_BOW = 0.12  # a circle has 0.21
 MOST_DISAGREEMENT = 0.06  # unevenly piled-up edges give up to 0.04
 MOST_RUN_ON = 0.5  # scratches and cracks at real tips give up to 0.2
@@ -67,7 +68,7 @@ def judge_found(fit: Fit, evidence: Evidence) -> Verdict | None:
         # Any two lines at the border can pass for ragged edges.
         limits = (CLEAN, DOUBTFUL) if np.count_nonzero(fit.signs) > 2 else (CLEAN,)
         return Verdict.CUT if is_plain or _has_cross(fit, evidence, *limits) else None
-    if is_plain or _has_cross(fit, evidence, CLEAN, GRAINY, RAGGED):
+    if is_plain or _has_cross(fit, evidence, CLEAN, SQUARE, RAGGED):
         return Verdict.MEASURED if evidence.disagreement <= MOST_DISAGREEMENT else Verdict.UNCLEAR
     if _has_cross(fit, evidence, DOUBTFUL) or _is_plain(fit, evidence, DOUBTFUL_PLAIN):
         return Verdict.UNCLEAR
@@ -92,7 +93,8 @@ def _has_cross(fit: Fit, evidence: Evidence, *limits: Limits) -> bool:
 def _is_plain(fit: Fit, evidence: Evidence, *limits: Limits) -> bool:
     """An evenly dark or bright square with four edges, which is not drawn into the picture."""
     chords = np.abs(fit.outline.chords)
-    is_label_box = np.mean(chords.min(axis=1) / chords.max(axis=1)) < BOX_SLOPE
+    is_upright = np.mean(chords.min(axis=1) / chords.max(axis=1)) < BOX_SLOPE
+    is_label_box = is_upright and fit.signs.sum() < 0
     return (
         any(each.hold_for(fit, evidence) for each in limits)
         and fit.outline.bows.mean() <= PLAIN_BOW

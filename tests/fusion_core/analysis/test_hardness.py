@@ -41,8 +41,9 @@ def row():
         {"bow": -0.06, "crack": 0.3},
         {"bow": 0.05, "cross": 0},
         {"facets": (0.1, 0.1, 0.15, 1), "cross": 0},
+        {"diagonal_px": 50, "angle_deg": 45, "cross": 0},
     ],
-    ids=["turned", "small", "sunk in and cracked", "piled up and plain", "lit from the side"],
+    ids=["turned", "small", "sunk in, cracked", "piled up", "lit from the side", "plain, upright"],
 )
 def test_an_indent_is_measured_within_its_uncertainty(changes):
     truth = replace(ONE, **changes)
@@ -85,6 +86,25 @@ def test_broken_rules_are_noted():
     assert second["flags"] == ("size", "close", "implausible", "no_facets")
     assert findings.cautions[0].startswith("Indent 1: the diagonals differ by more than 5 %")
     assert "Indents 1, 2: another indent's centre" in findings.cautions[2]
+
+
+@pytest.mark.parametrize(
+    ("light", "flags"),
+    [
+        (np.where(np.arange(260) < 80, 0.2, 1), ("near_edge",)),
+        (np.where(np.arange(260) < 50, 0.2, 1), ()),
+        (np.interp(np.arange(260), (60, 180), (0.1, 1)), ()),
+    ],
+    ids=["an edge 2.2 diagonals away", "2.8 diagonals away", "uneven light"],
+)
+def test_an_indent_near_the_specimens_edge_is_noted(light, flags):
+    (found,) = indents_in(np.uint8(light * picture(Indent((60, 190), 50), shape=(120, 260))))
+    assert found["flags"] == flags
+
+
+def test_a_larger_neighbour_is_no_edge_of_the_specimen():
+    pair = picture(Indent((80, 40), 44), Indent((80, 160), 130, 45), shape=(160, 260))
+    assert [each["flags"] for each in indents_in(pair)] == [("close",), ("close",)]
 
 
 def test_a_row_is_plotted_against_distance(row):
@@ -158,9 +178,12 @@ def test_what_is_no_indent_is_declined(name):
     assert hardness(UNSUITABLE[name]()).refusal.startswith("No Vickers indent")
 
 
-def test_an_indent_with_a_hidden_corner_is_named_as_unclear():
-    hidden = cv2.circle(picture(replace(ONE, angle_deg=0)), (147, 90), 30, 76, -1)
-    assert "has unclear edges" in hardness(hidden).refusal
+def test_a_hidden_corner_is_found_from_the_edges_while_half_of_each_shows():
+    def hidden(radius):
+        return cv2.circle(picture(replace(ONE, angle_deg=0)), (147, 90), radius, 76, -1)
+
+    assert diagonals(*indents_in(hidden(30))) == pytest.approx((100, 100), abs=2.5)
+    assert "has unclear edges" in hardness(hidden(42)).refusal
 
 
 def test_a_missed_indent_is_added_from_a_rough_line():
