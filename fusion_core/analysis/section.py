@@ -14,10 +14,12 @@ class Section:
     colour: np.ndarray  # float32 in 0..1, as (row, column, channel), with one channel or three
     grey: np.ndarray
     shown: np.ndarray  # False on a scale bar, a data strip, a blank margin or a field stop
+    stop: np.ndarray  # the field stop alone, which may also be the resin round a wire
 
     @classmethod
     def of(cls, pixels: np.ndarray) -> Section:
         unit = Levels.of(pixels).to_unit(pixels).clip(0, 1)
         grey = luminance(unit)
-        hidden = drawn_labels(grey) | blank_ground(grey) | black_corners(grey) | field_stop(grey)
-        return cls(np.atleast_3d(unit), grey, ~hidden)
+        stop = field_stop(grey)
+        hidden = drawn_labels(grey) | blank_ground(grey) | black_corners(grey) | stop
+        return cls(np.atleast_3d(unit), grey, ~hidden, stop)

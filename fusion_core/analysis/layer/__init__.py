@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fusion_core.analysis.contract import Analysis, Field, Task
+from fusion_core.analysis.contract import Analysis, Task
 from fusion_core.analysis.findings import Findings, Shape
 from fusion_core.analysis.layer.chords import chords_between
 from fusion_core.analysis.layer.corrections import painted_over, redrawn, within
@@ -17,7 +17,6 @@ from fusion_core.analysis.parameters import Pixels, Strokes
 from fusion_core.analysis.strokes import Tool
 from fusion_core.errors import InputError
 from fusion_core.model.checks import Quantity, scale_uncertainty
-from fusion_core.model.raster import Pyramid
 
 AT = Pixels("at", (), "Click inside the layer", title="Layer")
 EDGES = Strokes(
@@ -39,14 +38,10 @@ def run(task: Task) -> Findings:
     if not (0 <= row < field.shape[0] and 0 <= column < field.shape[1]):
         rows, columns = field.shape
         raise InputError(f"{column},{row} lies outside the picture of {columns} x {rows} pixels.")
-    picture = task.memo.get("picture", field, lambda: _micrograph(field))
+    picture = task.memo.get("picture", field, lambda: Micrograph.of(field.raster))
     click = np.array([row, column], float)
     layer = task.memo.get("layer", (field, row, column), lambda: find_layer(picture, click))
     return _measured(task, layer)
-
-
-def _micrograph(field: Field) -> Micrograph:
-    return Micrograph.of(field.result.raster() if field.result else Pyramid(field.image))
 
 
 def _measured(task: Task, layer: Layer) -> Findings:

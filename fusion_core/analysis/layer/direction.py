@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from fusion_core.analysis.layer.course import Course
-from fusion_core.analysis.layer.interfaces import planes_of, without_pores
+from fusion_core.analysis.layer.interfaces import planes_of
 from fusion_core.analysis.layer.paths import SEGMENT, Evidence, Path
-from fusion_core.analysis.layer.sides import compare_sides
+from fusion_core.analysis.layer.sides import compare_sides, without_pores
 from fusion_core.analysis.layer.strips import Micrograph, Strip
 
 _SAMPLES = 192  # from side to side

@@ -11,11 +11,12 @@ from fusion_core.analysis.layer.edges import Traced
 _FEWEST_CHORDS = 20
 _RESOLVED = 1.6  # times an edge's blur; a line of no width at all reads about 1.3
 _MOST_SPREAD = 0.4  # of the mean thickness; NASA's oxides have 0.15
-_STUBBY = 2  # thicknesses; a shorter band is a layer only if it is even
+_STUBBY = 2  # thicknesses; a shorter band is a layer only if it is even and clear
 _EVEN_SPREAD = 0.1
 _UNCLEAR_CAUTION = 0.15  # of the length
 _UNCLEAR_REFUSAL = 0.5
 _PLACING = 0.25  # of an edge's blur: how far off its steepest point may be
+_DEEPEST_PORE = 0.2  # of the thickness; an interface that was found further out has strayed
 _DRAWING_PX = 2.0  # likewise, for an edge that is drawn
 
 
@@ -30,14 +31,16 @@ class Doubts:
         lengths = self.chords.lengths_px[self.chords.counted]
         if len(lengths) < _FEWEST_CHORDS:
             return "Too little of the layer is left. Leave less out, or draw longer edges."
-        if any(by_hand.any() for by_hand in self.is_drawn):
-            return ""
+        # Whoever draws an edge vouches for the layer's shape, but not for the rest of its edges.
+        is_vouched = any(by_hand.any() for by_hand in self.is_drawn)
         is_stubby = self.chords.spacing_px * len(self.chords.ends) < _STUBBY * lengths.mean()
-        if lengths.std() > (_EVEN_SPREAD if is_stubby else _MOST_SPREAD) * lengths.mean():
+        most_spread = _EVEN_SPREAD if is_stubby else _MOST_SPREAD
+        if lengths.std() > most_spread * lengths.mean() and not is_vouched:
             return "What was traced is too uneven for a layer. If it is one, redraw its edges."
-        if self._unclear_share > _UNCLEAR_REFUSAL:
+        if self._unclear_share > (_UNCLEAR_CAUTION if is_stubby else _UNCLEAR_REFUSAL):
             return "The edges hardly show. Take a picture with more contrast, or draw them."
-        if np.median(lengths) < _RESOLVED * min(side.blur_px for side in self.sides if side):
+        blur_px = min((side.blur_px for side in self.sides if side), default=0)
+        if np.median(lengths) < _RESOLVED * blur_px:
             return "The layer is no thicker than the blur of its edges. Use a higher magnification."
         return ""
 
@@ -51,11 +54,12 @@ class Doubts:
     def error_px(self) -> float:
         """Of the mean, at 95 %. Half of the pores that lie on an edge may belong to the layer."""
         along = self.chords.along
+        deepest = _DEEPEST_PORE * np.nanmean(self.chords.lengths_px)
         errors = [self._unclear_share * np.nanstd(self.chords.lengths_px)]
         for side, by_hand in zip(self.sides, self.is_drawn, strict=True):
             error = np.full(len(along), _DRAWING_PX)
             if side:
-                pores = np.abs(side.edge.at(along) - side.found.at(along))
+                pores = np.abs(side.edge.at(along) - side.found.at(along)).clip(0, deepest)
                 error = np.where(by_hand, error, np.hypot(_PLACING * side.blur_px, pores / 2))
             errors.append(error[self.chords.counted].mean())
         return math.hypot(*errors)

@@ -7,12 +7,11 @@ it. The click's own grey level plays no part, so it may lie on a crack.
 from dataclasses import dataclass
 from enum import Enum, auto
 
-import cv2
 import numpy as np
 
 from fusion_core.analysis.layer.course import Course, Edge
 from fusion_core.analysis.layer.paths import SEGMENT, Evidence, Path
-from fusion_core.analysis.layer.sides import compare_sides
+from fusion_core.analysis.layer.sides import compare_sides, without_pores
 from fusion_core.analysis.layer.strips import Micrograph, Strip
 from fusion_core.imaging.pixels import luminance
 
@@ -72,10 +71,6 @@ def planes_of(strip: Strip) -> list[np.ndarray]:
     variances, axes = np.linalg.eigh(covariance)
     tint = tints @ axes[:, -1].astype(np.float32)
     return [grey, tint] if variances[-1] > _LEAST_TINT**2 else [grey]
-
-
-def without_pores(plane: np.ndarray) -> np.ndarray:
-    return cv2.medianBlur(cv2.medianBlur(plane, 5), 5)
 
 
 @dataclass(eq=False)
@@ -154,7 +149,7 @@ def _verdict(source: _Source, strip: Strip, planes: list[np.ndarray], bounds: Bo
     if sides.differ_plainly:
         return _Verdict.SURE
     support = (path.continuity - _LEAST_CONTINUITY) * sides.difference
-    is_likely = room > _RIM_ROWS and sides.differ and support > _LEAST_SUPPORT
+    is_likely = room > _RIM_ROWS and support > _LEAST_SUPPORT
     return _Verdict.LIKELY if is_likely else _Verdict.FALSE
 
 

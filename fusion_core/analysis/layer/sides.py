@@ -54,12 +54,17 @@ def compare_sides(
     def by_stretch(values: np.ndarray) -> list[list[np.ndarray]]:
         return [[values[:, at][side[:, at]] for side in (before, after)] for at in stretches]
 
-    smooth = [cv2.GaussianBlur(plane, (0, 0), 1) for plane in planes]
+    smooth = [cv2.GaussianBlur(without_pores(plane), (0, 0), 1) for plane in planes]
     contrast = max(_steady([_contrast(*pair) for pair in by_stretch(each)]) for each in smooth)
     # Taken along the path, so that the interface's own rim adds nothing.
-    gradient = np.abs(np.gradient(smooth[0], axis=1)) + _LEAST_SPREAD / 10
+    gradient = np.gradient(cv2.GaussianBlur(planes[0], (0, 0), 1), axis=1)
+    gradient = np.abs(gradient) + _LEAST_SPREAD / 10
     texture = _steady([np.log(one.mean() / other.mean()) for one, other in by_stretch(gradient)])
     return Sides(len(columns), contrast, texture)
+
+
+def without_pores(plane: np.ndarray) -> np.ndarray:
+    return cv2.medianBlur(cv2.medianBlur(plane, 5), 5)
 
 
 def spread_of(values: np.ndarray) -> float:

@@ -11,7 +11,6 @@ from fusion_core.analysis.section import Section
 from fusion_core.imaging.pixels import Levels
 from fusion_core.model.raster import Raster
 from fusion_core.model.region import Region
-from fusion_core.prepare.margins import field_stop
 
 _OVERVIEW_PX = 1500  # along the longer side, at most; labels and margins are found at this size
 _COLUMNS_PER_READ = 128
@@ -29,7 +28,7 @@ class Micrograph:
         halvings = math.ceil(math.log2(max(raster.shape) / _OVERVIEW_PX))
         overview = raster.read(level=min(max(halvings, 0), raster.coarsest_level))
         section = Section.of(overview)
-        return cls(raster, Levels.of(overview), section.shown, field_stop(section.grey))
+        return cls(raster, Levels.of(overview), section.shown, section.stop)
 
     def shows(self, points: np.ndarray) -> np.ndarray:
         shares = (points + 0.5) / self.raster.shape

@@ -73,6 +73,21 @@ def test_gaps_that_line_an_edge_are_left_out():
     assert thickness_of(picture, MIDDLE).value == pytest.approx(54, abs=1)
 
 
+@pytest.mark.slow
+def test_a_zone_of_mixed_grains_on_a_lined_edge_is_left_out():
+    greys = np.repeat([0.9, 0.4, 0.6], (110, 70, 120))[:, None] + np.zeros(400)
+    rows, columns = np.indices(SHAPE)
+    zone = (rows >= 110) & (rows < 126)
+    greys[zone & ((rows + 5) % 8 < 3) & (columns % 8 < 3)] = 0.65
+    greys[zone & (columns % 100 < 35)] = 0.05
+    assert thickness_of(photographed(greys), MIDDLE).value == pytest.approx(54, abs=2)
+
+
+def test_a_short_stroke_does_not_vouch_for_edges_that_hardly_show():
+    ramp = np.uint8(np.linspace(90, 120, 300)[:, None] + np.zeros(400))
+    assert "hardly show" in findings_of(ramp, MIDDLE, edges="10,170 40,170").refusal
+
+
 def test_an_edge_is_redrawn_and_a_stretch_left_out():
     picture = picture_of(porosity=0)
     edges = "0,180 100,180"  # the lower edge lies at row 170
