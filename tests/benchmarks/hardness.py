@@ -26,7 +26,7 @@ SIDE_LIT = 0.1, 0.12, 0.15, 1.0
 
 def simulated(count=100):
     """Each picture with its true diagonal."""
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(3)
     for seed in range(count):
         diagonal = np.exp(random.uniform(np.log(40), np.log(380)))
         indent = Indent(

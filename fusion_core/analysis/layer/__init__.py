@@ -65,6 +65,7 @@ def _measured(task: Task, layer: Layer) -> Findings:
     doubts = Doubts(chords, layer.sides, is_drawn)
     if doubts.refusal:
         return Findings(shapes=shapes, refusal=doubts.refusal)
+    chords = chords.without(doubts.is_gap)
     scale = scale_uncertainty(field.result.checks if field.result else {}, Quantity.PIXEL_SIZE)
     systematic_px = math.hypot(doubts.error_px, scale * np.nanmean(chords.lengths_px))
     return Findings(

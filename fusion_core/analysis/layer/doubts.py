@@ -7,6 +7,7 @@ import numpy as np
 
 from fusion_core.analysis.layer.chords import Chords
 from fusion_core.analysis.layer.edges import Traced
+from fusion_core.imaging.morphology import opening
 
 _FEWEST_CHORDS = 20
 _RESOLVED = 1.6  # times an edge's blur; a line of no width at all reads about 1.3
@@ -15,6 +16,7 @@ _STUBBY = 2  # thicknesses; a shorter band is a layer only if it is even and cle
 _EVEN_SPREAD = 0.1
 _UNCLEAR_CAUTION = 0.15  # of the length
 _UNCLEAR_REFUSAL = 0.5
+_GAP_CHORDS = 10  # to each side; a shorter unclear stretch is a pore or a grain on the edge
 _PLACING = 0.25  # of an edge's blur: how far off its steepest point may be
 _DEEPEST_PORE = 0.2  # of the thickness; an interface that was found further out has strayed
 _DRAWING_PX = 2.0  # likewise, for an edge that is drawn
@@ -39,6 +41,8 @@ class Doubts:
             return "What was traced is too uneven for a layer. If it is one, redraw its edges."
         if self._unclear_share > (_UNCLEAR_CAUTION if is_stubby else _UNCLEAR_REFUSAL):
             return "The edges hardly show. Take a picture with more contrast, or draw them."
+        if self._lines == len(self.sides):
+            return "Both edges are only lines, like scratches. If they bound a layer, draw on one."
         blur_px = min((side.blur_px for side in self.sides if side), default=0)
         if np.median(lengths) < _RESOLVED * blur_px:
             return "The layer is no thicker than the blur of its edges. Use a higher magnification."
@@ -48,7 +52,10 @@ class Doubts:
     def cautions(self) -> list[str]:
         share = self._unclear_share
         caution = f"An edge hardly shows along {100 * share:.0f} % of the layer. Check the tracing."
-        return [caution] if share > _UNCLEAR_CAUTION else []
+        cautions = [caution] if share > _UNCLEAR_CAUTION else []
+        if self._lines:
+            cautions.append("An edge is only a line. Redraw it if it is a crack or a scratch.")
+        return cautions
 
     @property
     def error_px(self) -> float:
@@ -65,10 +72,25 @@ class Doubts:
         return math.hypot(*errors)
 
     @property
-    def _unclear_share(self) -> float:
+    def is_gap(self) -> np.ndarray:
+        """For each chord: whether it lies in a stretch with no edge, such as a spalled one."""
+        return opening(self._is_unclear[None], _GAP_CHORDS)[0]
+
+    @property
+    def _is_unclear(self) -> np.ndarray:
         is_unclear = np.zeros_like(self.chords.counted)
         for side, by_hand in zip(self.sides, self.is_drawn, strict=True):
             if side:
                 is_clear = np.interp(self.chords.along, side.edge.along, side.is_clear) > 0.5
                 is_unclear |= ~(is_clear | by_hand)
-        return float(is_unclear[self.chords.counted].mean())
+        return is_unclear
+
+    @property
+    def _unclear_share(self) -> float:
+        return float(self._is_unclear[self.chords.counted].mean())
+
+    @property
+    def _lines(self) -> int:
+        """How many edges are only lines, and have not been drawn on."""
+        pairs = zip(self.sides, self.is_drawn, strict=True)
+        return sum(side.is_line for side, by_hand in pairs if side and not by_hand.any())

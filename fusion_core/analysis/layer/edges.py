@@ -18,6 +18,7 @@ _SNAP_ROWS = 3  # how far the steepest change may lie from the outline
 _STRAY_COLUMNS = 15  # a median over these ignores the rim of a pore
 _CLEAR_SHARE = 0.25  # of an edge's usual gradient
 _FAINTEST = 1.5 / 255  # a smaller step may be only the rounding of a ramp to 8 bits
+_LINE_SHARE = 0.1  # of a line's contrast: the most by which its two sides differ
 _SMOOTHING = 2.0  # columns
 
 
@@ -27,6 +28,7 @@ class Traced:
     found: Edge  # where the search had it, before pores were left out
     blur_px: float  # the width of its gradient at half height
     is_clear: np.ndarray  # for each column: whether an edge shows there
+    is_line: bool  # whether it is only a line, with the same colour on both sides
 
 
 def trace(found: Edge, other: Edge, found_px: float, course: Course, picture: Micrograph) -> Traced:
@@ -58,7 +60,16 @@ def trace(found: Edge, other: Edge, found_px: float, course: Course, picture: Mi
     margin = 4 * slack
     strip = strip_at(line, margin, margin)
     rows, width, is_clear = _steepest(strip, slack)
-    return Traced(strip.edge(rows).smoothed(_SMOOTHING), found, width * step_px, is_clear)
+    edge = strip.edge(rows).smoothed(_SMOOTHING)
+    return Traced(edge, found, width * step_px, is_clear, _is_line(strip, slack))
+
+
+def _is_line(strip: Strip, slack: int) -> bool:
+    middle = len(strip.shown) // 2
+    profile = np.median(strip.colour[:, strip.shown[middle]], axis=1)
+    inside = middle - slack  # no deeper than the middle of a thin layer
+    departures = np.linalg.norm(profile[inside:] - profile[inside], axis=1)
+    return bool(departures[-1] < _LINE_SHARE * departures.max())
 
 
 def _steepest(strip: Strip, slack: int) -> tuple[np.ndarray, float, np.ndarray]:

@@ -15,6 +15,7 @@ _TOLERANCE = 3.0  # standard deviations, within which a colour is the layer's
 _LEAST_TOLERANCE = 0.15  # of the contrast, for a layer with hardly any texture
 _LINING = 0.15  # pores line an interface if they take so much more of it than of the layer
 _MOST_SPECKS = 0.01  # of the layer; if more has the outside's colour, that is the colour of pores
+_SPECK = 1.5  # tolerances towards the outside's colour, which noise does not reach
 _SPECK_ROWS = 4  # specks of the outside that are under twice this apart make a mixed zone
 # What the layer gains by taking in a sample, where one of its own material gains 1.
 _PORE = -0.7
@@ -23,7 +24,6 @@ _BLEND = 0.05  # of the two colours, so that a blurred edge ends halfway
 # What an outline loses for each row that it climbs, so that it follows no crack into the layer.
 _LINED_CLIMB = 1.5
 _BARE_CLIMB = 4.0
-_COURSE_COLUMNS = 61  # wider than most pores
 
 
 def outline(strip: Strip, depth: np.ndarray, found: int, beyond: int) -> np.ndarray | None:
@@ -56,16 +56,18 @@ def outline(strip: Strip, depth: np.ndarray, found: int, beyond: int) -> np.ndar
         gains = np.select([is_pore | is_outside, is_own], [_PORE, 1], _BLEND)
         climb = _LINED_CLIMB
         if is_outside[core].mean() <= _MOST_SPECKS:
-            gains[is_own & closing(share > _LEAST_TOLERANCE, _SPECK_ROWS)] = _PORE
+            is_speck = share * contrast > _SPECK * tolerance
+            gains[is_own & closing(is_speck, _SPECK_ROWS)] = _PORE
             gains[is_outside & ~is_pore] = _OUTSIDE
-    totals = (np.where(depth > _DEEPEST, 1, gains) * strip.shown)[:beyond].cumsum(axis=0)
-    rows = _best_rows(totals, climb)
-    # Where the interface as found has strayed, the outline paid for climbing back. So again,
-    # with climbs counted from its own course.
-    course = cv2.blur(np.float32([rows - np.median(rows)]), (_COURSE_COLUMNS, 1))[0]
-    sheared = (np.arange(beyond)[:, None] + np.rint(course).astype(int)).clip(0, beyond - 1)
-    rows = _best_rows(np.take_along_axis(totals, sheared, axis=0), climb)
-    return sheared[rows, np.arange(len(rows))] + 0.5
+        # A pore that only a crack joins to the outside is enclosed, however large it is.
+        gains[(gains < 0) & ~_reaching(opening(gains < 1, 1), beyond)] = 0
+    return _best_rows(np.where(depth > _DEEPEST, 1, gains)[:beyond] * strip.shown[:beyond], climb)
+
+
+def _reaching(mask: np.ndarray, row: int) -> np.ndarray:
+    """The parts of the mask that reach this row, or lie past it."""
+    _, labels = cv2.connectedComponents(mask.view(np.uint8))
+    return mask & np.isin(labels, labels[row:])
 
 
 def _levels(colour: np.ndarray, shown: np.ndarray) -> np.ndarray:
@@ -84,12 +86,13 @@ def _spread(colours: np.ndarray) -> float:
     return float(np.linalg.norm([spread_of(channel) for channel in colours.T]))
 
 
-def _best_rows(totals: np.ndarray, climb: float) -> np.ndarray:
-    """A row in each column, so that their totals add up to the most."""
-    rows, totals = np.arange(len(totals)), np.float32(totals.T)
+def _best_rows(gains: np.ndarray, climb: float) -> np.ndarray:
+    """The row in each column above which the gains add up to the most."""
+    totals = np.float32(gains.cumsum(axis=0).T)
     for column in range(1, len(totals)):
         totals[column] += best_within_reach(totals[column - 1], climb)
+    rows = np.arange(len(gains))
     path = [totals[-1].argmax()]
     for before in totals[-2::-1]:
         path.append((before - climb * np.abs(rows - path[-1])).argmax())
-    return np.array(path[::-1])
+    return np.array(path[::-1]) + 0.5

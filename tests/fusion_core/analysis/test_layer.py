@@ -67,9 +67,10 @@ def test_the_clicked_one_of_several_layers_that_differ_only_in_colour():
 
 
 @pytest.mark.slow
-def test_gaps_that_line_an_edge_are_left_out():
-    picture = picture_of(60, greys=(0.9, 0.5, 0.7))
+def test_gaps_that_line_an_edge_are_left_out_but_no_enclosed_pore():
+    picture = picture_of(60, greys=(0.9, 0.5, 0.7), porosity=0)
     picture[120:132, np.arange(400) % 100 < 50] = 20
+    picture[126:141, 260:290] = 20
     assert thickness_of(picture, MIDDLE).value == pytest.approx(54, abs=1)
 
 
@@ -86,6 +87,23 @@ def test_a_zone_of_mixed_grains_on_a_lined_edge_is_left_out():
 def test_a_short_stroke_does_not_vouch_for_edges_that_hardly_show():
     ramp = np.uint8(np.linspace(90, 120, 300)[:, None] + np.zeros(400))
     assert "hardly show" in findings_of(ramp, MIDDLE, edges="10,170 40,170").refusal
+
+
+@pytest.mark.slow
+def test_a_spalled_stretch_is_left_out():
+    greys = np.repeat([0.15, 0.5, 0.8], (60, 50, 50))[:, None] + np.zeros(320)
+    greys[60:110, 130:185] = 0.15
+    findings = findings_of(photographed(greys), (80, 60))
+    assert figures(findings)["length_um"] < 280
+    assert "hardly shows" in findings.cautions[0]
+
+
+@pytest.mark.slow
+def test_two_scratches_bound_no_layer_until_one_is_drawn_on():
+    greys = np.repeat([0.7, 0.3, 0.7, 0.3, 0.7], (50, 2, 50, 2, 50))[:, None] + np.zeros(200)
+    assert "only lines" in findings_of(photographed(greys), (80, 60)).refusal
+    (caution,) = findings_of(photographed(greys), (80, 60), edges="10,52 30,52").cautions
+    assert "only a line" in caution
 
 
 def test_an_edge_is_redrawn_and_a_stretch_left_out():
