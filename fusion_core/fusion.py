@@ -29,6 +29,8 @@ ONE_PICTURE = "This is one picture; open a stack of frames at different focus."
 MAX_SMOOTHING_UM = 10_000  # the longest standard cut-off is 8 mm
 # Below these, denoising does not show; above them, it leaves no texture.
 MIN_DENOISE_STRENGTH, MAX_DENOISE_STRENGTH = 0.25, 8.0
+# Around a crop of one picture: a small crop alone cannot tell noise from texture.
+_NOISE_MARGIN_PX = 96
 # Rough shares of the time, for the progress bar alone.
 _SCAN_SHARE = 0.7  # of a survey
 _SHARE_BEFORE_DENOISING = 0.7
@@ -37,8 +39,9 @@ _SHARE_BEFORE_DENOISING = 0.7
 def with_defaults(recipe: Recipe) -> Recipe:
     """The recipe checked, and with every parameter filled in."""
     parameters = settle(get_method(recipe.method).parameters, recipe.parameters)
-    # A strength that has no effect must not tell two recipes apart.
-    strength = recipe.denoise_strength if recipe.denoise else Recipe.denoise_strength
+    if not recipe.denoise:  # settings that have no effect must not tell two recipes apart
+        recipe = replace(recipe, denoise_strength=Recipe.denoise_strength, denoise_one_pass=False)
+    strength = recipe.denoise_strength
     if not MIN_DENOISE_STRENGTH <= strength <= MAX_DENOISE_STRENGTH:
         raise InputError(
             f"The strength of denoising must be from {MIN_DENOISE_STRENGTH:g} "
@@ -99,17 +102,36 @@ class Fusion:
         """Part of the picture, in the stack's own pixel type. `basis` is the denoiser's."""
         recipe = with_defaults(recipe)
         if self.stack.is_picture:
-            fused_at, fused = 0.0, Fused(self._picture(region))
+            window = region.grown(_NOISE_MARGIN_PX if recipe.denoise else 0, self.stack.shape)
+            fused_at, fused = 0.0, Fused(self._picture(window))
         else:
+            window = region
             fused_at = _SHARE_BEFORE_DENOISING if recipe.denoise else 1.0
             fused = self._blended(recipe, region, part(progress, 0, fused_at))
         if not recipe.denoise:
             return fused
         from fusion_core.features.denoise import denoise
 
-        denoising = part(progress, fused_at, 1)
-        image = denoise(fused.image, None, basis, denoising, recipe.denoise_strength)
-        return Fused(image, fused.extras)
+        image = denoise(
+            fused.image,
+            basis=basis,
+            progress=part(progress, fused_at, 1),
+            strength=recipe.denoise_strength,
+            one_pass=recipe.denoise_one_pass,
+            camera_sigma=self._camera_sigma(recipe, fused.image),
+        )
+        return Fused(image[region.within(window).slices], fused.extras)
+
+    def _camera_sigma(self, recipe: Recipe, image: np.ndarray) -> float:
+        """At the picture's mean grey, in its units. Only a second frame tells noise from grain."""
+        if self.stack.is_picture:
+            return 0.0
+        from fusion_core.methods.surface.noise import measure_noise
+
+        frames = self.survey(recipe.align).frames
+        grey = frames.levels.to_unit(np.array([image.mean()]))
+        variance = np.mean([channel.variance(grey) for channel in measure_noise(frames)])
+        return float(np.sqrt(variance)) * (frames.levels.white - frames.levels.black)
 
     def _picture(self, region: Region) -> np.ndarray:
         """No method has a part in it, so that its pixels stay exactly as they were."""
@@ -222,6 +244,7 @@ def fuse(
     align: bool = True,
     denoise: bool = False,
     denoise_strength: float | None = None,
+    denoise_one_pass: bool = False,
     smoothing_um: float | None = None,
     progress: Progress = silent,
     **parameters: object,
@@ -242,7 +265,9 @@ def fuse(
     denoise
         Whether to denoise the fused picture by sparse-code shrinkage.
     denoise_strength
-        Denoise as if the noise were this many times its estimate. Giving it turns `denoise` on.
+        1 removes what is surely noise, and 2 all graininess. Giving it turns `denoise` on.
+    denoise_one_pass
+        Denoise by the paper's shrinkage alone. It turns `denoise` on.
     smoothing_um
         The cut-off wavelength of a Gaussian filter on the heights; 0 leaves them unsmoothed. With
         None, the window adapts to each place.
@@ -264,7 +289,10 @@ def fuse(
     from threadpoolctl import threadpool_limits
 
     stack = stack if isinstance(stack, Stack) else Stack.of(stack)
-    recipe = Recipe(method, parameters, align, denoise, smoothing_um)
+    denoise = denoise or denoise_one_pass
+    recipe = Recipe(
+        method, parameters, align, denoise, smoothing_um, denoise_one_pass=denoise_one_pass
+    )
     if denoise_strength is not None:
         recipe = replace(recipe, denoise=True, denoise_strength=denoise_strength)
     # This loads the method's libraries, whose threads can only be limited once they are there.

@@ -7,6 +7,8 @@ from fusion_core.features.basis import basis_picture, load_basis, save_basis, sh
 from fusion_core.files.images import write_image
 from fusion_core.model.progress import part
 
+MOST_OF_THE_GRAIN = 0.8  # with less removed, what is left shows
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path, metavar="IMAGE")
@@ -19,6 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="the noise's standard deviation in the picture's own grey levels; default: estimated",
     )
+    parser.add_argument(
+        "--strength",
+        type=options.number,
+        default=1.0,
+        metavar="K",
+        help="1 removes what is surely noise, 2 all graininess; multiplies --sigma; default: 1",
+    )
+    parser.add_argument("--one-pass", action="store_true", help="the paper's shrinkage alone")
     basis = parser.add_mutually_exclusive_group()
     basis.add_argument("--basis", type=Path, metavar="FILE", help="a basis from --save-basis")
     basis.add_argument(
@@ -45,10 +55,17 @@ def run(args: argparse.Namespace) -> None:
         else:
             own = chosen_basis()
             basis = shipped_basis() if own is None else own
-        sigma = denoise_file(args.image, args.output, args.sigma, basis, progress)
+        used, grain = denoise_file(
+            args.image, args.output, args.sigma, basis, progress, args.strength, args.one_pass
+        )
     if args.save_basis:
         save_basis(basis, args.save_basis)
     if args.tiles:
         write_image(args.tiles, basis_picture(basis))
     how = "estimated" if args.sigma is None else "given"
-    options.say(f"{args.output}: denoised for noise of {sigma:.3g} grey levels ({how}).")
+    options.say(f"{args.output}: denoised for noise of {used:.3g} grey levels ({how}).")
+    if args.sigma is None and used < MOST_OF_THE_GRAIN * grain:
+        options.say(
+            f"Its graininess of {grain:.3g} grey levels may be the specimen's own; "
+            "--strength 2 removes all of it."
+        )

@@ -118,7 +118,10 @@ def add_fusion(parser: argparse.ArgumentParser) -> None:
         "--denoise-strength",
         type=number,
         metavar="K",
-        help="denoise as if the noise were K times its estimate; default with --denoise: 1",
+        help="1 removes what is surely noise, 2 all graininess; default with --denoise: 1",
+    )
+    parser.add_argument(
+        "--denoise-one-pass", action="store_true", help="denoise by the paper's shrinkage alone"
     )
     parser.add_argument(
         "--smoothing-um",
@@ -136,8 +139,9 @@ def recipe_from(args: argparse.Namespace) -> Recipe:
         start.method,
         start.parameters | pairs_from(args.set),
         align=start.align and not args.no_align,
-        denoise=start.denoise or args.denoise or strength is not None,
+        denoise=start.denoise or args.denoise or args.denoise_one_pass or strength is not None,
         denoise_strength=start.denoise_strength if strength is None else strength,
+        denoise_one_pass=start.denoise_one_pass or args.denoise_one_pass,
         smoothing_um=start.smoothing_um if args.smoothing_um is None else args.smoothing_um,
     )
     check_smoothing(recipe)

@@ -9,8 +9,9 @@ import numpy as np
 from app.settings.folders import settings_folder
 from fusion_core.errors import InputError
 from fusion_core.features.basis import learn_basis, load_basis, save_basis
-from fusion_core.features.denoise import denoise, estimate_sigma
+from fusion_core.features.denoise import denoise
 from fusion_core.features.library import picture_files
+from fusion_core.features.noise import estimate_sigma, overall, sigmas_to_remove
 from fusion_core.files import tiff
 from fusion_core.files.images import read_image, write_image
 from fusion_core.files.tiff_scale import scale_of
@@ -55,14 +56,24 @@ def check_target(target: Path, source: Path, overwrite: bool) -> None:
 
 
 def denoise_file(
-    source: Path, target: Path, sigma: float | None, basis: np.ndarray | None, progress: Progress
-) -> float:
-    """Returns the noise level used. A TIFF records it, and keeps the source's pixel size."""
+    source: Path,
+    target: Path,
+    sigma: float | None,
+    basis: np.ndarray | None,
+    progress: Progress,
+    strength: float = 1.0,
+    one_pass: bool = False,
+) -> tuple[float, float]:
+    """Returns the noise level used, and the grain found.
+
+    A TIFF records the first, and keeps the source's pixel size.
+    """
     image = read_image(source)
-    clean = denoise(image, sigma, basis, progress)
-    sigma = estimate_sigma(image) if sigma is None else sigma
+    clean = denoise(image, sigma, basis, progress, strength, one_pass=one_pass)
+    used = overall(sigmas_to_remove(image, sigma, strength))
     if target.suffix.lower() in tiff.SUFFIXES:
-        tiff.write_tiff(target, clean, scale_of(source).pixel_um, denoised=f"sigma {sigma:.4g}")
+        note = f"sigma {used:.4g}" + (" in one pass" if one_pass else "")
+        tiff.write_tiff(target, clean, scale_of(source).pixel_um, denoised=note)
     else:
         write_image(target, clean)
-    return sigma
+    return used, estimate_sigma(image)

@@ -10,7 +10,7 @@ from fusion_core.fusion import smoothing_px
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.result import Recipe
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def check_smoothing(recipe: Recipe) -> None:

@@ -74,8 +74,9 @@ def history_of(result: Result) -> History:
 
 
 def denoising_words(recipe: Recipe) -> str:
+    words = "denoised in one pass" if recipe.denoise_one_pass else "denoised"
     usual = recipe.denoise_strength == Recipe.denoise_strength
-    return "denoised" if usual else f"denoised at strength {recipe.denoise_strength:g}"
+    return words if usual else f"{words} at strength {recipe.denoise_strength:g}"
 
 
 def retouch_words(result: Result) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.features.basis import PATCH, load_basis, shipped_basis
-from fusion_core.features.noise import estimate_sigma, from_planes, plane_sigma, to_planes
+from fusion_core.features.noise import estimate_sigma, from_planes, sigmas_to_remove, to_planes
 from fusion_core.imaging import patches
 from fusion_core.imaging.guided import box_mean
 from fusion_core.imaging.pixels import Levels
@@ -18,10 +18,12 @@ from fusion_core.model.region import Region
 
 __all__ = ["denoise", "estimate_sigma", "load_basis"]
 
-TILE_PX = 112  # with its margins, both strides fit it evenly
+TILE_PX = 232  # with its margins, every stride fits it evenly
 # A patch less a stride, so that as many patches cover a tile's edge as its middle.
 MARGIN_PX = 12
-SHRINK_STRIDE, REFINE_STRIDE = 4, 3  # each pixel gets 16, and then about 28, estimates to average
+# Of the first pass and the second, for brightness and for the colours, which hold less detail. Two
+# passes on the same patches would repeat each other's errors.
+BRIGHTNESS_STRIDES, COLOUR_STRIDES = (5, 4), (8, 6)
 NEIGHBOURS = 2  # patches to each side, from which a component's density is fitted: 25 in all
 MIN_RELATIVE_NOISE = 1e-6  # of the largest value; less is the rounding of float32
 MIN_SIGNAL_VARIANCE = 1e-6  # makes the threshold finite, yet far above any noise
@@ -36,22 +38,30 @@ def denoise(
     basis: np.ndarray | None = None,
     progress: Progress = silent,
     strength: float = 1.0,
+    *,
+    one_pass: bool = False,
+    camera_sigma: float = 0.0,
 ) -> np.ndarray:
     """A cleaner copy of a grey or RGB picture, of the same shape and type.
 
     Sliding patches are turned into the components of a sparse basis, and each is shrunk to its most
     probable value under a Laplace density. A second pass, guided by the first, is a Wiener filter
-    on the same components. It assumes white noise of one strength, so it cleans demosaiced or
-    compressed pictures only mildly.
+    on the same components. It assumes white noise of one strength.
 
     Parameters
     ----------
     sigma
-        The noise's standard deviation in the picture's own units; None estimates it.
+        The noise's standard deviation in the picture's own units. None estimates it, and leaves
+        what may be the specimen's own: grain that is faint, or that is not white.
     basis
         From `load_basis`; None takes the shipped one.
     strength
-        Multiplies the noise level. More smooths more, and takes faint detail with it.
+        Multiplies a given `sigma`. Otherwise, each step above 1 adds all the grain that is found
+        to the noise level, the doubtful too.
+    one_pass
+        Stop after the shrinkage, as the paper does.
+    camera_sigma
+        White grain up to this level is known to be noise, however faint.
     """
     if sigma is not None and not 0 <= sigma < math.inf:
         raise InputError(f"The noise level must be 0 or more, not {sigma:g}.")
@@ -63,49 +73,56 @@ def denoise(
         raise InputError("The picture has pixels that are not numbers, so it cannot be denoised.")
     matrix = shipped_basis() if basis is None else basis
     planes = to_planes(image)
-    for index, noise in enumerate(strength * each for each in _plane_sigmas(planes, sigma)):
+    for index, noise in enumerate(sigmas_to_remove(image, sigma, strength, camera_sigma)):
         hook = nth(progress, index, len(planes))
         if noise > MIN_RELATIVE_NOISE * np.abs(planes[index]).max() > 0:
             level = planes[index].mean()  # a pedestal would cost float32 its precision
             scaled = (planes[index] - level) / noise
-            planes[index] = level + noise * _denoise_plane(scaled, matrix, hook)
+            strides = COLOUR_STRIDES if index else BRIGHTNESS_STRIDES
+            clean = _shrunk(scaled, matrix, strides[0], hook if one_pass else part(hook, 0, 0.35))
+            if not one_pass:
+                clean = _refined(scaled, clean, matrix, strides[1], part(hook, 0.35, 1))
+                clean = _with_specks(scaled, clean)
+            planes[index] = level + noise * clean
     return Levels(0, 1).from_unit(from_planes(planes), image.dtype)
 
 
-def _plane_sigmas(planes: np.ndarray, sigma: float | None) -> list[float]:
-    """A given `sigma` is shared out as the noise is: grey saved as RGB has none in its colours."""
-    estimates = [plane_sigma(plane) for plane in planes]
-    if sigma is None:
-        return estimates
-    overall = math.sqrt(np.mean(np.square(estimates)))
-    return [sigma * estimate / overall if overall else sigma for estimate in estimates]
-
-
-def _denoise_plane(noisy: np.ndarray, matrix: np.ndarray, progress: Progress) -> np.ndarray:
-    """For noise of variance 1: the paper's shrinkage, then a second pass that it guides."""
+def _shrunk(noisy: np.ndarray, matrix: np.ndarray, stride: int, progress: Progress) -> np.ndarray:
+    """The paper's shrinkage, for noise of variance 1."""
 
     def shrink(tile: np.ndarray) -> np.ndarray:
-        cut = patches.cut(tile, PATCH, SHRINK_STRIDE)
-        codes = _transformed(cut, matrix.T)
+        codes = _transformed(patches.cut(tile, PATCH, stride), matrix.T)
         # A Laplace density of deviation d has b = √2 / d; the noise is taken out of d.
         threshold = np.sqrt(2 / np.maximum(_mean_nearby(codes * codes) - 1, MIN_SIGNAL_VARIANCE))
-        cut -= _transformed(np.clip(codes, -threshold, threshold), matrix)
-        return patches.average(cut, tile.shape, SHRINK_STRIDE)
+        removed = np.minimum(np.maximum(codes, -threshold), threshold)
+        return tile - patches.average(_transformed(removed, matrix), tile.shape, stride)
+
+    return _by_tiles(shrink, [noisy], progress)
+
+
+def _refined(
+    noisy: np.ndarray, pilot: np.ndarray, matrix: np.ndarray, stride: int, progress: Progress
+) -> np.ndarray:
+    """A Wiener filter for noise of variance 1, which takes each component's power from `pilot`."""
 
     def refine(tile: np.ndarray, pilot_tile: np.ndarray) -> np.ndarray:
-        cut = patches.cut(tile, PATCH, REFINE_STRIDE)
-        power = np.square(_transformed(patches.cut(pilot_tile, PATCH, REFINE_STRIDE), matrix.T))
-        gain = power / (power + 1)
-        cut -= _transformed(_transformed(cut, matrix.T) * (1 - gain), matrix)
+        codes = _transformed(patches.cut(tile, PATCH, stride), matrix.T)
+        power = np.square(_transformed(patches.cut(pilot_tile, PATCH, stride), matrix.T))
+        loss = 1 / (power + 1)
+        gain = 1 - loss
         # A patch counts the more, the less noise it lets through.
-        weight = np.broadcast_to(1 / (1 + np.vecdot(gain, gain))[..., None] ** 2, cut.shape)
-        total, total_weight = (
-            patches.average(values, tile.shape, REFINE_STRIDE) for values in (cut * weight, weight)
-        )
-        return total / total_weight
+        weights = 1 / (1 + np.vecdot(gain, gain)) ** 2
+        removed = _transformed(codes * loss * weights[..., None], matrix)
+        down, across = (_covering(length, stride) for length in tile.shape)
+        return tile - patches.add_up(removed, tile.shape, stride) / (down @ weights @ across.T)
 
-    pilot = _by_tiles(shrink, [noisy], part(progress, 0, 0.35))
-    return _with_specks(noisy, _by_tiles(refine, [noisy, pilot], part(progress, 0.35, 1)))
+    return _by_tiles(refine, [noisy, pilot], progress)
+
+
+def _covering(length: int, stride: int) -> np.ndarray:
+    """Along one axis, a (pixel, patch) matrix that is 1 where the patch covers the pixel."""
+    offsets = np.arange(length)[:, None] - patches.starts(length, PATCH, stride)
+    return ((offsets >= 0) & (offsets < PATCH)).astype(np.float32)
 
 
 def _with_specks(noisy: np.ndarray, clean: np.ndarray) -> np.ndarray:

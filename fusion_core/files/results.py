@@ -43,7 +43,7 @@ class StoredMap(NamedTuple):
 
 _Reader = Callable[[Path], Any]  # gives an array or a `Raster`
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 RECORD, FUSED, HEIGHT = "result.json", "fused.tif", "height.tif"
 UNRETOUCHED = "unretouched.tif"
 EARLIER = "earlier"
@@ -258,6 +258,7 @@ def record_in(files: Snapshot) -> dict[str, Any]:
         record.setdefault("denoise_strength", Recipe.denoise_strength)  # these in format 5
         record.setdefault("fused_at", None)
         record.setdefault("hdr", False)  # in format 6
+        record.setdefault("denoise_one_pass", False)  # in format 7
         record["retouches"] = tuple(map(Retouch.from_record, record.get("retouches", ())))
         record["mosaic"] = record.get("mosaic") and MosaicRecord.from_record(record["mosaic"])
         record["flat"] = record["flat"] and _relocated(record["flat"], record["saved_in"], folder)

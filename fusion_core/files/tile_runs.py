@@ -10,7 +10,7 @@ from fusion_core.files.result_folder import ResultFolder
 from fusion_core.files.stored import read_json, reading, write_json
 from fusion_core.model.result import Recipe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TILES = "tiles"
 MANIFEST = "run.json"
 

@@ -39,7 +39,8 @@ class Recipe:
     align: bool = True
     denoise: bool = False
     smoothing_um: float | None = None  # the heights' Gaussian cut-off; 0 is off, None is adaptive
-    denoise_strength: float = 1.0  # the noise is taken to be this many times its estimate
+    denoise_strength: float = 1.0  # 1 removes what is surely noise, and 2 all graininess
+    denoise_one_pass: bool = False  # the paper's own form
 
 
 @dataclass(frozen=True, eq=False)

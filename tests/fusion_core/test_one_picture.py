@@ -12,7 +12,11 @@ from PIL import Image
 from fusion_core import Calibration, InputError, fuse, read_result, read_stack, write_result
 from fusion_core.files.captures import use_flat
 from fusion_core.files.images import write_image
+from fusion_core.fusion import Fusion
 from fusion_core.methods import METHODS
+from fusion_core.model.region import Region
+from fusion_core.model.result import Recipe
+from fusion_core.model.stack import Stack
 
 NOISE = np.random.default_rng(0).uniform(0, 120, (3, 40, 56, 3))
 GREY = NOISE[..., 0].astype(np.uint8)
@@ -35,10 +39,16 @@ def test_no_method_changes_it_or_finds_a_height(method):
     assert result.height.shape == (40, 56) and np.isnan(result.height).all()
 
 
+def test_a_small_crop_is_denoised_as_the_whole_picture_is():
+    fusion = Fusion(Stack.of([np.random.default_rng(0).normal(120, 7, (128, 128)).astype("u1")]))
+    recipe, crop = Recipe(denoise=True), Region(50, 60, 70, 80)
+    assert np.array_equal(fusion.crop(recipe, crop).image, fusion.result(recipe).image[crop.slices])
+
+
 def test_denoising_and_a_flat_field_apply_when_asked_for(tmp_path):
     shade = np.linspace(0.5, 1, 56) * np.ones((40, 1))
-    noisy = (200 * shade + np.random.default_rng(1).normal(0, 6, shade.shape)).astype(np.uint8)
-    assert np.std(fuse(noisy, denoise=True).image - 200 * shade) < 3
+    noisy = (200 * shade + np.random.default_rng(1).normal(0, 10, shade.shape)).astype(np.uint8)
+    assert np.std(fuse(noisy, denoise=True).image - 200 * shade) < 5
     write_image(tmp_path / "a.tif", np.uint16(20_000 * shade))
     write_image(tmp_path / "even.tif", np.uint16(40_000 * shade))
     stack = read_stack(tmp_path / "a.tif")

@@ -43,9 +43,18 @@ class RecipeForm(QWidget):
         self.denoise.toggled.connect(lambda on: self._edit(denoise=on))
         self.strength = NumberField(MIN_DENOISE_STRENGTH, MAX_DENOISE_STRENGTH, 2)
         self.strength.setSingleStep(0.25)
-        self.strength.setToolTip("1 removes the noise that is found; more takes faint texture too")
+        self.strength.setToolTip("1 removes what is surely noise, and 2 all graininess")
         self.strength.valueChanged.connect(lambda strength: self._edit(denoise_strength=strength))
         self._strength_row = holder(row(label("Strength"), self.strength))
+        self.one_pass = QCheckBox("One pass, as in the paper")
+        self.one_pass.setToolTip("Shrinkage alone: faster, but it leaves more noise")
+        self.one_pass.toggled.connect(lambda on: self._edit(denoise_one_pass=on))
+        hint = label(
+            "Strength 1 leaves graininess that may be the specimen's own.",
+            role="hint",
+            wrap=True,
+        )
+        self._more_denoising = holder(column(hint, self.one_pass))
         self.smoothing = SmoothingField()
         self.smoothing.edited.connect(lambda length_um: self._edit(smoothing_um=length_um))
 
@@ -58,8 +67,8 @@ class RecipeForm(QWidget):
         self.fold = Fold("Parameters", holder(column(self.parameters, row(self.align, defaults))))
         method = holder(row(self.method, presets))
         self._of_frames = method, self._summary, self.fold
-        denoising = row(self.denoise, None, self._strength_row)
-        self.setLayout(column(method, self._summary, denoising, self.smoothing, self.fold))
+        denoising = row(self.denoise, None, self._strength_row), self._more_denoising
+        self.setLayout(column(method, self._summary, *denoising, self.smoothing, self.fold))
         self.show_recipe(session.next_recipe)
 
     def show_recipe(self, recipe: Recipe) -> None:
@@ -72,7 +81,9 @@ class RecipeForm(QWidget):
         self.denoise.setChecked(recipe.denoise)
         with QSignalBlocker(self.strength):  # it would round a strength from the command line
             self.strength.setValue(self.recipe.denoise_strength)
+        self.one_pass.setChecked(self.recipe.denoise_one_pass)
         self._strength_row.setVisible(recipe.denoise)
+        self._more_denoising.setVisible(recipe.denoise)
         self.smoothing.show_smoothing(recipe.smoothing_um)
 
     def offer_fusion(self, offered: bool) -> None:

@@ -108,10 +108,11 @@ def inputs_of(request: Request, progress: Progress) -> dict[str, str]:
 
 
 def _recipe(recipe: Recipe) -> dict[str, object]:
-    """Batches that were noted before denoising had a strength must still compare as equal."""
+    """Batches that were noted before denoising had these settings must still compare as equal."""
     values = asdict(with_defaults(recipe))
-    if values["denoise_strength"] == Recipe.denoise_strength:
-        del values["denoise_strength"]
+    for name in ("denoise_strength", "denoise_one_pass"):
+        if values[name] == getattr(Recipe, name):
+            del values[name]
     return values
 
 

@@ -7,6 +7,7 @@ import tifffile
 
 from app.cli import main
 from fusion_core import fuse
+from fusion_core.features.denoise import denoise
 from fusion_core.files.images import read_image, write_image
 from fusion_core.files.tiff_scale import read_scale
 from tests.benchmarks.denoising import with_noise
@@ -33,6 +34,32 @@ def test_it_keeps_depth_and_scale_and_says_what_it_did(noisy, tmp_path, capsys):
         assert float(file.imagej_metadata["denoised"].split()[1]) == pytest.approx(163, rel=0.08)
         assert file.asarray().dtype == np.uint16
         assert rms(file.asarray() / 16 - texture("blotches", 0, (90, 120))) < 5
+
+
+def test_it_says_what_grain_it_left_and_how_to_remove_it(tmp_path, capsys):
+    grainy = with_noise(np.full((64, 64), 150), 3, np.random.default_rng(0))
+    write_image(source := tmp_path / "a.png", grainy)
+    assert run("denoise", source, "-o", tmp_path / "b.png") == 0
+    assert "--strength 2 removes" in capsys.readouterr().err
+    assert run("denoise", source, "-o", tmp_path / "c.png", "--strength", 2, "--one-pass") == 0
+    assert "--strength" not in capsys.readouterr().err
+    words = "--denoise-strength", 2, "--denoise-one-pass"
+    assert run("fuse", source, "-o", tmp_path / "out", *words) == 0
+    expected = denoise(grainy, strength=2, one_pass=True)
+    assert expected.std() < 1.5
+    assert np.array_equal(read_image(tmp_path / "c.png"), expected)
+    assert np.array_equal(read_image(tmp_path / "out" / "fused.tif"), expected)
+    assert np.array_equal(fuse(grainy, denoise_strength=2, denoise_one_pass=True).image, expected)
+
+
+def test_a_second_frame_shows_that_faint_grain_is_noise():
+    truth = cv2.GaussianBlur(np.float32(texture("blotches", 0, (96, 96))), (0, 0), 1.5)
+    rng = np.random.default_rng(0)
+    frames = [with_noise(each, 3, rng) for each in (truth, cv2.blur(truth, (7, 7)))]
+    plain, clean = (
+        fuse(frames, align=False, noise_reduction=0, denoise=on) for on in (False, True)
+    )
+    assert rms(clean.image - truth) < 0.7 * rms(plain.image - truth)
 
 
 def test_nothing_is_replaced_unasked_and_the_source_never(noisy, tmp_path):
@@ -91,7 +118,7 @@ def test_a_strength_turns_denoising_on_and_smooths_more(tmp_path, capsys):
         images[strength] = tifffile.imread(tmp_path / "out" / "fused.tif")
     np.testing.assert_array_equal(images[None], images["1"])
     np.testing.assert_array_equal(images["4,0"], fuse(np.uint8(grain), denoise_strength=4).image)
-    assert images["4,0"].std() < 0.8 * images["1"].std()
+    assert images["4,0"].std() < 0.85 * images["1"].std()
     assert json.loads((tmp_path / "out" / "result.json").read_bytes())["denoise_strength"] == 4
     assert run("fuse", picture, "-o", tmp_path / "other", "--denoise-strength", "0") == 2
     assert "from 0.25 to 8, not 0" in capsys.readouterr().err

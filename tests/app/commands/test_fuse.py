@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -88,8 +89,9 @@ def test_a_batch_with_a_negative_smoothing_does_not_begin(folder, tmp_path):
 
 
 def test_the_newest_preset_format_is_what_is_written(home):
-    save_preset("dark", Recipe(denoise=True, denoise_strength=2.0))
-    written, stored = home / "presets.json", ROOT / "tests/stored/presets-3.json"
+    shutil.copy(ROOT / "tests/stored/presets-3.json", home / "presets.json")
+    save_preset("dark", replace(load_presets()["dark"], denoise_one_pass=True))
+    written, stored = home / "presets.json", ROOT / "tests/stored/presets-4.json"
     assert json.loads(written.read_bytes()) == json.loads(stored.read_bytes())
 
 

@@ -199,9 +199,11 @@ def test_a_run_is_refused_before_anything_moves(station, tmp_path, monkeypatch):
     assert (station.xy.place, station.axis.position_um) == ((0, 0), -12)
 
 
-def test_the_stored_example_opens_but_not_with_a_path_for_a_name(tmp_path):
+@pytest.mark.parametrize(("name", "one_pass"), [("run.json", False), ("run-2.json", True)])
+def test_the_stored_example_opens_but_not_with_a_path_for_a_name(tmp_path, name, one_pass):
     (tmp_path / "tiles").mkdir()
-    path = Path(shutil.copy(Path(__file__).parents[2] / "stored/run.json", tmp_path / "tiles"))
+    path = shutil.copy(Path(__file__).parents[2] / "stored" / name, tmp_path / "tiles/run.json")
+    assert read_run(tmp_path).recipe.denoise_one_pass == one_pass
     assert [tile.name for tile in read_run(tmp_path).to_take] == ["r01c02"]
     path.write_text(path.read_text().replace("r01c02", ".."))
     with pytest.raises(InputError, match="damaged"):

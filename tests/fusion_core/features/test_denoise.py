@@ -6,7 +6,8 @@ import pytest
 from fusion_core.errors import InputError
 from fusion_core.features import basis as bases
 from fusion_core.features.denoise import denoise, estimate_sigma
-from fusion_core.features.scenes import scene
+from fusion_core.features.noise import sigmas_to_remove
+from fusion_core.features.scenes import blurred, random_field, scene
 from fusion_core.files.images import read_image
 from fusion_core.files.stored import write_arrays
 from fusion_core.imaging import patches
@@ -40,9 +41,9 @@ def test_it_beats_the_wiener_filter_on_a_micrograph(data, rng):
 @pytest.mark.parametrize(
     ("dtype", "gain", "pedestal"), [("u2", 16, 0), ("u2", 1, 30000), ("f4", 1 / 255, 0)]
 )
-@pytest.mark.parametrize("sigma", [None, 10])
+@pytest.mark.parametrize("sigma", [None, 15])
 def test_every_depth_gives_the_same(truth, rng, dtype, gain, pedestal, sigma):
-    noisy = with_noise(truth, 10, rng)
+    noisy = with_noise(truth, 15, rng)
     clean = denoise((noisy * float(gain) + pedestal).astype(dtype), sigma and sigma * gain)
     assert clean.dtype == dtype
     assert np.abs((clean - float(pedestal)) / gain - denoise(noisy, sigma)).max() <= 1
@@ -82,6 +83,49 @@ def test_glare_does_not_hide_the_noise(truth, rng):
     assert estimate_sigma(noisy) == pytest.approx(10, rel=0.1)
 
 
+@pytest.mark.parametrize("added", [0.5, 2, 3, 7])
+def test_faint_white_grain_may_be_the_specimens_own(truth, rng, added):
+    grainy = with_noise(truth, 4, rng)
+    noisy = with_noise(grainy, added, rng)
+    assert psnr(denoise(noisy), grainy) >= psnr(noisy, grainy) + (added == 7)
+
+
+def test_fine_texture_is_not_taken_for_noise(rng):
+    texture = with_noise(128 + 30 * random_field(rng, 100, 0.8), 0, rng)
+    assert estimate_sigma(texture) > 10
+    assert np.array_equal(denoise(texture), texture)
+
+
+@pytest.mark.parametrize(
+    ("light", "colour", "settings"),
+    [
+        (1, (), {"strength": 2}),
+        (1, (), {"sigma": 3}),
+        (1, (), {"camera_sigma": 3}),
+        (1, (1.0, 0.8, 0.5), {}),
+        (0.2, (), {}),
+    ],
+)
+def test_faint_noise_goes_if_asked_known_coloured_or_in_the_dark(
+    truth, rng, light, colour, settings
+):
+    grey = light * blurred(truth[:100, :100], 1)
+    truth = np.multiply.outer(grey, colour) if colour else grey
+    noisy = with_noise(truth, 3, rng)
+    assert psnr(denoise(noisy, **settings), truth) > psnr(noisy, truth) + 4
+
+
+def test_a_given_sigma_is_not_piled_on_textured_brightness(rng):
+    truth = np.dstack([with_noise(np.full((100, 100), 128), 10, rng)] * 3)
+    assert sigmas_to_remove(with_noise(truth, 3, rng), 3, 1) == pytest.approx([3] * 3, rel=0.1)
+
+
+def test_the_papers_one_pass_beats_the_wiener_filter_by_less(truth, rng):
+    noisy = with_noise(truth, 10, rng)
+    one, two = (psnr(denoise(noisy, one_pass=alone), truth) for alone in (True, False))
+    assert best_wiener(noisy, truth, 10) < one < two - 0.2
+
+
 def test_without_noise_nothing_changes(truth, rng):
     noisy, blank = with_noise(truth, 10, rng), np.full((40, 40, 3), 9, np.uint8)
     assert np.array_equal(denoise(noisy, 0), noisy)
@@ -89,7 +133,7 @@ def test_without_noise_nothing_changes(truth, rng):
     assert np.array_equal(denoise(blank, 5), blank)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (5, 40), (16, 16), (113, 17)])
+@pytest.mark.parametrize("shape", [(1, 1), (5, 40), (16, 16), (233, 17)])
 def test_small_pictures(rng, shape):
     noisy = with_noise(np.full(shape, 100), 10, rng)
     before = noisy.copy()

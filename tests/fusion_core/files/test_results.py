@@ -62,7 +62,7 @@ def test_warnings_and_corrections_are_stored_as_sentences_and_as_codes(tmp_path)
 
 @pytest.mark.parametrize(
     ("version", "code"),
-    [(1, "text"), *((version, "recalibrated") for version in (2, 3, 4, 5, 6))],
+    [(1, "text"), *((version, "recalibrated") for version in (2, 3, 4, 5, 6, 7))],
 )
 def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path):
     folder = shutil.copytree(STORED / "capture", tmp_path / "copy")
@@ -74,6 +74,7 @@ def test_each_format_keeps_its_warnings_and_corrections(version, code, tmp_path)
     strokes = [(one.frame, one.points) for one in result.retouches]
     newest = (2.0, [(2, ((4, 5), (9, 12)))]) if version >= 5 else (1.0, [])
     assert (result.recipe.denoise_strength, strokes) == newest
+    assert result.recipe.denoise_one_pass == (version >= 7)
 
 
 def test_the_example_of_the_newest_format_has_what_is_written(tmp_path):

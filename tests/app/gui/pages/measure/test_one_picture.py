@@ -67,6 +67,7 @@ def test_the_other_pages_offer_only_denoising_and_a_stack_gets_all_back(user, tm
     page.view.hovered.emit(3, 4)
     assert page.readout.text() == "x 4, y 3 px"
     page.panel.form.denoise.click()
+    page.panel.form.strength.setValue(2)
     page.panel.apply.click()
     user.settle()
     denoised = read_result(document.folder)

@@ -313,9 +313,10 @@ def test_denoising_is_wiped_against_the_noise_and_applied_once(window, qtbot, tm
     assert page.before.isHidden()
     page.panel.form.denoise.click()
     page.panel.form.strength.setValue(1.5)
+    page.panel.form.one_pass.click()
     with new_document(qtbot, window):
         page.panel.apply.click()
-    assert "denoised at strength 1.5" in page.panel.facts.text()
+    assert "denoised in one pass at strength 1.5" in page.panel.facts.text()
     assert not page.panel.apply.isEnabled()
     with qtbot.waitSignal(
         page.before.changed, check_params_cb=lambda: page.before.picture is not None
