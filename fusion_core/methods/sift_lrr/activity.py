@@ -92,9 +92,9 @@ def _measure(
 
     for _ in in_parallel(code, tiles):
         done += 1
-    # As shares, so that one strong edge does not outweigh the faint texture beside it.
-    l1_norms /= l1_norms.mean(axis=0)
     window = (2 * _smoothing_radius(grid) + 1,) * 2
     for plane in l1_norms:
         cv2.GaussianBlur(plane, window, SMOOTHING_PX / grid.stride, plane)
+    # Only now, or a patch with nothing but an edge's halo would count as much as the edge.
+    l1_norms /= l1_norms.mean(axis=0)
     return Activity(grid, block, l1_norms, entropy)

@@ -10,7 +10,7 @@ from fusion_core.methods import get_method
 from fusion_core.methods.contract import Memo
 from fusion_core.methods.patchwise import grid
 from fusion_core.methods.sift_lrr import blend
-from fusion_core.methods.sift_lrr.choice import voted_winner
+from fusion_core.methods.sift_lrr.choice import shared_weights, voted_winner
 from fusion_core.model.parameters import settle
 from fusion_core.model.region import Region
 from tests.support.focus_scenes import rms, run, slope
@@ -87,9 +87,16 @@ def test_frames_that_are_about_as_sharp_are_averaged(monkeypatch):
 
 
 def test_a_blurred_frame_leaves_no_halo_beside_a_strong_edge():
-    sharp = np.tile(np.repeat([0.1, 0.9, 0.1], 16), (32, 1))
-    frames = [sharp, *(cv2.GaussianBlur(sharp, (0, 0), sigma) for sigma in (2, 4))]
-    assert rms(run("sift-lrr", frames, atoms=64).image - sharp) < 1
+    pore = cv2.circle(np.full((128, 128), 0.8), (60, 60), 30, 0.1, -1)
+    frames = [cv2.GaussianBlur(pore, (0, 0), sigma) for sigma in (0.7, 5, 10)]
+    noisy = frames + np.random.default_rng(0).normal(0, 0.004, (3, 128, 128))
+    assert rms(run("sift-lrr", noisy, ksvd_rounds=2).image - frames[0]) < 2
+
+
+def test_copies_of_the_winner_get_no_weight():
+    greys = np.stack([slope((20, 20), 2)[0]] * 3)
+    weights = shared_weights(greys, np.ones_like(greys), np.float32(0.01))[1]
+    assert weights.mean(axis=(1, 2)).tolist() == [1, 0, 0]
 
 
 def test_copies_of_one_frame_lose_noise_through_the_residual():
