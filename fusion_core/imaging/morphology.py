@@ -33,6 +33,11 @@ def remove_small_objects(mask: np.ndarray, min_area: int) -> np.ndarray:
     return mask & (stats[:, cv2.CC_STAT_AREA] >= min_area)[labels]
 
 
+def diagonals(stats: np.ndarray) -> np.ndarray:
+    """Of the boxes that OpenCV's `connectedComponentsWithStats` gives."""
+    return np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
+
+
 def distance_to(mask: np.ndarray, fine: bool = False) -> np.ndarray:
     """How far each point is from the nearest true one: within 5 %, or 2 % if `fine`."""
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5 if fine else 3)

@@ -22,9 +22,15 @@ ETCH = Parameter(
     "auto",
     "What marks a boundary: a dark line, a bright line, or a change of colour or grey level",
     choices=("auto", *(etch.value for etch in Etch)),
+    choice_titles=("Automatic", "Dark lines", "Bright lines", "Colour or grey level"),
 )
-ADD = Strokes("add", (), "Draw along a boundary that is missing")
-REMOVE = Strokes("remove", (), "Draw across a false boundary, to join the grains on its sides")
+ADD = Strokes("add", (), "Draw along a boundary that is missing", title="Missing boundary")
+REMOVE = Strokes(
+    "remove",
+    (),
+    "Draw across a false boundary, to join the grains on its sides",
+    title="False boundary",
+)
 
 ETCH_TITLES = {
     Etch.DARK: "dark lines",
@@ -44,9 +50,11 @@ def run(task: Task) -> Findings:
     )
     if not found:
         return Findings(refusal=TOO_SMALL)
-    found = [corrected(each, settings[ADD.name], settings[REMOVE.name]) for each in found]
+    detected = found
+    found = [corrected(each, settings[ADD.name], settings[REMOVE.name]) for each in detected]
     evaluation = Evaluation.of(found, etch)
-    if reason := evaluation.why_not():
+    # Corrections can make a picture suitable, but not unsuitable.
+    if (reason := evaluation.why_not()) and Evaluation.of(detected, etch).why_not():
         return Findings(refusal=reason)
     table, chart = distribution(evaluation, units)
     return Findings(

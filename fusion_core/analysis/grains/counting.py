@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,21 +30,21 @@ class Intercepts:
     def along(self, angle: float) -> float:
         """The mean intercept in one direction, from the ellipse that fits all four."""
         squares = self.per_px**2
-        swing = self._swing.real * math.cos(2 * angle) + self._swing.imag * math.sin(2 * angle)
+        straight, diagonal = (squares[:2] - squares[2:]) / 2
+        swing = straight * math.cos(2 * angle) + diagonal * math.sin(2 * angle)
         return 1 / math.sqrt(max(squares.mean() + swing, squares.min() / 4))
 
-    @property
-    def longest_way(self) -> float:
-        return float(np.angle(-self._swing)) / 2
 
-    @property
-    def elongation(self) -> float:
-        return self.along(self.longest_way) / self.along(self.longest_way + math.pi / 2)
+class Elongation(NamedTuple):
+    """From the grains' second moments. Intercepts read low, since blur blunts the grains' tips."""
 
-    @property
-    def _swing(self) -> complex:
-        squares = self.per_px**2
-        return complex(squares[0] - squares[2], squares[1] - squares[3]) / 2
+    ratio: float  # of the mean grain's long axis to its short one
+    angle: float  # of the long one, in radians from x towards y
+
+    @classmethod
+    def of(cls, maps: Sequence[np.ndarray]) -> Elongation:
+        (short, long), axes = np.linalg.eigh(sum(map(_second_moments, maps), np.eye(2)))
+        return cls(math.sqrt(long / short), math.atan2(axes[0, 1], axes[1, 1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,15 @@ class Areas:
     def effective_count(self) -> float:
         """As many grains of one size would sample the specimen as well."""
         return self.total**2 / max(float(np.sum(np.r_[self.whole, self.cut] ** 2.0)), 1)
+
+
+def _second_moments(grains: np.ndarray) -> np.ndarray:
+    """Of the grains about their own middles, as a matrix of (row, column)."""
+    places = np.nonzero(grains)
+    numbers = grains[places]
+    areas = np.maximum(np.bincount(numbers), 1)
+    offsets = np.array([each - (np.bincount(numbers, each) / areas)[numbers] for each in places])
+    return offsets / areas[numbers] @ offsets.T  # so that a grain weighs only as its area
 
 
 def _count_crossings(grains: np.ndarray) -> list[tuple[float, float]]:

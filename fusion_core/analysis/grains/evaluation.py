@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fusion_core.analysis.grains.contrast import Etch
-from fusion_core.analysis.grains.counting import Areas, Intercepts
+from fusion_core.analysis.grains.counting import Areas, Elongation, Intercepts
 from fusion_core.analysis.grains.detection import Detection
-from fusion_core.analysis.grains.regions import boundaries
-from fusion_core.imaging.morphology import dilate
+from fusion_core.analysis.grains.regions import boundaries, share_off
 
 # The terms of the mean intercept's 95 % half-width, as shares of it.
 LEAST_ERROR = 0.05  # what generated grains with clear boundaries are off by
@@ -31,7 +30,7 @@ class Limits:
 LINE_LIMITS = Limits(2.0, 0.21, 5, 0.15)
 # Hue seldom changes but from grain to grain, whereas any relief or stain changes the grey level.
 TINT_LIMITS = Limits(3.2, 0.55, 4, 0.2)
-GREY_LIMITS = Limits(8.0, 0.33, 12, 0.45)
+GREY_LIMITS = Limits(12.0, 0.28, 18, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +39,7 @@ class Evaluation:
 
     intercepts: Intercepts
     areas: Areas
+    elongation: Elongation
     zoom: float
     clarity: float
     doubt: float  # the boundaries that are faint or bridged, plus the traces left over, as shares
@@ -54,6 +54,7 @@ class Evaluation:
         return cls(
             Intercepts.of(maps),
             Areas.of(maps),
+            Elongation.of(maps),
             float(np.mean([each.part.zoom for each in found])),
             float(np.median([each.clarity for each in found])),
             float(np.mean([_doubt(each) for each in found])),
@@ -105,6 +106,4 @@ class Evaluation:
 
 def _doubt(found: Detection) -> float:
     taken = boundaries(found.grains)
-    faint = np.count_nonzero(taken & ~dilate(found.clear, 1)) / max(np.count_nonzero(taken), 1)
-    loose = np.count_nonzero(found.traces & ~dilate(taken, 2)) / max(found.traces.sum(), 1)
-    return float(faint + loose)
+    return share_off(taken, found.clear, 1) + share_off(found.traces, taken, 2)

@@ -14,7 +14,8 @@ from fusion_core.model.units import Units
 G0_INTERCEPT_UM = 320  # the mean intercept of G = 0
 G1_PER_MM2 = 1e6 / 254**2  # G = 1 is a grain to the square inch at 100x
 LEAST_ELONGATION = 1.2  # below it, chance sets the direction
-UNDERRATED_ELONGATION = 1.4  # from here, it reads low: thin grains get lost, and long ones cut
+UNDERRATED_ELONGATION = 2.2  # from here, it reads low: thin grains get lost, and long ones cut
+LEAST_DIRECTION = -45  # from 0, level grains would read 1 or 179 degrees, and pool to 90
 OUTLINE_TOLERANCE_PX = 0.8
 BARS = 12
 DETAILS = "Counts"
@@ -32,22 +33,23 @@ def g_of_density(per_mm2: float) -> float:
 def list_figures(evaluation: Evaluation, units: Units) -> list[Figure]:
     systematic = evaluation.systematic_error
     error = math.hypot(systematic, evaluation.sampling_error)
-    g_error = 2 * error / math.log(2)
     intercept = evaluation.intercept_px * units.pixel
-    areas, intercepts = evaluation.areas, evaluation.intercepts
+    areas, (elongation, angle) = evaluation.areas, evaluation.elongation
     area = areas.total * (evaluation.zoom * units.pixel) ** 2
     per_mm2 = 1e6 * areas.count / area
     # A missed boundary takes a whole grain with it, however short it is.
-    count_error = 2 * math.hypot(error, systematic)
-    direction = -math.degrees(intercepts.longest_way) % 180
-    is_elongated = intercepts.elongation >= LEAST_ELONGATION
-    is_bound = intercepts.elongation >= UNDERRATED_ELONGATION
+    count_systematic = 2 * math.sqrt(2) * systematic
+    count_error = math.hypot(count_systematic, 2 * evaluation.sampling_error)
+    direction = (-math.degrees(angle) - LEAST_DIRECTION) % 180 + LEAST_DIRECTION
+    is_elongated = elongation >= LEAST_ELONGATION
+    is_bound = elongation >= UNDERRATED_ELONGATION
     found = [
         Figure(
             "G",
             "Grain size G",
             g_of_intercept(intercept),
-            uncertainty=g_error,
+            uncertainty=2 * error / math.log(2),
+            systematic=2 * systematic / math.log(2),
             log2_of=("intercept_um", -2),
         ),
         Figure(
@@ -64,14 +66,16 @@ def list_figures(evaluation: Evaluation, units: Units) -> list[Figure]:
             "G, planimetric",
             g_of_density(per_mm2),
             uncertainty=count_error / math.log(2),
+            systematic=count_systematic / math.log(2),
             log2_of=("grains_per_mm2", 1),
         ),
         Figure(
             "elongation",
             "Elongation",
-            intercepts.elongation,
+            elongation,
             lower_bound=is_bound,
-            uncertainty=None if is_bound else error * intercepts.elongation,
+            uncertainty=None if is_bound else math.sqrt(2) * error * elongation,  # two lengths
+            systematic=systematic * elongation,
         ),
         Figure(
             "direction_deg",
@@ -86,7 +90,7 @@ def list_figures(evaluation: Evaluation, units: Units) -> list[Figure]:
             "Grains per mm²",
             per_mm2,
             uncertainty=count_error * per_mm2,
-            systematic=2 * math.sqrt(2) * systematic * per_mm2,
+            systematic=count_systematic * per_mm2,
             group=DETAILS,
         ),
         Figure("whole_grains", "Whole grains", len(areas.whole), group=DETAILS),

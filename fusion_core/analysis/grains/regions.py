@@ -11,9 +11,10 @@ LEAST_RADIUS_PX = 1.9  # a narrower cell is the inside of a thick boundary
 WIDEST_GAP = 0.85  # of the smaller grain's width: a wider opening makes the two one grain
 SLACK_PX = 0.5  # or else the nook between a speck and a boundary would be a grain
 SHORTEST_BORDER_PX = 8  # a shorter one is all junction, and says nothing
+STEP_REACHES_PX = 3.5, 6.5  # from a border, clear of its blur
 
 
-def close_gaps(traces: np.ndarray, shown: np.ndarray) -> np.ndarray:
+def close_gaps(traces: np.ndarray, shown: np.ndarray, widest: float = WIDEST_GAP) -> np.ndarray:
     """A watershed of the distance from the traces, which cuts across each narrow opening."""
     from skimage.segmentation import watershed
 
@@ -30,7 +31,7 @@ def close_gaps(traces: np.ndarray, shown: np.ndarray) -> np.ndarray:
     pairs, openings = cells.ravel()[sides], distance.ravel()[sides].min(axis=1)
 
     def is_open(small: int, large: int, bit: int) -> bool:
-        return openings[bit] > WIDEST_GAP * radii[small] - SLACK_PX
+        return openings[bit] > widest * radii[small] - SLACK_PX
 
     return _joined(pairs, openings, radii, is_open)[cells]
 
@@ -55,12 +56,43 @@ def join_untraced(grains: np.ndarray, is_marked: np.ndarray, least_share: float)
     """Join the neighbours that have too little of their border marked."""
     sides = touching(grains)
     pairs = grains.ravel()[sides]
-    border = np.unique(_codes(pairs), return_inverse=True)[1]
+    border = _borders(pairs)
     lengths = np.bincount(border)[border]
     shares = np.bincount(border, is_marked.ravel()[sides].any(axis=1))[border] / lengths
     is_untraced = (shares < least_share) & (lengths >= SHORTEST_BORDER_PX)
     areas = np.bincount(grains.ravel())
     return _joined(pairs, -shares, areas, lambda _, __, bit: is_untraced[bit])[grains]
+
+
+def join_stepless(grains: np.ndarray, grey: np.ndarray, least_step: float) -> np.ndarray:
+    """Join the neighbours whose grey level runs on across their border, as shading does."""
+    from scipy.ndimage import median
+
+    if not len(sides := touching(grains)):
+        return grains
+    pairs = grains.ravel()[sides]
+    first, second = (np.array(np.divmod(side, grains.shape[1])) for side in sides.T)
+    last = np.subtract(grains.shape, 1)[:, None]
+
+    def rise(reach_px: float) -> np.ndarray:
+        """From so far before the border to so far behind it."""
+        shift = (second - first) * round(reach_px - 0.5)
+        return grey[*(second + shift).clip(0, last)] - grey[*(first - shift).clip(0, last)]
+
+    # A slope rises in proportion to the reach, and a step does not.
+    near, far = STEP_REACHES_PX
+    steps = (far * rise(near) - near * rise(far)) / (far - near) * np.sign(np.diff(pairs)[:, 0])
+    border = _borders(pairs)
+    lengths = np.bincount(border)
+    heights = np.abs(median(steps, border, np.arange(len(lengths))))[border]
+    is_stepless = (heights < least_step) & (lengths[border] >= SHORTEST_BORDER_PX)
+    areas = np.bincount(grains.ravel())
+    return _joined(pairs, -heights, areas, lambda _, __, bit: is_stepless[bit])[grains]
+
+
+def _borders(pairs: np.ndarray) -> np.ndarray:
+    """For each bit of boundary, the number of the border that it is part of."""
+    return np.unique(_codes(pairs), return_inverse=True)[1]
 
 
 def _codes(pairs: np.ndarray) -> np.ndarray:
@@ -130,6 +162,11 @@ def boundaries(grains: np.ndarray) -> np.ndarray:
     mask = np.zeros(grains.shape, bool)
     mask.flat[touching(grains)[:, 0]] = True
     return mask
+
+
+def share_off(mask: np.ndarray, other: np.ndarray, reach_px: int) -> float:
+    """The share of a mask that lies further than this from the other."""
+    return np.count_nonzero(mask & ~dilate(other, reach_px)) / max(np.count_nonzero(mask), 1)
 
 
 def is_cut(grains: np.ndarray) -> np.ndarray:

@@ -5,14 +5,14 @@ import numpy as np
 
 from fusion_core.analysis.grains.contrast import Contrast, Etch
 from fusion_core.analysis.grains.parts import Part
-from fusion_core.imaging.morphology import dilate
+from fusion_core.imaging.morphology import diagonals, dilate
 
 SPECK_PX = 10  # a mark with a shorter diagonal is a precipitate, or noise
 STRONG = 1.5  # times the threshold: a trace must reach this somewhere
 # A multiple of the background that noise seldom passes; and the least and the greatest
 # share of a clear boundary's strength. The least keeps out stains and the ripples of JPEG.
 LINE_THRESHOLD = 2.2, 0.12, 0.45
-GREY_THRESHOLD = 2.4, 0.04, 0.3
+GREY_THRESHOLD = 1.7, 0.025, 0.3
 TINT_THRESHOLD = 2.6, 0.1, 0.285  # neighbours are seldom alike in all three channels
 _NEIGHBOURS = ((0, 1), (1, 1), (1, 0), (1, -1))  # at 0, 45, 90 and 135 degrees
 
@@ -29,7 +29,7 @@ def threshold_of(contrast: Contrast, etch: Etch, part: Part) -> float:
 def find_traces(contrast: Contrast, shown: np.ndarray, threshold: float) -> np.ndarray:
     marked = (contrast.strength > threshold) & shown
     count, pieces, boxes, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
-    is_long = _diagonals(boxes) > SPECK_PX
+    is_long = diagonals(boxes) > SPECK_PX
     is_strong = np.bincount(pieces[contrast.strength > STRONG * threshold], minlength=count) > 0
     return crests(contrast, marked & (is_long & is_strong)[pieces])
 
@@ -37,11 +37,7 @@ def find_traces(contrast: Contrast, shown: np.ndarray, threshold: float) -> np.n
 def without_crumbs(traces: np.ndarray, shortest_px: float) -> np.ndarray:
     """Without the short pieces that touch no other."""
     _, pieces, boxes, _ = cv2.connectedComponentsWithStats(dilate(traces, 1).view(np.uint8))
-    return traces & (_diagonals(boxes) > shortest_px)[pieces]
-
-
-def _diagonals(boxes: np.ndarray) -> np.ndarray:
-    return np.hypot(boxes[:, cv2.CC_STAT_WIDTH], boxes[:, cv2.CC_STAT_HEIGHT])
+    return traces & (diagonals(boxes) > shortest_px)[pieces]
 
 
 def crests(contrast: Contrast, marked: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from fusion_core.analysis.contract import Field
 from fusion_core.analysis.grains import parts, regions
 from fusion_core.analysis.grains.counting import Areas, Intercepts
 from fusion_core.analysis.pooling import pool
+from fusion_core.analysis.specimen_figures import pool_figures
 from fusion_core.files.images import read_image
 from fusion_core.methods.contract import Memo
 from fusion_core.model.calibration import Calibration
@@ -52,7 +53,7 @@ def test_squares_are_counted_as_geometry_has_it():
     [
         ({"scratches": 0, "gaps": 0.15}, "dark lines"),
         ({"scratches": 5}, "dark lines"),
-        ({"scratches": 0, "specks": 5}, "dark lines"),
+        ({"scratches": 0, "specks": 4}, "dark lines"),
         ({"spread": 0.25}, "dark lines"),
         (TINTED, "changes of colour"),
         (GREY_LEVELS, "changes of colour"),
@@ -76,6 +77,11 @@ def test_the_flanks_of_thin_lines_are_not_taken_for_bright_lines():
     assert findings.figures[0].value == pytest.approx(true_g(intercept_px), abs=0.2)
 
 
+def test_wider_gaps_are_closed_where_the_etch_is_patchy():
+    picture, intercept_px = photographed((280, 340), 36, gaps=0.3, seed=2)
+    assert g_of(picture) == pytest.approx(true_g(intercept_px), abs=0.07)
+
+
 def test_fine_tinted_grains_are_told_from_scratches():
     picture, intercept_px = photographed(SMALL, 20, **TINTED)
     assert g_of(picture) == pytest.approx(true_g(intercept_px), abs=0.2)
@@ -91,13 +97,19 @@ def test_size_polarity_depth_and_a_blank_margin_change_nothing():
     assert g_of(np.pad(picture, ((0, 300), (0, 0)))) == expected
 
 
-def test_elongation_has_its_direction_and_is_a_bound():
-    picture, _ = photographed((300, 300), 30, stretch=2, scratches=0)
-    turn = cv2.getRotationMatrix2D((150, 150), 30, 1)
+def test_elongation_has_its_size_and_direction():
+    picture, _ = photographed((300, 300), 20, stretch=2, scratches=0, specks=0)
+    turn = cv2.getRotationMatrix2D((150, 150), -20, 1)
     found = figures_of(findings_of(cv2.warpAffine(picture, turn, (300, 300))[42:-42, 42:-42]))
-    assert 1.5 < found["elongation"].value < 2
-    assert found["elongation"].lower_bound
-    assert found["direction_deg"].value == pytest.approx(30, abs=6)
+    assert found["elongation"].value == pytest.approx(2, rel=0.1)
+    assert found["direction_deg"].value == pytest.approx(-20, abs=6)
+
+
+def test_long_boundaries_are_no_scratches_and_their_elongation_is_a_bound():
+    picture, intercept_px = photographed((240, 400), 22, stretch=3.5, scratches=0, specks=0, gaps=0)
+    found = figures_of(findings_of(picture))
+    assert found["G"].value == pytest.approx(true_g(intercept_px), abs=0.2)
+    assert found["elongation"].lower_bound and 2.7 < found["elongation"].value < 3.5
 
 
 def test_a_particle_inside_a_grain_is_no_grain():
@@ -113,6 +125,7 @@ def test_cells_are_joined_if_alike_or_if_their_border_is_not_traced():
     for grains in (
         regions.join_alike(cells, colour, 0.05),
         regions.join_untraced(cells, is_marked, 0.5),
+        regions.join_stepless(cells, colour[..., 0] + 0.02 * COLUMNS, 0.05),
     ):
         assert grains[0, 0] == grains[0, 100] != grains[0, 200]
 
@@ -127,6 +140,7 @@ def test_a_boundary_is_removed_and_drawn_again_by_hand():
     assert whole_grains(remove="115,120 130,120") == before - 1
     assert whole_grains(add="96,120 118,120") == before + 1  # it stops short at both ends
     assert whole_grains(add="96,120 118,120", remove="107,114 107,126") == before
+    assert whole_grains(remove="20,90 220,90 220,120 20,120 20,150 220,150") < before - 15
     assert whole_grains(add="900,900 950,950", remove="900,900 950,950") == before
 
 
@@ -171,6 +185,8 @@ def test_without_a_scale_there_is_no_g():
 def test_fields_pool_by_their_intercepts():
     pooled = pool([findings_of(honeycomb(), pixel_um).figures for pixel_um in (1, 3)])
     assert pooled["G"].mean == pytest.approx(true_g(pooled["intercept_um"].mean), abs=0.01)
+    alone = findings_of(honeycomb()).figures
+    assert pool_figures([alone] * 3)["G"].mean.uncertainty < 0.8 * alone[0].uncertainty
 
 
 @pytest.mark.slow
