@@ -53,7 +53,8 @@ def run(args: argparse.Namespace) -> None:
             if isinstance(outcome, Measurement):
                 measured.append(outcome.findings.figures)
                 used.append(outcome.findings.used)
-    summary = summary_record(pool(measured)) | shares_summary(measured)
+    alike = get_analysis(args.kind).matched(measured)
+    summary = summary_record(pool(alike)) | shares_summary(alike)
     print(json.dumps({"fields": fields, "summary": summary}, indent=2, ensure_ascii=False))
     errors = [field["error"] for field in fields if "error" in field]
     if not measured:

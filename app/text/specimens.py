@@ -30,12 +30,21 @@ def pooled_text(specimen: SpecimenFigures, name: str, largest: bool = False) -> 
 
 def estimates_text(specimen: SpecimenFigures) -> str:
     """The specimen's estimates so far, and what they still need."""
-    means = [each.mean for each in specimen.pooled.values() if each.mean.is_estimate]
-    listed = "; ".join(f"{mean.title} {figure_text(mean)}" for mean in means)
+    means = [each.mean for each in specimen.pooled.values()]
+    names = {mean.name for mean in means if mean.is_estimate}
+    names |= {mean.name for mean in means if mean.log2_of and mean.log2_of[0] in names}
+    listed = "; ".join(f"{mean.title} {figure_text(mean)}" for mean in means if mean.name in names)
     total = len(specimen.expected)
     fields = f"{total - len(specimen.left_out)} of {total} fields measured"
     verdict = " ".join(needs(specimen)) or f"That is enough for {_ACCURACY}."
-    return f"{specimen.specimen.name}, {fields}: {listed}. {verdict}"
+    sentences = f"{specimen.specimen.name}, {fields}: {listed}.", verdict, *_renamed([specimen])
+    return " ".join(sentences)
+
+
+def _renamed(specimens: Sequence[SpecimenFigures]) -> list[str]:
+    fields = [field for each in specimens for field in each.renamed]
+    sentence = f"Numbered here as in the fields with more phases: {_named(fields, specimens)}."
+    return [sentence] if fields else []
 
 
 def needs(specimen: SpecimenFigures) -> list[str]:
@@ -60,6 +69,7 @@ def pooling_cautions(name: str, specimens: Sequence[SpecimenFigures]) -> list[st
         cautions.append(f"Not measured alike: '{title}' differs in {_named(unlike, specimens)}.")
     if copies := [field for each in specimens for field in each.copies]:
         cautions.append(f"One result counts more than once: {_named(copies, specimens)}.")
+    cautions += _renamed(specimens)
     left_out: dict[str, list[FieldFigures]] = {}
     for field in (field for each in specimens for field in each.left_out):
         left_out.setdefault(field.reason, []).append(field)

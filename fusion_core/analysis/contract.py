@@ -1,13 +1,13 @@
 """What an analysis declares, and what it is given. `findings.py` has what it gives back."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from fusion_core.analysis.findings import Findings
+from fusion_core.analysis.findings import Figure, Findings
 from fusion_core.analysis.geometry import Point
 from fusion_core.errors import InputError
 from fusion_core.methods.contract import Memo
@@ -99,6 +99,8 @@ class Analysis:
     takes_imports: bool = False  # whether it holds for other instruments' heights and profiles
     takes_large: bool = False  # whether it reads a large mosaic in parts, at full resolution
     limitations: str = ""  # printed in the report, under the figures
+    # Renames the figures of several fields, where one name would not mean the same in all.
+    matched: Callable[[Sequence[Sequence[Figure]]], list[Sequence[Figure]]] = list
 
     def why_not(self, field: Field) -> str:
         """Why it cannot take this kind of field, whatever the scale; empty if it can."""

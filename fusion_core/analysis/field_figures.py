@@ -5,8 +5,10 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,8 +16,10 @@ import numpy as np
 from fusion_core.analysis import get_analysis
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.findings import Figure, Findings
+from fusion_core.analysis.parameters import Examples
 from fusion_core.analysis.stored import Fused, load_choices
 from fusion_core.errors import InputError
+from fusion_core.files.examples import fingerprint, list_pairs
 from fusion_core.files.result_folder import Change, ResultFolder, Snapshot
 from fusion_core.files.results import read_record, record_in
 from fusion_core.files.stored import read_json, reading, write_json
@@ -111,7 +115,7 @@ def _load(entry: FieldEntry, name: str) -> FieldFigures:
         return FieldFigures(entry, Status.NOT_MEASURED, "Not measured yet.", settings=settings)
     with reading(entry.folder / FIGURES):
         for subject, now in _basis(record, name, choices).items():
-            if kept["basis"][subject] != now:
+            if kept["basis"].get(subject) != now:
                 reason = f"The {subject} has changed since it was measured."
                 return FieldFigures(entry, Status.STALE, reason, settings=settings)
         figures = [_figure(each) for each in kept["figures"]]
@@ -123,8 +127,15 @@ def _basis(record: dict[str, Any], name: str, choices: Choices) -> dict[str, str
     """Fingerprints of all that the figures depend on. A copy of the folder has the same."""
     result = {key: value for key, value in record.items() if key not in _PATHS}
     result["calibration"] = asdict(record["calibration"])
-    measurement = choices.settings_of(name), choices.struck.get(name, ())
-    return {"result": _digest(result), "measurement": _digest(measurement), "program": VERSION}
+    settings = choices.settings_of(name)
+    measurement = settings, choices.struck.get(name, ())
+    basis = {"result": _digest(result), "measurement": _digest(measurement), "program": VERSION}
+    for parameter in get_analysis(name).parameters:
+        if isinstance(parameter, Examples) and (folder := settings[parameter.name]):
+            # On a computer that lacks the folder, the figures stand: they cannot be made anew.
+            with suppress(InputError, OSError):
+                basis[parameter.label.lower()] = _digest(fingerprint(list_pairs(Path(folder))))
+    return basis
 
 
 def _digest(content: object) -> str:

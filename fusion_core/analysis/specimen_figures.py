@@ -30,6 +30,7 @@ class PooledFigure:
 class SpecimenFigures:
     specimen: Specimen
     fields: list[FieldFigures]  # all of them, also those that are left out
+    renamed: Sequence[FieldFigures] = ()  # those whose figures have other names here than alone
 
     @cached_property
     def pooled(self) -> dict[str, PooledFigure]:
@@ -54,7 +55,15 @@ class SpecimenFigures:
 
 def specimen_figures(specimen: Specimen, name: str) -> SpecimenFigures:
     """From the figures of analysis `name` that the fields keep. It measures nothing."""
-    return SpecimenFigures(specimen, [load_figures(entry, name) for entry in specimen.fields])
+    kept = [load_figures(entry, name) for entry in specimen.fields]
+    pairs = zip(kept, get_analysis(name).matched([each.figures for each in kept]), strict=True)
+    fields = [replace(each, figures=tuple(new)) for each, new in pairs]
+    renamed = [new for old, new in zip(kept, fields, strict=True) if _names(old) - _names(new)]
+    return SpecimenFigures(specimen, fields, renamed)
+
+
+def _names(field: FieldFigures) -> set[str]:
+    return {figure.name for figure in field.figures}
 
 
 def pool_figures(fields: Sequence[Sequence[Figure]]) -> dict[str, PooledFigure]:

@@ -48,6 +48,11 @@ def list_pairs(folder: Path) -> list[Pair]:
     return pairs
 
 
+def fingerprint(pairs: Sequence[Pair]) -> tuple[tuple[str, int], ...]:
+    """It changes when an example is added, removed or saved again."""
+    return tuple((str(path), path.stat().st_mtime_ns) for pair in pairs for path in pair)
+
+
 def read_labels(paths: Sequence[Path], most: int) -> tuple[list[str], list[np.ndarray]]:
     """The classes' names, and for each file a map of classes from 0, or `UNLABELLED`.
 

@@ -3,6 +3,7 @@
 from fusion_core.analysis.contract import Analysis, Task
 from fusion_core.analysis.findings import Area, Findings
 from fusion_core.analysis.phases import figures
+from fusion_core.analysis.phases.matching import matched
 from fusion_core.analysis.phases.rules import rule_for
 from fusion_core.analysis.phases.settings import PARAMETERS, Unsuitable, painted_count
 from fusion_core.analysis.phases.source import Source
@@ -13,6 +14,7 @@ LIMITATIONS = (
     "The fractions are those of this field's area, from a count of all its pixels. Their ± is that "
     "of dividing the picture; it leaves out how fields differ, and what polishing and etching add."
 )
+LINES = "Much of phase 1 is thin lines. If they are scratches, strike out their rows."
 
 
 def run(task: Task) -> Findings:
@@ -34,11 +36,15 @@ def _findings(task: Task) -> Findings:
     found = tally_of(task, source, rule.divider, len(titles))
     used = {"min_diameter_um": f"{figure(least_diameter_px(task) * units.pixel)} {units.length}"}
     return Findings(
-        figures=[*figures.fractions(found, titles), *figures.particle_figures(found, units)],
+        figures=[
+            *figures.fractions(found, titles),
+            *figures.particle_figures(found, units),
+            *figures.level_figures(found, rule.grey_levels),
+        ],
         tables=[figures.particle_table(found, task)],
         charts=figures.size_charts(found, units),
         area=Area("Phases", found.map, titles),
-        cautions=rule.cautions,
+        cautions=[*rule.cautions, *[LINES] * found.has_lines],
         used=used,
         processing={"Phases": f"{len(rule.titles)}, {rule.method}; shading corrected"},
     )
@@ -50,5 +56,6 @@ ANALYSIS = Analysis(
     PARAMETERS,
     run,
     takes_large=True,
+    matched=matched,
     limitations=LIMITATIONS,
 )

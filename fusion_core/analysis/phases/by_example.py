@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from fusion_core.analysis.phases.edges import pixel_noise, thinned
+from fusion_core.analysis.phases.edges import pixel_noise, sample_of, smoothed
 from fusion_core.analysis.phases.features import STEP_PX, Exposure, features
 from fusion_core.analysis.phases.lessons import Lesson, zoomed
 from fusion_core.analysis.phases.networks import Networks
@@ -20,13 +20,16 @@ from fusion_core.files.examples import UNLABELLED
 from fusion_core.model.progress import Progress, counting, part
 
 ZOOMS = (1, 0.7, 0.5, 1.4)  # each example is also learned at these sizes, to hold at others
+# And at these as another instrument might show it, with up to so much blur, gamma and noise.
+DISTURBED_ZOOMS = (0.85, 0.6, 1.2)
+BLURS_PX, MAX_LOG_GAMMA, MAX_NOISE = (0.2, 1.1), 0.4, 0.02
 POINTS, EXAMPLE_POINTS = 48_000, 10_000  # learned from: in all, and at most of one example
 WHOLE_SHARE = 0.8  # a picture with more of it labelled tells how common each phase is
 FOLDS = 4  # networks; given so many whole examples, each is checked on those that it never saw
 MAX_POINTS = 100_000  # of a larger picture, only every second or third is classified
 SAME_SCALE = 1.1  # pixel sizes within this ratio count as equal
 MAX_ZOOM = 8  # beyond it, one of the two pixel sizes is likely wrong
-SMOOTHING_POINTS = 1.0  # of the chances, against lone points
+SMOOTHING_POINTS = 0.7  # of the chances, against lone points
 MAX_STRANGE_SHARE = 0.15  # most other materials have more, and none of the real steel
 LEAST_SPREAD_NOISES = 1.05  # a picture that varies less is only noise
 MAX_CONTRAST_RATIO = 3.0  # to that of the nearest example
@@ -151,7 +154,7 @@ def _zoom(pixel_um: float | None, wanted_um: float | None) -> float:
 
 
 def _is_noise(plane: np.ndarray, shown: np.ndarray) -> bool:
-    spread = float(thinned(plane)[thinned(shown)].std())
+    spread = float(sample_of(plane, shown).std())
     return spread < LEAST_SPREAD_NOISES * pixel_noise(plane, shown)
 
 
@@ -163,20 +166,29 @@ def _is_whole(lesson: Lesson) -> bool:
     return np.count_nonzero(lesson.labels != UNLABELLED) > WHOLE_SHARE * lesson.part.shown.sum()
 
 
+def _disturbed(part: Part, random: np.random.Generator) -> Part:
+    colour = smoothed(part.colour, random.uniform(*BLURS_PX)).clip(0)
+    colour **= math.exp(random.uniform(-MAX_LOG_GAMMA, MAX_LOG_GAMMA))
+    noise = random.uniform(0, MAX_NOISE) * random.standard_normal(colour.shape, np.float32)
+    return Part(colour + noise, part.shown)
+
+
 def _sampled(
     lesson: Lesson, with_colour: bool, count: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The features and the phase of so many points."""
     tables, phases = [], []
-    for zoom in ZOOMS:
+    zooms = ZOOMS + DISTURBED_ZOOMS
+    for zoom in zooms:
         sized = lesson.zoomed(zoom)
-        maps = list(features(sized.part, Exposure.of(sized.part), with_colour))
+        seen = _disturbed(sized.part, random) if zoom in DISTURBED_ZOOMS else sized.part
+        maps = list(features(seen, Exposure.of(seen), with_colour))
         labels = resized_labels(sized.labels, maps[0].shape).ravel()
         if not (known := np.flatnonzero(labels != UNLABELLED)).size:
             continue
         # How much of a phase is painted says nothing of how common it is.
         odds = np.ones(known.size) if _is_whole(lesson) else 1 / np.bincount(labels)[labels[known]]
-        chosen = random.choice(known, count // len(ZOOMS), p=odds / odds.sum())
+        chosen = random.choice(known, count // len(zooms), p=odds / odds.sum())
         tables.append(np.stack([each.ravel()[chosen] for each in maps], axis=1))
         phases.append(labels[chosen])
     if not tables:

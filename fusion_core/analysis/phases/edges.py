@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from fusion_core.imaging.smoothing import blur
+from fusion_core.imaging.statistics import SIGMA_PER_MAD
 
 SAMPLE_PX = 250_000  # enough for any quantile that is taken here
-MAD_TO_SIGMA = 1.4826
 FLAT_QUANTILE, FLAT_FACTOR = 0.2, 2.5  # where there is only noise, three quarters count as flat
 LEAST_SLOPE = 0.3 / 255  # per pixel
 SMOOTHING_PX = (0.7, 4.0)  # the least, and the most for the sake of noise
@@ -30,11 +30,16 @@ def thinned(values: np.ndarray, most_px: int = SAMPLE_PX) -> np.ndarray:
     return values[::stride, ::stride]
 
 
+def sample_of(values: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """Enough of the shown pixels for a mean or a quantile."""
+    return thinned(values)[thinned(shown)]
+
+
 def pixel_noise(plane: np.ndarray, shown: np.ndarray) -> float:
     """The standard deviation, if it is independent from pixel to pixel."""
     corners = (plane[1:, 1:], plane[:-1, :-1], plane[1:, :-1], plane[:-1, 1:], shown[1:, 1:])
     first, opposite, left, right, used = map(thinned, corners)
-    return MAD_TO_SIGMA * float(np.median(np.abs(first + opposite - left - right)[used])) / 2
+    return SIGMA_PER_MAD * float(np.median(np.abs(first + opposite - left - right)[used])) / 2
 
 
 def noise_left(noise: float, sigma_px: float) -> float:
@@ -43,7 +48,7 @@ def noise_left(noise: float, sigma_px: float) -> float:
 
 
 def first_smoothing(plane: np.ndarray, shown: np.ndarray) -> float:
-    values = thinned(plane)[thinned(shown)]
+    values = sample_of(plane, shown)
     noise = pixel_noise(plane, shown)
     # Noise alone would fill a range of 6 times itself.
     spread = float(np.ptp(np.quantile(values, [0.001, 0.999]))) - 6 * noise
@@ -69,7 +74,7 @@ def slope(planes: np.ndarray) -> np.ndarray:
 
 def flat_parts(smooth: np.ndarray, shown: np.ndarray) -> np.ndarray:
     slopes = slope(smooth)
-    sampled = thinned(slopes)[thinned(shown)]
+    sampled = sample_of(slopes, shown)
     noisy = sampled[sampled > LEAST_SLOPE]  # an overexposed phase has no noise
     usual = float(np.quantile(noisy, FLAT_QUANTILE)) if noisy.size else LEAST_SLOPE
     return shown & (slopes <= FLAT_FACTOR * usual)

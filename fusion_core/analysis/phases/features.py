@@ -15,11 +15,14 @@ from fusion_core.imaging.pixels import luminance
 from fusion_core.imaging.smoothing import blur
 
 STEP_PX = 4  # between the points
-FINEST_PX, DETAIL_PX = 0.7, 6  # sigmas
+FINEST_PX, ROUGHNESS_PX, DETAIL_PX = 0.7, 1.5, 6  # sigmas
 # For the picture and each halving of it, the sigmas over which its texture is averaged, in points.
 WINDOWS = ((0, 1.5, 4, 12), (0, 1.5, 4, 12), (0, 4), (0, 4))
 GAPS = (3, 7, 13)  # in points: the widths of the gaps between specks that are told apart
 FAINTEST = 0.02  # of the contrast; it keeps the logarithm of a smooth place finite
+NEAR, FAR, SMOOTH_WINDOWS, MOMENT_WINDOWS = (1.5, 5), 25, (2, 5, 12), (2, 6)  # sigmas, in points
+SMOOTHEST = 0.05  # of the contrast; a smoother place weighs no more
+LEAST_VARIANCE, LEAST_KURTOSIS = 1e-3, 0.1  # keep a blank place finite
 HIGH_QUANTILE = 0.92  # of light and contrast, which so depend little on the phases' shares
 
 
@@ -62,6 +65,8 @@ def features(part: Part, exposure: Exposure, with_colour: bool) -> Iterator[np.n
     detail = smooth - blur(smooth, DETAIL_PX)
     yield at_points(detail)
     yield from _specks(detail)
+    yield from _surroundings(smooth)
+    yield from _evenness(detail)
     for halvings, windows in enumerate(WINDOWS):
         yield from _texture(smooth, halvings, windows, brightness.shape)
         smooth = cv2.pyrDown(smooth)
@@ -80,6 +85,34 @@ def _specks(detail: np.ndarray) -> Iterator[np.ndarray]:
             closed, least = cv2.morphologyEx(peaks, cv2.MORPH_CLOSE, disc), cv2.erode(peaks, disc)
             yield from (closed, cv2.dilate(least, disc), blur(least, 2))
             yield blur(cv2.morphologyEx(closed, cv2.MORPH_OPEN, disc), 1)
+
+
+def _surroundings(smooth: np.ndarray) -> Iterator[np.ndarray]:
+    """How a place compares with those far around, and what its smoothest parts are like.
+
+    These tell two smooth phases apart, and hold where part of a picture is etched less.
+    """
+    roughness = at_points(np.abs(smooth - blur(smooth, ROUGHNESS_PX)))
+    planes = cv2.log(roughness + np.float32(FAINTEST)), at_points(smooth)
+    far = [blur(plane, FAR) for plane in planes]
+    for plane, mean in zip(planes, far, strict=True):
+        yield from (blur(plane, sigma) - mean for sigma in NEAR)
+    weight = np.maximum(roughness + np.float32(FAINTEST), SMOOTHEST) ** -3
+    for sigma in SMOOTH_WINDOWS:
+        total = blur(weight, sigma)
+        yield blur(weight * planes[0], sigma) / total
+        yield blur(weight * planes[1], sigma) / total - far[1]
+
+
+def _evenness(detail: np.ndarray) -> Iterator[np.ndarray]:
+    """Skewness and kurtosis, which show sparse specks however faint they are."""
+    squares = detail * detail
+    powers = [at_points(each) for each in (squares, squares * detail, squares * squares)]
+    for sigma in MOMENT_WINDOWS:
+        second, third, fourth = (blur(each, sigma) for each in powers)
+        second += LEAST_VARIANCE
+        yield third / second**1.5
+        yield cv2.log(fourth / second**2 + np.float32(LEAST_KURTOSIS))
 
 
 def _texture(

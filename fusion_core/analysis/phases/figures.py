@@ -1,6 +1,7 @@
 """A tally as findings: the fractions, the particles and their sizes."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,13 +26,14 @@ PRINTED_ROWS = 30
 NUMBERED = 10  # on the picture; more numbers would hide small particles
 FEWEST_CHARTED = 5
 UM2_PER_MM2 = 1e6
+SHARE, LEVEL = "percent", "level"  # endings of names
 
 
 def fractions(tally: Tally, titles: Sequence[str]) -> list[Figure]:
-    """A name has the count, so that fields with different numbers of phases are never pooled."""
+    """A name has the count, since a number means another phase where there are more of them."""
     return [
         Figure(
-            f"{_name(tally, phase)}_percent",
+            f"{_name(tally, phase)}_{SHARE}",
             f"{title}, {tint}",
             100 * float(tally.shares[phase]),
             "%",
@@ -40,6 +42,20 @@ def fractions(tally: Tally, titles: Sequence[str]) -> list[Figure]:
             is_estimate=True,
         )
         for phase, (title, tint) in enumerate(zip(titles, TINTS, strict=False))
+    ]
+
+
+def level_figures(tally: Tally, levels: Sequence[float]) -> list[Figure]:
+    return [
+        Figure(
+            f"{_name(tally, phase)}_{LEVEL}",
+            f"Grey level, phase {phase + 1}",
+            100 * level,
+            "%",
+            group="Field",
+        )
+        for phase, level in enumerate(levels)
+        if not math.isnan(level)
     ]
 
 
@@ -133,6 +149,12 @@ def _diameters(areas: Sequence[int], units: Units) -> np.ndarray:
 
 def _name(tally: Tally, phase: int) -> str:
     return f"phase_{phase + 1}_of_{len(tally.pixels)}"
+
+
+def parts_of_name(name: str) -> tuple[int, str] | None:
+    """The phase from 0, and the ending. None for a figure of the whole field."""
+    found = re.fullmatch(r"phase_(\d)_of_\d_(.+)", name)
+    return (int(found[1]) - 1, found[2]) if found else None
 
 
 def _suffix(units: Units) -> str:

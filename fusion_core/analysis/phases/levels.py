@@ -8,7 +8,6 @@ import numpy as np
 
 from fusion_core.analysis.phases.edges import (
     LEAST_CONTRAST,
-    MAD_TO_SIGMA,
     edge_blur,
     first_smoothing,
     flat_parts,
@@ -19,9 +18,10 @@ from fusion_core.analysis.phases.edges import (
     thinned,
 )
 from fusion_core.analysis.phases.peaks import peaks
-from fusion_core.analysis.phases.settings import MAX_PHASES, Unsuitable
+from fusion_core.analysis.phases.settings import MAX_PHASES
 from fusion_core.analysis.phases.thresholds import Thresholds
 from fusion_core.imaging.morphology import erode
+from fusion_core.imaging.statistics import SIGMA_PER_MAD
 
 CONTRAST_NOISES = 16  # the least contrast over the smoothed noise, which then flips hardly a pixel
 LEAST_CONTRAST_NOISES = 4  # halving mere noise gives 2
@@ -33,8 +33,8 @@ WIDE_SHARE = 0.02  # a phase with less of its area so far inside consists of lin
 FRINGE_CONTRAST = 0.35  # of the largest; so near another phase, such lines are the glow of an edge
 
 
-def find_levels(planes: np.ndarray, shown: np.ndarray, count: int) -> Thresholds:
-    """With a `count` of 0, as many as stand out. Raises `Unsuitable`."""
+def find_levels(planes: np.ndarray, shown: np.ndarray, count: int) -> Thresholds | None:
+    """With a `count` of 0, as many as stand out. None if there are fewer, or only one."""
     first = np.ascontiguousarray(planes[..., 0])
     noise, smoothing_px = pixel_noise(first, shown), first_smoothing(first, shown)
     levels = _candidates(smoothed(planes, smoothing_px), shown, smoothing_px, count)
@@ -50,16 +50,7 @@ def find_levels(planes: np.ndarray, shown: np.ndarray, count: int) -> Thresholds
             return rule
         else:
             levels = levels[:-1]
-    raise Unsuitable(_too_few(count))
-
-
-def _too_few(count: int) -> str:
-    if count > 2:
-        return f"The picture shows no {count} distinct grey levels or colours. Lower the count."
-    return (
-        "The picture shows no two distinct grey levels or colours. If its phases differ in "
-        "texture, paint a few strokes on each and learn from those."
-    )
+    return None
 
 
 def _least_contrast(noise: float, smoothing_px: float) -> float:
@@ -91,7 +82,7 @@ def _rare_levels(
 ) -> Iterator[np.ndarray]:
     """Small pores or inclusions make no peak, but lie far below or above all peaks."""
     usual = _some(flat_values)[:, None]
-    spread = MAD_TO_SIGMA * np.median(np.linalg.norm(usual - found, axis=2).min(axis=1))
+    spread = SIGMA_PER_MAD * np.median(np.linalg.norm(usual - found, axis=2).min(axis=1))
     margin = max(RARE_SPREADS * spread, RARE_CONTRAST)
     for sign in (-1, 1):
         beyond = sign * values[:, 0] - (sign * found[:, 0]).max()
@@ -131,7 +122,7 @@ def _refined(rule: Thresholds, planes: np.ndarray, shown: np.ndarray, noise: flo
         if count >= INSIDE_PX:
             values = _some(smooth[inside])
             levels[phase] = np.median(values, axis=0)
-            spread = MAD_TO_SIGMA * np.median(np.abs(values - levels[phase]), axis=0).max()
+            spread = SIGMA_PER_MAD * np.median(np.abs(values - levels[phase]), axis=0).max()
             variance = spread**2 - noise_left(noise, rule.smoothing_px) ** 2
             textures[phase] = math.sqrt(max(variance, 0))
     return replace(rule, levels=levels, textures=textures, is_thin=is_thin)
@@ -143,4 +134,4 @@ def _some(values: np.ndarray) -> np.ndarray:
 
 def _is_fringe(rule: Thresholds, phase: int) -> bool:
     nearest = np.delete(rule.contrasts[phase], phase).min()
-    return rule.lies_between(phase) or nearest < FRINGE_CONTRAST * rule.contrasts.max()
+    return bool(rule.spans(phase)) or nearest < FRINGE_CONTRAST * rule.contrasts.max()

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fusion_core.analysis.contract import Task
-from fusion_core.analysis.phases.by_example import FOLDS, ByExample, Taught
-from fusion_core.analysis.phases.by_level import ByLevel
+from fusion_core.analysis.phases.by_example import FOLDS, Taught
+from fusion_core.analysis.phases.by_level import divider_by_level
 from fusion_core.analysis.phases.lessons import (
     Lesson,
     examples_in,
@@ -14,6 +14,7 @@ from fusion_core.analysis.phases.lessons import (
     painted_labels,
     read_lessons,
 )
+from fusion_core.analysis.phases.one_phase import OnePhase
 from fusion_core.analysis.phases.settings import (
     BRUSHES,
     Unsuitable,
@@ -22,20 +23,23 @@ from fusion_core.analysis.phases.settings import (
     strokes_of,
 )
 from fusion_core.analysis.phases.source import Source
-from fusion_core.files.examples import Pair
+from fusion_core.analysis.phases.thresholds import Divider
+from fusion_core.files.examples import Pair, fingerprint
 from fusion_core.files.stored import reading
 
 UNCHECKED = (
     f"The taught setting has fewer than {FOLDS} wholly labelled pictures, so its errors could not "
     "be measured, and the ± is an estimate. Check the tinted areas."
 )
+ONE_PHASE = "No pore or second phase is seen. Any thin lines are taken for scratches."
 
 
 class Rule(NamedTuple):
-    divider: ByLevel | ByExample
+    divider: Divider
     titles: Sequence[str]  # of the phases
     method: str  # in words, for the report
     cautions: Sequence[str] = ()
+    grey_levels: Sequence[float] = ()  # from 0 to 1; NaN for a phase that is not seen
 
 
 def rule_for(task: Task, source: Source) -> Rule:
@@ -43,9 +47,13 @@ def rule_for(task: Task, source: Source) -> Rule:
     if task.settings["examples"] or task.settings["learn"]:
         return _taught_rule(task, source)
     count = given_count(task.settings)
-    divider = task.memo.get("levels", (source, count), lambda: ByLevel.of(source.sample, count))
-    titles = [f"Phase {number + 1}" for number in range(len(divider.thresholds.levels))]
-    return Rule(divider, titles, "by grey level or colour, the darkest first")
+    divider = task.memo.get(
+        "levels", (source, count), lambda: divider_by_level(source.sample, count)
+    )
+    levels = divider.grey_levels
+    titles = [f"Phase {number + 1}" for number in range(len(levels))]
+    cautions = [ONE_PHASE] if isinstance(divider, OnePhase) else []
+    return Rule(divider, titles, "by grey level or colour, the darkest first", cautions, levels)
 
 
 def _taught_rule(task: Task, source: Source) -> Rule:
@@ -57,7 +65,7 @@ def _taught_rule(task: Task, source: Source) -> Rule:
             if not task.settings[brush.name]:
                 raise Unsuitable("Paint a few strokes on each phase, to learn from.", brush.name)
     with reading(Path(folder)):
-        files = tuple((path, path.stat().st_mtime_ns) for pair in pairs for path in pair)
+        files = fingerprint(pairs)
     inputs = files, (source, strokes) if any(strokes) else None
     titles, taught = task.memo.get("taught", inputs, lambda: _learn(task, source, pairs))
     pixel_um = task.field.calibration.pixel_um

@@ -6,7 +6,7 @@ from fusion_core.analysis.strokes import Stroke, Tool
 from fusion_core.model.parameters import Parameter, Settings
 
 MAX_PHASES = len(TINTS)
-COUNTS = tuple(str(count) for count in range(2, MAX_PHASES + 1))
+COUNTS = tuple(str(count) for count in range(1, MAX_PHASES + 1))
 USUAL_PHASES = 4  # the brushes of the others start folded away
 
 BRUSHES = tuple(

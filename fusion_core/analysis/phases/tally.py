@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fusion_core.analysis.contract import Task
-from fusion_core.analysis.phases.by_example import ByExample
-from fusion_core.analysis.phases.by_level import ByLevel
-from fusion_core.analysis.phases.edges import thinned
+from fusion_core.analysis.phases.edges import sample_of
 from fusion_core.analysis.phases.lessons import painted_labels
 from fusion_core.analysis.phases.particles import MAX_LISTED, Particle, Pieces
 from fusion_core.analysis.phases.settings import Unsuitable, strokes_of
 from fusion_core.analysis.phases.source import Source, resized_labels
-from fusion_core.analysis.phases.thresholds import shares_of
+from fusion_core.analysis.phases.thresholds import Divider, shares_of
 from fusion_core.analysis.strokes import Tool, covered
 from fusion_core.files.examples import UNLABELLED
 from fusion_core.imaging.morphology import erode
@@ -21,6 +19,7 @@ from fusion_core.model.region import Region
 
 MARGIN_PX = 256  # around a tile of a mosaic: a particle that reaches further counts as cut
 LEAST_DIAMETER_PX = 3  # a smaller speck has no size or shape to speak of
+MUCH_IN_LINES = 0.2  # of a phase
 
 
 @dataclass(eq=False)
@@ -32,6 +31,7 @@ class Tally:
     pixels: np.ndarray
     doubts: np.ndarray  # see `Division`
     areas: list[list[int]]  # of all its particles, in pixels
+    has_lines: bool  # whether much of the darkest phase is thin lines
     particles: list[Particle] = field(default_factory=list)  # the largest first
 
     @property
@@ -43,10 +43,10 @@ def least_diameter_px(task: Task) -> float:
     return task.settings["min_diameter_um"] / task.field.units.pixel or LEAST_DIAMETER_PX
 
 
-def tally_of(task: Task, source: Source, divider: ByLevel | ByExample, count: int) -> Tally:
+def tally_of(task: Task, source: Source, divider: Divider, count: int) -> Tally:
     """Raises `Unsuitable`."""
     sample = task.memo.get("division", (source, divider), lambda: divider.divide(source.sample))
-    shares = shares_of(thinned(sample.labels)[thinned(source.sample.shown)], len(sample.doubts))
+    shares = shares_of(sample_of(sample.labels, source.sample.shown), len(sample.doubts))
     divider.check(sample, shares)
     total = Tally(
         np.zeros(source.section.shown.shape, np.uint8),
@@ -54,6 +54,7 @@ def tally_of(task: Task, source: Source, divider: ByLevel | ByExample, count: in
         np.zeros(count),
         np.pad(sample.doubts, (0, count - len(sample.doubts))),
         [[] for _ in range(count)],
+        bool(sample.lines > MUCH_IN_LINES * shares[0]),
     )
     step = counting(task.progress, len(source.tiles), "Measuring the phases")
     for tile in source.tiles:

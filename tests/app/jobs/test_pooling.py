@@ -13,16 +13,18 @@ import pytest
 from app.jobs.documents import recalibrate
 from app.jobs.pooling import measure_specimens
 from app.jobs.specimen_table import write_specimen_table
-from app.text.specimens import pooled_text, pooling_cautions
+from app.text.specimens import estimates_text, pooled_text, pooling_cautions
 from fusion_core.analysis.choices import Choices
 from fusion_core.analysis.field_figures import Status
 from fusion_core.analysis.findings import Figure
 from fusion_core.analysis.specimen_figures import pool_figures, shared_settings, specimen_figures
 from fusion_core.analysis.stored import load_choices, save_choices
+from fusion_core.files.examples import add_pair
 from fusion_core.files.results import read_result, write_result
 from fusion_core.files.specimens import read_specimens
 from fusion_core.model.calibration import Calibration
 from fusion_core.model.retouch import Retouch
+from hardware.simulator.sections.phases import islands, pictured, pores
 from tests.support.jobs import picture, pitted, specimen_of
 from tests.support.surfaces import CALIBRATED
 
@@ -132,6 +134,30 @@ def test_a_retouched_field_is_measured_and_another_stroke_makes_it_stale(tmp_pat
     assert measured(folder).pooled["count"].mean.value == 1
     write_result(replace(result, retouches=(stroke, stroke)), folder / "Field 1", overwrite=True)
     assert kept(folder).fields[0].status is Status.STALE
+
+
+def test_a_field_without_pores_counts_as_none_in_the_porosity(tmp_path):
+    sound = np.array([0.4, 0.7])[islands((120, 160), [0.3], 30)]
+    porous = np.where(pores(sound.shape, 0.04, 6), 0.1, sound)
+    fields = [replace(picture(), image=pictured(each)) for each in (porous, sound)]
+    folder = specimen_of(tmp_path, "S1", *fields)
+    (figures,) = measure_specimens(read_specimens([folder]), "phases")
+    porosity = figures.pooled["phase_1_of_3_percent"]
+    assert porosity.mean.value == pytest.approx(50 * np.mean(porous < 0.2), abs=0.1)
+    assert figures.pooled["phase_1_of_3_particles"].count == 2
+    assert estimates_text(figures).endswith("more phases: S1 (Field 2).")
+
+
+def test_figures_go_stale_when_their_taught_setting_changes(tmp_path):
+    folder, examples = specimen_of(tmp_path, "S1", picture()), tmp_path / "examples"
+    add_pair(examples, picture().image, picture().image, None)
+    (specimen,) = read_specimens([folder])
+    measure_specimens([specimen], "phases", settings={"examples": str(examples)})
+    assert not specimen_figures(specimen, "phases").fields[0].is_due
+    add_pair(examples, picture().image, picture().image, None)
+    assert "taught setting has changed" in specimen_figures(specimen, "phases").fields[0].reason
+    shutil.rmtree(examples)  # as on another computer
+    assert not specimen_figures(specimen, "phases").fields[0].is_due
 
 
 def test_fields_of_another_size_are_named(tmp_path):

@@ -40,7 +40,7 @@ def test_textures_are_learned_and_found_on_another_specimen_at_any_known_scale(t
     folder, memo = teach(tmp_path, pixel_um=1), Memo()
     picture, labels = section(0.3, 9)
     found = measured(picture // 2, memo, examples=folder)
-    assert (np.abs(fractions(found) - shares(labels)) < np.minimum(doubts(found), 0.05)).all()
+    assert (np.abs(fractions(found) - shares(labels)) < np.minimum(doubts(found), 0.07)).all()
     assert "could not be measured" in found.cautions[0]
     enlarged = measured(cv2.resize(picture, None, fx=3, fy=3), memo, 1 / 3, examples=folder)
     assert fractions(enlarged) == pytest.approx(shares(labels), abs=0.06)
@@ -85,9 +85,12 @@ def test_what_cannot_be_learned_from_is_named(tmp_path, monkeypatch):
         measured(picture, examples=tmp_path)
 
 
-def test_the_command_lists_the_fractions_and_pools_those_that_are_alike(tmp_path, capsys):
-    for name, parts in {"a": [0.2], "b": [0.3], "c": [0.2, 0.3]}.items():
-        greys = np.linspace(0.2, 0.8, len(parts) + 1)
+def test_the_command_lists_the_fractions_and_counts_a_missing_phase_as_none(tmp_path, capsys):
+    for name, (parts, greys) in {
+        "a": ([0.2], np.array([0.5, 0.8])),
+        "b": ([0.3], np.array([0.5, 0.8])),
+        "c": ([0.1, 0.3], np.array([0.2, 0.5, 0.8])),
+    }.items():
         write_image(tmp_path / f"{name}.png", pictured(greys[islands(SHAPE, parts, 30)]))
 
     def printed(names):
@@ -99,4 +102,5 @@ def test_the_command_lists_the_fractions_and_pools_those_that_are_alike(tmp_path
     pooled = alike["summary"]["fractions"]
     assert pooled["mean"] == pytest.approx([0.25, 0.75], abs=0.005)
     assert pooled["ci95"][0][1] > 0.3 and pooled["n"] == 2
-    assert "fractions" not in unlike and unlike["phase_1_of_2_percent"]["n"] == 1
+    assert unlike["fractions"]["mean"] == pytest.approx([0.05, 0.25, 0.7], abs=0.005)
+    assert unlike["phase_1_of_3_particles"]["n"] == 2

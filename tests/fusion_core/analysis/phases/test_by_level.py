@@ -8,6 +8,7 @@ from fusion_core.analysis.contract import Field
 from fusion_core.analysis.measurement import analyse
 from fusion_core.files.results import read_result, write_result
 from fusion_core.model.mosaic import MosaicRecord, PlacedTile
+from hardware.simulator.sections.grains import etched_grains
 from hardware.simulator.sections.phases import islands, pictured, pores
 from tests.support.phases import doubts, fractions, measured, shares
 from tests.support.tiles import result_of
@@ -19,6 +20,18 @@ COLOURS = np.float32([(0.7, 0.3, 0.2), (0.25, 0.45, 0.7), (0.8, 0.8, 0.7)])  # t
 
 def porous(share, radius_px):
     return (~pores(SHAPE, share, radius_px)).astype(np.uint8)
+
+
+def cored():
+    """The grey phase always lies between the two others."""
+    waves = cv2.GaussianBlur(np.random.default_rng(0).normal(size=SHAPE), None, 7)
+    return np.digitize(waves, np.quantile(waves, [0.2, 0.5]))
+
+
+def scratched(depth):
+    lines = np.zeros(SHAPE, np.uint8)
+    cv2.line(lines, (0, 20), (360, 200), 255, 1, cv2.LINE_AA)
+    return 1 - depth / 255 * lines
 
 
 def two_particles():
@@ -42,6 +55,7 @@ def rows_of(findings):
         pytest.param(islands(SHAPE, [0.3], 30), TWO, (2.5, 0.3), id="blurred"),
         pytest.param(islands(SHAPE, [0.15, 0.2], 25), THREE, (1.3, 0.4), id="edges pass a third"),
         pytest.param(islands(SHAPE, [0.2, 0.3], 25), COLOURS, (1, 0.3), id="colour"),
+        pytest.param(cored(), THREE, (1, 0.3), id="thin rims"),
         pytest.param(porous(0.005, 3), TWO, (1, 0.4), id="rare"),
         pytest.param(porous(0.1, 5), TWO, (1.5, 0.3), id="small"),
     ],
@@ -83,6 +97,10 @@ def test_unsuitable_pictures_are_declined():
     for picture, count, words in (
         (np.full(SHAPE, 90, np.uint8), 0, "blank|distinct"),
         (pictured(np.full(SHAPE, 0.5), noise=0.1), 2, "distinct"),
+        (pictured(0.7 * scratched(0.1), blur_px=5, noise=0.005), 0, "in focus"),
+        (pictured(np.full(SHAPE, 0.05), noise=0), 1, "too dark"),
+        (pictured(TWO[porous(0.1, 6)]), 1, "distinct"),
+        (pictured(etched_grains(SHAPE, 30).reflectance), 0, "etched grain boundaries"),
         (pictured(0.5 + clouds), 0, "distinct"),
         (pictured(0.5 + clouds), 2, "in doubt"),
         (pictured(TWO[islands(SHAPE, [0.4], 90)], blur_px=7), 0, "Focus"),
@@ -90,6 +108,20 @@ def test_unsuitable_pictures_are_declined():
     ):
         refusal = measured(picture, count=count or "auto").refusal
         assert any(each in refusal for each in words.split("|")), refusal
+
+
+def test_a_sound_field_has_no_pores():
+    for depth, count in ((0.1, "auto"), (0.1, 2), (0.4, "auto"), (0, 1)):
+        found = measured(pictured(0.7 * scratched(depth), 0.8, noise=0.005), count=count)
+        assert fractions(found).tolist() == [0, 1], found.refusal
+        assert (0.004 < doubts(found)[0] < 0.02) if depth > 0.3 else (0 < doubts(found)[0] < 0.001)
+
+
+def test_a_scratch_among_few_pores_is_named_and_widens_the_uncertainty():
+    labels = porous(0.002, 5)
+    found = measured(pictured(TWO[labels] * scratched(0.9)))
+    assert abs(fractions(found)[0] - shares(labels)[0]) < doubts(found)[0]
+    assert "strike out" in found.cautions[0]
 
 
 def test_particles_have_their_size_and_shape_in_the_units_that_are_known():
