@@ -19,6 +19,11 @@ def figure_fact(figure: Figure) -> Fact:
     return figure.title, figure_cell(figure)
 
 
+def in_two(facts: Sequence[Fact]) -> list[Sequence[Fact]]:
+    half = math.ceil(len(facts) / 2)
+    return [facts[:half], facts[half:]]
+
+
 def figure_cell(figure: Figure, with_unit: bool = True) -> Cell:
     text = figure_text(figure if with_unit else replace(figure, unit=""))
     return _cell(text, figure.value, figure.unit, figure.lower_bound, figure.uncertainty)

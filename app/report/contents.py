@@ -1,11 +1,10 @@
 """What a report says of one field."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from app.report.blocks import drawing, figure_fact, photograph, table_grid
+from app.report.blocks import drawing, figure_fact, in_two, photograph, table_grid
 from app.report.cover import SIGN_OFF, Cover, name_of, when
 from app.report.pictures import BRIEF_MAP_PX, MAP_PX, details, maps, shown_height, solids
 from app.report.profiles import profile_sections
@@ -165,9 +164,8 @@ def _maps(measurement: Measurement, marks: Marks, brief: bool) -> list[Block]:
 
 def _group_section(title: str, figures: Sequence[Figure]) -> Section:
     facts = [figure_fact(figure) for figure in figures]
-    half = math.ceil(len(facts) / 2)
     notes = (Paragraph(reason, Style.ASIDE) for reason in reasons(figures))
-    return Section(title, [Facts([facts[:half], facts[half:]], long_names=True), *notes])
+    return Section(title, [Facts(in_two(facts), long_names=True), *notes])
 
 
 def _chart_pictures(charts: Sequence[Chart]) -> Pictures:

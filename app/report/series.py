@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from app.report.blocks import filled_grid
+from app.report.blocks import filled_grid, in_two
 from app.report.contents import MeasuredField, caution_blocks, field_sections
 from app.report.cover import SIGN_OFF, Cover, name_of
 from app.report.sections import Chapter, Fact, Facts, Head, Paragraph, Report, Section, Style
@@ -149,5 +149,6 @@ def _page(title: str, part: FieldPart, shared: Mapping[str, Sequence[Fact]]) -> 
     sections = [Section("", [Paragraph(title, Style.TITLE)]), *part.page]
     own = [f for heading, facts in part.methods.items() for f in facts if f not in shared[heading]]
     if own:
-        sections.append(Section("This field's own calibration and settings", [Facts([own])]))
+        facts = Facts(in_two(own))  # in one column, they would often spill onto a second page
+        sections.append(Section("This field's own calibration and settings", [facts]))
     return Chapter(title, sections)

@@ -72,9 +72,9 @@ def figures(counted: Sequence[Reading], task: Task) -> list[Figure]:
         reason = "Type the test load, load_kgf."
     else:
         reason = "HV needs the pixel size."
-    title = f"Mean hardness, HV {load_kgf:g}" if load_kgf else "Mean hardness"
+    # The title names no load, since it also heads fields that were tested with another.
     return [
-        _mean("mean_hv", title, "HV", hardnesses, reason, is_estimate=True),
+        _mean("mean_hv", "Mean hardness", "HV", hardnesses, reason, is_estimate=True),
         _mean("mean_d_um", "Mean diagonal", length, diagonals, reason),
         Figure("count", "Indents", len(counted)),
     ]
