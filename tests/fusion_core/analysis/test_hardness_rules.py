@@ -50,6 +50,8 @@ def verdict(size=100, bow=0, stretch=0, signs=(1, 1, 1, 1), **evidence):
         ({"is_cut": True, "direction": 0.7}, Verdict.CUT),
         ({"is_cut": True, "direction": 0.7, "signs": (1, 1, 0, 0)}, None),
         ({"cross": 0, "texture": 0.3}, None),
+        ({"cross": 0, "tips": 0.3}, None),
+        ({"cross": 0, "size": 38}, None),
         ({"cross": 0, "bow": 0.08}, None),
         ({"cross": 0, "signs": (1, 1, -1, 1)}, None),
     ],
