@@ -68,7 +68,7 @@ def series_report(
     ]
     pools = {
         name: [
-            SpecimenFigures(one, [parts[entry].figures[name] for entry in one.fields])
+            SpecimenFigures.of(one, name, [parts[entry].figures[name] for entry in one.fields])
             for one in specimens
         ]
         for name in analyses

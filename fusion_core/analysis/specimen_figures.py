@@ -32,6 +32,14 @@ class SpecimenFigures:
     fields: list[FieldFigures]  # all of them, also those that are left out
     renamed: Sequence[FieldFigures] = ()  # those whose figures have other names here than alone
 
+    @classmethod
+    def of(cls, specimen: Specimen, name: str, alone: Sequence[FieldFigures]) -> SpecimenFigures:
+        """From each field's figures of analysis `name`."""
+        matched = get_analysis(name).matched([each.figures for each in alone])
+        fields = [replace(old, figures=tuple(new)) for old, new in zip(alone, matched, strict=True)]
+        renamed = [new for old, new in zip(alone, fields, strict=True) if _names(old) - _names(new)]
+        return cls(specimen, fields, renamed)
+
     @cached_property
     def pooled(self) -> dict[str, PooledFigure]:
         """By the figure's name."""
@@ -56,10 +64,7 @@ class SpecimenFigures:
 def specimen_figures(specimen: Specimen, name: str) -> SpecimenFigures:
     """From the figures of analysis `name` that the fields keep. It measures nothing."""
     kept = [load_figures(entry, name) for entry in specimen.fields]
-    pairs = zip(kept, get_analysis(name).matched([each.figures for each in kept]), strict=True)
-    fields = [replace(each, figures=tuple(new)) for each, new in pairs]
-    renamed = [new for old, new in zip(kept, fields, strict=True) if _names(old) - _names(new)]
-    return SpecimenFigures(specimen, fields, renamed)
+    return SpecimenFigures.of(specimen, name, kept)
 
 
 def _names(field: FieldFigures) -> set[str]:

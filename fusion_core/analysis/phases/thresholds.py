@@ -1,7 +1,7 @@
 """Give each pixel to the phase whose grey level or colour is nearest."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple, Protocol
@@ -35,7 +35,7 @@ class Division(NamedTuple):
     lines: float = 0  # the share that lies in thin dark lines
 
 
-class Divider(Protocol):
+class Divider(Hashable, Protocol):
     def divide(self, part: Part) -> Division: ...
 
     def check(self, division: Division, shares: np.ndarray) -> None:
