@@ -2,7 +2,7 @@ import argparse
 from pathlib import Path
 
 from app.commands import options
-from fusion_core.features.classifier import NOTHING_SIMILAR, PARAMETERS, Classifier, describe_files
+from fusion_core.features.classifier import PARAMETERS, UNKNOWN, Classifier, describe_files
 from fusion_core.features.library import advice, picture_files
 from fusion_core.files.tables import table_text
 from fusion_core.model.parameters import settle
@@ -33,15 +33,14 @@ def run(args: argparse.Namespace) -> None:
     with options.progress_bar() as progress:
         classifier = Classifier.from_library(args.library, part(progress, 0, 0.4), **settings)
         matrices = describe_files(paths, settings["features"], part(progress, 0.4, 0.8))
-        predictions = [classifier.classify_descriptor(matrix) for matrix in matrices]
+        named = [
+            (path, classifier.judge([matrix])[0].name, classifier.nearest(matrix)[0].distance)
+            for path, matrix in zip(paths, matrices, strict=True)
+        ]
         validation = classifier.cross_validate(part(progress, 0.8, 1)) if args.accuracy else None
     options.warn(*advice(classifier.examples))
     if validation:
         rows = zip(validation.labels, *validation.confusion.T, strict=True)
-        table = table_text(["class", *validation.labels, NOTHING_SIMILAR], rows)
+        table = table_text(["class", *validation.labels, UNKNOWN], rows)
         options.say(f"{validation.summary}\n{table}")
-    named = (
-        (path, prediction.label or NOTHING_SIMILAR, prediction.nearest[0].distance)
-        for path, prediction in zip(paths, predictions, strict=True)
-    )
     print(table_text(("path", "label", "distance"), named), end="")

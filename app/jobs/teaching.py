@@ -7,19 +7,22 @@ from app.settings.folders import captures_folder, safe_name
 from fusion_core.analysis.contract import Field
 from fusion_core.analysis.strokes import Stroke
 from fusion_core.errors import InputError
-from fusion_core.features.classifier import NOTHING_SIMILAR
-from fusion_core.features.library import Example, add_example
+from fusion_core.features.classifier import UNKNOWN
+from fusion_core.features.library import MAX_CROP_PX, Example, add_example
 from fusion_core.model.region import Region
 from fusion_core.model.result import Result
 
+CHOOSE_AN_EXAMPLE = "Select a marked defect first, or move a box onto the example."
 TAUGHT_FOLDER = "Taught settings"
 
 
 def add_crop(library: Path, name: str, result: Result, box: Region | None) -> Example:
-    """Without a box, the whole picture."""
+    """Without a box, the whole picture, if it is small enough to be one example."""
     name = _folder_name(name)
-    if name.casefold() == NOTHING_SIMILAR:
+    if name.casefold() == UNKNOWN:
         raise InputError(f"'{name}' is the answer for an unknown crop, so it cannot name a class.")
+    if box is None and max(result.shape) > MAX_CROP_PX:
+        raise InputError(CHOOSE_AN_EXAMPLE)
     return add_example(library, name, result.raster().read(box), result.calibration.pixel_um)
 
 

@@ -85,6 +85,7 @@ class Row:
     shape: Shape | None = None  # the row and its shape select each other
     place: Point | None = None  # with one, the user can strike the row out: see `Task.is_struck`
     struck: bool = False
+    crop: Region | None = None  # the pixels that a `Library` takes as an example of it
 
 
 @dataclass(frozen=True, eq=False)

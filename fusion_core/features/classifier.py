@@ -1,9 +1,11 @@
 """Name a crop by its nearest examples in NF-2DPCA's projection. See docs/defects.md."""
 
 import math
-from collections import Counter
+import os
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,31 +13,38 @@ import numpy as np
 
 from fusion_core.errors import InputError
 from fusion_core.features import nf2dpca
-from fusion_core.features.descriptors import BANDS, DESCRIPTORS, PIXELS_SIDE, describe
-from fusion_core.features.library import Example, list_examples
+from fusion_core.features.descriptors import DESCRIPTORS, PIXELS_SIDE, describe
+from fusion_core.features.library import Described, Example, described, list_examples
+from fusion_core.features.neighbours import Neighbours, Trial, folds
 from fusion_core.files.images import read_image
 from fusion_core.model.parameters import Parameter, Settings, settle
-from fusion_core.model.progress import Progress, nth, part, silent
+from fusion_core.model.progress import Progress, nth, part, reporting, silent
 from fusion_core.parallel import in_parallel
 
-NOTHING_SIMILAR = "nothing similar"
-FOLDS = 5  # each is the paper's split of 80 to 20
-NEAREST = 5  # examples to show; only the nearest decides
-USUAL_QUANTILE = 0.95  # so that the odd stray example does not set the limit
-COPY_SQUARED_DISTANCE = 1e-9  # any nearer is the same crop, but for rounding
+UNKNOWN = "unknown"
+READING = "Reading crops"
+NEAREST = 5  # examples to show, and the most that are blended
+ALTERED_EXAMPLES = 48  # more show nothing new of what light and focus do
+# Limits on the ratio of a crop's distances to its class and to the next. Lower ones catch more
+# strangers, and cost more right names. They were chosen on the odd-numbered NEU pictures.
+NEAR_DISTANCE = 1.15  # times the usual distance
+NEAR_RATIO, FAR_RATIO = 0.94, 0.89  # for a crop within that, and beyond it
+RATIO_TOLERANCE = 1.1  # times the usual ratio; it lowers the second where classes lie well apart
+DIRECTION_GAIN = 0.2  # the fall in one class's ratios for which direction is made to count
 PARAMETERS = (
     Parameter(
         "features",
-        "spectrum",
-        "spectrum: the texture, wherever it lies; pixels: the picture itself, as in the paper",
+        "texture",
+        "texture: spots, lines and roughness at four scales; spectrum: the power spectrum; "
+        "pixels: the picture itself, as in the paper",
         choices=tuple(DESCRIPTORS),
     ),
-    Parameter("k", 10, f"Axes kept; a spectrum has no more than {BANDS}", 1, PIXELS_SIDE),
+    Parameter("k", 10, "Axes kept; a texture has 20, and a spectrum 32", 1, PIXELS_SIDE),
     Parameter("alpha", 0.1, "Weight of the nuclear norm; 0 is plain 2DPCA", 0, 1),
     Parameter(
         "tolerance",
-        1.5,
-        "Beyond this many times the distance between like examples, nothing is similar",
+        2.0,
+        "Beyond this many times the distance between like examples, a crop is unknown",
         0.1,
         1000,
     ),
@@ -48,14 +57,26 @@ class Match(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    label: str | None  # None if nothing is similar
+    label: str | None  # None for unknown
     nearest: list[Match]
+
+
+class Verdict(NamedTuple):
+    closest: str  # the nearest class
+    distance: float  # to that class, in units of the usual distance between its examples
+    rival: str  # the next class, if it is too near for the crop to be named; or else empty
+    is_named: bool
+    is_typical: bool  # whether it fits its class as well as 19 examples in 20 do
+
+    @property
+    def name(self) -> str:
+        return self.closest if self.is_named else UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
     labels: list[str]
-    confusion: np.ndarray  # true class by given name; the last column is "nothing similar"
+    confusion: np.ndarray  # true class by given name; the last column is "unknown"
 
     @property
     def accuracy(self) -> float:
@@ -68,25 +89,28 @@ class Validation:
 
 
 class Classifier:
-    """The nearest neighbour, by the Frobenius distance between projected descriptors.
+    """The nearest class, by the distance between descriptors after NF-2DPCA's projection.
 
     Distances have no unit, and compare only within one library. Textures are compared in pixels,
-    so a library suits one magnification. A crop farther than `limit` from all gets no name.
+    so a library suits one magnification.
     """
 
     def __init__(
-        self,
-        examples: Sequence[Example],
-        matrices: np.ndarray,
-        settings: Settings,
-        progress: Progress = silent,
+        self, library: Sequence[Described], settings: Settings, progress: Progress = silent
     ) -> None:
-        """`matrices` are the examples' descriptors. `from_library` is the usual way in."""
-        self.examples, self.matrices, self.settings = list(examples), matrices, settings
-        self.projection = nf2dpca.fit(matrices, settings["k"], settings["alpha"], progress)
-        self._points = self.projection.project(matrices).reshape(len(matrices), -1)
-        self._labels = np.array([example.label for example in examples])
-        self.limit = settings["tolerance"] * self._within_class_distance()
+        """`from_library` is the usual way in."""
+        self._library, self.settings = list(library), settings
+        self._descriptor = DESCRIPTORS[settings["features"]]
+        self.examples = [each.example for each in library]
+        self.matrices = np.array([each.matrix for each in library])
+        self.labels = list(dict.fromkeys(example.label for example in self.examples))
+        self._classes = np.array([self.labels.index(example.label) for example in self.examples])
+        self.projection = nf2dpca.fit(
+            self.matrices, settings["k"], settings["alpha"], part(progress, 0, 0.3)
+        )
+        self._neighbours, trial = self._learn(part(progress, 0.3, 1))
+        self._usual = [trial.usual_distance(each) for each in range(len(self.labels))]
+        self._usual_ratio = trial.usual_ratio
 
     @classmethod
     def from_library(
@@ -105,63 +129,97 @@ class Classifier:
                 f"Each class, such as '{examples[0].label}', has only one example; "
                 "add a second to one of them, to show how far like crops differ."
             )
-        paths = [example.path for example in examples]
-        matrices = list(describe_files(paths, settings["features"], part(progress, 0, 0.7)))
-        return cls(examples, np.array(matrices), settings, part(progress, 0.7, 1))
+        read = in_parallel(lambda example: described(example, settings["features"]), examples)
+        entries = list(reporting(read, len(examples), part(progress, 0, 0.7), READING))
+        return cls(entries, settings, part(progress, 0.7, 1))
+
+    @property
+    def crop_px(self) -> int:
+        """The side of a square as large as the usual example."""
+        return round(math.sqrt(np.median([math.prod(each.shape) for each in self._library])))
 
     def classify(self, crop: np.ndarray, count: int = NEAREST) -> Prediction:
         """The crop's name, and its `count` nearest examples."""
-        return self.classify_descriptor(describe(crop, self.settings["features"]), count)
+        matrix = describe(crop, self.settings["features"])
+        (verdict,) = self.judge([matrix])
+        return Prediction(
+            verdict.closest if verdict.is_named else None, self.nearest(matrix, count)
+        )
 
-    def classify_descriptor(self, matrix: np.ndarray, count: int = 1) -> Prediction:
-        """As `classify`, for a descriptor."""
-        distances = np.linalg.norm(self._points - self.projection.project(matrix).ravel(), axis=1)
+    def nearest(self, matrix: np.ndarray, count: int = NEAREST) -> list[Match]:
+        """The examples nearest to a descriptor."""
+        distances = self._neighbours.to_examples(self._projected(matrix[None]))
         order = np.argsort(distances, kind="stable")[:count]
-        nearest = [Match(self.examples[index], float(distances[index])) for index in order]
-        similar = nearest[0].distance <= self.limit
-        return Prediction(nearest[0].example.label if similar else None, nearest)
+        return [Match(self.examples[index], float(distances[index])) for index in order]
+
+    def judge(self, matrices: Sequence[np.ndarray] | np.ndarray) -> list[Verdict]:
+        """A verdict on each descriptor."""
+        points = self._projected(np.asarray(matrices))
+        return list(map(self._verdict, self._neighbours.to_classes(points, len(self.labels))))
 
     def trained_on(self, chosen: np.ndarray, progress: Progress = silent) -> Classifier:
         """A classifier that has seen only the examples with these indices."""
-        examples = [self.examples[index] for index in chosen]
-        return Classifier(examples, self.matrices[chosen], self.settings, progress)
+        return Classifier([self._library[index] for index in chosen], self.settings, progress)
 
     def cross_validate(self, progress: Progress = silent) -> Validation | None:
         """Name each fifth of every class from the rest. None unless two classes can be tested."""
-        counts = Counter(example.label for example in self.examples)
-        tested = np.flatnonzero([counts[label] > 1 for label in self._labels])
-        if len(set(self._labels[tested])) < 2:
+        tested = np.bincount(self._classes)[self._classes] > 1
+        if len(set(self._classes[tested])) < 2:
             return None
-        labels = list(counts)
-        shuffled = np.random.default_rng(0).permutation(tested)
-        by_class = shuffled[np.argsort(self._labels[shuffled], kind="stable")]
-        confusion = np.zeros((len(labels), len(labels) + 1), int)
-        for fold in range(FOLDS):
-            held_out, hook = by_class[fold::FOLDS], nth(progress, fold, FOLDS)
-            trained = self.trained_on(np.setdiff1d(range(len(self.examples)), held_out), hook)
-            for index in held_out:
-                hook(1, "Cross-validating")
-                given = trained.classify_descriptor(self.matrices[index]).label
-                column = -1 if given is None else labels.index(given)
-                confusion[labels.index(self._labels[index]), column] += 1
-        return Validation(labels, confusion)
+        confusion = np.zeros((len(self.labels), len(self.labels) + 1), int)
+        rounds = [held & tested for held in folds(self._classes) if any(held & tested)]
+        for done, held in enumerate(rounds):
+            trained = self.trained_on(np.flatnonzero(~held), nth(progress, done, len(rounds)))
+            verdicts = trained.judge(self.matrices[held])
+            for truth, verdict in zip(self._classes[held], verdicts, strict=True):
+                column = self.labels.index(verdict.closest) if verdict.is_named else -1
+                confusion[truth, column] += 1
+        return Validation(self.labels, confusion)
 
-    def _within_class_distance(self) -> float:
-        """19 examples in 20 have one of their own class this near. Copies do not count."""
-        nearest: list[float] = []
-        for label in set(self._labels):
-            points = self._points[self._labels == label]
-            lengths = np.sum(points**2, axis=1)
-            squares = lengths[:, None] + lengths - 2 * points @ points.T
-            squares[squares < COPY_SQUARED_DISTANCE] = np.inf
-            nearest += [math.sqrt(least) for least in squares.min(axis=1) if least < np.inf]
-        return float(np.quantile(nearest, USUAL_QUANTILE)) if nearest else math.inf
+    def _verdict(self, distances: np.ndarray) -> Verdict:
+        first, *others = np.argsort(distances, kind="stable").tolist()
+        distance = float(distances[first] / self._usual[first])
+        to_next = distances[others[0]] if others else math.inf
+        ratio = float(distances[first] / to_next) if to_next else 1.0
+        far_limit = min(FAR_RATIO, RATIO_TOLERANCE * self._usual_ratio)
+        limit = NEAR_RATIO if distance <= NEAR_DISTANCE else far_limit
+        is_clear = ratio <= limit or self._descriptor.is_plain
+        is_similar = distance <= self.settings["tolerance"]
+        rival = self.labels[others[0]] if is_similar and not is_clear else ""
+        is_typical = distance <= 1 and ratio <= self._usual_ratio
+        return Verdict(self.labels[first], distance, rival, is_similar and is_clear, is_typical)
+
+    def _projected(self, matrices: np.ndarray) -> np.ndarray:
+        return self.projection.project(matrices).reshape(len(matrices), -1)
+
+    def _learn(self, progress: Progress) -> tuple[Neighbours, Trial]:
+        """Direction counts only if it tells two classes apart, as it may a crack from a seam."""
+        if self._descriptor.is_plain:
+            return self._tried(None, 1)
+        shifts = self._changes(progress) @ self.projection.axes
+        directed = self._tried(shifts.reshape(len(shifts), -1), NEAREST)
+        if not (rows := self._descriptor.direction_rows):
+            return directed
+        undirected = self._tried(shifts[:, :-rows].reshape(len(shifts), -1), NEAREST)
+        return directed if directed[1].gain_over(undirected[1]) > DIRECTION_GAIN else undirected
+
+    def _tried(self, shifts: np.ndarray | None, blended: int) -> tuple[Neighbours, Trial]:
+        points = self._projected(self.matrices)
+        learn = partial(Neighbours, shifts=shifts, blended=blended)
+        return learn(points, self._classes), Trial.of(points, self._classes, learn)
+
+    def _changes(self, progress: Progress) -> np.ndarray:
+        """Of examples that are chosen by name, so that they stay when another is added."""
+        shuffled = sorted(
+            self._library, key=lambda each: zlib.crc32(os.fsencode(each.example.path.name))
+        )
+        chosen = shuffled[:ALTERED_EXAMPLES]
+        changes = in_parallel(lambda each: each.changes, chosen)
+        return np.concatenate(list(reporting(changes, len(chosen), progress, READING)))
 
 
 def describe_files(
     paths: Sequence[Path], features: str, progress: Progress
 ) -> Iterator[np.ndarray]:
     matrices = in_parallel(lambda path: describe(read_image(path), features, str(path)), paths)
-    for done, matrix in enumerate(matrices):
-        progress(done / len(paths), "Reading crops")
-        yield matrix
+    return reporting(matrices, len(paths), progress, READING)

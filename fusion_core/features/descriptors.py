@@ -1,9 +1,14 @@
 """The matrix that stands for a crop in NF-2DPCA."""
 
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from fusion_core.errors import InputError
+from fusion_core.features.scenes import blurred
+from fusion_core.features.texture import texture
 from fusion_core.imaging import patches
 from fusion_core.imaging.pixels import Levels, luminance
 
@@ -16,6 +21,10 @@ POWER_FLOOR = 1e-3  # of the mean power; below it lie only rounding and compress
 LOG_POWER_SPAN = 10  # brings the spectrum to about the 0..1 of `pixels`, for which α is meant
 BAND_SPACING = 1.4  # bands are narrower at low frequencies, where defects differ most
 TAPER = 0.125  # of each side; a full Hann window would hide a defect near the crop's edge
+# How much the copies of an example are altered: about as much as two days at a station differ.
+CONTRAST, GLARE_QUANTILE, NOISE_SHARE, BLUR_PX, ZOOM, TRIM_SHARE = 0.6, 0.8, 0.03, 1, 1.25, 0.25
+SHADING, JPEG_QUALITY = 0.1, 40
+MID_GREY = 128
 
 
 def check_crop(image: np.ndarray, name: str) -> None:
@@ -50,12 +59,39 @@ def spectrum(image: np.ndarray) -> np.ndarray:
     return bands @ np.log(power + floor).mean(axis=0) @ bands.T / LOG_POWER_SPAN
 
 
-DESCRIPTORS = {"spectrum": spectrum, "pixels": pixels}
+class Descriptor(NamedTuple):
+    describe: Callable[[np.ndarray], np.ndarray]
+    is_plain: bool = False  # whether the nearest example alone decides, as in the paper
+    direction_rows: int = 0  # its last rows, which count only in a library that needs them
+
+
+DESCRIPTORS = {
+    "texture": Descriptor(texture, direction_rows=1),
+    "spectrum": Descriptor(spectrum),
+    "pixels": Descriptor(pixels, is_plain=True),
+}
 
 
 def describe(image: np.ndarray, features: str, name: str = "The crop") -> np.ndarray:
     check_crop(image, name)
-    return DESCRIPTORS[features](image)
+    return DESCRIPTORS[features].describe(image)
+
+
+def altered_copies(image: np.ndarray) -> Iterator[np.ndarray]:
+    """The crop with other contrast, glare, noise, shading, focus, compression, scale and frame."""
+    grey = luminance(image.astype(np.float32))
+    grey = grey * (MID_GREY / (np.abs(grey).mean() or 1))
+    yield MID_GREY + CONTRAST * (grey - MID_GREY)
+    yield np.minimum(grey, np.quantile(grey, GLARE_QUANTILE))
+    yield grey + np.random.default_rng(0).normal(0, NOISE_SHARE * MID_GREY, grey.shape)
+    yield grey * np.linspace(1 - SHADING, 1 + SHADING, grey.shape[1])
+    yield blurred(grey, BLUR_PX)
+    quality = cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY
+    jpeg = cv2.imencode(".jpg", cv2.convertScaleAbs(grey), quality)[1]
+    yield np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+    yield cv2.resize(grey, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC)
+    rows, columns = (round(TRIM_SHARE / 2 * side) for side in grey.shape)
+    yield grey[rows:-rows, columns:-columns]
 
 
 def tukey_window(length: int) -> np.ndarray:

@@ -42,6 +42,15 @@ def counting(progress: Progress, count: int, step: str) -> CancelCheck:
     return lambda: progress(min(next(done) / count, 1), step)
 
 
+def reporting[Item](
+    items: Iterator[Item], count: int, progress: Progress, step: str
+) -> Iterator[Item]:
+    """The `count` items, with progress before each."""
+    for done, item in enumerate(items):
+        progress(done / count, step)
+        yield item
+
+
 def side_by_side(progress: Progress) -> tuple[Progress, Progress]:
     """Hooks for a job and for a shorter one beside it, which repeats the first one's report."""
     last = (0.0, "")

@@ -27,7 +27,7 @@ def test_it_prints_one_row_a_crop(classify, tmp_path):
     code, (header, known, strange), err = classify("--accuracy")
     assert (code, header) == (0, ["path", "label", "distance"])
     assert known[:2] == [str(tmp_path / "new" / "a,1.png"), "'=1+1"]
-    assert strange[1] == "nothing similar"
+    assert strange[1] == "unknown"
     assert 0 < float(known[2]) < float(strange[2])
     assert "100.0 % (8 of 8)" in err
     assert classify("--set", "features=pixels")[1][1][2] != known[2]

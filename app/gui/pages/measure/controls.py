@@ -109,7 +109,7 @@ class StrokesControl(Control):
 
 
 class BoxControl(Control):
-    """One of the crops. Moving a crop's box also chooses it."""
+    """The whole field, or one of the crops. Moving a crop's box also chooses it."""
 
     def __init__(self, parameter: Box, state: MeasureState) -> None:
         super().__init__()
@@ -126,7 +126,10 @@ class BoxControl(Control):
     def show_setting(self) -> None:
         regions = [crop.region for crop in self._state.session.crops]
         box = self._state.settings[self._parameter.name]
-        self._list_crops(regions.index(box) if box in regions else self.field.currentIndex())
+        if box is None:
+            self._list_crops(None)
+        else:
+            self._list_crops(regions.index(box) if box in regions else self._chosen)
 
     def showEvent(self, event: object) -> None:
         self._take()  # the box may have been moved on another page
@@ -134,20 +137,27 @@ class BoxControl(Control):
     def _follow_crops(self) -> None:
         crops = self._state.session.crops
         moved = (index for index, crop in enumerate(crops) if crop not in self._crops)
-        self._list_crops(next(moved, self.field.currentIndex()))
+        is_searching = self._chosen is None and not self.isVisible()  # another page has moved it
+        self._list_crops(None if is_searching else next(moved, self._chosen))
         if self.isVisible():
             self._take()
 
-    def _list_crops(self, chosen: int) -> None:
+    @property
+    def _chosen(self) -> int | None:
+        """The index of the crop; None for the whole field, which is listed first."""
+        return self.field.currentIndex() - 1 if self.field.currentIndex() > 0 else None
+
+    def _list_crops(self, chosen: int | None) -> None:
         self._crops = list(self._state.session.crops)
         self.field.clear()
+        self.field.addItem("The whole field")
         for index, (name, region) in enumerate(self._crops):
             swatch = QPixmap(SWATCH_PX, SWATCH_PX)
             swatch.fill(QColor(crop_colour(index)))
             self.field.addItem(QIcon(swatch), f"{name}, {region.shape[1]} × {region.shape[0]} px")
-        self.field.setCurrentIndex(min(max(chosen, 0), len(self._crops) - 1))
+        self.field.setCurrentIndex(0 if chosen is None else min(chosen + 1, len(self._crops)))
 
     def _take(self) -> None:
-        box = self._crops[self.field.currentIndex()].region if self._crops else None
+        box = None if self._chosen is None else self._crops[self._chosen].region
         if self._state.shown and box != self._state.wanted_settings[self._parameter.name]:
             self._state.edit({self._parameter.name: box})

@@ -1,4 +1,4 @@
-"""The control for a library of examples: choose it, and teach it the crop in the box."""
+"""The control for a library of examples: choose it, and teach it a box or a finding."""
 
 from collections import Counter
 from pathlib import Path
@@ -9,7 +9,8 @@ from app.gui.pages.measure.controls import Control
 from app.gui.pages.measure.state import MeasureState
 from app.gui.shell.status import open_outside
 from app.gui.widgets.layout import button, column, label, row
-from app.jobs.teaching import add_crop
+from app.jobs.teaching import CHOOSE_AN_EXAMPLE, add_crop
+from fusion_core.analysis.findings import Row
 from fusion_core.analysis.parameters import Box, Library
 from fusion_core.features.library import Example, list_examples
 
@@ -22,6 +23,7 @@ class LibraryControl(Control):
         self._parameter, self._state = parameter, state
         self._worker = state.session.worker(shown=False)
         self._added: list[Example] = []
+        self._selected: Row | None = None
         self.folder = state.library_folder(parameter)
         self.folder_name, self.counts = label(wrap=True), label(role="hint", wrap=True)
         self.choose = button("Choose…", self._choose, parameter.help)
@@ -36,7 +38,7 @@ class LibraryControl(Control):
         if typed := self.name.lineEdit():
             typed.setPlaceholderText("Name, such as scratch")
             typed.returnPressed.connect(self._add)
-        self.add = button("Add", self._add, "Keep the crop in the library under this name")
+        self.add = button("Add", self._add, "Keep the box, or the selected defect, under this name")
         self.undo = button("Undo", self._undo, "Take the crop just added out again")
         self.undo.setEnabled(False)
         teaching = self.name, row(self.add, self.undo)
@@ -44,6 +46,7 @@ class LibraryControl(Control):
             column(self.folder_name, row(self.choose, self.browse), *teaching, self.counts)
         )
         state.measured.connect(self._count)
+        state.selected.connect(self._select)
 
     def show_setting(self) -> None:
         self.folder = self._state.library_folder(self._parameter)
@@ -52,6 +55,9 @@ class LibraryControl(Control):
     def showEvent(self, event: object) -> None:
         if self._state.shown:
             self._state.refresh()  # the folder may have been edited outside
+
+    def _select(self, entry: Row | None) -> None:
+        self._selected = entry
 
     def _count(self) -> None:
         if self._parameter in self._state.analysis.parameters:
@@ -80,6 +86,13 @@ class LibraryControl(Control):
             return
         settings, parameters = self._state.wanted_settings, self._state.analysis.parameters
         box = next((settings[each.name] for each in parameters if isinstance(each, Box)), None)
+        tables = self._state.measurement.findings.tables if self._state.shown else ()
+        found = [entry for table in tables for entry in table.rows if entry.crop]
+        if found and not box:
+            box = next((entry.crop for entry in found if entry is self._selected), None)
+            if not box:
+                self._state.session.failed.emit(CHOOSE_AN_EXAMPLE)
+                return
         what = self.folder, self.name.currentText(), document.result, box
         self._worker.submit(lambda _: add_crop(*what), self._note_added, supersede=False)
 

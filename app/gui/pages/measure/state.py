@@ -308,14 +308,14 @@ class MeasureState(QObject):
         return settings
 
     def _crop_for(self, parameter: Box) -> Region | None:
-        """The saved box if it is a crop's, or else the first. One in the report becomes a crop."""
+        """The saved box if it is a crop's, or else none. One in the report becomes a crop."""
         saved, crops = self.settings[parameter.name], self.session.crops
         if any(crop.region == saved for crop in crops):
             return saved
         if saved and self.name in self.choices.in_report:
             self.session.set_crops([*crops, Crop(parameter.label, saved)])
             return saved
-        return crops[0].region if crops else None
+        return None
 
     def _measure(
         self, wanted: Choices, run: Callable[..., Measurement], save: bool = True, step: str = ""

@@ -9,6 +9,7 @@ from app.gui.widgets.thumbnail import Thumbnail
 from fusion_core.features.library import list_examples
 from fusion_core.files.images import read_image
 from fusion_core.model.calibration import Calibration
+from tests.support.flaws import eight_bits, flaw, ground, write_flaws
 from tests.support.surfaces import TILTED, result_of
 from tests.support.textures import KINDS, texture, write_library
 
@@ -72,7 +73,45 @@ def test_teach_then_ask(user):
     captions = [each.caption[0] for each in thumbnails(user) if each.isVisible()]
     assert captions[:4] == ["This crop", "=1+1", "=1+1", "Kratzer µ"]
     point_at(user, "blotches")
-    assert user.figures()["Name"] == "nothing similar"
+    assert user.figures()["Name"] == "unknown"
+
+
+def test_the_field_is_searched_and_a_finding_is_struck_taught_and_reported(
+    user, tmp_path, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    picture = ground(rng, TILTED.shape)
+    picture[20:84, 40:104] = texture("streaks", 0, (64, 64))
+    picture[150:214, 250:314] *= flaw(rng, "pit")
+    picture = eight_bits(picture)
+    user.folder = tmp_path / "field"
+    user.open(replace(result_of(TILTED, Calibration()), image=picture))
+    folder = write_flaws(tmp_path / "library", 3)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+    library(user).choose.click()
+    user.settle()
+    assert [cells[1] for cells in user.cells("defects")] == ["unknown", "pit"]
+    add(user, "orange peel")
+    assert "Select a marked defect" in user.window.banner.text.text()
+
+    user.click((52, 72))
+    add(user, "orange peel")
+    assert [cells[1] for cells in user.cells("defects")] == ["orange peel", "pit"]
+    user.table("defects").view.selectRow(1)
+    user.table("defects").strike.click()
+    user.settle()
+    assert user.figures()["Defects"] == "1"
+    user.panel.report.click()
+    user.settle()
+    _, only_row = (user.folder / "defects.csv").read_text().splitlines()
+    assert only_row.startswith("1,orange peel,")
+
+    point_at(user, "scratches")
+    assert "Name" in user.figures()
+    user.field("box").setCurrentIndex(0)
+    user.field("box").activated.emit(0)
+    user.settle()
+    assert user.figures()["Defects"] == "1"
 
 
 def test_a_wrong_name_is_refused_or_undone(user):
