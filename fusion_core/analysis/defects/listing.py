@@ -9,7 +9,7 @@ import numpy as np
 from fusion_core.analysis.contract import Task
 from fusion_core.analysis.defects.search import Defect, Found, in_pixels
 from fusion_core.analysis.defects.unusual import CELL_PX
-from fusion_core.analysis.findings import Column, Figure, Row, Shape, Table
+from fusion_core.analysis.findings import Column, Figure, Row, Shape, Table, Value
 from fusion_core.analysis.geometry import Point
 from fusion_core.features.classifier import UNKNOWN, Verdict
 from fusion_core.model.units import Units
@@ -74,7 +74,13 @@ def _row(task: Task, number: int, defect: Defect) -> Row:
     box = in_pixels(defect.patch.box, task.field.shape)
     pixels = (box.left + box.right) / 2, (box.top + box.bottom) / 2, *box.shape[::-1]
     lengths = (float(each * units.pixel) for each in pixels)
-    values = number, name, *lengths, _area(defect, units), resemblance(defect.verdict)
+    values: list[Value] = [
+        number,
+        name,
+        *lengths,
+        _area(defect, units),
+        resemblance(defect.verdict),
+    ]
     loops = _outline(defect)
     lowest = max(np.vstack(loops).tolist())  # a label there hides none of it
     shape = Shape(loops, label=f"{number} {name}", label_at=(lowest[0], lowest[1]))

@@ -7,13 +7,12 @@ from scipy.signal.windows import tukey
 
 from fusion_core.errors import InputError
 from fusion_core.features import neighbours
-from fusion_core.features.classifier import PARAMETERS, Classifier
+from fusion_core.features.classifier import Classifier
 from fusion_core.features.descriptors import TAPER, describe, tukey_window
-from fusion_core.features.library import add_example, advice, described, list_examples
+from fusion_core.features.library import add_example, advice, list_examples
 from fusion_core.features.neighbours import Neighbours
 from fusion_core.features.scenes import blurred
 from fusion_core.files.images import read_image, write_image
-from fusion_core.model.parameters import settle
 from fusion_core.model.progress import Cancelled
 from tests.benchmarks.defects import blocked, random_splits, scores
 from tests.support import flaws
@@ -167,9 +166,8 @@ def test_the_paper_s_score_on_faces(data):
 
 @pytest.mark.slow
 def test_steel_defects_far_from_those_of_the_library(data):
-    examples = list_examples(data / "neu_steel")[1::2]
-    whole = Classifier([described(each, "texture") for each in examples], settle(PARAMETERS, {}))
-    assert scores(whole, blocked(whole))[0] >= 0.95
+    whole = Classifier.from_library(data / "neu_steel")
+    assert scores(whole, blocked(whole))[0] >= 0.96
 
 
 @pytest.mark.parametrize("length", [21, 64])
