@@ -23,7 +23,7 @@ from tests.support.grain_pictures import (
     true_g,
 )
 
-SEEDS = (1, 2, 3)  # the constants were chosen on seed 0
+SEEDS = (1, 2, 3)
 SCENES = {  # the picture's shape, the mean intercept in pixels, and the generator's options
     "Lines, 10 px": ((240, 320), 10, {"line_px": 1, "specks": 0.1}),
     "Lines, 20 px": ((360, 480), 20, {}),

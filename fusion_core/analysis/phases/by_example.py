@@ -33,7 +33,7 @@ SMOOTHING_POINTS = 0.7  # of the chances, against lone points
 MAX_STRANGE_SHARE = 0.15  # most other materials have more, and none of the real steel
 LEAST_SPREAD_NOISES = 1.05  # a picture that varies less is only noise
 MAX_CONTRAST_RATIO = 3.0  # to that of the nearest example
-UNCHECKED_DOUBT = 2.0  # times the networks' own doubt; from strokes on the real steel
+UNCHECKED_DOUBT = 2.7  # times the networks' own doubt; from strokes on the real steel
 LEAST_DOUBT = 0.005  # of the area, for what is finer than the points
 
 
