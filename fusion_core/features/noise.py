@@ -18,6 +18,7 @@ CHANCE_RISE, MOST_HIDDEN = 27, 0.7
 # Faint white grain may be the specimen's own, and no one picture can tell. These bound it.
 OWN_GRAIN_OF_SCALE, OWN_GRAIN_OF_BRIGHTEST = 1 / 60, 1 / 30
 OWN_COLOUR_SHARE = 1 / 8  # of that; a specimen's grain has little colour, and rounding adds as much
+MIN_GAIN = 2 / 12  # twice the variance of rounding to whole grey levels
 # Brightness and two colour differences. Orthonormal, so white noise stays white and as strong.
 OPPONENT = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(
     np.float32
@@ -56,18 +57,28 @@ def sigmas_to_remove(
     """The noise level to denoise each plane for. The arguments are those of `denoise`."""
     grains = [plane_grain(plane) for plane in to_planes(image)]
     if sigma is not None:
-        return [strength * share for share in _shared_out(sigma, grains)]
+        sigmas = [strength * share for share in _shared_out(sigma, grains)]
+    else:
+        sigmas = [
+            min(strength, 1) * safe + max(strength - 1, 0) * grain.total
+            for safe, grain in zip(_safe_sigmas(image, grains, camera_sigma), grains, strict=True)
+        ]
+    # Under dense texture, a filter gains only sigma⁴ / total², which rounding may undo.
+    least_gain = 0 if image.dtype.kind == "f" else MIN_GAIN
+    return [
+        each if each**4 >= least_gain * grain.total**2 else 0.0
+        for each, grain in zip(sigmas, grains, strict=True)
+    ]
+
+
+def _safe_sigmas(image: np.ndarray, grains: list[Grain], camera_sigma: float) -> list[float]:
     most_own = _most_own_grain(image)
     colours = [
         _safe_sigma(grain, OWN_COLOUR_SHARE * most_own, camera_sigma) for grain in grains[1:]
     ]
     # Noise in the colours is the camera's, so brightness has as much. Grey grain adds up there.
     known = max(camera_sigma, min(colours, default=0))
-    safe = [_safe_sigma(grains[0], math.sqrt(len(grains)) * most_own, known), *colours]
-    return [
-        min(strength, 1) * level + max(strength - 1, 0) * grain.total
-        for level, grain in zip(safe, grains, strict=True)
-    ]
+    return [_safe_sigma(grains[0], math.sqrt(len(grains)) * most_own, known), *colours]
 
 
 def _shared_out(sigma: float, grains: list[Grain]) -> list[float]:

@@ -115,6 +115,11 @@ def test_faint_noise_goes_if_asked_known_coloured_or_in_the_dark(
     assert psnr(denoise(noisy, **settings), truth) > psnr(noisy, truth) + 4
 
 
+def test_a_gain_that_rounding_would_undo_is_not_tried(rng):
+    texture = with_noise(np.full((100, 100), 128), 15, rng)
+    assert np.array_equal(denoise(texture, 2), texture)
+
+
 def test_a_given_sigma_is_not_piled_on_textured_brightness(rng):
     truth = np.dstack([with_noise(np.full((100, 100), 128), 10, rng)] * 3)
     assert sigmas_to_remove(with_noise(truth, 3, rng), 3, 1) == pytest.approx([3] * 3, rel=0.1)
