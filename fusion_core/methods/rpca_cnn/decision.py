@@ -1,6 +1,6 @@
 """Decision maps. A choice is a uint8 map of which picture wins at each pixel."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 import cv2
@@ -13,11 +13,11 @@ from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
 TILE_PATCHES = 80  # keeps the network's maps in the processor's cache
-OVERLAP_PATCHES = PATCH // 2  # along each axis, so many patches at stride 2 cover a pixel
+VOTE_EPSILON = 1e-3  # an edge of more than about 16 grey levels of 255 stops the average
 
 
-def network_choice(low_ranks: list[np.ndarray], progress: Progress) -> np.ndarray:
-    """The picture whose worst score against any other is best; for two, a threshold at 0.5."""
+def network_scores(low_ranks: list[np.ndarray], progress: Progress) -> Iterator[np.ndarray]:
+    """For each picture, its worst score against any other, at each pixel."""
     network = shipped_network()
     shape = low_ranks[0].shape
     # Padded so that a patch is centred on each 2 x 2 pixels.
@@ -40,21 +40,47 @@ def network_choice(low_ranks: list[np.ndarray], progress: Progress) -> np.ndarra
     for done, worst in enumerate(in_parallel(score, tiles)):
         scores[:, *tiles[done].slices] = worst
         progress(done / len(tiles), "Scoring patches")
-    overlapped = (box_mean(plane, OVERLAP_PATCHES // 2) for plane in scores)
-    return _argmax(
-        cv2.resize(plane, None, fx=2, fy=2)[: shape[0], : shape[1]] for plane in overlapped
-    )
+    return (cv2.resize(plane, None, fx=2, fy=2)[: shape[0], : shape[1]] for plane in scores)
 
 
-def laplacian_choice(sparse_parts: list[np.ndarray], check_cancel: CancelCheck) -> np.ndarray:
+def laplacian_scores(
+    low_ranks: list[np.ndarray], check_cancel: CancelCheck
+) -> Iterator[np.ndarray]:
+    """The control in the network's place. Each pixel votes, which does better than a wider sum."""
+    return masks(laplacian_choice(low_ranks, check_cancel), len(low_ranks))
+
+
+def best_on_average(
+    scores: Iterable[np.ndarray],
+    guide: np.ndarray | None,
+    radius_px: int,
+    check_cancel: CancelCheck,
+) -> np.ndarray:
+    """With a `guide`, the average does not reach across its edges."""
+
+    def averaged(score: np.ndarray) -> np.ndarray:
+        check_cancel()
+        if guide is None:
+            return box_mean(score, radius_px)
+        return guided_filter(guide, score, radius_px, VOTE_EPSILON)
+
+    return _argmax(map(averaged, scores))
+
+
+def masks(choice: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """For each picture, 1 where it wins and 0 elsewhere."""
+    return ((choice == index).astype(np.float32) for index in range(count))
+
+
+def laplacian_choice(parts: list[np.ndarray], check_cancel: CancelCheck) -> np.ndarray:
     """The picture with the largest sum-modified Laplacian in a 3 x 3 window."""
 
-    def energy(sparse: np.ndarray) -> np.ndarray:
+    def energy(part: np.ndarray) -> np.ndarray:
         check_cancel()
-        across, down = (cv2.Sobel(sparse, -1, *order, ksize=1) for order in ((2, 0), (0, 2)))
+        across, down = (cv2.Sobel(part, -1, *order, ksize=1) for order in ((2, 0), (0, 2)))
         return box_mean(np.abs(across) + np.abs(down), 1)
 
-    return _argmax(map(energy, sparse_parts))
+    return _argmax(map(energy, parts))
 
 
 def without_small_regions(
@@ -84,17 +110,16 @@ def near_boundary(choice: np.ndarray, reach_px: int) -> np.ndarray:
 
 def guided_weights(
     choice: np.ndarray,
-    greys: list[np.ndarray],
+    count: int,
+    guide: np.ndarray,
     radius_px: int,
     epsilon: float,
     check_cancel: CancelCheck,
 ) -> list[np.ndarray]:
-    """A weight map for each picture, with edges where their mean has them. They sum to 1."""
-    guide = np.mean(greys, axis=0)
+    """A weight map for each picture, with edges where `guide` has them. They sum to 1."""
     weights = []
-    for index in range(len(greys)):
+    for won in masks(choice, count):
         check_cancel()
-        won = (choice == index).astype(np.float32)
         weights.append(np.maximum(guided_filter(guide, won, radius_px, epsilon), 0))
     total = sum(weights)
     return [weight / total for weight in weights]

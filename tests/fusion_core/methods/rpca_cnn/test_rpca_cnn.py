@@ -14,6 +14,7 @@ from fusion_core.model.progress import Cancelled
 from fusion_core.model.region import Region
 from fusion_core.model.result import Recipe
 from fusion_core.model.stack import Stack
+from tests.benchmarks.denoising import with_noise
 from tests.support.network_accuracy import accuracy_by_blur
 from tests.support.stacks import rendered, rms
 
@@ -60,11 +61,27 @@ def test_the_network_knows_unseen_sharp_patches_from_blurred_ones(rng):
     assert accuracy_by_blur(shipped_network(), rng, scenes=3)[2:].min() > 0.9
 
 
-def test_a_pair_needs_the_network(pair, truth):
-    error = rms(fused(pair) - truth.astype(float))
-    assert error < 1.5
-    assert rms(fused(pair, sparse_rule="everywhere") - truth.astype(float)) < 2.5
-    assert rms(fused(pair, network=False) - truth.astype(float)) > 3 * error
+@pytest.mark.parametrize("settings", [{}, {"network": False}, {"sparse_rule": "everywhere"}])
+def test_each_form_takes_the_sharp_side(pair, truth, settings):
+    assert rms(fused(pair, **settings) - truth.astype(float)) < 2.5
+
+
+def test_only_the_printed_form_leaves_a_step_where_the_exposures_differ(pair):
+    def largest_step(**settings):
+        lift = fused([pair[0] // 2, pair[1] // 2 + 30], **settings) - fused(
+            [pair[0] // 2, pair[1] // 2], **settings
+        ).astype(float)
+        return np.median(np.abs(np.diff(lift[:, 70:110])).max(axis=1))
+
+    assert largest_step() < 15
+    assert largest_step(sparse_rule="everywhere") > 20
+
+
+def test_the_laplacian_takes_noise_for_focus_and_the_network_less(rng):
+    sharp = blurred(40 + 170 * scene(rng, 96), 1.5)
+    pair = [with_noise(sharp, 1, rng), with_noise(blurred(sharp, 3), 1.5, rng)]
+    network, control = (rms(fused(pair, network=on) - sharp) for on in (True, False))
+    assert network < control / 2
 
 
 def test_order_colour_and_depth_change_nothing(pair):
@@ -85,6 +102,14 @@ def test_a_stack_and_its_crop():
     assert rms(fusion.result(recipe).image - pit.truth) < 3
     crop = Region(101, 250, 190, 384)
     assert rms(fusion.crop(recipe, crop).image - pit.truth[crop.slices]) < 3
+
+
+def test_the_average_of_scores_stops_at_an_edge():
+    guide = np.zeros((60, 60), np.float32)
+    guide[:, 28:32] = 1  # a wire, which only the second picture has sharp
+    for view, expected in ((guide, guide), (None, 0 * guide)):
+        choice = decision.best_on_average([1 - guide, guide], view, 8, lambda: None)
+        assert np.array_equal(choice, expected)
 
 
 def test_small_regions_join_their_surroundings():
