@@ -18,7 +18,7 @@ from hardware.errors import Refused, Stopped
 from hardware.station import Station
 from hardware.sweep.plan import Sweep, fit_sweep
 
-ALLOWED_STEPS = 0.15  # two stepped captures of rough metal, half a step apart, differ by 0.11
+ALLOWED_STEPS = 0.15  # two stepped captures of rough metal, half a step apart, differ by 0.09
 LEVELS = (
     10  # bands of height, each judged alone, so that a wide face cannot hide a small pit's error
 )
