@@ -1,8 +1,8 @@
 """Guided-filter low-rank fusion over a dictionary learned by SIFT class.
 
-Each frame's patches V are written as DW + E with W of low rank. A patch goes to the frame whose
-column of W has most L1 norm, and guided filtering turns those choices into weights. Grey levels are
-0..1. docs/sift-lrr.md numbers the paper's steps, and lists where this departs from them.
+The frames' patches V are written as DW + E with W of low rank. The frames whose columns of W have
+most L1 norm get the weight, and a guided filter smooths the weights. Grey levels are 0..1.
+docs/sift-lrr.md numbers the paper's steps, and lists where this departs from them.
 """
 
 from fusion_core.errors import InputError
