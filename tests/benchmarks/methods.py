@@ -22,7 +22,7 @@ from tests.benchmarks.score import score
 
 # What a user might change. A method that is not listed has its crops fused again as they were.
 CHANGES = {
-    "sift-lrr": [{"epsilon": 0.1}, {"lambda": 2}],
+    "sift-lrr": [{"epsilon": 0.1}, {"lambda": 2}, {"classes": 5}, {"patch": 32}, {"sharing": 0}],
     "gff": [{"detail_radius": 5}],
     "dwt": [{"vote_radius": 1}],
     "nsct": [{"vote_radius": 1}],
