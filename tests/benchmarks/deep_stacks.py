@@ -79,7 +79,7 @@ def print_results(stacks):
     rows = [
         [
             f"`{method}`",
-            f"{mean(stacks, method, 'error'):.2f}",
+            f"{mean(stacks, method, 'error'):.2f}".replace("nan", ""),
             *(f"{mean(stacks, method, name):.3f}" for name in PAPERS_METRICS),
         ]
         for method in methods
