@@ -75,7 +75,8 @@ def _edge_strength(grey: np.ndarray) -> np.ndarray:
     across, down = (
         cv2.Sobel(grey, -1, *order, scale=1 / _SOBEL_GAIN) for order in ((1, 0), (0, 1))
     )
-    return _blurred(cv2.magnitude(across, down), EDGE_SIGMA_PX)
+    # cv2.magnitude rounds by where an array lies in memory, so equal frames would not tie.
+    return _blurred(np.sqrt(across * across + down * down), EDGE_SIGMA_PX)
 
 
 def _blurred(plane: np.ndarray, sigma_px: float) -> np.ndarray:
