@@ -16,9 +16,9 @@ from fusion_core.imaging.pixels import luminance
 # These lengths are in depths of field.
 _LEAST_GAP = 0.25  # nearer pictures differ by little but noise
 _REACH = 2.0  # further ones say nothing of the slope here
-# Of a curve of contrast. At 0.8 the flanks of paint outweigh its peak, and at 0.5 the lobes of bare
-# metal outweigh its focus.
-_SPREAD = 0.65
+# Of a curve of contrast. With more, the flanks of paint outweigh its peak. With less, the lobes of
+# bare metal come near to its focus.
+_SPREAD = 0.6
 _NEIGHBOURS = 2  # with the present picture they fix a parabola, whose slope does not lag
 _REMEMBERED = 16  # a whole fine sweep of Autofocus, so that the meter reads true where that ends
 # Paint and relief are told apart in each tile. In one of this side, noise is known to about 5 %.
