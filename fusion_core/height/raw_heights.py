@@ -104,12 +104,16 @@ def _gradient_in_window(values: np.ndarray, offset: np.ndarray, variance: float)
 
     A window centred on the nearest slice would draw the heights towards that slice.
     """
-    reach = len(values) // 2
-    distance = np.arange(-reach, reach + 1, dtype=np.float32)[:, None, None] - offset
-    weight = np.exp(np.square(distance) * np.float32(-0.5 / variance))
-    distance -= (weight * distance).sum(axis=0) / weight.sum(axis=0)
-    weight *= distance
-    return (weight * values).sum(axis=0) / (weight * distance).sum(axis=0)
+    sums = np.zeros((5, *offset.shape), np.float32)  # a slice at a time, to spare memory
+    for number, value in enumerate(values):
+        distance = np.float32(number - len(values) // 2) - offset
+        weight = np.exp(np.square(distance) * np.float32(-0.5 / variance))
+        moment = weight * distance
+        terms = weight, moment, moment * distance, weight * value, moment * value
+        for total, term in zip(sums, terms, strict=True):
+            total += term
+    ones, distances, squares, weighted, products = sums
+    return (ones * products - distances * weighted) / (ones * squares - np.square(distances))
 
 
 def _steady_slope(position: np.ndarray) -> np.ndarray:
