@@ -6,6 +6,7 @@ from fusion_core import read_result, read_stack
 from tests.benchmarks.real_stacks import contrast
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["fly_small", "metal_gear"])
 def test_a_real_stack_is_fused_saved_and_found_again(data, tmp_path, name):
     assert main(["fuse", str(data / "stacks" / name), "-o", str(tmp_path)]) == 0

@@ -23,6 +23,7 @@ def visits(search, station):
     return search(station, SweepSurvey, lambda *_: z_um.append(station.axis.position_um)), z_um
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("finish", ["ground", "polished"])
 def test_autofocus_finds_true_focus_on_bare_metal(finish):
     station, height_um = mirror_station(finish)

@@ -69,6 +69,7 @@ def test_dark_metal_beside_a_bright_area_is_not_taken_from_the_frames_of_its_hal
     assert rms(fuse(stack.frames).image - stack.truth) < 1
 
 
+@pytest.mark.slow
 def test_a_steep_slope_keeps_its_heights():
     stack = continuous(ROUGH, 10 + 0.7 * np.clip(X - 100, 0, 60), range(60))
     assert np.isfinite(fuse(stack.frames).height).mean() > 0.985

@@ -29,6 +29,7 @@ def measured(frames, bottom_up=False):
     return measure(fuse(Stack.of(frames, calibration=Calibration(0.275, 1, bottom_up=bottom_up))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bottom_up", [False, True])
 def test_small_pits_get_their_depths_and_a_flat_inclusion_none(bottom_up):
     frames, depth, _ = scene()

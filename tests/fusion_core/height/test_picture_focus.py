@@ -17,6 +17,7 @@ def test_the_glow_of_a_low_cliff_ends_in_no_seam(order):
     assert np.abs(np.diff(glow)).max() < 4  # a sudden change of frame gives 19
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step_um", "picture"), [(1, 5.6), (2, 8)])
 def test_a_wall_of_bare_metal_has_neither_ramp_nor_blots(step_um, picture):
     stack = metal("gauge")

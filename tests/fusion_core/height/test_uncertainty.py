@@ -1,6 +1,7 @@
 """The uncertainty on painted texture, at the places that each of its terms is for."""
 
 import numpy as np
+import pytest
 
 from fusion_core import fuse
 from tests.benchmarks.make_metal import cast_rays
@@ -20,6 +21,7 @@ def test_it_holds_the_error_of_a_wide_window():
     assert share_within(fuse(stack.frames), stack) > 0.9
 
 
+@pytest.mark.slow
 def test_it_holds_the_error_of_sparse_detail_on_a_slope():
     lines = np.where((X % 36 < 1) | (Y % 36 < 1), 0.2, 0.75)
     stack = continuous(lines, 10 + X / 6, range(58))

@@ -38,6 +38,7 @@ def test_picture_and_height_are_close_to_the_truth(scene, picture, height):
     assert not result.warnings
 
 
+@pytest.mark.slow
 def test_heights_at_cliffs_are_on_the_right_level_or_missing():
     stack = rendered("steps", frames=50)
     height = fuse(stack.frames).height
@@ -103,6 +104,7 @@ def test_grain_boundaries_do_not_turn_a_slope_into_stairs():
     assert np.isfinite(height).mean() > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last", [12, 20, 28])
 def test_a_floor_below_the_last_frame_has_no_height(last):
     stack = rendered("pit", frames=48)

@@ -45,6 +45,7 @@ def test_dark_walls_are_not_taken_for_a_veil():
     assert veil_of(Stack.of(metal("coupon").frames)) is None
 
 
+@pytest.mark.slow
 def test_the_dark_rims_of_the_simulated_coupon_get_no_veil_blots_or_grid():
     lens, rng = Lens(make_specimen("coupon", (700, 700))), np.random.default_rng(0)
     frames = np.float32([lens.picture(-z) + rng.normal(0, 1.5, (700, 700)) for z in range(6, 80)])
@@ -56,5 +57,6 @@ def test_the_dark_rims_of_the_simulated_coupon_get_no_veil_blots_or_grid():
     assert rms(picture - lens.sharp) < 5.2  # 5.5 if its walls show the grid of the cells
 
 
+@pytest.mark.slow
 def test_the_bevels_of_a_real_connector_are_not_taken_for_a_veil(data):
     assert veil_of(read_stack(data / "stacks" / "connector_v4")) is None

@@ -39,6 +39,7 @@ def test_dust_on_the_sensor_neither_moves_a_still_stack_nor_sets_a_height():
     assert np.mean(np.abs(fuse(dusty).height - stack.height) > 2) < 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault", [{"drift": 0.3}, {"drift": 2.0}, {"vibration": 1.0}, {"breathing": 0.002}], ids=str
 )
@@ -107,6 +108,7 @@ def test_a_flat_field_removes_shading_and_dust():
         fuse(Stack.of(frames, flat=shading[:100]))
 
 
+@pytest.mark.slow
 def test_dark_and_misnumbered_frames_are_left_out_and_named():
     stack = rendered("pit", frames=60)
     frames = stack.frames.copy()

@@ -265,6 +265,7 @@ def test_no_depth_exceeds_the_scan():
         measure(result_of(steep, range_um=10), points)
 
 
+@pytest.mark.slow
 def test_a_real_plate_is_the_level_between_its_slot_and_a_raised_disc(data):
     result = fuse(read_stack(data / "stacks" / "metal_plate_slot"))
     found = measure(result.recalibrated(Calibration(5, 100, bottom_up=True)))

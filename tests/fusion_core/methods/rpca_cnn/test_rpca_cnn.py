@@ -57,6 +57,7 @@ def test_a_whole_picture_scores_as_its_patches_do(rng):
     assert np.allclose(dimmed, 1 - whole, atol=0.02)
 
 
+@pytest.mark.slow
 def test_the_network_knows_unseen_sharp_patches_from_blurred_ones(rng):
     assert accuracy_by_blur(shipped_network(), rng, scenes=3)[2:].min() > 0.9
 

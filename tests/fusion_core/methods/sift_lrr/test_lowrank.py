@@ -58,6 +58,7 @@ def objective_over_textbook(shape, size, atom_count, balance, rounds):
     return objective(signals, atoms, fast, balance) / objective(signals, atoms, plain, balance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "size, atom_count, balance", [(6, 24, 4.5), (6, 48, 4.5), (6, 36, 50), (16, 256, 4.5)]
 )
@@ -71,6 +72,7 @@ def test_at_a_small_lambda_it_comes_close_to_it(rounds, excess):
     assert objective_over_textbook((40, 44), 6, 36, 0.5, rounds) < 1 + excess
 
 
+@pytest.mark.slow
 def test_a_sample_of_patches_solves_for_all_within_half_a_percent():
     signals, atoms = problem((230, 230), 16, 256)
     sample = np.random.default_rng(0).choice(len(signals), DEFAULTS["solver_patches"], False)
