@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from fusion_core.model.progress import Progress, nth
+from fusion_core.model.progress import Progress, nth, reporting
 from fusion_core.model.region import Region
 from fusion_core.parallel import in_parallel
 
@@ -43,13 +43,7 @@ def tiles_in_parallel(
 ) -> np.ndarray:
     """`step` is the words for `progress`."""
     boxes = [tile.grown(margin_px, shape) for tile in tiles]
-
-    def parts() -> Iterable[np.ndarray]:
-        for done, part in enumerate(in_parallel(work, boxes)):
-            progress(done / len(boxes), step)
-            yield part
-
-    return _joined(tiles, boxes, parts())
+    return _joined(tiles, boxes, reporting(in_parallel(work, boxes), len(boxes), progress, step))
 
 
 def _aligned(box: Region, multiple: int) -> Region:
