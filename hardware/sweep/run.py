@@ -21,6 +21,7 @@ from hardware.waiting import pause
 CLOCK_FRAMES = 6  # taken before the stage moves, to compare the clocks
 FETCH_S = 0.003  # the wait for a frame between two readings of the stage
 FRAMES_A_READING = 4  # at most, so that a backlog of frames never leaves the stage unwatched
+READING_GAP_S = 0.05  # likewise for slow frames; well within the lead, which needs several readings
 HOLD_S = 0.5  # a frame waits this long for its Z, since a line is least sure at its end
 SILENCE_S = 1.0  # beyond two periods, before the camera counts as silent
 WIDEST_GAP = 2.5  # steps: one dropped frame is left as a gap, and more are taken again
@@ -112,6 +113,8 @@ class _Run:
                 heard_at = time.perf_counter()
                 newest_s = self._clock.earliest_arrival_s(frame) - self._delay_s
                 self._held.append((newest_s, frame.image))
+                if heard_at - reading.asked_s > READING_GAP_S:
+                    break
             has_gap = not self._place(track, track.until_s - HOLD_S)
             is_silent = reading.asked_s - heard_at > self._silence_s
             if has_gap or is_silent or self._saver.backlog_bytes() > BACKLOG_BYTES:

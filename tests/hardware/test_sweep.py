@@ -73,6 +73,16 @@ def test_a_slow_line_is_enough(rig, exposure_us):
     assert len(rig.motor.moves) == 3
 
 
+@pytest.mark.parametrize("fetch_s", [0.08, 0.1, 0.12])
+def test_a_pc_that_takes_long_over_each_frame_is_enough(rig, fetch_s):
+    def slowly(frame):
+        rig.clock.sleep(fetch_s)
+        return frame
+
+    rig.spoil = slowly
+    assert sweep(rig)[1].max() < run.WIDEST_GAP
+
+
 def test_the_speed_follows_exposure_rate_and_step(rig):
     def speed(exposure_us, step_um):
         camera = rig.station.camera
